@@ -1,0 +1,157 @@
+"""How a user wants to be answered: standing requests, and feedback on a reply."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .grammar import LONGEST_CLAUSE, any_of
+from .lessons import IMPORTANCE, Learned, Lesson, Retraction
+from .speech import FOREIGN
+
+
+@dataclass(frozen=True)
+class _Wish:
+    setting: str
+    value: object
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+_LANGUAGES = {
+    "zh-TW": "traditional chinese|繁体(?:中文|字)?",
+    "zh-CN": "(?:simplified )?chinese|mandarin|(?:简体)?中文|汉语|普通话",
+    "en": "english|英[文语]",
+    "es": "spanish|西班牙语",
+    "fr": "french|法[文语]",
+    "de": "german|德[文语]",
+    "it": "italian|意大利语",
+    "pt": "portuguese|葡萄牙语",
+    "nl": "dutch|荷兰语",
+    "ru": "russian|俄[文语]",
+    "ja": "japanese|日[文语]",
+    "ko": "korean|韩[文语]",
+    "ar": "arabic|阿拉伯语",
+    "hi": "hindi|印地语",
+}
+_CONCISE, _DETAILED = _Wish("response_style", "concise"), _Wish("response_style", "detailed")
+# What may be asked for, and what is meant when it is refused instead ("don't be so brief").
+_QUALITIES: list[tuple[str, _Wish | None, _Wish | None]] = [
+    *((names, _Wish("language", tag), None) for tag, names in _LANGUAGES.items()),
+    (r"short(?:er)?|brief(?:er|ly)?|concise(?:ly)?|succinct|terse|to the point|简[洁短练要明]|精[简炼]|短", _CONCISE, _DETAILED),
+    (r"long(?:er)?(?:-winded)?|detail(?:s|ed)?|thorough|in[ -]depth|详[细尽]|具体|细节|长", _DETAILED, _CONCISE),
+    (r"wordy|verbose|rambl\w+|[啰罗]嗦|废话|冗长", None, _CONCISE),
+    (r"casual(?:ly)?|informal(?:ly)?|随意|口语化?|轻松", _Wish("response_style", "casual"), _Wish("response_style", "professional")),
+    (r"formal(?:ly)?|professional(?:ly)?|正式", _Wish("response_style", "professional"), _Wish("response_style", "casual")),
+    (r"simple(?:r)?|simply|通俗(?:易懂)?|简单|大白话", _Wish("response_style", "simple"), None),
+    (r"technical|complicated|复杂|专业", None, _Wish("response_style", "simple")),
+    (r"bullet(?:s| points?|ed lists?)|分点|列表|要点", _Wish("preferred_formats", ["bullet_points"]), None),
+    (r"tables|table format|表格", _Wish("preferred_formats", ["table"]), None),
+    (r"plain text|纯文本", _Wish("preferred_formats", ["plain_text"]), None),
+    (r"markdown", _Wish("preferred_formats", ["markdown"]), _Wish("preferred_formats", ["plain_text"])),
+    (r"emojis?|表情(?:符号|包)?|jargon|术语|metric(?: units)?|imperial(?: units)?|celsius|fahrenheit|公制"
+     r"|(?:code )?examples|例子|举例|sources|disclaimers|em[ -]dashes|step[ -]by[ -]step|结论", None, None),
+]  # fmt: skip
+_QUALITY = _pattern(
+    "(?<![a-z])(?:" + "|".join(f"({names})" for names, _, _ in _QUALITIES) + ")(?![a-z])"
+)
+_ANSWERS = r"\b(?:answers|responses|replies|explanations)\b"
+_STANDING = _pattern(
+    rf"\b(?:always|never|from now on|going forward|in (?:the )?future|by default|stop|prefer)\b|{_ANSWERS}"
+    "|以后|今后|往后|从现在|每次|一律|总是|始终|默认|尽量|都|喜欢|希望|偏好|习惯"
+)
+# "I speak French" and "I like Italian" use the same few words as a request does.
+_ABOUT_THE_SPEAKER = _pattern(
+    rf"^(?!.*(?:{_ANSWERS}|\b(?:you|answer|reply|respond|bullet|detail|emoji|markdown|plain|units)))"
+    r".*\b(?:i|i'm|my)\b|^我(?!.*(?:回答|回复|答案|解释|你|交流|表格|详细|简洁))"
+)
+_IN_LANGUAGE = _pattern(r"answer|reply|respond|speak|talk|\buse\b|only|回答|回复|交流|对话|聊天|[说讲用]")
+_REFUSAL = _pattern(
+    r"\b(?:too|so(?= \w+$)|less|fewer|no|not|don'?t|never|stop|without|avoid|hate|dislike|skip)\b"
+    "|太|过于|有点|好(?=[长啰])|不[要用必喜需]|别|少|讨厌|这么|那么"
+)
+_LACK = _pattern(r"\bnot \w+ enough|\bnot enough|\blacks?\b|不够|缺少|太少")
+_PRAISE = _pattern(r"\b(?:not|n't) (?:too|that|very) |just right|perfect|不算?太?[长短]|正好|刚好")
+# A request about answers is made of these words and a quality alone. One more word, and it is
+# about something else: "this function is too long", "answer in French what a noun is".
+_AROUND = _pattern(
+    r"\b"
+    + any_of("""
+        i i'd i'm me my you u your you're it it's its that that's this the a an and to in with of for
+        is was are were be being been can could would will do please pls thanks thank ok okay just
+        only also really much way far bit little lot very so too more less fewer no not don'?t never
+        always stop without avoid skip enough from now on going forward future by default next time
+        like love prefer want need hate dislike keep make give use using include add go into get
+        answers? responses? repl(?:y|ies) respond explanations? explain speak talk write things
+        format tone style language when possible all possible rather sweet again hmm ugh remember
+        lacks? kind""")
+    + r"\b|"
+    + any_of("""
+        从现在[起开]始? 以后 今后 往后 下次 每次 一律 总是 始终 默认 尽量 喜欢 希望 偏好 习惯 讨厌 回答 回复 答案
+        解释 交流 对话 聊天 说话 输出 展示 形式 格式 方式 风格 语气 内容 问题 可以 麻烦 谢谢 过于 不够 缺少 这么 那么
+        刚才 这个 记住 需要 直接 保持 使用 比较 时候 [请你您我的都用说讲写得给跟和要不别再更太有点一些了吧啊呀能吗就好行少多加带先发想时很地来]""")
+    + r"|[\W_]",
+)
+_LIMIT = _pattern(
+    r"(?:under|below|within|at most|no more than|less than|max(?:imum)?) (\d{2,5}) (words|characters)"
+    r"|(?:不要?超过|控制在|少于|最多) ?(\d{2,5}) ?个?(字)(?:以内|之内|内)?"
+)
+_CLAUSE_END = _pattern(r"[,;]| but |但是?")
+_CHARACTERS_PER_WORD = 6
+
+
+def read_requests(sentences: list[str], learned: Learned, *, feedback: bool = False) -> None:
+    """Add what the sentences ask of future answers.
+
+    "Be brief" next to a question is about that question. It lasts only if it says so, or if it is
+    all that the user wrote.
+    """
+    clauses = list(_clauses(sentences))
+    alone = feedback or all(_is_about_answers(clause) for clause, _ in clauses)
+    for clause, standing in clauses:
+        if not (standing or alone) or _PRAISE.search(clause):
+            continue
+        if feedback or _is_about_answers(clause):
+            _read_request(clause, learned, standing=standing)
+
+
+def _clauses(sentences: list[str]) -> Iterator[tuple[str, bool]]:
+    for sentence in sentences:
+        standing = False
+        for part in _CLAUSE_END.split(sentence):
+            clause = part.strip(" .!?。")
+            lasting = bool(_STANDING.search(clause))
+            yield clause, standing or lasting
+            standing = standing or (lasting and _is_about_answers(clause))
+
+
+def _is_about_answers(clause: str) -> bool:
+    if len(clause) > LONGEST_CLAUSE or FOREIGN in clause:
+        return False
+    rest = _AROUND.sub("", _QUALITY.sub(" ", _LIMIT.sub(" ", clause)))
+    return not rest and not _ABOUT_THE_SPEAKER.search(clause)
+
+
+def _read_request(clause: str, learned: Learned, *, standing: bool) -> None:
+    topics: list[str] = []
+    if limit := _LIMIT.search(clause):
+        scale = _CHARACTERS_PER_WORD if limit[2] == "words" else 1
+        learned.preferences["max_response_length"] = int(limit[1] or limit[3]) * scale
+        topics.append("max_response_length")
+    for quality in _QUALITY.finditer(clause):
+        _, wanted, refused = _QUALITIES[(quality.lastindex or 1) - 1]
+        refusal = _REFUSAL.search(clause, 0, quality.start()) and not _LACK.search(clause)
+        if wish := refused if refusal else wanted:
+            if wish.setting == "language" and not (standing or _IN_LANGUAGE.search(clause)):
+                continue
+            learned.preferences.setdefault(wish.setting, wish.value)
+        topics.append(wish.setting if wish else quality[0].casefold().removesuffix("s"))
+    if topics and standing:
+        content = clause[0].upper() + clause[1:]
+        key = f"answers:{topics[0]}"
+        learned.add(Lesson(content, "preference", IMPORTANCE["preference"], key))
+    elif topics and topics[0] in learned.preferences:
+        learned.retract(Retraction(f"answers:{topics[0]}"))

@@ -1,0 +1,124 @@
+"""The shape of a rule, and how a language's rules read a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .lessons import IMPORTANCE, Learned, Lesson, Retraction
+from .speech import FOREIGN
+
+LONGEST_CLAUSE = 200
+"""Nobody states one fact at more length, and the bound keeps every pattern quick."""
+
+
+def any_of(words: str) -> str:
+    """A pattern for any of the patterns separated by white space; `_` in one stands for a space."""
+    return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
+
+
+@dataclass(frozen=True)
+class Clause:
+    """Something that the speaker asserts.
+
+    Attributes:
+        readings: Ways to word it, with the subject put back. The first that a rule knows is used.
+        leans: It counts only if the clause before was understood. In "I want to move and work at
+            Acme", the second half is as much a wish as the first.
+    """
+
+    readings: Sequence[str]
+    leans: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One way of saying something about oneself.
+
+    Attributes:
+        pattern: Matches a whole clause. The group `x` is what the clause is about.
+        key: The memory's key. Like the other templates, it is filled in from the groups.
+        says: The memory's text: by default the clause itself. Empty to store nothing.
+        many: `x` may be a list, and each item is a memory of its own.
+        unless: The rule does not hold for an `x` in which this pattern is found.
+        ends: Keys that stop being true, each as `key` or `key=words it must mention`.
+        also: A further clause that this one implies.
+    """
+
+    pattern: str
+    key: str | None = None
+    says: str = "{clause}"
+    category: str = "fact"
+    tags: tuple[str, ...] = ()
+    many: bool = False
+    unless: str = "(?!)"
+    ends: tuple[str, ...] = ()
+    also: str = ""
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """A language's rules, and what they need to know of it.
+
+    Attributes:
+        tail: A pattern for what may end any clause without changing who it is about.
+        clauses: Splits a sentence into what it asserts.
+        items: Splits a list.
+        topic: The form of a word in a key, the same however the word was put.
+    """
+
+    rules: Sequence[Rule]
+    tail: str
+    clauses: Callable[[str], Iterator[Clause]]
+    items: Callable[[str], list[str]]
+    topic: Callable[[str], str]
+
+    @cached_property
+    def _compiled(self) -> list[tuple[re.Pattern[str], Rule]]:
+        return [(re.compile(f"(?:{r.pattern}){self.tail}", re.IGNORECASE), r) for r in self.rules]
+
+    def read(self, sentence: str, learned: Learned) -> None:
+        """Add what the sentence teaches."""
+        understood = False
+        for clause in self.clauses(sentence):
+            if understood or not clause.leans:
+                understood = any(self._read_clause(text, learned) for text in clause.readings)
+
+    def _read_clause(self, clause: str, learned: Learned) -> bool:
+        if len(clause) > LONGEST_CLAUSE or FOREIGN in clause:
+            return False
+        for pattern, rule in self._compiled:
+            if (match := pattern.fullmatch(clause)) and (found := self._fields(rule, match)):
+                for fields in found:
+                    self._apply(rule, fields, learned)
+                return True
+        return False
+
+    def _fields(self, rule: Rule, match: re.Match[str]) -> list[dict[str, str]]:
+        """The values for the rule's templates, once for each thing that the clause is about."""
+        groups = match.groupdict("")
+        if not (about := groups.get("x")):
+            return [{**groups, "clause": match[0]}]
+        before, after = match[0][: match.start("x")], match[0][match.end("x") :]
+        return [
+            {**groups, "x": item, "clause": before + item + after}
+            for item in (self.items(about) if rule.many else [about])
+            if not re.search(rule.unless, item, re.IGNORECASE)
+        ]
+
+    def _apply(self, rule: Rule, fields: dict[str, str], learned: Learned) -> None:
+        topics = {name: self.topic(value)[:60] for name, value in fields.items()}
+        key = rule.key.format_map(topics) if rule.key else None
+        for ending in rule.ends:
+            ended, _, mentioning = ending.partition("=")
+            if (ended := ended.format_map(topics)) != key:
+                learned.retract(Retraction(ended, mentioning.format_map(fields)))
+        if content := rule.says.format_map(fields):
+            content = content[0].upper() + content[1:]
+            learned.add(Lesson(content, rule.category, IMPORTANCE[rule.category], key, rule.tags))
+        if key == "name":
+            learned.name = fields["x"].title() if fields["x"].islower() else fields["x"]
+        if rule.also:
+            self._read_clause(rule.also.format_map(fields), learned)

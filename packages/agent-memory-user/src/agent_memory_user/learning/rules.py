@@ -1,0 +1,77 @@
+"""Learning with no model: from a message to what it teaches."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from zoneinfo import available_timezones
+
+from .answers import read_requests
+from .chinese import CHINESE, SIMPLIFIED
+from .english import ENGLISH
+from .grammar import LONGEST_CLAUSE
+from .lessons import Learned, Lesson
+from .secrets import without_secrets
+from .speech import FOREIGN, own_sentences
+
+_HAN = re.compile("[\u4e00-\u9fff]")
+_NOTE = re.compile(
+    r"(?:(?:please|pls|also|and|oh|ok),? )*(?:(?:can|could) you (?:please )?(?=remember that))?"
+    r"(?:remember|don't forget|keep in mind)(?: that |(?: this)?, ?| (?=(?:i|i'm|my|we|our)\b))"
+    r"(?P<english>(?!when|how|what|to |time)\S+ \S+ .+?)[.!?]?"
+    r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*(?P<chinese>(?![了这那])[^?]{4,}?)(?<![吗没])[。.!]?",
+    re.IGNORECASE,
+)
+_ZONE = re.compile(r"[A-Z][a-z]+(?:/[A-Za-z_-]+){1,2}|\bUTC\b(?![+-])")
+
+
+def by_rules(message: str, feedback: str = "") -> Learned:
+    """What a message, and feedback on the reply to it, plainly say of the user."""
+    learned = Learned()
+    said, reaction = (_sentences(text) for text in (message, feedback))
+    for sentence in [*said, *reaction]:
+        _read(sentence, learned)
+    read_requests(said, learned)
+    asked = Learned()
+    read_requests(reaction, asked, feedback=True)
+    learned.update(asked)
+    _set_timezone(learned)
+    return _as_written(learned, message + feedback)
+
+
+def _sentences(text: str) -> list[str]:
+    return list(own_sentences(without_secrets(text).translate(SIMPLIFIED)))
+
+
+def _read(sentence: str, learned: Learned) -> None:
+    """Read one sentence. What the user asks us to remember is kept even if no rule knows it."""
+    found = Learned()
+    note = _NOTE.fullmatch(sentence) if len(sentence) <= LONGEST_CLAUSE else None
+    if _HAN.search(sentence):
+        CHINESE.read(sentence, found)
+    if found == Learned():
+        ENGLISH.read(sentence, found)
+    if note and found == Learned() and FOREIGN not in sentence:
+        read_requests([sentence], found)
+        content = note["english"] or note["chinese"]
+        if found == Learned() and (not sentence.endswith("?") or " you " in sentence):
+            found.add(Lesson(content[0].upper() + content[1:]))
+    learned.update(found)
+
+
+def _set_timezone(learned: Learned) -> None:
+    for lesson in learned.lessons:
+        zone = _ZONE.search(lesson.content) if lesson.key == "timezone" else None
+        if zone and zone[0] in available_timezones():
+            learned.preferences["timezone"] = zone[0]
+
+
+def _as_written(learned: Learned, original: str) -> Learned:
+    """Put back the traditional characters that were simplified for the rules' sake."""
+    written = {ord(SIMPLIFIED[ord(char)]): char for char in original if ord(char) in SIMPLIFIED}
+    return Learned(
+        [replace(x, content=x.content.translate(written)) for x in learned.lessons],
+        [replace(x, mentioning=x.mentioning.translate(written)) for x in learned.retractions],
+        learned.preferences,
+        learned.name and learned.name.translate(written),
+    )
