@@ -1,0 +1,67 @@
+"""Memory for LangGraph and LangChain agents, in one SQLite file, each kind a plugin."""
+
+from ._config import MemoryPluginConfig
+from ._context import estimate_tokens
+from ._database import Database
+from ._errors import (
+    AgentMemoryError,
+    ConfigError,
+    ErasePending,
+    IncompleteErase,
+    InvalidInput,
+    LimitExceeded,
+    NestedTransaction,
+    NewerSchema,
+    PluginDisabled,
+    PluginFailed,
+    PluginNotInstalled,
+    StorageError,
+    UserErased,
+)
+from ._factory import ServiceFactory
+from ._hookspecs import hookimpl
+from ._identity import user_id_of
+from ._lazy import lazy_exports
+from ._logging import get_logger
+from ._manager import MemoryPluginManager
+from ._memory import AgentMemory
+from ._migrations import Migration
+from ._plugin import MemoryPlugin, PluginState
+from ._search.index import Index
+from ._search.text import Text
+from ._twins import blocking, offload
+from .engine import Transaction
+
+__all__ = [
+    "AgentMemory",
+    "AgentMemoryError",
+    "ConfigError",
+    "Database",
+    "ErasePending",
+    "IncompleteErase",
+    "Index",
+    "InvalidInput",
+    "LimitExceeded",
+    "MemoryPlugin",
+    "MemoryPluginConfig",
+    "MemoryPluginManager",
+    "Migration",
+    "NestedTransaction",
+    "NewerSchema",
+    "PluginDisabled",
+    "PluginFailed",
+    "PluginNotInstalled",
+    "PluginState",
+    "ServiceFactory",
+    "StorageError",
+    "Text",
+    "Transaction",
+    "UserErased",
+    "blocking",
+    "estimate_tokens",
+    "get_logger",
+    "hookimpl",
+    "lazy_exports",
+    "offload",
+    "user_id_of",
+]

@@ -1,0 +1,62 @@
+"""The command `agent-memory`."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from .._config import MemoryPluginConfig
+from .._errors import AgentMemoryError, reason
+from .._logging import get_logger
+from .._manager import MemoryPluginManager
+from ..cli import json_option, printable
+from . import data, setup, upkeep
+
+log = get_logger("agent_memory")
+
+
+def build() -> click.Group:
+    """The command, with the subcommands of every installed plugin."""
+
+    @click.group("agent-memory", context_settings={"help_option_names": ["-h", "--help"]})
+    @click.option("--db", metavar="PATH", help="The database. [default: data/agent_memory.db]")
+    @json_option
+    @click.version_option(package_name="agent-memory-host")
+    def cli(db: str | None) -> None:
+        """Look after the memory of your agents."""
+
+    for module in (setup, upkeep, data):
+        for command in module.COMMANDS:
+            cli.add_command(command)
+    # With no settings read, --help works even where they are wrong.
+    manager = MemoryPluginManager(MemoryPluginConfig.model_construct())
+    manager.discover()
+    for plugin in manager._all():
+        try:
+            manager._call(plugin, "memory_commands", cli=cli)
+        except Exception as error:
+            log.warning("commands_failed", plugin=plugin.name, error=reason(error))
+    return cli
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """Run the command. Every error that a user can mend is one line on standard error."""
+    try:
+        sys.exit(build().main(args, "agent-memory", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "agent-memory"
+        _fail(f"{error.format_message()} See `{path} --help`.", error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("Interrupted.", 130)
+    except (AgentMemoryError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo(f"Error: {printable(' '.join(message.split()))}", err=True)
+    sys.exit(status)

@@ -1,0 +1,123 @@
+"""Commands that move or destroy data: one user's, or the whole database's."""
+
+import json
+from pathlib import Path
+
+import click
+
+from .. import _copying, _restore
+from .._errors import InvalidInput, LimitExceeded
+from .._memory import AgentMemory
+from ..cli import confirm, json_option, pass_memory, progress, read_text, show, yes_option
+from .existing import configuration, must_exist
+from .upkeep import listed
+
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("export-user")
+@click.argument("user_id", metavar="ID")
+@click.option("-o", "--output", type=_NEW_FILE, help="Write to a new private file.")
+@json_option
+@must_exist
+@pass_memory
+def export_user(memory: AgentMemory, user_id: str, output: Path | None) -> None:
+    """Print all of a user's data as JSON."""
+    data = memory.export_user(user_id)
+    if output is None:
+        click.get_current_context().meta["agent_memory.json"] = True
+        show(data)
+        return
+    output.touch(0o600, exist_ok=False)
+    output.write_text(json.dumps(data, ensure_ascii=False, indent=2), encoding="utf-8")
+    show({"file": output}, message=f"Wrote {output}.")
+
+
+@click.command("import-user")
+@click.argument("file", type=_EXISTING_FILE)
+@json_option
+@pass_memory
+def import_user(memory: AgentMemory, file: Path) -> None:
+    """Store the data that export-user printed: all of it, or nothing."""
+    try:
+        data = json.loads(read_text(file))
+    except RecursionError:
+        raise LimitExceeded(f"{file} nests too deeply to be an export.") from None
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"{file} is not JSON: {error}.") from None
+    with progress("Importing"):
+        memory.import_user(data)
+    show({"user_id": data["user_id"]}, message=f"Imported the user {data['user_id']}.")
+
+
+@click.command("erase-user")
+@click.argument("user_id", metavar="ID")
+@click.option(
+    "--scrub/--no-scrub", default=True, help="Rewrite the file now, or in the next sweep."
+)
+@click.option("--skip", multiple=True, metavar="PLUGIN", help="Leave this plugin's data in place.")
+@yes_option
+@json_option
+@must_exist
+@pass_memory
+def erase_user(memory: AgentMemory, user_id: str, scrub: bool, skip: tuple[str, ...]) -> None:
+    """Erase a user from every plugin, down to the bytes."""
+    confirm(f"Erase all data of the user {user_id!r}? This cannot be undone.")
+    with progress("Erasing"):
+        counts = memory.erase_user(user_id, scrub=scrub, skip=skip)
+    show(counts, message=f"Erased: {listed(counts)}.")
+
+
+@click.command("readmit-user")
+@click.argument("user_id", metavar="ID")
+@json_option
+@must_exist
+@pass_memory
+def readmit_user(memory: AgentMemory, user_id: str) -> None:
+    """Accept the writes of an erased user again."""
+    done = memory.readmit_user(user_id)
+    show({"readmitted": done}, message="Readmitted." if done else "That user was not erased.")
+
+
+@click.command()
+@click.argument("file", type=_NEW_FILE)
+@json_option
+@must_exist
+@pass_memory
+def backup(memory: AgentMemory, file: Path) -> None:
+    """Copy the database to a new file, while it stays in use."""
+    with progress("Backing up"):
+        memory.backup(file)
+    show({"file": file}, message=f"Wrote {file}.")
+
+
+@click.command()
+@click.argument("file", type=_EXISTING_FILE)
+@click.option("--skip", multiple=True, metavar="PLUGIN", help="Do not erase from this plugin.")
+@yes_option
+@json_option
+def restore(file: Path, skip: tuple[str, ...]) -> None:
+    """Replace the database with a backup. Users who were erased since stay erased."""
+    confirm(f"Replace everything in the database with {file}?")
+    with progress("Restoring"):
+        outcome = _restore.restore(configuration(), file, skip)
+    show(outcome, message=f"Restored {file}. {outcome.describe()}")
+
+
+@click.command()
+@click.argument("url")
+@json_option
+@must_exist
+@pass_memory
+def copy(memory: AgentMemory, url: str) -> None:
+    """Copy everything to an empty database: a postgresql:// URL, or a file."""
+    config = configuration().model_copy(update={"db_path": url})
+    counts = _copying.copy(memory.plugins, config, lambda total: progress("Copying", total))
+    show(
+        counts,
+        message=f"Copied and verified {sum(counts.values()):,} rows in {len(counts)} tables.",
+    )
+
+
+COMMANDS = [export_user, import_user, erase_user, readmit_user, backup, restore, copy]

@@ -1,0 +1,80 @@
+"""Commands that keep a database in order: `doctor`, `stats`, `sweep` and `reindex`."""
+
+import click
+
+from .. import _doctor
+from .._holdings import count_rows, table_owners
+from .._memory import AgentMemory
+from .._search.reindex import mend
+from .._twins import blocking
+from ..cli import json_option, pass_memory, progress, show
+from .existing import must_exist
+
+
+@click.command()
+@json_option
+@must_exist
+@pass_memory
+def doctor(memory: AgentMemory) -> None:
+    """Check the storage, the plugins and their data, and say what to do about each problem."""
+    with progress("Checking"):
+        findings = _doctor.examine(memory.plugins)
+    show(findings)
+    if count := sum(finding.status == "problem" for finding in findings):
+        raise click.ClickException(f"Found {count} problem{'s' * (count > 1)}.")
+
+
+@click.command()
+@json_option
+@must_exist
+@pass_memory
+def stats(memory: AgentMemory) -> None:
+    """Show the counts and bytes of each plugin."""
+    owners = memory.db.read(lambda tx: table_owners(memory.plugins, tx))
+    rows = memory.db.read(lambda tx: {table: count_rows(tx, table) for table in owners})
+    sizes, health = memory.db._engine.sizes(), memory.health()
+    report = []
+    for owner in sorted(set(owners.values()), key=str):
+        tables = [table for table in owners if owners[table] == owner]
+        counts = health.get(owner or "", {})
+        report.append(
+            {
+                "plugin": owner or "(other tables)",
+                "rows": sum(rows[table] for table in tables),
+                "bytes": sum(sizes.get(table, 0) for table in tables) if sizes else None,
+                "counts": {name: counts[name] for name in counts if name.endswith("_count")},
+            }
+        )
+    show(report)
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only count what would go.")
+@json_option
+@must_exist
+@pass_memory
+def sweep(memory: AgentMemory, dry_run: bool) -> None:
+    """Delete what has expired, finish pending erasures, and shrink the file."""
+    with progress("Sweeping"):
+        counts = memory.sweep(dry_run=dry_run)
+    show(counts, message=f"{'Would remove' if dry_run else 'Removed'}: {listed(counts)}.")
+
+
+@click.command()
+@json_option
+@must_exist
+@pass_memory
+def reindex(memory: AgentMemory) -> None:
+    """Add missing vectors, and replace those of another embedder."""
+    total = memory.db.read(lambda tx: count_rows(tx, "search_documents"))
+    with progress("Reindexing", total) as advance:
+        mended = blocking(mend)(memory.db, {}, advance)
+    note = "" if memory.db._catalog.embeds() else " No vectors were made: embed is not set."
+    show({"documents": total, "reindexed": mended}, message=f"Reindexed {mended} of {total}.{note}")
+
+
+def listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "nothing"
+
+
+COMMANDS = [doctor, stats, sweep, reindex]

@@ -1,0 +1,20 @@
+"""Exports that are imported on first use."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
+    """A module `__getattr__` that imports each name from its module when it is first asked for.
+
+    Discovery imports every plugin, even for `agent-memory --help`, so a plugin exports what needs
+    a heavy library this way: `__getattr__ = lazy_exports(__name__, {"Store": ".store"})`.
+    """
+
+    def load(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(import_module(modules[name], package), name)
+
+    return load

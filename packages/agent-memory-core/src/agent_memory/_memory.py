@@ -1,0 +1,191 @@
+"""The one object that an application holds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from . import _erasure, _portability, _roster, _sweeping
+from ._config import MemoryPluginConfig, unknown_setting
+from ._context import build_context
+from ._database import Database
+from ._errors import PluginNotInstalled
+from ._extras import BUNDLED, not_installed
+from ._manager import MemoryPluginManager
+from ._plugin import PluginState
+from ._twins import blocking, off_loop, offload
+from .limits import checked_id
+
+T = TypeVar("T")
+
+
+class AgentMemory:
+    """Every installed kind of memory, on one database. `memory.<plugin name>` is its service.
+
+    Safe to build at import time and on an event loop, to share between threads and loops, and to
+    leave unclosed. Any further keyword is a plugin's settings: `store={"ttl_days": 7}`.
+    """
+
+    def __init__(
+        self,
+        db_path: str | os.PathLike[str] | None = None,
+        *,
+        enabled_plugins: Iterable[str] | None = None,
+        embed: object = None,
+        **plugin_settings: Any,
+    ) -> None:
+        self._open(
+            MemoryPluginConfig(
+                db_path=db_path, enabled_plugins=enabled_plugins, embed=embed, **plugin_settings
+            )
+        )
+
+    @classmethod
+    def from_config(cls, config: MemoryPluginConfig) -> Self:
+        """Build from settings that were gathered earlier."""
+        memory = cls.__new__(cls)
+        memory._open(config)
+        return memory
+
+    def _open(self, config: MemoryPluginConfig) -> None:
+        self._manager = MemoryPluginManager(config)
+        try:
+            off_loop(lambda: _start(self._manager, config))
+        except BaseException:
+            self._manager.close()
+            raise
+        self._sweeper = _sweeping.Sweeper(self._manager)
+
+    @property
+    def plugins(self) -> MemoryPluginManager:
+        """Lists, enables and disables plugins, also while the program runs."""
+        return self._manager
+
+    @property
+    def db(self) -> Database:
+        """The database that all plugins share."""
+        return self._manager.db
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self._manager._service(name)
+
+    def service(self, kind: type[T]) -> T:
+        """The service of that type: the typed form of `memory.<plugin name>`."""
+        for plugin in self._manager._all():
+            if isinstance(plugin.service, kind):
+                return plugin.service
+        package = kind.__module__.partition(".")[0]
+        for plugin in self._manager._all():
+            if type(plugin).__module__.partition(".")[0] == package:
+                self._manager._service(plugin.name)  # Raises if it is disabled or broken.
+        raise PluginNotInstalled(
+            f"No plugin has a service of type {kind.__name__}. See `agent-memory plugins`."
+        )
+
+    async def ahealth(self) -> dict[str, dict[str, Any]]:
+        """For each plugin that is not disabled, its status and counts, or its error."""
+        return {
+            plugin.name: await plugin.health_check()
+            for plugin in self._manager._all()
+            if plugin.state is not PluginState.DISABLED
+        }
+
+    async def acontext(self, user_id: str | int, query: str = "", budget_tokens: int = 800) -> str:
+        """What all plugins know of a user that bears on `query`, as a section of a prompt."""
+        return await build_context(self._manager, user_id, query, budget_tokens)
+
+    async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
+        """All of a user's data, from one snapshot, ready for JSON."""
+        return await offload(lambda: _portability.export_user(self._manager, checked_id(user_id)))
+
+    async def aimport_user(self, data: Mapping[str, Any]) -> None:
+        """Store what `export_user` returned: all of it, or nothing."""
+        await offload(lambda: _portability.import_user(self._manager, data))
+
+    async def aerase_user(
+        self, user_id: str | int, *, scrub: bool = True, skip: Collection[str] = ()
+    ) -> dict[str, int]:
+        """Delete a user from every plugin and from the file's bytes, and refuse their writes.
+
+        Returns how many records went from each plugin. `scrub=False` leaves the bytes to the next
+        sweep. `skip` names plugins whose data is to stay.
+        """
+        user, skipped = checked_id(user_id), [skip] if isinstance(skip, str) else list(skip)
+        return await offload(
+            lambda: _erasure.erase_user(self._manager, user, scrub=scrub, skip=skipped)
+        )
+
+    async def areadmit_user(self, user_id: str | int) -> bool:
+        """Accept an erased user's writes again. False if they were not refused."""
+        user = checked_id(user_id)
+        return await self.db.awrite(lambda tx: _roster.readmit(tx, user))
+
+    async def asweep(self, dry_run: bool = False) -> dict[str, int]:
+        """Apply retention, finish a pending scrub and shrink the file. Returns counts by plugin."""
+        return await offload(lambda: _sweeping.sweep(self._manager, dry_run=dry_run))
+
+    async def abackup(self, path: str | os.PathLike[str]) -> None:
+        """Write a consistent copy to a new file, while the database stays in use."""
+        self.db._check()
+        await offload(lambda: self.db._engine.backup(Path(path)))
+
+    async def aclose(self) -> None:
+        """Stop sweeping, tear the plugins down and close the database. Safe to call twice."""
+        self._sweeper.stop()
+        await offload(self._manager.close)
+
+    health = blocking(ahealth)
+    context = blocking(acontext)
+    export_user = blocking(aexport_user)
+    import_user = blocking(aimport_user)
+    erase_user = blocking(aerase_user)
+    readmit_user = blocking(areadmit_user)
+    sweep = blocking(asweep)
+    backup = blocking(abackup)
+    close = blocking(aclose)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()
+
+    def __repr__(self) -> str:
+        return f"AgentMemory({self.db.location!r})"
+
+
+def _start(manager: MemoryPluginManager, config: MemoryPluginConfig) -> None:
+    manager.discover()
+    _check(manager, config)
+    manager._open()
+    if config.enabled_plugins is None:
+        for plugin in manager._all():
+            manager.enable(plugin.name)
+    for name in config.enabled_plugins or ():
+        if not manager.enable(name):
+            manager._service(name)  # Raises with the reason.
+
+
+def _check(manager: MemoryPluginManager, config: MemoryPluginConfig) -> None:
+    """Find every mistake in the settings before the database is created or changed."""
+    for name in config._sections():
+        if manager.get(name) is None:
+            known = [*MemoryPluginConfig.model_fields, *(plugin.name for plugin in manager._all())]
+            raise not_installed(name) if name in BUNDLED else unknown_setting(name, known)
+    for name in config.enabled_plugins or ():
+        if (plugin := manager.get(name)) is None or plugin.state is PluginState.ERROR:
+            manager._service(name)  # Raises with the reason.
+    for plugin in manager._all():
+        wanted = config.enabled_plugins is None or plugin.name in config.enabled_plugins
+        if plugin.state is not PluginState.ERROR and (wanted or plugin.name in config._sections()):
+            manager._settings(plugin)

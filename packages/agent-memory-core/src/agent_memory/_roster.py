@@ -1,0 +1,62 @@
+"""Who has data, and who was erased: the table `memory_users`.
+
+Of an erased user only a hash of the id is left. The ids of the others are kept so that a restore
+can tell which users of a backup those hashes stand for.
+"""
+
+import hashlib
+import time
+
+from ._errors import UserErased
+from .engine import Transaction
+
+
+def digest(user_id: str) -> bytes:
+    return hashlib.sha256(b"agent-memory user\0" + user_id.encode()).digest()
+
+
+def admit(tx: Transaction, user_id: str) -> None:
+    key = digest(user_id)
+    row = tx.execute("SELECT barred FROM memory_users WHERE digest = ?", (key,)).fetchone()
+    if row is None:
+        tx.execute(
+            "INSERT INTO memory_users (digest, user_id, barred) VALUES (?, ?, 0)"
+            " ON CONFLICT (digest) DO NOTHING",
+            (key, user_id),
+        )
+    elif row[0]:
+        raise UserErased(
+            "This user was erased, so nothing is stored for them. "
+            "If they have come back, call readmit_user first."
+        )
+
+
+def bar(tx: Transaction, user_id: str) -> None:
+    record_erasure(tx, digest(user_id), time.time())
+
+
+def record_erasure(tx: Transaction, key: bytes, erased_at: float) -> None:
+    tx.execute(
+        "INSERT INTO memory_users (digest, user_id, barred, erased_at) VALUES (?, NULL, 1, ?)"
+        " ON CONFLICT (digest) DO UPDATE"
+        " SET user_id = NULL, barred = 1, erased_at = excluded.erased_at",
+        (key, erased_at),
+    )
+
+
+def readmit(tx: Transaction, user_id: str) -> bool:
+    """Lift the bar. The time of the erasure stays, since older backups still hold the data."""
+    return bool(
+        tx.execute(
+            "UPDATE memory_users SET barred = 0, user_id = ? WHERE digest = ? AND barred = 1",
+            (user_id, digest(user_id)),
+        ).rowcount
+    )
+
+
+def erasures(tx: Transaction) -> dict[bytes, tuple[float, str | None]]:
+    """For each hash, when it was erased, and the user's id if they were readmitted since."""
+    rows = tx.execute(
+        "SELECT digest, erased_at, user_id FROM memory_users WHERE erased_at IS NOT NULL"
+    )
+    return {key: (erased_at, user_id) for key, erased_at, user_id in rows}

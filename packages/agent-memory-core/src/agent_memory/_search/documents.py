@@ -1,0 +1,153 @@
+"""The rows of the search indexes: one for each document, and a version for each scope.
+
+A scope's `version` rises with every change, and a document carries the version that wrote it, so
+a cached corpus can fetch just what is new. `removed_in` is the last version that deleted
+something. `epoch` is random: a scope that is emptied and filled again, or restored from a backup,
+must not pass for its earlier self.
+"""
+
+import json
+import secrets
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ..engine import Transaction
+from .text import Text
+
+DocumentId = str | int
+
+
+class Document(NamedTuple):
+    """The arguments of `Index.put`, for `Index.put_many`."""
+
+    scope: str
+    id: DocumentId
+    text: Text
+    user_id: str | None = None
+    attributes: Any = None
+
+
+class Version(NamedTuple):
+    epoch: int
+    number: int
+    removed_in: int
+
+
+class Row(NamedTuple):
+    id: DocumentId
+    terms: list[str]
+    attributes: Any
+    embedder: bytes | None
+    vector: bytes | None
+
+
+def advance(tx: Transaction, index: str, scopes: Iterable[str]) -> None:
+    tx.executemany(
+        "INSERT INTO search_scopes (index_name, scope, epoch, version, removed_in)"
+        " VALUES (?, ?, ?, 1, 0)"
+        " ON CONFLICT (index_name, scope) DO UPDATE SET version = search_scopes.version + 1",
+        [(index, scope, secrets.randbits(47)) for scope in scopes],
+    )
+
+
+def put(tx: Transaction, index: str, documents: Sequence[Document]) -> None:
+    advance(tx, index, sorted({document.scope for document in documents}))
+    tx.executemany(
+        "INSERT INTO search_documents (index_name, scope, id, id_is_integer, user_id, attributes,"
+        " embedder, vector, terms, body, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?))"
+        " ON CONFLICT (index_name, scope, id) DO UPDATE SET id_is_integer = excluded.id_is_integer,"
+        " user_id = excluded.user_id, attributes = excluded.attributes,"
+        " embedder = excluded.embedder, vector = excluded.vector, terms = excluded.terms,"
+        " body = excluded.body, version = excluded.version",
+        [
+            (
+                *(index, scope, str(id_), int(isinstance(id_, int)), user_id),
+                None if attributes is None else json.dumps(attributes, ensure_ascii=False),
+                *(text.embedder, text.vector, " ".join(text.terms), text.text, index, scope),
+            )
+            for scope, id_, text, user_id, attributes in documents
+        ],
+    )
+
+
+def assign(tx: Transaction, index: str, scope: str, id_: DocumentId, user_id: str | None) -> None:
+    tx.execute(
+        "UPDATE search_documents SET user_id = ? WHERE index_name = ? AND scope = ? AND id = ?",
+        (user_id, index, scope, str(id_)),
+    )
+
+
+def delete(tx: Transaction, index: str, scope: str, ids: Iterable[DocumentId]) -> int:
+    count = tx.executemany(
+        "DELETE FROM search_documents WHERE index_name = ? AND scope = ? AND id = ?",
+        [(index, scope, str(id_)) for id_ in ids],
+    ).rowcount
+    if count > 0:
+        _note_removal(tx, [(index, scope)])
+    return max(count, 0)
+
+
+def erase(tx: Transaction, user_id: str) -> None:
+    scopes = tx.execute(
+        "SELECT DISTINCT index_name, scope FROM search_documents WHERE user_id = ?", (user_id,)
+    ).fetchall()
+    tx.execute("DELETE FROM search_documents WHERE user_id = ?", (user_id,))
+    _note_removal(tx, scopes)
+
+
+def _note_removal(tx: Transaction, scopes: Sequence[tuple[str, str]]) -> None:
+    tx.executemany(
+        "UPDATE search_scopes SET version = version + 1, removed_in = version + 1"
+        " WHERE index_name = ? AND scope = ?",
+        scopes,
+    )
+    # The name of a scope may be a user's id, so it goes with its last document.
+    tx.executemany(
+        "DELETE FROM search_scopes WHERE index_name = ? AND scope = ?"
+        " AND NOT EXISTS (SELECT 1 FROM search_documents WHERE index_name = ? AND scope = ?)",
+        [scope * 2 for scope in scopes],
+    )
+
+
+def start_new_epoch(tx: Transaction) -> None:
+    tx.execute("UPDATE search_scopes SET epoch = ?", (secrets.randbits(47),))
+
+
+def count(tx: Transaction, index: str) -> int:
+    total: int = tx.execute(
+        "SELECT COUNT(*) FROM search_documents WHERE index_name = ?", (index,)
+    ).fetchone()[0]
+    return total
+
+
+def version(tx: Transaction, index: str, scope: str) -> Version | None:
+    row = tx.execute(
+        "SELECT epoch, version, removed_in FROM search_scopes WHERE index_name = ? AND scope = ?",
+        (index, scope),
+    ).fetchone()
+    return None if row is None else Version(*row)
+
+
+def written_since(tx: Transaction, index: str, scope: str, number: int) -> list[Row]:
+    rows = tx.execute(
+        "SELECT id, id_is_integer, terms, attributes, embedder, vector FROM search_documents"
+        " WHERE index_name = ? AND scope = ? AND version > ? ORDER BY version, id",
+        (index, scope, number),
+    )
+    return [
+        Row(
+            int(id_) if is_integer else id_,
+            terms.split(),
+            attributes and json.loads(attributes),
+            *rest,
+        )
+        for id_, is_integer, terms, attributes, *rest in rows
+    ]
+
+
+def ids(tx: Transaction, index: str, scope: str) -> set[str]:
+    rows = tx.execute(
+        "SELECT id FROM search_documents WHERE index_name = ? AND scope = ?", (index, scope)
+    )
+    return {id_ for (id_,) in rows}

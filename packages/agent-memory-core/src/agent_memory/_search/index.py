@@ -1,0 +1,120 @@
+"""A plugin's handle on one search index."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .._twins import blocking
+from ..engine import Transaction
+from ..limits import checked_id
+from . import documents
+from .documents import Document, DocumentId
+from .reindex import reindex
+from .text import Text, prepare
+
+if TYPE_CHECKING:
+    from .._database import Database
+    from .corpus import Corpus
+
+
+class Index:
+    """Documents in scopes, such as one for each user. A score depends on no other scope.
+
+    The methods that take a `tx` also work while the plugin is disabled, for its hooks.
+    """
+
+    def __init__(self, db: Database, name: str) -> None:
+        self._db = db
+        self._catalog = db._catalog
+        self._name = name
+
+    async def aprepare_many(self, texts: Sequence[str], *, query: bool = False) -> list[Text]:
+        """`prepare` for several texts, in one call to the embedder."""
+        embedder = None if self._db._in_transaction() else self._catalog.embedder(self._name)
+        return await prepare(embedder, texts, query=query)
+
+    async def aprepare(self, text: str, *, query: bool = False) -> Text:
+        """Words and vector. `query` is for models that embed questions in a way of their own.
+
+        Inside a transaction, which must not wait for a model, it gives words alone; `reindex`
+        adds the vector afterwards.
+        """
+        return (await self.aprepare_many([text], query=query))[0]
+
+    async def areindex(self, scope: str, ids: Iterable[DocumentId]) -> None:
+        """Add the vectors that these documents lack. A failure of the embedder is only logged."""
+        if self._catalog.embedder(self._name) is not None:
+            for id_ in ids:
+                await reindex(self._db, {"index_name": self._name, "scope": scope, "id": str(id_)})
+
+    prepare_many = blocking(aprepare_many)
+    prepare = blocking(aprepare)
+    reindex = blocking(areindex)
+
+    def put(
+        self,
+        tx: Transaction,
+        scope: str,
+        id: DocumentId,
+        text: Text,
+        *,
+        user_id: str | int | None = None,
+        attributes: Any = None,
+    ) -> None:
+        """Add or replace a document. Erasing `user_id` erases it.
+
+        `attributes` is a small JSON value that comes back in `corpus().attributes`.
+        """
+        self.put_many(tx, [(scope, id, text, user_id, attributes)])
+
+    def put_many(
+        self, tx: Transaction, rows: Iterable[tuple[str, DocumentId, Text, str | int | None, Any]]
+    ) -> None:
+        """`put` for each `(scope, id, text, user_id, attributes)`, in two statements."""
+        batch = [
+            Document(scope, id_, text, _user(user_id), attributes)
+            for scope, id_, text, user_id, attributes in rows
+        ]
+        documents.put(tx, self._name, batch)
+
+    def assign(self, tx: Transaction, scope: str, id: DocumentId, user_id: str | None) -> None:
+        """Change whose a document is."""
+        documents.assign(tx, self._name, scope, id, _user(user_id))
+
+    def delete(self, tx: Transaction, scope: str, *ids: DocumentId) -> int:
+        """Remove documents, and count those that were there."""
+        return documents.delete(tx, self._name, scope, ids)
+
+    def count(self, tx: Transaction) -> int:
+        """How many documents the index holds, in all scopes."""
+        return documents.count(tx, self._name)
+
+    def search(
+        self, tx: Transaction, scope: str, query: Text, limit: int = 10
+    ) -> list[tuple[Any, float]]:
+        """The best `(id, score)` pairs. Scores run from 1, for the best, towards 0."""
+        hits = itertools.islice(self.ranked(tx, [scope], query), max(limit, 0))
+        return [(id_, score) for _, id_, score in hits]
+
+    def ranked(
+        self, tx: Transaction, scopes: Iterable[str], query: Text
+    ) -> Iterator[tuple[str, Any, float]]:
+        """Every hit in these scopes as `(scope, id, score)`, best first, in a stable order."""
+        from .scoring import rank
+
+        names = list(scopes)
+        corpora = [self.corpus(tx, scope) for scope in names]
+        return (
+            (names[which], corpora[which].ids[place], score)
+            for which, place, score in rank(corpora, query)
+        )
+
+    def corpus(self, tx: Transaction, scope: str) -> Corpus:
+        """The scope's documents as arrays, for use with `agent_memory.search`."""
+        return self._catalog.corpus(tx, self._name, scope)
+
+
+def _user(user_id: str | int | None) -> str | None:
+    return None if user_id is None else checked_id(user_id)

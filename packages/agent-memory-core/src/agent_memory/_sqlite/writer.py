@@ -1,0 +1,188 @@
+"""The one writer of a file: writes that wait together share a commit."""
+
+import asyncio
+import contextlib
+import os
+import sqlite3
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..engine import Transaction
+from .connection import Connection
+from .faults import explained
+from .jobs import Job, announce
+from .pool import Pool
+
+T = TypeVar("T")
+
+_BATCH = 512
+_IDLE_SECONDS = 2.0
+_WAL_BYTES = 16 * 2**20
+_WAL_PATIENCE = 1.0
+
+
+def truncate_wal(connection: Connection, patience: float) -> bool:
+    """Fold the WAL into the file and empty it. False if readers blocked that for too long."""
+    deadline = time.monotonic() + patience
+    connection.raw.execute("PRAGMA busy_timeout = 200")
+    try:
+        # A blocked checkpoint raises nothing: it says so only in its result row.
+        while connection.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.005)
+        return True
+    finally:
+        connection.raw.execute("PRAGMA busy_timeout = 0")
+
+
+class Writer:
+    """A sync caller that finds the writer idle commits on its own thread, which saves two
+    hand-overs. Everyone else queues for a thread that runs while there is work.
+    """
+
+    def __init__(self, path: Path, pool: Pool) -> None:
+        self._path = path
+        self._wal = Path(f"{path}-wal")
+        self._wal_limit = _WAL_BYTES
+        self._pool = pool
+        self._reset()
+
+    def _reset(self) -> None:
+        self._pid = os.getpid()
+        self._turn = threading.Lock()
+        self._arrived = threading.Condition(threading.Lock())
+        self._queue: deque[Job[Any]] = deque()
+        self._serving = False
+
+    def _follow_fork(self) -> None:
+        """In a child, the parent's queue is not ours to write and its thread is gone."""
+        if self._pid != os.getpid():
+            self._reset()
+
+    def write(self, fn: Callable[[Transaction], T]) -> T:
+        self._follow_fork()
+        job = Job(fn)
+        if not self._queue and self._turn.acquire(blocking=False):
+            try:
+                self._commit([job])
+            finally:
+                self._turn.release()
+        else:
+            done = threading.Event()
+            job.waiter = lambda _: done.set()
+            self.submit(job)
+            done.wait()
+        return job.outcome()
+
+    async def awrite(self, fn: Callable[[Transaction], T]) -> T:
+        done = asyncio.get_running_loop().create_future()
+        job = Job(fn, done)
+        self.submit(job)
+        await done
+        return job.outcome()
+
+    def submit(self, job: Job[Any]) -> None:
+        self._follow_fork()
+        with self._arrived:
+            if not self._serving:
+                threading.Thread(
+                    target=self._serve, name="agent-memory-writer", daemon=True
+                ).start()
+                self._serving = True
+            self._queue.append(job)
+            self._arrived.notify()
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[Connection]:
+        """The writable connection, outside any transaction. Writes wait meanwhile."""
+        self._follow_fork()
+        with self._turn:
+            connection = self._pool.take(writable=True)
+            try:
+                yield connection
+            finally:
+                self._pool.give_back(connection, writable=True)
+
+    def flush(self) -> None:
+        """Finish the queued writes on this thread."""
+        self._follow_fork()
+        while self._commit_queued():
+            pass
+
+    def _serve(self) -> None:
+        while True:
+            with self._arrived:
+                if not self._arrived.wait_for(lambda: self._queue, _IDLE_SECONDS):
+                    self._serving = False
+                    return
+            self._commit_queued()
+
+    def _commit_queued(self) -> bool:
+        with self._turn:
+            jobs = [self._queue.popleft() for _ in range(min(len(self._queue), _BATCH))]
+            if jobs:
+                self._commit(jobs)
+        announce(jobs)
+        return bool(jobs)
+
+    def _commit(self, jobs: list[Job[Any]]) -> None:
+        """Give every job its final outcome."""
+        connection, sound = None, False
+        unsettled = deque([jobs])
+        try:
+            connection = self._pool.take(writable=True)
+            while unsettled:
+                connection.begin()
+                if not self._finish(connection, batch := unsettled[0]):
+                    # The shared transaction is lost. Alone, only the job at fault fails.
+                    unsettled.extend([job] for job in batch)
+                unsettled.popleft()
+            sound = True
+            self._bound_wal(connection)
+        except Exception as error:
+            for batch in unsettled:
+                for job in batch:
+                    job.error = error
+        finally:
+            if connection is not None:
+                # After a fault the next write opens the file anew, and so sees it mended.
+                self._pool.give_back(connection, writable=True, keep=sound)
+        for job in jobs:
+            if job.error is not None:
+                job.error = explained(job.error, self._path)
+
+    @staticmethod
+    def _finish(connection: Connection, jobs: list[Job[Any]]) -> bool:
+        """Run jobs in the open transaction, and end it. False if several must be run again."""
+        try:
+            if len(jobs) == 1:
+                jobs[0].run(connection)
+                if jobs[0].error is None:
+                    connection.commit()
+                return True
+            try:
+                for job in jobs:
+                    connection.raw.execute("SAVEPOINT job")
+                    job.run(connection)
+                    if job.error is not None:
+                        connection.raw.execute("ROLLBACK TO job")
+                    connection.raw.execute("RELEASE job")
+                connection.commit()
+            except sqlite3.Error:
+                return False
+            return True
+        finally:
+            connection.rollback()
+
+    def _bound_wal(self, connection: Connection) -> None:
+        """Readers that overlap keep SQLite's own checkpoints from ever restarting the WAL."""
+        size = self._wal.stat().st_size
+        if size > self._wal_limit and not truncate_wal(connection, _WAL_PATIENCE):
+            self._wal_limit = size + _WAL_BYTES  # A long reader must not stall every write.
+        elif size <= _WAL_BYTES:
+            self._wal_limit = _WAL_BYTES

@@ -1,0 +1,132 @@
+"""What a database engine provides. A plugin returns one from `memory_engine`."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from ._twins import Workers
+
+__all__ = ["Cursor", "Engine", "Transaction"]
+
+T = TypeVar("T")
+
+
+class Cursor(Protocol):
+    """The part of a DB-API cursor that every engine has. Rows are tuples."""
+
+    @property
+    def rowcount(self) -> int: ...
+
+    @property
+    def description(self) -> Any: ...
+
+    def fetchone(self) -> Any: ...
+
+    def fetchmany(self, size: int = ...) -> list[Any]: ...
+
+    def fetchall(self) -> list[Any]: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+class Transaction(Protocol):
+    """What a function given to `db.read` or `db.write` works with. It ends with that function."""
+
+    writable: bool
+    """Whether this is a write, whose changes may yet be rolled back."""
+
+    def execute(self, sql: str, params: Sequence[Any] = ()) -> Cursor:
+        """Run one statement, with `?` placeholders."""
+
+    def executemany(self, sql: str, rows: Iterable[Sequence[Any]]) -> Cursor:
+        """Run one statement once for each row."""
+
+
+class Engine(ABC):
+    """Runs functions in transactions. Safe for any thread, and in a forked child.
+
+    The plain methods block, and are never called on an event loop's thread. Trouble with the
+    storage is a `StorageError`; an error of the function itself passes through.
+    """
+
+    dialect: str
+    """`"sqlite"` or `"postgres"`: picks the form of a migration."""
+
+    location: str
+    """Where the data is, for messages. It holds no password."""
+
+    def __init__(self) -> None:
+        # Two pools, so that reads do not queue behind writes that wait for a lock.
+        self._reading = Workers("read")
+        self._writing = Workers("write")
+
+    @abstractmethod
+    def read(self, fn: Callable[[Transaction], T]) -> T:
+        """Call `fn` on one snapshot of the committed data."""
+
+    @abstractmethod
+    def write(self, fn: Callable[[Transaction], T]) -> T:
+        """Call `fn` as if no other write ran, perhaps more than once, and commit durably."""
+
+    async def aread(self, fn: Callable[[Transaction], T]) -> T:
+        """`read`, from an event loop."""
+        return await asyncio.wrap_future(self._reading.submit(lambda: self.read(fn)))
+
+    async def awrite(self, fn: Callable[[Transaction], T]) -> T:
+        """`write`, from an event loop."""
+        return await asyncio.wrap_future(self._writing.submit(lambda: self.write(fn)))
+
+    @abstractmethod
+    def defer(
+        self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
+    ) -> None:
+        """Start a write and return at once, from any thread. `close` waits for it."""
+
+    def migrate(self, fn: Callable[[Transaction], T]) -> T:
+        """`write`, for a function that changes tables while other processes may do the same."""
+        return self.write(fn)
+
+    @abstractmethod
+    def aconnect(self) -> AbstractAsyncContextManager[Any]:
+        """A read-only async connection that streams results."""
+
+    @abstractmethod
+    def tables(self, tx: Transaction) -> list[str]:
+        """The names of all tables."""
+
+    def pages(self, tx: Transaction, sql: str, size: int) -> Iterator[list[Any]]:
+        """The rows of a query, a page at a time, without holding them all in memory."""
+        cursor = tx.execute(sql)
+        while rows := cursor.fetchmany(size):
+            yield rows
+
+    @abstractmethod
+    def sizes(self) -> dict[str, int]:
+        """The bytes of each table with its indexes; empty if the engine cannot tell."""
+
+    @abstractmethod
+    def problems(self) -> list[str]:
+        """What is wrong with the storage itself, each with what to do."""
+
+    def exposures(self) -> list[str]:
+        """Ways in which others on the machine could read the data, each with what to do."""
+        return []
+
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Remove deleted rows from the storage, as far as it allows. False if it is blocked."""
+
+    @abstractmethod
+    def reclaim(self) -> None:
+        """Give free space back to the file system, without holding writers up for long."""
+
+    @abstractmethod
+    def backup(self, path: Path) -> None:
+        """Write a consistent copy to a new file, while others go on working."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Finish deferred writes and let go of the connections."""

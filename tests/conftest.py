@@ -1,0 +1,89 @@
+"""Fixtures that let one set of tests run on a file, or on PostgreSQL with `--engine postgres`."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from agent_memory import AgentMemory
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=["sqlite", "postgres"], default="sqlite")
+
+
+def pytest_collection_modifyitems(config, items):
+    other = "sqlite_only" if config.getoption("engine") == "postgres" else "postgres_only"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, and nothing is traced."""
+    for name in os.environ:
+        if name.startswith(("AGENT_MEMORY_", "LANGGRAPH_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_")):
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    from tests.support.postgres import running_server
+
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture
+def new_db_url(request, tmp_path):
+    """Makes the location of a new, empty database on the engine under test."""
+    if request.config.getoption("engine") == "postgres":
+        return request.getfixturevalue("postgres_server").new_database
+    names = (f"memory{number or ''}.db" for number in range(1000))
+    return lambda: str(tmp_path / next(names))
+
+
+@pytest.fixture
+def db_url(new_db_url):
+    return new_db_url()
+
+
+@pytest.fixture
+def open_memory(db_url):
+    """Opens the test's database, or another, as often as the test likes. All are closed after."""
+    opened = []
+
+    def open_(location=None, **settings):
+        opened.append(AgentMemory(location or db_url, **settings))
+        return opened[-1]
+
+    yield open_
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory()
+
+
+@pytest.fixture
+def cli(db_url):
+    """Runs the real command on the test's database. It must succeed, unless `check=False`."""
+
+    def run(*args, input="", check=True, db=None, env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "agent_memory", "--db", str(db or db_url), *map(str, args)],
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, **(env or {})},
+            timeout=200,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert not check or done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    return run
