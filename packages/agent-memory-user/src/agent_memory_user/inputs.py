@@ -1,0 +1,155 @@
+"""What may be stored. Arguments, learned lessons and imported records all pass through here."""
+
+import json
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
+
+from agent_memory import InvalidInput, LimitExceeded
+from agent_memory.limits import checked_id, checked_text, json_text
+
+from .limits import MAX_CONTENT, MAX_JSON_BYTES, MAX_LABEL, MAX_TAGS, MAX_TURN
+
+M = TypeVar("M", bound=BaseModel)
+
+MANY = 2**53
+"""More than any count, and still exact in JSON and in both engines' integers."""
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it must not be blank.")
+    return text
+
+
+def _text(max_length: int) -> BeforeValidator:
+    return BeforeValidator(partial(checked_text, what="it", max_length=max_length))
+
+
+def _number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number, not true or false.")
+    return value
+
+
+def _utc(moment: datetime) -> datetime:
+    # The first and last years overflow when they are shown in another time zone.
+    if not 1 < moment.year < 9999:
+        raise ValueError("its year must be from 2 to 9998.")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _labels(value: object) -> object:
+    if isinstance(value, list | tuple | set | frozenset) and len(value) > MAX_TAGS:
+        raise LimitExceeded(f"it has {len(value):,} items; the limit is {MAX_TAGS}.")
+    return [value] if isinstance(value, str) else [] if value is None else value
+
+
+def _json(value: object) -> object:
+    return json.loads(json_text(value, "it", MAX_JSON_BYTES))
+
+
+Id = Annotated[str, BeforeValidator(partial(checked_id, what="it"))]
+Label = Annotated[str, _text(MAX_LABEL), AfterValidator(_filled)]
+Labels = Annotated[
+    list[Label],
+    Field(max_length=MAX_TAGS),
+    BeforeValidator(_labels),
+    AfterValidator(lambda labels: list(dict.fromkeys(labels))),
+]
+Name = Annotated[str, _text(MAX_LABEL)]
+Prose = Annotated[str, _text(MAX_CONTENT)]
+Count = Annotated[int, Field(ge=0, le=MANY), BeforeValidator(_number)]
+Moment = Annotated[datetime, AfterValidator(_utc)]
+Json = Annotated[Any, BeforeValidator(_json)]
+Values = Annotated[dict[str, Any], BeforeValidator(lambda value: _json(value) if value else {})]
+Background = Annotated[dict[str, Any] | str, BeforeValidator(_json)]
+
+
+class Input(BaseModel):
+    """The base of the models here. They are built on first use, which keeps `--help` quick."""
+
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+
+class NewMemory(Input):
+    """A memory on its way in. Only an import sets the last four fields."""
+
+    content: Annotated[Prose, AfterValidator(_filled)]
+    category: Label = "fact"
+    importance: Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)] = 0.5
+    tags: Labels = Field(default_factory=list)
+    metadata: Values = Field(default_factory=dict)
+    key: Label | None = None
+    created_at: Moment | None = None
+    expires_at: Moment | None = None
+    id: Id | None = None
+    access_count: Count = 0
+    last_accessed: Moment | None = None
+    superseded_at: Moment | None = None
+
+
+class NewTurn(Input):
+    """A turn on its way in. One that brings its `id` is stored once, however often it comes."""
+
+    session_id: Id
+    speaker: Label
+    text: Annotated[str, _text(MAX_TURN)]
+    at: Moment | None = None
+    id: Id | None = None
+
+
+class Selection(Input):
+    """Which memories or sessions a call asks for."""
+
+    category: Label | None = None
+    tags: Labels = Field(default_factory=list)
+    as_of: Moment | None = None
+    limit: Count | None = None
+    offset: Count = 0
+
+    @property
+    def most(self) -> int:
+        return MANY if self.limit is None else self.limit
+
+
+def parsed(model: type[M], data: object, where: str = "") -> M:
+    """`data` as a model, or an error that names the field. `where` is the path to `data`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise _refusal(error, where) from None
+
+
+def checked(kind: Any, value: object, name: str) -> Any:
+    """One value as one of the types above, or an error that names it."""
+    try:
+        return _adapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise _refusal(error, name) from None
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _refusal(error: ValidationError, where: str) -> InvalidInput:
+    """The first problem, without the value: it is the user's text, and errors get logged."""
+    problem = error.errors(include_input=False)[0]
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step:.40}" for step in problem["loc"])
+    path = (where + "".join(steps)).lstrip(".") or "input"
+    cause = problem.get("ctx", {}).get("error")
+    detail = str(cause) if isinstance(cause, ValueError) else f"{problem['msg']}."
+    kind = LimitExceeded if isinstance(cause, LimitExceeded) else InvalidInput
+    return kind(f"Invalid {path}: {detail}")

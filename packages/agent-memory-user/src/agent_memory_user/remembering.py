@@ -1,0 +1,178 @@
+"""Adding a memory: a repeat merges, and a key's versions form one line in time."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from agent_memory import Index, Text, Transaction
+
+from . import clock, memories, ranking
+from .inputs import Labels, NewMemory, Values, checked
+from .memories import CURRENT, NEWEST_FIRST, OLDEST_FIRST, SELECT
+from .paging import marks
+from .records import MemoryEntry
+
+_VITAL = re.compile(r"allerg|anaphyla|intoleran|co?eliac|过敏|過敏|不耐受", re.IGNORECASE)
+"""What can do harm when it is overlooked, and often shares no word with the question."""
+
+
+class Added(NamedTuple):
+    entry: MemoryEntry
+    is_new: bool
+    lacks_vector: bool = False
+    """A merge changed the indexed text, and no model may run inside a transaction."""
+
+
+def digest(content: str) -> bytes:
+    """Equal for texts that differ only in case, width, spacing or a closing full stop."""
+    words = unicodedata.normalize("NFKC", content).casefold().split()
+    return hashlib.blake2b(" ".join(words).rstrip(".。! ").encode(), digest_size=16).digest()
+
+
+def searchable(memory: NewMemory | MemoryEntry) -> str:
+    return ranking.memory_text(memory.content, memory.tags)
+
+
+def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text) -> Added:
+    """Store `new`, whose `searchable` form was prepared as `text`."""
+    now = clock.now()
+    entry = MemoryEntry(
+        **{**vars(new), "id": new.id or clock.new_id(), "created_at": new.created_at or now}
+    )
+    before = after = twin = None
+    if entry.superseded_at is None:
+        if entry.key is not None:
+            before, after = _neighbours(tx, user_id, entry.key, new.created_at)
+        if before:
+            # With no time given it is the latest version, even if a clock ran ahead for the last.
+            entry = replace(entry, created_at=max(entry.created_at, before.created_at))
+        if after:
+            entry = replace(entry, superseded_at=after.created_at)
+        if _lasts(entry.expires_at, now):
+            twin = _twin(tx, user_id, entry, before, after, now)
+    if before and before is not twin:
+        end(tx, user_id, before, entry.created_at)
+    if twin is None:
+        _write(tx, user_id, entry)
+        _index(tx, index, user_id, entry, text)
+        return Added(entry, is_new=True)
+
+    merged = _merged(twin, entry)
+    if before and twin.key is None:
+        merged = replace(merged, created_at=entry.created_at)  # It joins the key's line here.
+    _write(tx, user_id, merged)
+    if (merged.tags, merged.created_at) == (twin.tags, twin.created_at):
+        return Added(merged, is_new=False)
+    _index(tx, index, user_id, merged, index.prepare(searchable(merged)))
+    return Added(merged, is_new=False, lacks_vector=True)
+
+
+def end(tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime) -> None:
+    """Move a memory into history as of `at`, unless it had ended by then."""
+    if _lasts(entry.superseded_at, at):
+        tx.execute(
+            "UPDATE user_memories SET superseded_at = ? WHERE user_id = ? AND id = ?",
+            (clock.micros(max(at, entry.created_at)), user_id, entry.id),
+        )
+
+
+def latest(tx: Transaction, user_id: str, key: str) -> MemoryEntry | None:
+    sql = f"{SELECT} AND memory_key = ? ORDER BY {NEWEST_FIRST} LIMIT 1"
+    return next(memories.entries(tx, sql, (user_id, key)), None)
+
+
+def _lasts(until: datetime | None, at: datetime) -> bool:
+    return until is None or until > at
+
+
+def _neighbours(
+    tx: Transaction, user_id: str, key: str, at: datetime | None
+) -> tuple[MemoryEntry | None, MemoryEntry | None]:
+    """The versions on each side of `at`."""
+    if at is None:
+        return latest(tx, user_id, key), None
+
+    def nearest(side: str, order: str) -> MemoryEntry | None:
+        sql = f"{SELECT} AND memory_key = ? AND created_at {side} ? ORDER BY {order} LIMIT 1"
+        return next(memories.entries(tx, sql, (user_id, key, clock.micros(at))), None)
+
+    return nearest("<=", NEWEST_FIRST), nearest(">", OLDEST_FIRST)
+
+
+def _twin(
+    tx: Transaction,
+    user_id: str,
+    entry: MemoryEntry,
+    before: MemoryEntry | None,
+    after: MemoryEntry | None,
+    now: datetime,
+) -> MemoryEntry | None:
+    """The memory that `entry` repeats. Equal words under two keys are two facts."""
+    same = digest(entry.content)
+    for version in (before, after):
+        if (
+            version
+            and _lasts(version.superseded_at, entry.created_at)
+            and _lasts(version.expires_at, now)
+            and digest(version.content) == same
+        ):
+            return version
+    if after:
+        return None
+    keyless = "" if entry.key is None else " AND memory_key IS NULL"
+    found = memories.entries(
+        tx, f"{SELECT} AND digest = ? AND {CURRENT}{keyless}", (user_id, same, clock.micros(now))
+    )
+    return min(found, key=lambda twin: twin.id, default=None)
+
+
+def _merged(old: MemoryEntry, new: MemoryEntry) -> MemoryEntry:
+    """Both in one. Merging the same again changes nothing, so an import can be repeated."""
+    return replace(
+        old,
+        importance=max(old.importance, new.importance),
+        tags=checked(Labels, list(dict.fromkeys(old.tags + new.tags)), "tags, with the earlier"),
+        metadata=checked(Values, old.metadata | new.metadata, "metadata, with the earlier"),
+        key=old.key or new.key,
+        access_count=max(old.access_count, new.access_count),
+        created_at=min(old.created_at, new.created_at),
+        last_accessed=max(old.last_accessed or old.created_at, new.last_accessed or new.created_at),
+        expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
+    )
+
+
+def _write(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
+    changeable: dict[str, Any] = {
+        "memory_key": entry.key,
+        "importance": entry.importance,
+        "vital": int(any(map(_VITAL.search, (entry.content, *entry.tags)))),
+        "access_count": entry.access_count,
+        "created_at": clock.micros(entry.created_at),
+        "last_accessed": clock.micros(entry.last_accessed),
+        "expires_at": clock.micros(entry.expires_at),
+        "tags": json.dumps(entry.tags, ensure_ascii=False),
+        "metadata": json.dumps(entry.metadata, ensure_ascii=False),
+    }
+    row = changeable | {
+        "user_id": user_id,
+        "id": entry.id,
+        "digest": digest(entry.content),
+        "category": entry.category,
+        "superseded_at": clock.micros(entry.superseded_at),
+        "content": entry.content,
+    }
+    updates = ", ".join(f"{column} = excluded.{column}" for column in changeable)
+    tx.execute(
+        f"INSERT INTO user_memories ({', '.join(row)}) VALUES ({marks(row)})"
+        f" ON CONFLICT (user_id, id) DO UPDATE SET {updates}",
+        list(row.values()),
+    )
+
+
+def _index(tx: Transaction, index: Index, user_id: str, entry: MemoryEntry, text: Text) -> None:
+    attributes = ranking.memory_attributes(entry.created_at)
+    index.put(tx, user_id, entry.id, text, user_id=user_id, attributes=attributes)
