@@ -1,0 +1,288 @@
+"""The rules, one test for each."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, ClassVar
+
+import click
+import importlib_metadata
+import pytest
+
+from .. import _copying, _schema
+from .._config import MemoryPluginConfig
+from .._database import Database
+from .._errors import AgentMemoryError, PluginDisabled, UserErased
+from .._manager import ENTRY_POINTS
+from .._memory import AgentMemory
+from .._plugin import MemoryPlugin
+from ..engine import Transaction
+from ..limits import json_text
+from ._traces import heavy_imports, mark, marked_users, places, row_counts, sample
+
+Open = Callable[..., AgentMemory]
+
+ALICE, BOB = "alice7k2", "bob9x4"
+# Pairs that a prefix, a pattern, a change of case or a separator would confuse.
+USERS = ("1", "10", "ann", "Ann", "a_n", "a%", "ann/1", "ann.o'neil@example.com", "张三")
+
+
+class PluginContract:
+    """Subclass this under a name that starts with `Test`. Set `plugin`; write `write` and `read`.
+
+    The plugin must be installed, since it is found as it will be in use: by its entry point.
+    """
+
+    plugin: ClassVar[type[MemoryPlugin]]
+
+    settings: ClassVar[Mapping[str, Any]] = {}
+    """The plugin's settings in these tests."""
+
+    def write(self, memory: AgentMemory, user_id: str, text: str) -> None:
+        """Through the service, add `text` to every kind of record that the plugin keeps."""
+        raise NotImplementedError(f"Give {type(self).__name__} a write(memory, user_id, text).")
+
+    def read(self, memory: AgentMemory, user_id: str) -> object:
+        """Through the service, what `write` stored: a value whose `repr` shows each text.
+
+        Two reads of the same data must be equal.
+        """
+        raise NotImplementedError(f"Give {type(self).__name__} a read(memory, user_id).")
+
+    @pytest.fixture
+    def new_database(self, tmp_path: Path) -> Callable[[], str]:
+        """Names a new, empty database at each call. Override it to test on another engine."""
+        return lambda: str(tmp_path / f"{os.urandom(4).hex()}.db")
+
+    @pytest.fixture
+    def open_memory(
+        self, new_database: Callable[[], str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+    ) -> Iterator[Open]:
+        """Opens a database, by default a new one, with this plugin alone and `settings` alone."""
+        for variable in os.environ:
+            if variable.upper().startswith("AGENT_MEMORY_"):
+                monkeypatch.delenv(variable)
+        monkeypatch.chdir(tmp_path)
+        with contextlib.ExitStack() as opened:
+
+            def open_(location: str | None = None, *, enabled: bool = True) -> AgentMemory:
+                config = self._config(location or new_database(), enabled=enabled)
+                return opened.enter_context(AgentMemory.from_config(config))
+
+            yield open_
+
+    @pytest.fixture
+    def memory(self, open_memory: Open) -> AgentMemory:
+        """An empty memory with the plugin enabled."""
+        return open_memory()
+
+    def _config(self, location: str, *, enabled: bool = True) -> MemoryPluginConfig:
+        name = self.plugin.name
+        return MemoryPluginConfig(
+            db_path=location, enabled_plugins=[name] * enabled, **{name: dict(self.settings)}
+        )
+
+    def _fill(self, memory: AgentMemory, user_id: str) -> object:
+        """Write three texts, and return what is read back."""
+        for number in range(3):
+            self.write(memory, user_id, sample(user_id, number))
+        stored = self.read(memory, user_id)
+        for number in range(3):
+            assert mark(user_id, number) in repr(stored), "read() must show what write() stored"
+        return stored
+
+    def _hook(self, memory: AgentMemory, hook: str, **arguments: object) -> Any:
+        """The hook's own answer, with none of the core's allowances for a faulty one."""
+        plugin = memory.plugins._plugins[self.plugin.name]
+        return memory.db.read(lambda tx: memory.plugins._call(plugin, hook, tx=tx, **arguments))
+
+    def _export(self, memory: AgentMemory, user_id: str) -> Any:
+        export = memory.export_user(user_id)
+        assert self.plugin.name in export["plugins"], "memory_export must return the user's data"
+        return json.loads(json_text(export, "The export", sys.maxsize))
+
+    def test_an_entry_point_names_the_plugin(self) -> None:
+        points = importlib_metadata.entry_points(group=ENTRY_POINTS, name=self.plugin.name)
+        assert [point.load() for point in points] == [self.plugin], (
+            f'Name the class once, as {self.plugin.name}, under [project.entry-points."'
+            f'{ENTRY_POINTS}"], and install the package again'
+        )
+        assert self.plugin.description, "`agent-memory plugins` needs a description to show"
+
+    def test_discovery_imports_no_heavy_library(self) -> None:
+        assert heavy_imports(self.plugin.__module__) == [], (
+            "Every command imports every plugin. Import these in memory_setup or by lazy_exports"
+        )
+
+    def test_its_commands_replace_no_others(self, memory: AgentMemory) -> None:
+        from .._commands import data, new_plugin, setup, upkeep
+
+        cli = click.Group()
+        memory.plugins._call(memory.plugins._plugins[self.plugin.name], "memory_commands", cli=cli)
+        taken = {c.name for module in (data, new_plugin, setup, upkeep) for c in module.COMMANDS}
+        assert not taken.intersection(cli.commands), "The core has a command of that name"
+
+    def test_it_declares_exactly_the_tables_it_creates(self, memory: AgentMemory) -> None:
+        self._fill(memory, ALICE)
+        created = set(memory.db.read(memory.db.tables)) - {*_schema.TABLES, *_schema.LEDGER_TABLES}
+        assert created == set(self.plugin.tables), "Erasure and copying go by `tables`"
+
+    def test_opening_again_migrates_nothing_and_keeps_the_data(
+        self, open_memory: Open, new_database: Callable[[], str]
+    ) -> None:
+        def ledger(tx: Transaction) -> list[Any]:
+            return sorted(tx.execute("SELECT * FROM memory_migrations"))
+
+        with open_memory(location := new_database()) as first:
+            stored, applied = self._fill(first, ALICE), first.db.read(ledger)
+        again = open_memory(location)
+        assert again.db.read(ledger) == applied, "A migration's name must never change"
+        assert self.read(again, ALICE) == stored
+
+    def test_a_disabled_plugin_refuses_work_and_comes_back_whole(self, memory: AgentMemory) -> None:
+        stored, service = self._fill(memory, ALICE), getattr(memory, self.plugin.name)
+        memory.plugins.disable(self.plugin.name)
+        with pytest.raises(PluginDisabled):
+            self.write(memory, ALICE, sample(ALICE, 3))
+        with pytest.raises(PluginDisabled):
+            self.read(memory, ALICE)
+        assert memory.plugins.enable(self.plugin.name)
+        assert getattr(memory, self.plugin.name) is service
+        assert self.read(memory, ALICE) == stored
+        self._fill(memory, BOB)
+
+    def test_health_counts_the_data_and_shows_none(self, memory: AgentMemory) -> None:
+        empty = memory.health()[self.plugin.name]
+        self._fill(memory, ALICE)
+        filled = memory.health()[self.plugin.name]
+        assert empty["status"] == filled["status"] == "healthy", (empty, filled)
+        assert filled != empty, "memory_health must return counts of what is stored"
+        assert not marked_users(json_text(filled, "The health", sys.maxsize), [ALICE])
+        assert not self._hook(memory, "memory_check"), "`doctor` would report sound data"
+
+    def test_a_write_that_is_run_again_counts_once(
+        self, open_memory: Open, monkeypatch: pytest.MonkeyPatch
+    ) -> None:
+        plain, retried, job = open_memory(), open_memory(), Database._job
+        self._fill(plain, ALICE)
+
+        def twice(db: Database, fn: Callable[[Transaction], Any], user_id: Any) -> Any:
+            def run(tx: Transaction) -> Any:
+                if tx.writable:
+                    tx.execute("SAVEPOINT first_try")
+                    fn(tx)
+                    tx.execute("ROLLBACK TO first_try")
+                    tx.execute("RELEASE first_try")
+                return fn(tx)
+
+            return job(db, run, user_id)
+
+        monkeypatch.setattr(Database, "_job", twice)
+        self._fill(retried, ALICE)
+        assert row_counts(retried, self.plugin.tables) == row_counts(plain, self.plugin.tables), (
+            "A function given to db.write may be rolled back and run again"
+        )
+
+    def test_writes_from_many_threads_are_all_kept(self, memory: AgentMemory) -> None:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda n: self.write(memory, ALICE, sample(ALICE, n)), range(12)))
+        stored = repr(self.read(memory, ALICE))
+        assert [number for number in range(12) if mark(ALICE, number) not in stored] == []
+
+    def test_a_sweep_keeps_fresh_data(self, memory: AgentMemory) -> None:
+        stored = self._fill(memory, ALICE)
+        memory.sweep()
+        assert self.read(memory, ALICE) == stored
+
+    def test_a_copy_of_the_database_holds_everything(
+        self, memory: AgentMemory, open_memory: Open, new_database: Callable[[], str]
+    ) -> None:
+        stored, target = self._fill(memory, ALICE), new_database()
+        _copying.copy(memory.plugins, self._config(target), lambda _: contextlib.nullcontext(int))
+        assert self.read(open_memory(target), ALICE) == stored
+
+    def test_an_export_round_trip_loses_nothing(self, open_memory: Open) -> None:
+        source, target = open_memory(), open_memory()
+        stored, export = self._fill(source, ALICE), self._export(source, ALICE)
+        # Row ids that were free in the source may be taken here.
+        others = self._fill(target, BOB)
+        target.import_user(export)
+        assert self._export(target, ALICE) == export
+        assert (self.read(target, ALICE), self.read(target, BOB)) == (stored, others)
+
+    def test_importing_twice_adds_nothing(self, open_memory: Open) -> None:
+        source, target = open_memory(), open_memory()
+        stored, export = self._fill(source, ALICE), self._export(source, ALICE)
+        target.import_user(export)
+        target.import_user(export)
+        assert self.read(target, ALICE) == stored
+
+    def test_an_import_writes_only_for_the_user_it_names(self, open_memory: Open) -> None:
+        source, target = open_memory(), open_memory()
+        stored, nothing = self._fill(source, ALICE), self.read(target, ALICE)
+        relabelled = {**self._export(source, ALICE), "user_id": BOB}
+        for memory in (source, target):
+            with contextlib.suppress(AgentMemoryError):  # To refuse it is right too.
+                memory.import_user(relabelled)
+        assert (self.read(source, ALICE), self.read(target, ALICE)) == (stored, nothing)
+
+    def test_each_user_sees_only_their_own_data(self, memory: AgentMemory) -> None:
+        for user in USERS:
+            self.write(memory, user, sample(user))
+        query = memory.db.index(self.plugin.name).prepare(" ".join(map(sample, USERS)), query=True)
+        for user in USERS:
+            assert marked_users(self.read(memory, user), USERS) == [user], "in read()"
+            assert marked_users(self._export(memory, user), USERS) == [user], "in memory_export"
+            prompt = self._hook(
+                memory, "memory_context", user_id=user, query=query, budget_tokens=8000
+            )
+            assert marked_users(prompt, USERS) in ([], [user]), "in memory_context"
+
+    def test_erasing_one_user_leaves_the_others(self, memory: AgentMemory) -> None:
+        for user in USERS:
+            self.write(memory, user, sample(user))
+        # Shortest first: those ids are the ones that match others by accident.
+        left = {user: self.read(memory, user) for user in sorted(USERS, key=len)}
+        for user in list(left):
+            del left[user]
+            memory.erase_user(user, scrub=False)
+            assert {other: self.read(memory, other) for other in left} == left, f"after {user!r}"
+
+    def test_erasure_leaves_no_row_and_no_byte(self, memory: AgentMemory, tmp_path: Path) -> None:
+        self._fill(memory, BOB)
+        # The rows are counted too, since a search cannot see text that is compressed or encrypted.
+        tables = [*self.plugin.tables, "search_documents"]
+        nothing, before = self.read(memory, ALICE), row_counts(memory, tables)
+        self._fill(memory, ALICE)
+        assert memory.erase_user(ALICE)[self.plugin.name] > 0, "memory_erase must return a count"
+        for word in (ALICE, *(mark(ALICE, number) for number in range(3))):
+            assert places(memory, tmp_path, word) == [], f"{word!r} outlived the erasure"
+        assert row_counts(memory, tables) == before
+        assert self.read(memory, ALICE) == nothing, "A cache outlived the erasure"
+
+    def test_an_erased_user_is_refused_until_readmitted(self, memory: AgentMemory) -> None:
+        self._fill(memory, ALICE)
+        memory.erase_user(ALICE, scrub=False)
+        with pytest.raises(UserErased):  # It comes from db.write(fn, user_id=…).
+            self.write(memory, ALICE, sample(ALICE))
+        assert not marked_users(self.read(memory, ALICE), [ALICE])
+        memory.readmit_user(ALICE)
+        self._fill(memory, ALICE)
+
+    def test_export_erase_and_import_work_while_disabled(
+        self, open_memory: Open, new_database: Callable[[], str]
+    ) -> None:
+        with open_memory(location := new_database()) as first:
+            stored = self._fill(first, ALICE)
+        memory = open_memory(location, enabled=False)
+        export = self._export(memory, ALICE)
+        memory.erase_user(ALICE, scrub=False)
+        assert not marked_users(memory.export_user(ALICE), [ALICE])
+        memory.readmit_user(ALICE)
+        memory.import_user(export)
+        assert memory.plugins.enable(self.plugin.name)
+        assert self.read(memory, ALICE) == stored
