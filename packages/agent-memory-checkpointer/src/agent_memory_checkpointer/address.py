@@ -1,0 +1,56 @@
+"""What a config says: which checkpoint, and for whom."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from langchain_core.runnables import RunnableConfig
+
+from agent_memory import InvalidInput
+from agent_memory.limits import checked_id, checked_text
+
+MAX_NAMESPACE_LENGTH = 8000
+
+
+class Address(NamedTuple):
+    """`carried` is the user as the caller wrote it, for the configs that go back to them."""
+
+    thread_id: str
+    ns: str
+    checkpoint_id: str | None
+    user_id: str | None
+    carried: Mapping[str, Any]
+
+    def config(self, checkpoint_id: str) -> RunnableConfig:
+        where = {"thread_id": self.thread_id, "checkpoint_ns": self.ns}
+        return {"configurable": {**where, "checkpoint_id": checkpoint_id, **self.carried}}
+
+
+def configurable(config: RunnableConfig | None) -> Mapping[str, Any]:
+    return (config or {}).get("configurable") or {}
+
+
+def checked_thread_id(thread_id: object) -> str:
+    if thread_id is None:
+        raise InvalidInput('A thread id is needed: pass {"configurable": {"thread_id": ...}}.')
+    return checked_id(thread_id, "The thread id")
+
+
+def checkpoint_id_of(config: RunnableConfig | None) -> str | None:
+    given = configurable(config).get("checkpoint_id")
+    return checked_id(given, "The checkpoint id") if given else None
+
+
+def carried(config: RunnableConfig | None, user_id: str | None) -> dict[str, Any]:
+    given = configurable(config).get("user_id")
+    return {} if user_id is None else {"user_id": given if str(given) == user_id else user_id}
+
+
+def address(config: RunnableConfig, user_id: str | None) -> Address:
+    given = configurable(config)
+    return Address(
+        checked_thread_id(given.get("thread_id")),
+        checked_text(given.get("checkpoint_ns") or "", "checkpoint_ns", MAX_NAMESPACE_LENGTH),
+        checkpoint_id_of(config),
+        user_id,
+        carried(config, user_id),
+    )

@@ -1,0 +1,221 @@
+"""`agent-memory threads …`"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from agent_memory import AgentMemory, InvalidInput, Transaction, UserErased
+from agent_memory.cli import (
+    confirm,
+    json_option,
+    pass_memory,
+    printable,
+    progress,
+    show,
+    yes_option,
+)
+
+from . import checkpoints, threads
+from .errors import NotYourThread, ThreadDamaged
+
+if TYPE_CHECKING:
+    from .saver import Checkpointer
+    from .stock import Mover
+
+_thread_ids = click.argument("thread_ids", metavar="[THREAD_ID]...", nargs=-1)
+_user = click.option("--user", metavar="ID", help="Only this user's threads.")
+
+
+@click.group("threads")
+def threads_group() -> None:
+    """See, delete and move conversation threads."""
+
+
+def _saver(memory: AgentMemory) -> Checkpointer:
+    saver: Checkpointer = memory.checkpointer
+    if memory.db.read(threads.strays):
+        memory.db.write(threads.adopt_strays)
+    return saver
+
+
+def _mover(memory: AgentMemory) -> Mover:
+    from .stock import Mover
+
+    return Mover(_saver(memory)._archive)
+
+
+def _chosen(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> list[str]:
+    """The threads named, which must exist, or else all."""
+    existing = [thread.thread_id for thread in _saver(memory).list_threads(user)]
+    if unknown := set(thread_ids).difference(existing):
+        raise _no_such(min(unknown))
+    return list(dict.fromkeys(thread_ids)) or existing
+
+
+def _no_such(thread_id: str) -> InvalidInput:
+    return InvalidInput(f"There is no thread {thread_id!r}. See `agent-memory threads list`.")
+
+
+@dataclasses.dataclass
+class _Outcome:
+    verb: str
+    unit: str | None
+    done: int = 0
+    total: int = 0
+    skipped: dict[str, str] = dataclasses.field(default_factory=dict)
+
+    def report(self) -> None:
+        counts = {"threads": self.done} | ({self.unit: self.total} if self.unit else {})
+        summary = ", ".join(
+            f"{count} {name[: -1 if count == 1 else None]}" for name, count in counts.items()
+        )
+        show(counts | {"skipped": self.skipped}, message=f"{self.verb} {summary}.")
+        for thread_id, cause in self.skipped.items():
+            click.echo(printable(f"Skipped {thread_id!r}: {cause}"), err=True)
+        if self.skipped:
+            raise click.exceptions.Exit(1)
+
+
+def _each(
+    verb: str, ids: Sequence[str], work: Callable[[str], int | None], unit: str | None = None
+) -> _Outcome:
+    """Work through the threads. One that is refused does not stop the others."""
+    outcome = _Outcome(verb, unit)
+    with progress(verb, len(ids)) as advance:
+        for thread_id in ids:
+            try:
+                outcome.total += work(thread_id) or 0
+                outcome.done += 1
+            except (InvalidInput, NotYourThread, ThreadDamaged, UserErased) as error:
+                outcome.skipped[thread_id] = str(error)
+            advance(1)
+    return outcome
+
+
+@threads_group.command("list")
+@_user
+@click.option("--limit", type=click.IntRange(0), help="At most this many.")
+@json_option
+@pass_memory
+def list_(memory: AgentMemory, user: str | None, limit: int | None) -> None:
+    """List threads, the last written first."""
+    show(_saver(memory).list_threads(user, limit))
+
+
+@threads_group.command("show")
+@click.argument("thread_id")
+@json_option
+@pass_memory
+def show_(memory: AgentMemory, thread_id: str) -> None:
+    """Show a thread's owner, size and latest state."""
+    from .verbatim import readable_state
+
+    serde = memory.checkpointer.serde
+
+    def describe(tx: Transaction) -> dict[str, Any]:
+        if (thread := threads.find(tx, thread_id)) is None:
+            raise _no_such(thread_id)
+        count = len(checkpoints.search(tx, {"thread_id = ?": thread_id}, {}, None))
+        state = readable_state(tx, thread, serde)
+        return {**dataclasses.asdict(thread.info()), "checkpoints": count, "state": state}
+
+    found = memory.db.read(describe)
+    lines = dict(line for name, value in found["state"].items() for line in _lines(name, value))
+    show(found | lines, columns=[*(name for name in found if name != "state"), *lines])
+
+
+def _lines(channel: str, value: Any) -> list[tuple[str, Any]]:
+    """A line for each message, or else one for the value."""
+    is_chat = isinstance(value, list) and all(isinstance(m, dict) and "content" in m for m in value)
+    if not (is_chat and value):
+        return [(f"state.{channel}", value)]
+    return [
+        (
+            f"state.{channel}[{n}] {m.get('type') or m.get('role')}",
+            m["content"] or m.get("tool_calls"),
+        )
+        for n, m in enumerate(value)
+    ]
+
+
+@threads_group.command()
+@click.argument("thread_ids", metavar="THREAD_ID...", nargs=-1, required=True)
+@yes_option
+@json_option
+@pass_memory
+def delete(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
+    """Delete threads, with their whole history."""
+    saver = _saver(memory)
+    for thread_id in thread_ids:
+        if not memory.db.read(partial(threads.has_rows, thread_id=thread_id)):
+            raise _no_such(thread_id)
+    ids = list(dict.fromkeys(thread_ids))
+    confirm(f"Delete {len(ids)} threads for good?")
+    outcome = _each("Deleted", ids, saver.delete_thread)
+    memory.sweep()
+    outcome.report()
+
+
+@threads_group.command()
+@_thread_ids
+@_user
+@yes_option
+@json_option
+@pass_memory
+def prune(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> None:
+    """Keep only the latest state of the threads named, or of all."""
+    ids = _chosen(memory, thread_ids, user)
+    confirm(f"Delete the earlier checkpoints of {len(ids)} threads for good?")
+    outcome = _each("Pruned", ids, lambda thread_id: memory.checkpointer.prune([thread_id]))
+    memory.sweep()
+    outcome.report()
+
+
+@threads_group.command()
+@_thread_ids
+@json_option
+@pass_memory
+def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
+    """Rewrite the stock saver's rows as compact ones. `export` is the way back."""
+    mover = _mover(memory)
+    outcome = _each("Compacted", _chosen(memory, thread_ids, None), mover.compact, "rows")
+    memory.sweep()
+    outcome.report()
+
+
+@threads_group.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@json_option
+@pass_memory
+def import_(memory: AgentMemory, file: Path) -> None:
+    """Add the threads of FILE, which LangGraph's SqliteSaver wrote."""
+    from .stock import reading
+
+    with reading(file) as (source, ids):
+        _each(
+            "Imported", ids, partial(_mover(memory).import_thread, source), "checkpoints"
+        ).report()
+
+
+@threads_group.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@_thread_ids
+@_user
+@json_option
+@pass_memory
+def export(memory: AgentMemory, file: Path, thread_ids: Sequence[str], user: str | None) -> None:
+    """Write threads to a new FILE that LangGraph's SqliteSaver reads."""
+    from .stock import writing
+
+    ids = _chosen(memory, thread_ids, user)
+    with writing(file) as target:
+        outcome = _each(
+            "Exported", ids, partial(_mover(memory).export_thread, target), "checkpoints"
+        )
+    outcome.report()

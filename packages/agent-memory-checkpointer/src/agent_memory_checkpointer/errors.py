@@ -1,0 +1,47 @@
+"""The checkpointer's errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from agent_memory import AgentMemoryError, InvalidInput, StorageError
+
+
+class NotYourThread(AgentMemoryError):
+    """The thread belongs to another user. Nothing was read or written."""
+
+
+class ThreadBusy(AgentMemoryError):
+    """Another run holds the thread."""
+
+
+class ThreadDamaged(StorageError):
+    """A row or a part of the thread is missing, or cannot be decoded."""
+
+
+class Unserializable(InvalidInput, TypeError):
+    """The serializer refused a value. A `TypeError`, as from LangGraph's own savers."""
+
+
+def not_yours(thread_id: str) -> NotYourThread:
+    return NotYourThread(
+        f"The thread {thread_id!r} belongs to another user. Use another thread id."
+    )
+
+
+def damaged(thread_id: str, cause: str) -> ThreadDamaged:
+    return ThreadDamaged(
+        f"The thread {thread_id!r} cannot be read: {cause}. If it was written with another serde "
+        "or key, set that one. Otherwise restore a backup, or delete the thread."
+    )
+
+
+@contextmanager
+def decoding(thread_id: str) -> Iterator[None]:
+    """Blame the thread for any failure inside, which must therefore run no SQL."""
+    try:
+        yield
+    except (AgentMemoryError, MemoryError):
+        raise
+    except Exception as error:
+        # Only the type: a decoder's message may quote the user's text.
+        raise damaged(thread_id, f"a row does not decode ({type(error).__name__})") from error

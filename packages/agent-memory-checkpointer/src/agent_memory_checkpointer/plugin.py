@@ -1,0 +1,85 @@
+"""The plugin's hooks. Those that need LangGraph import it when they are called."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from agent_memory import Database, MemoryPlugin, Migration, Transaction, hookimpl
+
+from . import holds, integrity, schema, threads
+from .settings import CheckpointerSettings
+
+if TYPE_CHECKING:
+    import click
+
+    from .saver import Checkpointer
+
+_SWEEP_BATCH = 20
+
+
+class CheckpointerPlugin(MemoryPlugin):
+    """Conversation state. Its service is the `Checkpointer`."""
+
+    name = "checkpointer"
+    version = "0.1.0"
+    description = "Conversation state: a compact LangGraph saver that keeps users apart"
+    tables = schema.TABLES
+    Settings = CheckpointerSettings
+    sweep_batch = _SWEEP_BATCH
+
+    @hookimpl
+    def memory_migrations(self) -> list[Migration]:
+        return schema.MIGRATIONS
+
+    @hookimpl
+    def memory_setup(self, db: Database, settings: CheckpointerSettings) -> Checkpointer:
+        from .saver import Checkpointer
+
+        return Checkpointer(db, settings)
+
+    @hookimpl
+    def memory_health(self, tx: Transaction) -> dict[str, int]:
+        (count,) = tx.execute("SELECT COUNT(*) FROM checkpoint_threads").fetchone()
+        return {"threads_count": count}
+
+    @hookimpl
+    def memory_check(self, tx: Transaction) -> list[str]:
+        return list(integrity.problems(tx))
+
+    @hookimpl
+    def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any]:
+        from .portable import export_user
+
+        return export_user(tx, user_id)
+
+    @hookimpl
+    def memory_import(self, tx: Transaction, user_id: str, data: dict[str, Any]) -> None:
+        from .portable import import_user
+
+        import_user(tx, user_id, data)
+
+    @hookimpl
+    def memory_erase(self, tx: Transaction, user_id: str) -> int:
+        return threads.erase(tx, user_id)
+
+    @hookimpl
+    def memory_sweep(self, tx: Transaction, now: datetime) -> int:
+        from .retention import expire
+
+        count = 0
+        if days := self.settings.ttl_days:
+            prune = self.settings.ttl_strategy == "keep_latest"
+            opener = partial(self.service._archive.open, tx) if prune else None
+            count = expire(tx, now.timestamp(), days * 86400, _SWEEP_BATCH, opener)
+        if count < _SWEEP_BATCH:
+            threads.adopt_strays(tx)
+            holds.drop_lapsed(tx)
+        return count
+
+    @hookimpl
+    def memory_commands(self, cli: click.Group) -> None:
+        from .commands import threads_group
+
+        cli.add_command(threads_group)

@@ -1,0 +1,277 @@
+"""The saver that a graph is compiled with."""
+
+from __future__ import annotations
+
+import builtins
+import random
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from functools import partial
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    DeltaChannelHistory,
+    get_checkpoint_metadata,
+)
+from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef
+
+from agent_memory import Database, InvalidInput, Transaction, blocking, user_id_of
+from agent_memory.limits import checked_id
+
+from . import checkpoints, portable, retention, threads, transcripts
+from .address import Address, address, carried, checked_thread_id, checkpoint_id_of, configurable
+from .archive import Archive
+from .cache import Cache
+from .holds import Holds
+from .metadata import checked_filter
+from .pieces import Packer
+from .settings import CheckpointerSettings
+from .threads import ThreadInfo
+
+_PAGE = 16
+"""How many checkpoints `list` loads in one transaction."""
+
+_random = random.SystemRandom()
+
+
+class Checkpointer(BaseCheckpointSaver[str]):
+    """A LangGraph saver, for sync and async graphs alike. Get it from `memory.checkpointer`.
+
+    A thread belongs to the first user who writes it. A config that names another user raises
+    `NotYourThread`; a config that names none is trusted.
+    """
+
+    _inline_transcripts = False
+
+    def __init__(self, db: Database, settings: CheckpointerSettings) -> None:
+        super().__init__(serde=settings.serde)
+        self._db = db
+        self._settings = settings
+        self._cache = Cache(int(settings.cache_mb * 2**20))
+        self._holds = Holds(db)
+
+    @property
+    def _archive(self) -> Archive:
+        # Built on use, because `with_allowlist` copies the saver and replaces its serde.
+        packer = Packer(self.serde)
+        return Archive(self._db, self._settings, packer, self._cache, self._inline_transcripts)
+
+    def _user(self, config: RunnableConfig | None) -> str | None:
+        return user_id_of(config)
+
+    def _address(self, config: RunnableConfig) -> Address:
+        return address(config, self._user(config))
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        """The checkpoint that the config names, or else its thread's latest."""
+        return await self._db.aread(partial(self._archive.get, at=self._address(config)))
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        """Store a checkpoint as the child of the one that the config names."""
+        at, archive = self._address(config), self._archive
+        # With the user in the metadata, a stock file made from these rows still tells its owner.
+        found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
+        new = archive.prepare(at, checkpoint, found, configurable(config), new_versions)
+        await self._db.awrite(partial(archive.put, at=at, new=new), user_id=at.user_id)
+        return at.config(new.id)
+
+    async def aput_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",
+    ) -> None:
+        """Store a task's writes. Their checkpoint may arrive after them."""
+        at, archive = self._address(config), self._archive
+        if at.checkpoint_id is None:
+            raise InvalidInput("Writes belong to a checkpoint: give its id in the config.")
+        drafter = archive.drafter(at.thread_id)
+        drafts = [(channel, drafter.value(value)) for channel, value in writes]
+        store = partial(archive.put_writes, at=at, task=(task_path, task_id), drafts=drafts)
+        await self._db.awrite(store, user_id=at.user_id)
+
+    async def alist(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> AsyncIterator[CheckpointTuple]:
+        """Checkpoints, newest first. A config with a user and no thread lists that user's."""
+        for page in await self._pages(config, filter, before, limit):
+            for found in await self._db.aread(page):
+                yield found
+
+    def list(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> Iterator[CheckpointTuple]:
+        """Checkpoints, newest first. A config with a user and no thread lists that user's."""
+        for page in blocking(self._pages)(config, filter, before, limit):
+            yield from self._db.read(page)
+
+    async def _pages(
+        self,
+        config: RunnableConfig | None,
+        wanted: dict[str, Any] | None,
+        before: RunnableConfig | None,
+        limit: int | None,
+    ) -> Iterator[partial[builtins.list[CheckpointTuple]]]:
+        """Reads that each load a few of the matches, so that no transaction outlasts a `yield`."""
+        archive, user_id, given = self._archive, self._user(config), configurable(config)
+        thread_id = checked_thread_id(given["thread_id"]) if "thread_id" in given else None
+        where = {
+            "thread_id = ?": thread_id,
+            "checkpoint_ns = ?": given.get("checkpoint_ns"),
+            "checkpoint_id = ?": checkpoint_id_of(config),
+            "checkpoint_id < ?": checkpoint_id_of(before),
+            "thread_id IN (SELECT thread_id FROM checkpoint_threads WHERE user_id = ?)": (
+                None if thread_id else user_id
+            ),
+        }
+        wanted, most = checked_filter(wanted), None if limit is None else max(limit, 0)
+
+        def search(tx: Transaction) -> builtins.list[checkpoints.Key]:
+            if thread_id:
+                archive.find(tx, thread_id, user_id)
+            return checkpoints.search(tx, where, wanted, most)
+
+        keys = await self._db.aread(search)
+        load = partial(archive.get_many, user_id=user_id, carried=carried(config, user_id))
+        return (partial(load, keys=keys[i : i + _PAGE]) for i in range(0, len(keys), _PAGE))
+
+    async def aget_delta_channel_history(
+        self, *, config: RunnableConfig, channels: Sequence[str]
+    ) -> Mapping[str, DeltaChannelHistory]:
+        """For each channel, its value at the nearest ancestor that has one, and the writes since."""
+        at = self._address(config)
+        return await self._db.aread(partial(self._archive.history, at=at, channels=channels))
+
+    async def aget_transcript(self, *, config: RunnableConfig, ref: _TranscriptRef) -> _Transcript:
+        """A transcript's entries through `ref.head`."""
+        at, archive = self._address(config), self._archive
+
+        def read(tx: Transaction) -> _Transcript:
+            row = threads.find(tx, at.thread_id) or threads.ThreadRow(at.thread_id, None, 0, 0)
+            return transcripts.read(archive.open(tx, row, at.user_id), at.ns, ref)
+
+        return await self._db.aread(read)
+
+    async def adelete_thread(self, thread_id: str) -> None:
+        """Delete a thread, whoever owns it."""
+        thread_id = checked_thread_id(thread_id)
+        await self._db.awrite(partial(threads.delete, thread_id=thread_id))
+        self._cache.forget(thread_id)
+
+    async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
+        """Delete the checkpoints of those runs. Later ones keep their whole state."""
+        runs = {checked_id(run_id, "A run id") for run_id in _several(run_ids, "run_ids")}
+
+        def roll_back(tx: Transaction) -> None:
+            for thread_id in retention.threads_of_runs(tx, runs):
+                if thread := self._archive.find(tx, thread_id):
+                    retention.roll_back(thread, runs)
+
+        await self._db.awrite(roll_back)
+
+    async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
+        """Copy a whole thread to a new id, with the same owner."""
+        source, target = map(checked_thread_id, (source_thread_id, target_thread_id))
+        await self._db.awrite(partial(portable.copy_thread, source=source, target=target))
+
+    async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        """Keep only the latest checkpoint of each namespace, or with `"delete"` nothing."""
+        if strategy not in ("keep_latest", "delete", "delete_all"):
+            raise InvalidInput(f'The strategy must be "keep_latest" or "delete", not {strategy!r}.')
+
+        def prune(thread_id: str, tx: Transaction) -> None:
+            if strategy != "keep_latest":
+                threads.delete(tx, thread_id)
+            elif thread := self._archive.find(tx, thread_id):
+                retention.keep_latest(thread)
+
+        for thread_id in [checked_thread_id(given) for given in _several(thread_ids, "thread_ids")]:
+            await self._db.awrite(partial(prune, thread_id))
+
+    async def alist_threads(
+        self, user_id: str | int | None = None, limit: int | None = None
+    ) -> builtins.list[ThreadInfo]:
+        """One user's threads, or everyone's, the last written first."""
+        owner = None if user_id is None else checked_id(user_id)
+        if not (limit is None or (isinstance(limit, int) and limit >= 0)):
+            raise InvalidInput("limit must be a whole number, 0 or more, or None.")
+        rows = await self._db.aread(partial(threads.newest, user_id=owner, limit=limit))
+        return [row.info() for row in rows]
+
+    get_tuple = blocking(aget_tuple)
+    put = blocking(aput)
+    put_writes = blocking(aput_writes)
+    get_delta_channel_history = blocking(aget_delta_channel_history)
+    get_transcript = blocking(aget_transcript)
+    delete_thread = blocking(adelete_thread)
+    delete_for_runs = blocking(adelete_for_runs)
+    copy_thread = blocking(acopy_thread)
+    prune = blocking(aprune)
+    list_threads = blocking(alist_threads)
+
+    @asynccontextmanager
+    async def ahold(self, thread_id: str, timeout: float | None = 0) -> AsyncIterator[None]:
+        """`hold`, for `async with`."""
+        thread_id = checked_thread_id(thread_id)
+        holder = await self._holds.take(thread_id, timeout)
+        try:
+            yield
+        finally:
+            await self._holds.give_back(thread_id, holder)
+
+    @contextmanager
+    def hold(self, thread_id: str, timeout: float | None = 0) -> Iterator[None]:
+        """Admit one run at a time to a thread, across processes.
+
+        Waits up to `timeout` seconds (with `None`, for good), then raises `ThreadBusy`.
+        """
+        thread_id = checked_thread_id(thread_id)
+        holder = blocking(self._holds.take)(thread_id, timeout)
+        try:
+            yield
+        finally:
+            blocking(self._holds.give_back)(thread_id, holder)
+
+    def get_next_version(self, current: str | int | float | None, channel: None = None) -> str:
+        """A version that sorts with the stock savers', so that a thread can move between them."""
+        number = int(str(current or 0).partition(".")[0])
+        return f"{number + 1:032}.{_random.getrandbits(32):08x}"
+
+
+class ServedCheckpointer(Checkpointer):
+    """The saver behind a LangGraph server, whose adapter cannot read transcripts."""
+
+    _inline_transcripts = True
+
+    def _user(self, config: RunnableConfig | None) -> str | None:
+        # Only runs carry this key. Elsewhere the server puts a display name in `user_id`.
+        return user_id_of(config) if "langgraph_auth_user_id" in configurable(config) else None
+
+
+def _several(ids: Iterable[str], name: str) -> Iterable[str]:
+    if isinstance(ids, str):
+        raise InvalidInput(f"{name} must be a list of ids, not one string.")
+    return ids
