@@ -1,0 +1,141 @@
+"""A PostgreSQL database as an `Engine`."""
+
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import psycopg
+
+from agent_memory import ConfigError
+from agent_memory.engine import Engine, Transaction
+
+from . import address, faults
+from .attempts import Attempts
+from .connections import connect
+from .deferred import Deferred, Job
+from .streaming import streaming
+from .transaction import PipelinedTransaction
+
+T = TypeVar("T")
+
+_TABLES = (
+    "pg_class WHERE relkind IN ('r', 'p')"
+    " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+)
+_OUR_TABLES = f"{_TABLES} AND relname IN (SELECT name FROM memory_tables)"
+
+_NEEDED_SETTINGS = {
+    "fsync": "a power cut can lose acknowledged writes and damage the database",
+    "autovacuum": "old row versions pile up",
+}
+
+
+class PostgresEngine(Engine):
+    dialect = "postgres"
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        self._address = address.parse(url)
+        self.location = self._address.location
+        self._attempts = Attempts(self._address)
+        self._deferred = Deferred(self._attempts)
+        self._disconnect = weakref.finalize(self, self._attempts.close)
+
+    def read(self, fn: Callable[[Transaction], T]) -> T:
+        return self._attempts.read(fn)
+
+    def write(self, fn: Callable[[Transaction], T]) -> T:
+        return self._attempts.write(fn)
+
+    def defer(
+        self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
+    ) -> None:
+        self._deferred.add(Job(fn, failed))
+
+    def migrate(self, fn: Callable[[Transaction], T]) -> T:
+        def change(tx: Transaction) -> T:
+            result = fn(tx)
+            if "memory_tables" in self.tables(tx):
+                _advance_sequences(tx)
+            return result
+
+        return self._attempts.write_alone(change)
+
+    def aconnect(self) -> AbstractAsyncContextManager[Any]:
+        return streaming(self._address)
+
+    def tables(self, tx: Transaction) -> list[str]:
+        return [name for (name,) in tx.execute(f"SELECT relname FROM {_TABLES} ORDER BY relname")]
+
+    def pages(self, tx: Transaction, sql: str, size: int) -> Iterator[list[Any]]:
+        fetch = cast(PipelinedTransaction, tx).declare(sql)
+        while rows := fetch(size).fetchall():
+            yield rows
+
+    def sizes(self) -> dict[str, int]:
+        sql = f"SELECT relname, pg_total_relation_size(oid) FROM {_TABLES}"
+        return dict(self.read(lambda tx: tx.execute(sql).fetchall()))
+
+    def problems(self) -> list[str]:
+        def examine(tx: Transaction) -> list[str]:
+            unfinished = tx.execute(
+                "SELECT CAST(CAST(indexrelid AS regclass) AS TEXT) FROM pg_index"
+                f" WHERE NOT indisvalid AND indrelid IN (SELECT oid FROM {_OUR_TABLES})"
+            )
+            return [
+                f"The index {name} is invalid. Run: REINDEX INDEX {name}" for (name,) in unfinished
+            ] + [
+                f"The server has {name} off, so {harm}. Turn it on in postgresql.conf."
+                for name, harm in _NEEDED_SETTINGS.items()
+                if tx.execute("SELECT current_setting(?)", (name,)).fetchone() == ("off",)
+            ]
+
+        return self.read(examine)
+
+    def scrub(self) -> bool:
+        # ANALYZE, because the planner's statistics hold sample values, user ids among them.
+        self._vacuum("SKIP_LOCKED, ANALYZE")
+        return True
+
+    def reclaim(self) -> None:
+        self._vacuum("SKIP_LOCKED")
+
+    def _vacuum(self, options: str) -> None:
+        """Neither readers nor writers wait for this."""
+        sql = f"SELECT string_agg(quote_ident(relname), ', ') FROM {_OUR_TABLES}"
+        (names,) = self.read(lambda tx: tx.execute(sql).fetchone())
+        with connect(self._address) as connection:
+            try:
+                connection.execute(f"VACUUM ({options}) {names}")
+            except psycopg.Error as error:
+                raise faults.explained(self.location, error, writable=True) from None
+
+    def backup(self, path: Path) -> None:
+        raise ConfigError(
+            "backup works on a file. Back a server up with: "
+            f"pg_dump --format=custom --file=FILE '{self.location}'. "
+            "Or make a SQLite file of it with: agent-memory copy FILE"
+        )
+
+    def close(self) -> None:
+        self._deferred.flush()
+        self._disconnect()
+
+
+def _advance_sequences(tx: Transaction) -> None:
+    """Rows that were copied in bring their own numbers, which new rows must not get again."""
+    numbered = tx.execute(
+        "SELECT * FROM (SELECT quote_ident(relname), quote_ident(attname),"
+        " pg_get_serial_sequence(quote_ident(relname), attname) AS counter"
+        f" FROM pg_attribute JOIN (SELECT oid, relname FROM {_OUR_TABLES}) AS ours"
+        " ON attrelid = ours.oid WHERE attnum > 0 AND NOT attisdropped OFFSET 0) AS all_columns"
+        " WHERE counter IS NOT NULL"
+    )
+    for table, column, sequence in numbered.fetchall():
+        tx.execute(
+            f"SELECT setval(?, MAX({column})) FROM {table}"
+            f" HAVING MAX({column}) >= (SELECT last_value FROM {sequence})",
+            (sequence,),
+        )

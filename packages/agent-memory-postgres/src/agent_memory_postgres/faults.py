@@ -1,0 +1,71 @@
+"""What each error of the server means for a transaction, and what the caller should hear."""
+
+import psycopg
+from psycopg import errors
+
+from agent_memory import InvalidInput, LimitExceeded, StorageError
+
+_RIGHTS = "Give the role a schema in which it may create and change tables."
+_ADVICE = {
+    "25006": "It is read-only. Point the URL at the primary server.",
+    "3F000": f"The search_path names no schema that exists. {_RIGHTS}",
+    "42501": _RIGHTS,
+    "53": "The server is out of disk, memory or connections. Free some and try again.",
+    "57": "The server stopped the work. Check its statement_timeout, and try again.",
+    "58": "The server cannot use its disk. See its log.",
+    "XX": "The server reports damage. See its log, and restore a backup if need be.",
+}
+
+
+class Unreachable(StorageError):
+    """No connection could be made."""
+
+
+class OutcomeUnknown(StorageError):
+    """The connection was lost between a COMMIT and its answer."""
+
+
+def lost(error: psycopg.Error) -> bool:
+    """Whether the connection is gone."""
+    if error.sqlstate is None:
+        return isinstance(error, psycopg.OperationalError)
+    return error.diag.severity_nonlocalized in ("FATAL", "PANIC")
+
+
+def outrun(error: psycopg.Error) -> bool:
+    """Whether another transaction got in first, so that a new attempt may well succeed."""
+    return isinstance(error, errors.SerializationFailure | errors.DeadlockDetected) or (
+        # A migration changed the columns of a prepared statement. The rollback forgets it.
+        isinstance(error, errors.FeatureNotSupported)
+        and error.diag.source_function == "RevalidateCachedQuery"
+    )
+
+
+def blocked(error: psycopg.Error) -> bool:
+    """Whether another transaction held a lock for longer than this one would wait."""
+    return isinstance(error, errors.LockNotAvailable)
+
+
+def passing(error: psycopg.Error) -> bool:
+    return lost(error) or outrun(error) or blocked(error)
+
+
+def trouble(location: str, error: psycopg.Error, advice: str) -> StorageError:
+    # The first line alone: the details that follow may quote a row.
+    cause = (error.diag.message_primary or str(error)).strip().partition("\n")[0]
+    return StorageError(f"Cannot use {location}: {' '.join(cause.split()).rstrip('.')}. {advice}")
+
+
+def explained(location: str, error: psycopg.Error, *, writable: bool) -> Exception:
+    """The error that a caller should see. A mistake in their own SQL stays as it is."""
+    state = error.sqlstate or ""
+    if lost(error):
+        return trouble(location, error, "Nothing was changed. Try again once the server is back.")
+    if isinstance(error, errors.ReadOnlySqlTransaction) and not writable:
+        return InvalidInput("A read is read-only. Use db.write to change data.")
+    if state.startswith("54"):
+        return LimitExceeded(
+            f"Over a limit of PostgreSQL: {error.diag.message_primary}. Use a shorter key or value."
+        )
+    advice = _ADVICE.get(state) or _ADVICE.get(state[:2])
+    return trouble(location, error, advice) if advice else error
