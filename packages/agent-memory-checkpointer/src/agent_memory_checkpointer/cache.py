@@ -38,7 +38,7 @@ class Known:
 
     def loaded(self, seq: int, piece: Piece, *, reusable: bool) -> None:
         # Replacing the equal key leaves one copy of the bytes for both maps.
-        if not (reusable and self.seq_of.pop(piece, None)):
+        if not reusable or self.seq_of.pop(piece, None) is None:
             self.size += len(piece[1]) + _ENTRY_BYTES
         if reusable:
             self.seq_of[piece] = seq

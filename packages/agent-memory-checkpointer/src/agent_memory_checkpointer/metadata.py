@@ -17,7 +17,7 @@ MAX_METADATA_BYTES = 4 * 2**20
 
 _RETIRED = "__retired__"
 RETIRED_PREFIX = b'{"__retired__":true'
-"""How the metadata starts of a checkpoint that was deleted, but that a delta channel still needs."""
+"""Starts the metadata of a deleted checkpoint that a delta channel still needs."""
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SECRET = re.compile(

@@ -3,6 +3,7 @@
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from types import UnionType
 from typing import Any
@@ -104,10 +105,8 @@ def _exported(tx: Transaction, thread: ThreadRow) -> dict[str, Any]:
         "state": None,
         **{name: _to_json(getattr(thread, name)) for name in _THREAD},
     }
-    try:
+    with suppress(ThreadDamaged):  # Encrypted, most likely. The rows are exported all the same.
         record["state"] = readable_state(tx, thread)
-    except ThreadDamaged:  # Encrypted, most likely. The rows are exported all the same.
-        pass
     for table, columns in _TABLES.items():
         rows = tx.execute(
             f"SELECT {', '.join(columns)} FROM {table} WHERE thread_id = ? ORDER BY 1, 2, 3, 4",

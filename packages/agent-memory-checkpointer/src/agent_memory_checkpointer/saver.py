@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import builtins
 import random
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -38,6 +38,16 @@ _PAGE = 16
 """How many checkpoints `list` loads in one transaction."""
 
 _random = random.SystemRandom()
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _override(
+    method: Callable[Concatenate[Checkpointer, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], T]:
+    """`blocking`, with a `self` that a type checker accepts in place of the base class's."""
+    return blocking(method)
 
 
 class Checkpointer(BaseCheckpointSaver[str]):
@@ -161,7 +171,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def aget_delta_channel_history(
         self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, DeltaChannelHistory]:
-        """For each channel, its value at the nearest ancestor that has one, and the writes since."""
+        """For each channel, the nearest ancestor's value and the writes since."""
         at = self._address(config)
         return await self._db.aread(partial(self._archive.history, at=at, channels=channels))
 
@@ -221,15 +231,15 @@ class Checkpointer(BaseCheckpointSaver[str]):
         rows = await self._db.aread(partial(threads.newest, user_id=owner, limit=limit))
         return [row.info() for row in rows]
 
-    get_tuple = blocking(aget_tuple)
-    put = blocking(aput)
-    put_writes = blocking(aput_writes)
-    get_delta_channel_history = blocking(aget_delta_channel_history)
-    get_transcript = blocking(aget_transcript)
-    delete_thread = blocking(adelete_thread)
-    delete_for_runs = blocking(adelete_for_runs)
-    copy_thread = blocking(acopy_thread)
-    prune = blocking(aprune)
+    get_tuple = _override(aget_tuple)
+    put = _override(aput)
+    put_writes = _override(aput_writes)
+    get_delta_channel_history = _override(aget_delta_channel_history)
+    get_transcript = _override(aget_transcript)
+    delete_thread = _override(adelete_thread)
+    delete_for_runs = _override(adelete_for_runs)
+    copy_thread = _override(acopy_thread)
+    prune = _override(aprune)
     list_threads = blocking(alist_threads)
 
     @asynccontextmanager
