@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
 
+from agent_memory import offload
+
+from ..records import MemoryEntry
+from .extractor import Extractor
 from .lessons import Learned, Lesson, Retraction
+from .rules import by_rules, readable
 
 __all__ = ["Extractor", "Learned", "Lesson", "Retraction", "learn"]
-
-
-class Extractor:
-    """Learns with a chat model."""
-
-    def __init__(self, model: object) -> None:
-        self._model = model
 
 
 async def learn(
@@ -23,7 +20,20 @@ async def learn(
     feedback: str | None = None,
     *,
     extractor: Extractor | None = None,
-    related: Callable[[str], Awaitable[Sequence[Any]]],
+    related: Callable[[str], Awaitable[Sequence[MemoryEntry]]],
 ) -> Learned:
-    """Work out what a turn teaches. Nothing is written."""
-    return Learned()
+    """Work out what a turn teaches. Nothing is written.
+
+    The rules always set the name and the preferences. An extractor decides the memories, and the
+    rules stand in when it fails.
+    """
+    learned = await offload(lambda: by_rules(user_message, feedback or ""))
+    if extractor is None:
+        return learned
+    said = await offload(lambda: readable(f"{user_message}\n{feedback or ''}"))
+    if not said:
+        return learned
+    lessons = await extractor.lessons(said, assistant_response, await related(said))
+    if lessons is not None:
+        learned.lessons = lessons
+    return learned

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .grammar import LONGEST_CLAUSE, any_of
+from .grammar import LONGEST_CLAUSE, any_of, compiled
 from .lessons import IMPORTANCE, Learned, Lesson, Retraction
 from .speech import FOREIGN
 
@@ -15,10 +14,6 @@ from .speech import FOREIGN
 class _Wish:
     setting: str
     value: object
-
-
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
 
 
 _LANGUAGES = {
@@ -55,32 +50,34 @@ _QUALITIES: list[tuple[str, _Wish | None, _Wish | None]] = [
     (r"emojis?|表情(?:符号|包)?|jargon|术语|metric(?: units)?|imperial(?: units)?|celsius|fahrenheit|公制"
      r"|(?:code )?examples|例子|举例|sources|disclaimers|em[ -]dashes|step[ -]by[ -]step|结论", None, None),
 ]  # fmt: skip
-_QUALITY = _pattern(
+_QUALITY = compiled(
     "(?<![a-z])(?:" + "|".join(f"({names})" for names, _, _ in _QUALITIES) + ")(?![a-z])"
 )
 _ANSWERS = r"\b(?:answers|responses|replies|explanations)\b"
-_STANDING = _pattern(
+_STANDING = compiled(
     rf"\b(?:always|never|from now on|going forward|in (?:the )?future|by default|stop|prefer)\b|{_ANSWERS}"
-    "|以后|今后|往后|从现在|每次|一律|总是|始终|默认|尽量|都|喜欢|希望|偏好|习惯"
+    "|一直|以后|今后|往后|从现在|每次|一律|总是|始终|默认|尽量|都|喜欢|希望|偏好|习惯"
 )
 # "I speak French" and "I like Italian" use the same few words as a request does.
-_ABOUT_THE_SPEAKER = _pattern(
+_ABOUT_THE_SPEAKER = compiled(
     rf"^(?!.*(?:{_ANSWERS}|\b(?:you|answer|reply|respond|bullet|detail|emoji|markdown|plain|units)))"
     r".*\b(?:i|i'm|my)\b|^我(?!.*(?:回答|回复|答案|解释|你|交流|表格|详细|简洁))"
 )
-_IN_LANGUAGE = _pattern(r"answer|reply|respond|speak|talk|\buse\b|only|回答|回复|交流|对话|聊天|[说讲用]")
-_REFUSAL = _pattern(
+_IN_LANGUAGE = compiled(
+    r"answer|reply|respond|speak|talk|\buse\b|only|回答|回复|交流|对话|聊天|[说讲用]"
+)
+_REFUSAL = compiled(
     r"\b(?:too|so(?= \w+$)|less|fewer|no|not|don'?t|never|stop|without|avoid|hate|dislike|skip)\b"
     "|太|过于|有点|好(?=[长啰])|不[要用必喜需]|别|少|讨厌|这么|那么"
 )
-_LACK = _pattern(r"\bnot \w+ enough|\bnot enough|\blacks?\b|不够|缺少|太少")
-_PRAISE = _pattern(r"\b(?:not|n't) (?:too|that|very) |just right|perfect|不算?太?[长短]|正好|刚好")
+_LACK = compiled(r"\bnot \w+ enough|\bnot enough|\blacks?\b|不够|缺少|太少")
+_PRAISE = compiled(r"\b(?:not|n't) (?:too|that|very) |just right|perfect|不算?太?[长短]|正好|刚好")
 # A request about answers is made of these words and a quality alone. One more word, and it is
 # about something else: "this function is too long", "answer in French what a noun is".
-_AROUND = _pattern(
+_AROUND = compiled(
     r"\b"
     + any_of("""
-        i i'd i'm me my you u your you're it it's its that that's this the a an and to in with of for
+        i'd i'm i me my you're you u your it's it its that's that this the a an and to in with of for
         is was are were be being been can could would will do please pls thanks thank ok okay just
         only also really much way far bit little lot very so too more less fewer no not don'?t never
         always stop without avoid skip enough from now on going forward future by default next time
@@ -90,16 +87,16 @@ _AROUND = _pattern(
         lacks? kind""")
     + r"\b|"
     + any_of("""
-        从现在[起开]始? 以后 今后 往后 下次 每次 一律 总是 始终 默认 尽量 喜欢 希望 偏好 习惯 讨厌 回答 回复 答案
+        从现在[起开]始? 一直 重点 以后 今后 往后 下次 每次 一律 总是 始终 默认 尽量 喜欢 希望 偏好 习惯 讨厌 回答 回复 答案
         解释 交流 对话 聊天 说话 输出 展示 形式 格式 方式 风格 语气 内容 问题 可以 麻烦 谢谢 过于 不够 缺少 这么 那么
         刚才 这个 记住 需要 直接 保持 使用 比较 时候 [请你您我的都用说讲写得给跟和要不别再更太有点一些了吧啊呀能吗就好行少多加带先发想时很地来]""")
     + r"|[\W_]",
 )
-_LIMIT = _pattern(
+_LIMIT = compiled(
     r"(?:under|below|within|at most|no more than|less than|max(?:imum)?) (\d{2,5}) (words|characters)"
     r"|(?:不要?超过|控制在|少于|最多) ?(\d{2,5}) ?个?(字)(?:以内|之内|内)?"
 )
-_CLAUSE_END = _pattern(r"[,;]| but |但是?")
+_CLAUSE_END = compiled(r"[,;]| but |但是?")
 _CHARACTERS_PER_WORD = 6
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 from .lessons import IMPORTANCE, Learned, Lesson, Retraction
 from .speech import FOREIGN
@@ -17,6 +17,12 @@ LONGEST_CLAUSE = 200
 def any_of(words: str) -> str:
     """A pattern for any of the patterns separated by white space; `_` in one stands for a space."""
     return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """The pattern, blind to letter case."""
+    return re.compile(pattern, re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Rule:
         many: `x` may be a list, and each item is a memory of its own.
         unless: The rule does not hold for an `x` in which this pattern is found.
         ends: Keys that stop being true, each as `key` or `key=words it must mention`.
-        also: A further clause that this one implies.
+        also: Further clauses that this one implies.
     """
 
     pattern: str
@@ -55,7 +61,7 @@ class Rule:
     many: bool = False
     unless: str = "(?!)"
     ends: tuple[str, ...] = ()
-    also: str = ""
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -63,21 +69,18 @@ class Grammar:
     """A language's rules, and what they need to know of it.
 
     Attributes:
-        tail: A pattern for what may end any clause without changing who it is about.
+        asides: Patterns for words that rules look past, such as "really". A clause is tried
+            without the matches of the first, and if no rule fits, without those of the next.
         clauses: Splits a sentence into what it asserts.
         items: Splits a list.
         topic: The form of a word in a key, the same however the word was put.
     """
 
     rules: Sequence[Rule]
-    tail: str
+    asides: Sequence[str]
     clauses: Callable[[str], Iterator[Clause]]
     items: Callable[[str], list[str]]
     topic: Callable[[str], str]
-
-    @cached_property
-    def _compiled(self) -> list[tuple[re.Pattern[str], Rule]]:
-        return [(re.compile(f"(?:{r.pattern}){self.tail}", re.IGNORECASE), r) for r in self.rules]
 
     def read(self, sentence: str, learned: Learned) -> None:
         """Add what the sentence teaches."""
@@ -89,23 +92,32 @@ class Grammar:
     def _read_clause(self, clause: str, learned: Learned) -> bool:
         if len(clause) > LONGEST_CLAUSE or FOREIGN in clause:
             return False
-        for pattern, rule in self._compiled:
-            if (match := pattern.fullmatch(clause)) and (found := self._fields(rule, match)):
-                for fields in found:
-                    self._apply(rule, fields, learned)
-                return True
+        for aside in self.asides:
+            skipped = {
+                at for word in compiled(aside).finditer(clause) for at in range(*word.span())
+            }
+            kept = [at for at in range(len(clause)) if at not in skipped]
+            gist = "".join(clause[at] for at in kept)
+            fitting = [(r, m) for r in self.rules if (m := compiled(r.pattern).fullmatch(gist))]
+            for rule, match in fitting:
+                if found := self._fields(rule, clause, _spans(match, kept)):
+                    for fields in found:
+                        self._apply(rule, fields, learned)
+                    return True
+            if fitting:
+                break
         return False
 
-    def _fields(self, rule: Rule, match: re.Match[str]) -> list[dict[str, str]]:
+    def _fields(self, rule: Rule, clause: str, spans: dict[str, slice]) -> list[dict[str, str]]:
         """The values for the rule's templates, once for each thing that the clause is about."""
-        groups = match.groupdict("")
+        groups = {name: clause[span] for name, span in spans.items()}
         if not (about := groups.get("x")):
-            return [{**groups, "clause": match[0]}]
-        before, after = match[0][: match.start("x")], match[0][match.end("x") :]
+            return [{**groups, "clause": clause}]
+        before, after = clause[: spans["x"].start], clause[spans["x"].stop :]
         return [
             {**groups, "x": item, "clause": before + item + after}
             for item in (self.items(about) if rule.many else [about])
-            if not re.search(rule.unless, item, re.IGNORECASE)
+            if not compiled(rule.unless).search(item)
         ]
 
     def _apply(self, rule: Rule, fields: dict[str, str], learned: Learned) -> None:
@@ -120,5 +132,14 @@ class Grammar:
             learned.add(Lesson(content, rule.category, IMPORTANCE[rule.category], key, rule.tags))
         if key == "name":
             learned.name = fields["x"].title() if fields["x"].islower() else fields["x"]
-        if rule.also:
-            self._read_clause(rule.also.format_map(fields), learned)
+        for implied in rule.also:
+            self._read_clause(implied.format_map(fields), learned)
+
+
+def _spans(match: re.Match[str], kept: list[int]) -> dict[str, slice]:
+    """Where each named group lies in the clause, of which the match saw the places `kept`."""
+    spans = {name: match.span(name) for name in match.re.groupindex}
+    return {
+        name: slice(kept[start], kept[end - 1] + 1) if end > start else slice(0)
+        for name, (start, end) in spans.items()
+    }

@@ -14,14 +14,25 @@ from .lessons import Learned, Lesson
 from .secrets import without_secrets
 from .speech import FOREIGN, own_sentences
 
+LONGEST_MESSAGE = 10_000
+"""Characters read of a message. What runs longer was pasted, not typed."""
+
 _HAN = re.compile("[\u4e00-\u9fff]")
 _NOTE = re.compile(
     r"(?:(?:please|pls|also|and|oh|ok),? )*(?:(?:can|could) you (?:please )?(?=remember that))?"
-    r"(?:remember|don't forget|keep in mind)(?: that |(?: this)?, ?| (?=(?:i|i'm|my|we|our)\b))"
+    r"(?:remember|don't forget|keep in mind)"
+    r"(?: that (?!.*\byou)|(?: this)?,? ?(?=(?:i|i'm|my|we|our)\b)(?!.*\byou))"
     r"(?P<english>(?!when|how|what|to |time)\S+ \S+ .+?)[.!?]?"
     r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*(?P<chinese>(?![了这那])[^?]{4,}?)(?<![吗没])[。.!]?",
     re.IGNORECASE,
 )
+# Whatever they are asked, models often write "The user lives in Oslo".
+_THE_USER = re.compile(
+    r"^(?:该?用户|(?:the )?user's|(?:(?:the )?user |(?=(?:lives|works|likes|loves|prefers|is|has) ))"
+    r"(?P<verb>[\w']+))",
+    re.IGNORECASE,
+)
+_IRREGULAR = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "was": "was"}
 _ZONE = re.compile(r"[A-Z][a-z]+(?:/[A-Za-z_-]+){1,2}|\bUTC\b(?![+-])")
 
 
@@ -36,11 +47,32 @@ def by_rules(message: str, feedback: str = "") -> Learned:
     read_requests(reaction, asked, feedback=True)
     learned.update(asked)
     _set_timezone(learned)
-    return _as_written(learned, message + feedback)
+    return _as_written(learned, message[:LONGEST_MESSAGE] + feedback[:LONGEST_MESSAGE])
+
+
+def as_lesson(content: str) -> Lesson:
+    """A memory that a model wrote, with the key and tags of the rule that it fits, if just one."""
+    lessons = by_rules(_THE_USER.sub(_first_person, content)).lessons
+    return replace(lessons[0], content=content) if len(lessons) == 1 else Lesson(content)
+
+
+def readable(message: str) -> str:
+    """The part of a message to learn from: its first whole sentences, less any secrets."""
+    if len(message) > LONGEST_MESSAGE:
+        message = message[
+            : max(message.rfind(end, 0, LONGEST_MESSAGE) for end in ".!?。！？\n") + 1
+        ]
+    return without_secrets(message).strip()
+
+
+def _first_person(subject: re.Match[str]) -> str:
+    if verb := (subject["verb"] or "").lower():
+        return f"I {_IRREGULAR.get(verb, verb.removesuffix('s'))}"
+    return "我" if _HAN.match(subject[0]) else "my"
 
 
 def _sentences(text: str) -> list[str]:
-    return list(own_sentences(without_secrets(text).translate(SIMPLIFIED)))
+    return list(own_sentences(readable(text).translate(SIMPLIFIED)))
 
 
 def _read(sentence: str, learned: Learned) -> None:

@@ -35,10 +35,12 @@ _WITHDRAWN = re.compile(
     | (?:别|不要|不用)(?:记|保存)""",
     _FLAGS,
 )
-# A request about the words just typed: they are a sample, not a statement.
+# A request about the words just typed: they are a sample, or taken back.
 _LOOKS_BACK = re.compile(
     r"""(?:\btranslate\ (?:this\ |that\ |it\ |the\ above\ )?(?:(?:in)?to\ \w+\ ?)?(?:please)?
       |\bhow\ (?:do|would)\ (?:you|i)\ say\ (?:this|that|it)\ in\ \w+
+      |(?<!n't\ )(?<!not\ )(?<!nt\ )\b(?:forget|delete|ignore|scratch)\ (?:about\ )?(?:that|this|it)
+        (?:\ please|\ now)?|(?<![别要])(?:忘掉|忘了|删掉|删了)[它吧]+|当我没说
       |\b(?:fix|check|correct)\ (?:the|my)\ (?:grammar|spelling)
       |\bis\ (?:this|that)\ (?:sentence\ (?:correct|right|ok)|grammatical(?:ly\ correct)?)
       |翻译(?:[成为]\w{1,4}|一下)|[语文]怎么(?:说|翻译)|这句话?\w{0,10}
@@ -60,7 +62,7 @@ _SETS_A_SCENE = re.compile(
       )\b
     | 假[装设定] | 扮演 | 想象一下 | 设定 | (?<![是做名个])翻译 | 造个?句 | [润潤]色 | 改写
     | [续續]写 | 总结(?:一下|下|[这以]) | 跟我[说念读] | (?:以下|下面|如下|这段)
-    | 作文 | 歌词 | 台词 | (?:故事|小说|游戏|梦)[里中] | 你(?:现在)?是我的 | ^尊敬的 | ^亲爱的""",
+    | 作文 | 歌词 | 台词 | (?:故事|小说|游戏|梦)[里中] | 你现在是 | 你是(?:我的|一[个名位]) | ^尊敬的 | ^亲爱的""",
     _FLAGS,
 )
 _ABOUT_ME = re.compile(

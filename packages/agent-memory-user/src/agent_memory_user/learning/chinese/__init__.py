@@ -2,9 +2,9 @@
 
 from ..grammar import Grammar
 from .clauses import clauses, items, topic
-from .rules import RULES, TAIL
+from .rules import ASIDES, RULES
 from .words import SIMPLIFIED
 
 __all__ = ["CHINESE", "SIMPLIFIED"]
 
-CHINESE = Grammar(RULES, TAIL, clauses, items, topic)
+CHINESE = Grammar(RULES, ASIDES, clauses, items, topic)

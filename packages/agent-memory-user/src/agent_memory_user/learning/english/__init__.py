@@ -2,6 +2,6 @@
 
 from ..grammar import Grammar
 from .clauses import clauses, items, topic
-from .rules import RULES, TAIL
+from .rules import ASIDES, RULES
 
-ENGLISH = Grammar(RULES, TAIL, clauses, items, topic)
+ENGLISH = Grammar(RULES, ASIDES, clauses, items, topic)

@@ -5,16 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..grammar import Clause, any_of
+from ..grammar import Clause, any_of, compiled
 from .words import CHATTER, FIXED_PAIR, FUNCTION_WORD, JOB, PARTNER, PET, RELATIVE
 
-
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
-
-
 _SPELLINGS = [
-    (_pattern(rf"\b(?:{typed})\b"), meant)
+    (compiled(rf"\b(?:{typed})\b"), meant)
     for typed, meant in {
         "i'?m|iam": "I'm",
         "i'?ve": "I've",
@@ -30,19 +25,42 @@ _SPELLINGS = [
         "any more": "anymore",
     }.items()
 ]
+_CHANGES_OF_HEART = [
+    (
+        compiled(
+            r"I used to (?:like|love|hate|dislike|enjoy) ([\w ]{1,40}?),? but (?:now |these days )?"
+            r"I (?:now )?((?:really )?(?:like|love|hate|enjoy|can't stand)) (?:it|them)\b"
+        ),
+        r"I \2 \1",
+    ),
+    (
+        compiled(
+            r"I used to (like|love|enjoy|eat|drink|live in) ([\w ]{1,40}?),? "
+            r"but (?:not|I don't) (?:anymore|now)\b"
+        ),
+        r"I no longer \1 \2",
+    ),
+    (
+        compiled(
+            r"I (?:used to be|was) ([\w ]{1,40}?),? "
+            r"but (?:(?:I'm )?not anymore|I (?:outgrew|grew out of) it)\b"
+        ),
+        r"I'm no longer \1",
+    ),
+]
 _ASKS = (
     r"(?:(?:what|how|where|which|who|why)(?:'?s| (?:\w+ )?(?:is|are|should|can|do|does|would|to))"
     r"|(?:can|could|would|do|will) (?:you|u)|(?:can|should|do|am) I|is (?:it|there|this|that)"
     r"|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recs|recommendations)"
     r"|recommend|suggest|give me|tell me|help me|nice to meet|please|pls)\b"
 )
-_JOINT = _pattern(
+_JOINT = compiled(
     r"((?:[,;()—]| [-–]+ |\.{2,}| (?:and|&|but|plus|because|cause|cuz|although|though|however)\b"
     r"|(?<!I'm)(?<! am) so(?= (?!much|many|far|long|bad))"
     r"| (?:since|as|given(?: that)?|now that|considering)(?= I\b))(?:[ ,]|(?:and|but|so)\b)*"
     rf"| (?=I\b|my name is|{_ASKS}))"
 )
-_FILLER = _pattern(
+_FILLER = compiled(
     "^(?:"
     + any_of(r"""
         hi(?:_there)? hello(?:_there)? hey+(?:_there)? yo good_(?:morning|evening|afternoon) oh ah
@@ -56,45 +74,52 @@ _FILLER = _pattern(
         (?:remember|note|keep_in_mind|bear_in_mind|don't_forget)(?:_that)?(?=_(?:I|my)\b)""")
     + r"(?:[ ,]+|$))+"
 )
-_SIGN_OFF = _pattern(
+_SIGN_OFF = compiled(
     r"(?: (?:btw|by the way|lol|haha+|tbh|fyi|tho|though|actually|unfortunately|please|pls|thanks"
     r"|just so you know|you know))+$"
 )
-_DOUBT = _pattern(
+_DOUBT = compiled(
     r"\b(?:if(?! (?:it|that) (?:helps|matters))|unless|whether|wish|maybe|perhaps|someday|one day"
     r"|(?<!as I )(?<!like I )(?:said|says?|saying)|told(?! you)|tells|wrote|writes|claim\w*|asked"
     r"|thinks|thought|heard|dreamt|dreamed|lied|not true|not like|forget(?<!don't forget)|delete"
     r"|for example|e\.g|back (?:then|in \d+)|^(?:great|joy|right)$|I just love)\b"
 )
-_QUESTION = _pattern(r"(?:do|does|did|am|is|are|was|what|where|who|why|how|when|should|can|would)\b")
-_TAG_QUESTION = _pattern(r", (?:right|don't I|aren't I|correct)\?+$")
-_ME = _pattern(r"(?:I|we|my name)\b")
-_SOMEONE = _pattern(rf"\b(?:{PARTNER}|{RELATIVE}|{PET}|friend|boss|colleague)\b")
+_QUESTION = compiled(
+    r"(?:do|does|did|am|is|are|was|what|where|who|why|how|when|should|can|would)\b"
+)
+_TAG_QUESTION = compiled(r", (?:right|don't I|aren't I|correct)\?+$")
+_ME = compiled(r"(?:I|we|my name)\b")
+_SOMEONE = compiled(rf"\b(?:{PARTNER}|{RELATIVE}|{PET}|friend|boss|colleague)\b")
 _ADVERBS = r"(?:(?:really|also|still|absolutely|currently|now|just|recently|totally) )*"
-_VERB = _pattern(
+_VERB = compiled(
     _ADVERBS + r"(?:live|work|love|like|hate|enjoy|prefer|dislike|have|speak|play|drive|study|own"
     r"|use|am|moved|grew|don't|can't|do not|teach|run)\b"
 )
-_PREDICATE = _pattern(
+_PREDICATE = compiled(
     _ADVERBS + r"(?:an? |\d\d\b|allergic|based|living|working|studying|learning|from|originally"
     r"|married|single|retired|vegan|vegetarian|diabetic|lactose|not a|(?:big |huge )?fan of"
     rf"|(?:mom|mum|dad|mother|father) of|(?:\w+ )?{JOB}\b)"
 )
 # Chat drops "I" before these, and they cannot be read as an order or a title.
 _HEADLESS = [
-    (_pattern(_ADVERBS + r"(?:moved|relocated|started a new job|got married|turned \d|can't stand"
+    (compiled(_ADVERBS + r"(?:moved|relocated|started a new job|got married|turned \d|can't stand"
               r"|grew up|live in)\b"), "I "),
-    (_pattern(r"(?:allergic to|based in|living in|born and raised|originally from|not a (?:\w+ )?fan"
+    (compiled(r"(?:allergic to|based in|living in|born and raised|originally from|not a (?:\w+ )?fan"
               r"|\d\d (?:years old|yo)\b|(?:mom|mum|dad|mother|father) of)"), "I'm "),
-    (_pattern(r"(?:big|huge) (?:\w+ ){0,2}fan\b"), "I'm a "),
-    (_pattern(r"been "), "I've "),
+    (compiled(r"(?:big|huge) (?:\w+ ){0,2}fan\b"), "I'm a "),
+    (compiled(r"been "), "I've "),
 ]  # fmt: skip
-_NOT_AN_ITEM = _pattern(
+_NOT_AN_ITEM = compiled(
     rf"\b(?:{FUNCTION_WORD}|{CHATTER})\b|^(?:my|need|want|looking|trying|make|keep|find|show|use"
-    r"|go|get|give|avoid|plan|write|list)\b|^(?:\S+ ){4}"
+    r"|go|get|give|avoid|plan|write|list)\b|^(?:\S+ ){7}"
 )
-_PAIR = _pattern(FIXED_PAIR)
-_LIST_JOINT = _pattern(r",? (?:and|or|nor|&) |, ?")
+# Where "and" may join parts of one thing: "trips with friends and family", "strong and dark tea".
+_PHRASE = compiled(
+    r"^an? | (?:an?|the|with|in|on|for|about|to|by|like|at|my) |^(?:\S+ ){3}"
+    r"|^(?:\w{3,}[^e]ed|\w+(?:ful|ous|ive|able)|strong|sweet|hot|cold|dark|light|big|small|quiet|warm)$"
+)
+_PAIR = compiled(FIXED_PAIR)
+_LIST_JOINT = compiled(r",? (?:and|or|nor|&) |, ?")
 _ACTIVITY = re.compile(
     r"^(?:to )?(?:(?:eat|drink|play|watch)(?:ing)? |listen(?:ing)? to |going )?(?:the |an? |my )?"
 )
@@ -106,7 +131,7 @@ def clauses(sentence: str) -> Iterator[Clause]:
     """Yield what the sentence asserts, leaving out questions, reported speech and conditions."""
     if _TAG_QUESTION.search(sentence):
         return
-    for typed, meant in _SPELLINGS:
+    for typed, meant in [*_SPELLINGS, *_CHANGES_OF_HEART]:
         sentence = typed.sub(meant, sentence)
     asks = sentence.endswith(("?", "?!"))
     pieces = _pieces(_FILLER.sub("", sentence.rstrip(".!?, ")))
@@ -139,7 +164,10 @@ def clauses(sentence: str) -> Iterator[Clause]:
 
 def items(listed: str) -> list[str]:
     """Split "cats, pollen and dust", but not "fish and chips"."""
-    return [item.replace(_GLUE, " ") for item in _LIST_JOINT.split(_glued(listed)) if item]
+    parts = [item for item in _LIST_JOINT.split(_glued(listed)) if item]
+    if any(map(_PHRASE.search, parts)):
+        return [listed]
+    return [item.replace(_GLUE, " ").removeprefix("also ") for item in parts]
 
 
 def topic(words: str) -> str:

@@ -23,7 +23,13 @@ JOB = any_of(r"""
     scientist secretary servant soldier solicitor sophomore specialist sre strategist student
     stylist supervisor surgeon surveyor swe sysadmin tailor teacher tech tester trader trainee
     trainer translator trucker tutor undergrad(?:uate)? vet veterinarian waiter waitress welder
-    writer \w+ologist \w*therapist \w+[it]cian dietitian historian \w+grapher
+    writer
+    anesthetist archivist babysitter bricklayer busker captain chiropractor comedian concierge
+    decorator dispatcher doula drummer examiner gamedev geneticist groomer jewell?er landscaper
+    linguist locksmith logger masseuse nurse paediatrician pensioner performer plasterer poet
+    president publicist publisher ranger retiree roofer sculptor seamstress singer sommelier
+    statistician streamer underwriter vp youtuber (?:pian|guitar|violin|cell|botan|cartoon)ist
+    \w+ologist \w*therapist \w+[it]cian dietitian historian \w+grapher
     (?:bus|truck|taxi|cab|train|delivery|uber|lorry)_driver (?:line|prep)_cook
     (?:social|factory|construction|care|office|warehouse|retail|healthcare)_worker""")
 TRADE = any_of("""
@@ -40,16 +46,22 @@ TECHNOLOGY = any_of(r"""
     java javascript jira kotlin kubernetes latex linux mac macbook macos matlab mongodb mysql neovim
     node(?:\.?js)? notion obsidian outlook pandas photoshop php postgres(?:ql)? pycharm python
     pytorch r rails react ruby rust scala slack sql sqlite svelte swift tableau teams tensorflow
-    terraform typescript ubuntu vim vs_?code vue windows zsh""")
+    asana bitbucket cloudflare confluence discord dropbox gradle graphql heroku hubspot jenkins kafka
+    netlify next\.?js npm oracle pnpm poetry redis salesforce shopify snowflake spotify stripe trello
+    uv vercel vite wordpress yarn zoom terraform typescript ubuntu vim vs_?code vue windows zsh""")
 LANGUAGE = any_of("""
     arabic bengali cantonese catalan chinese czech danish dutch english farsi finnish french german
     greek hebrew hindi hungarian indonesian italian japanese korean latin malay mandarin norwegian
     persian polish portuguese punjabi romanian russian spanish swahili swedish tagalog tamil thai
     turkish ukrainian urdu vietnamese welsh""")
-NATIONALITY = f"(?:{LANGUAGE}|" + any_of("""
+NATIONALITY = (
+    f"(?:{LANGUAGE}|"
+    + any_of("""
     american argentinian australian austrian belgian brazilian british canadian chilean colombian
     egyptian filipino indian iranian irish israeli kenyan mexican moroccan nigerian pakistani
-    peruvian scottish singaporean south_african swiss taiwanese""") + ")"
+    peruvian scottish singaporean south_african swiss taiwanese""")
+    + ")"
+)
 PASTIME = any_of("""
     badminton baseball basketball bass bridge cello chess clarinet cricket drums flute football golf
     guitar hockey piano poker rugby sax(?:ophone)? soccer squash tennis trumpet ukulele viola violin
@@ -66,12 +78,15 @@ PET = any_of("""
     spaniels? greyhounds? pets?""")
 
 DIET = any_of("vegan vegetarian pesc[ae]tarian veggie")
-REGIMEN = any_of("keto paleo halal kosher teetotal sober (?:gluten|dairy|sugar)[-_]free low[-_]carb")
+REGIMEN = any_of(
+    "keto paleo halal kosher teetotal sober (?:gluten|dairy|sugar)[-_]free low[-_]carb"
+)
 CONDITION = any_of("""
     adhd an(?:a)?emi[ac] arthritis asthma(?:tic)? autis(?:m|tic) co?eliac(?:_disease)?
     colou?r[-_]?blind crohn'?s(?:_disease)? deaf (?:pre-?)?diabet(?:es|ic) dyslexi[ac] eczema
     epilep(?:sy|tic) gerd gout hard_of_hearing hay_?fever high_blood_pressure high_cholesterol
     hypertension hypothyroidism ibs insomnia migraines pcos pregnant sleep_apno?ea
+    anxiety depression fibromyalgia lupus ocd osteoporosis psoriasis ptsd (?:acid_)?reflux
     (?:heart|kidney|liver)_(?:disease|condition) bad_(?:knee|back)s?""")
 
 FUNCTION_WORD = any_of("""
@@ -102,14 +117,14 @@ GIVEN_NAME = any_of("""
     lucy luis luke maria marco mary matt maya mia michael mike mohammed nick nina noah olivia omar
     paul peter priya rachel raj ryan sam sara sarah sofia sophie steve tim tom tony zoe""")
 NOT_A_PLACE = (
-    rf"\b(?:{FUNCTION_WORD.replace('|us|', '|')}|my|our|or|to)\b|^(?:an?|another|one|some|\d+)\b"
+    rf"\b(?!us\b)(?:{FUNCTION_WORD}|my|our|or|to|for|last|next|until|till|during|before|after)\b|^(?:an?|another|one|some|\d+)\b"
     rf"|^the (?-i:[a-z])(?!(?:s|sa|k|ae|tates|etherlands|hilippines|ay area|uburbs|ountryside)\b)"
     rf"|^(?:{TECHNOLOGY}|{TRADE})(?: [\d.]+)?$|\b"
     + any_of(r"""
         fear hope denial pain peace harmony poverty luxury chaos hell dread terror regret shame sin
         reality fantasy constant tears silence meetings spreadsheets pajamas pyjamas sweatpants
         hoodies jeans leggings bed step page chapter section question level plan version management
-        production prod staging microservices monorepo part-time full-time nights work school town
+        cloud production prod staging microservices monorepo part-time full-time nights work school town
         v?\d+""")
     + r"(?:$| (?:of|mode)\b| \d)"
 )
@@ -121,7 +136,7 @@ NOT_A_THING = (
     r"|^my (?!(?:coffee|tea|steak|eggs|food|pizza|toast) \w)|^"
     + any_of(r"""
         a an both all either neither each everything anything something nothing none some any much
-        most more less about to$ so too very lot literally just totally really \w$ number \#?\d+$""")
+        right now anymore again most more less about to$ so too very lot literally just totally really \w$ number \#?\d+$""")
     + r"\b|\b"
     + any_of("""
         ones? ideas? options? versions? approach suggestions? drafts? plan answers? responses?
