@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -22,6 +23,8 @@ from ._twins import off_loop
 CONFIG_FILE = Path("agent-memory.toml")
 DEFAULT_DB_PATH = "data/agent_memory.db"
 _PREFIX = "AGENT_MEMORY_"
+_KUBERNETES = re.compile(r"(?!.*__).*_(SERVICE_HOST|PORT)(_|$)")
+"""What Kubernetes sets for a service whose name begins with agent-memory."""
 
 
 def _location(value: object) -> object:
@@ -61,7 +64,8 @@ class MemoryPluginConfig(BaseSettings):
     )
 
     def __init__(self, **values: Any) -> None:
-        given = {name: value for name, value in values.items() if value is not None}
+        core = type(self).model_fields
+        given = {name: v for name, v in values.items() if v is not None or name not in core}
         try:
             off_loop(lambda: BaseSettings.__init__(self, **given))
         except ValidationError as error:
@@ -79,7 +83,7 @@ class MemoryPluginConfig(BaseSettings):
         # The library's own source reads only declared fields, and plugins are found later.
         return (
             init_settings,
-            InitSettingsSource(settings_cls, _from_variables(cls.model_fields)),
+            InitSettingsSource(settings_cls, _from_variables()),
             InitSettingsSource(settings_cls, _from_file()),
         )
 
@@ -88,15 +92,12 @@ class MemoryPluginConfig(BaseSettings):
         return {name: value for name, value in (self.model_extra or {}).items() if value != {}}
 
 
-def _from_variables(core: Iterable[str]) -> dict[str, Any]:
+def _from_variables() -> dict[str, Any]:
     found: dict[str, Any] = {}
     for variable, text in sorted(os.environ.items()):
-        if not variable.upper().startswith(_PREFIX) or not text:
+        if not variable.upper().startswith(_PREFIX) or not text or _KUBERNETES.match(variable):
             continue
         *sections, name = variable[len(_PREFIX) :].lower().split("__")
-        # Kubernetes sets AGENT_MEMORY_PORT and the like for a service of that name.
-        if not sections and not difflib.get_close_matches(name, core, cutoff=0.6):
-            continue
         target = found
         for section in sections:
             target = target.setdefault(section, {})

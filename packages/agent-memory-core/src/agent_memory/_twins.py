@@ -57,7 +57,7 @@ def _finish(coroutine: Coroutine[Any, Any, T]) -> T:
         result: T = finished.value
         return result
     coroutine.close()
-    raise TypeError(f"{coroutine.__qualname__} may await only other twins and offload().")
+    raise TypeError(f"{coroutine!r} may await only other twins and offload().")
 
 
 def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:

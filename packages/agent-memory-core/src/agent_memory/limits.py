@@ -80,7 +80,7 @@ def _least_size(value: object, depth: int, room: int) -> int:
     measured before it is encoded.
     """
     if isinstance(value, str):
-        return len(value) + 3
+        return len(value) + 2
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"it holds {value}")
     if value is None or isinstance(value, int | float):

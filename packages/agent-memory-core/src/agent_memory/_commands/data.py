@@ -37,8 +37,7 @@ def export_user(memory: AgentMemory, user_id: str, output: Path | None) -> None:
 @click.command("import-user")
 @click.argument("file", type=_EXISTING_FILE)
 @json_option
-@pass_memory
-def import_user(memory: AgentMemory, file: Path) -> None:
+def import_user(file: Path) -> None:
     """Store the data that export-user printed: all of it, or nothing."""
     try:
         data = json.loads(read_text(file))
@@ -46,7 +45,7 @@ def import_user(memory: AgentMemory, file: Path) -> None:
         raise LimitExceeded(f"{file} nests too deeply to be an export.") from None
     except json.JSONDecodeError as error:
         raise InvalidInput(f"{file} is not JSON: {error}.") from None
-    with progress("Importing"):
+    with AgentMemory.from_config(configuration()) as memory, progress("Importing"):
         memory.import_user(data)
     show({"user_id": data["user_id"]}, message=f"Imported the user {data['user_id']}.")
 

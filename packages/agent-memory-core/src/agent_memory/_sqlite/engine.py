@@ -45,12 +45,21 @@ def open_file(location: str | os.PathLike[str]) -> "SqliteEngine":
         # Never open a file that exists: closing it would drop this process's locks on it.
         with contextlib.suppress(FileExistsError):
             path.touch(0o600, exist_ok=False)
-        key = (path, path.stat().st_ino)
+        key = (path, _checked(path).st_ino)
         engine = _engines.get(key)
         if engine is None or not engine.users:
             engine = _engines[key] = SqliteEngine(path)
         engine.users += 1
         return engine
+
+
+def _checked(path: Path) -> os.stat_result:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise StorageError(f"Cannot use {path}: it is a folder or a device. Name a file.")
+    if status.st_size == 1:  # SQLite takes a file of one byte for empty, and would overwrite it.
+        raise StorageError(f"Cannot use {path}: file is not a database. Choose another path.")
+    return status
 
 
 @atexit.register

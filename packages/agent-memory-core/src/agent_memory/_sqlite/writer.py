@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import os
 import sqlite3
 import threading
@@ -138,16 +139,20 @@ class Writer:
             connection = self._pool.take(writable=True)
             while unsettled:
                 connection.begin()
-                if not self._finish(connection, batch := unsettled[0]):
-                    # The shared transaction is lost. Alone, only the job at fault fails.
-                    unsettled.extend([job] for job in batch)
+                try:
+                    _finish(connection, unsettled[0])
+                except sqlite3.Error as error:
+                    if len(unsettled[0]) == 1:
+                        unsettled[0][0].error = error
+                    else:  # The shared transaction is lost. Alone, only the job at fault fails.
+                        unsettled.extend([job] for job in unsettled[0])
                 unsettled.popleft()
-            sound = True
+                connection.rollback()
             self._bound_wal(connection)
+            sound = not any(isinstance(job.error, sqlite3.OperationalError) for job in jobs)
         except Exception as error:
-            for batch in unsettled:
-                for job in batch:
-                    job.error = error
+            for job in itertools.chain(*unsettled):
+                job.error = error
         finally:
             if connection is not None:
                 # After a fault the next write opens the file anew, and so sees it mended.
@@ -156,29 +161,6 @@ class Writer:
             if job.error is not None:
                 job.error = explained(job.error, self._path)
 
-    @staticmethod
-    def _finish(connection: Connection, jobs: list[Job[Any]]) -> bool:
-        """Run jobs in the open transaction, and end it. False if several must be run again."""
-        try:
-            if len(jobs) == 1:
-                jobs[0].run(connection)
-                if jobs[0].error is None:
-                    connection.commit()
-                return True
-            try:
-                for job in jobs:
-                    connection.raw.execute("SAVEPOINT job")
-                    job.run(connection)
-                    if job.error is not None:
-                        connection.raw.execute("ROLLBACK TO job")
-                    connection.raw.execute("RELEASE job")
-                connection.commit()
-            except sqlite3.Error:
-                return False
-            return True
-        finally:
-            connection.rollback()
-
     def _bound_wal(self, connection: Connection) -> None:
         """Readers that overlap keep SQLite's own checkpoints from ever restarting the WAL."""
         size = self._wal.stat().st_size
@@ -186,3 +168,18 @@ class Writer:
             self._wal_limit = size + _WAL_BYTES  # A long reader must not stall every write.
         elif size <= _WAL_BYTES:
             self._wal_limit = _WAL_BYTES
+
+
+def _finish(connection: Connection, jobs: list[Job[Any]]) -> None:
+    """Run jobs in the open transaction, and commit the work of those that succeed."""
+    if len(jobs) == 1:
+        jobs[0].run(connection)
+    else:
+        for job in jobs:
+            connection.raw.execute("SAVEPOINT job")
+            job.run(connection)
+            if job.error is not None:
+                connection.raw.execute("ROLLBACK TO job")
+            connection.raw.execute("RELEASE job")
+    if any(job.error is None for job in jobs):
+        connection.commit()

@@ -1,0 +1,136 @@
+import json
+import re
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from agent_memory import AgentMemory
+from tests.support.notebook import install, past
+from tests.support.programs import run
+
+SHOUTING = """
+import click
+from agent_memory import MemoryPlugin, hookimpl
+from agent_memory.cli import json_option, show
+
+class Plugin(MemoryPlugin):
+    name = "shouting"
+
+    @hookimpl
+    def memory_commands(self, cli):
+        @cli.command()
+        @json_option
+        def shout():
+            show([{"text": "[bold]:smile:\\x1b[2J\\x9b\\nnext"}])
+"""
+
+
+def test_help_and_the_import_load_no_heavy_library():
+    output = run(
+        """
+        import sys
+        from agent_memory._commands import main
+        try:
+            main(["--help"])
+        except SystemExit:
+            print({"fastapi", "langchain", "langchain_core", "langgraph", "numpy"} & set(sys.modules))
+        """
+    )
+    assert "threads" in output
+    assert output.endswith("set()\n")
+
+
+@pytest.mark.sqlite_only
+def test_init_writes_settings_that_change_nothing_until_uncommented(cli, db_url):
+    cli("init")
+    file = Path("agent-memory.toml")
+    assert {key: value for key, value in tomllib.loads(file.read_text()).items() if value} == {
+        "db_path": db_url
+    }
+    file.write_text(re.sub(r"(?m)^# (\w+ = (\d|true|false))", r"\1", file.read_text()))
+    with AgentMemory() as memory:
+        assert memory.plugins.get("checkpointer").settings.ttl_days == 30
+        assert memory.plugins.get("store").settings.max_items_per_namespace == 1000
+        assert memory.plugins.get("user_memory").settings.max_memories_per_user == 500
+    edited = file.read_text()
+    assert "left as it is" in cli("init").stdout
+    assert file.read_text() == edited
+
+
+def test_plugins_lists_states_as_a_table_and_as_json(cli, site, notebook_installed):
+    install(site, "faulty", "import nowhere")
+    assert re.search(r"faulty .*error .*No module named 'nowhere'", cli("plugins").stdout)
+    listed = json.loads(cli("plugins", "--json").stdout)
+    assert listed == json.loads(cli("--json", "plugins").stdout)
+    assert {plugin["name"]: plugin["state"] for plugin in listed}["notebook"] == "enabled"
+
+
+def test_a_plugins_command_prints_stored_text_as_text(cli, site):
+    install(site, "shouting", SHOUTING)
+    assert cli("shout").stdout.splitlines()[1] == r"[bold]:smile:\x1b[2J\x9b\nnext"
+    output = cli("shout", "--json").stdout
+    assert json.loads(output) == [{"text": "[bold]:smile:\x1b[2J\x9b\nnext"}]
+    assert not {"\x1b", "\x9b"} & set(output)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize(
+    ("args", "env", "cause"),
+    [
+        (["plugins"], {"AGENT_MEMORY_STORE__TTL_DAZE": "1"}, "store.ttl_daze"),
+        (["plugins"], {"AGENT_MEMORY_ENABLED_PLUGINS": "diary"}, "'diary' is not installed"),
+        (["--db", "notes.txt", "init"], {}, "not a database"),
+        (["erase-user", "ada", "--yes"], {}, "No database is at"),
+        (["frobnicate"], {}, "No such command"),
+        (["import-user", "missing.json"], {}, "does not exist"),
+        (["import-user", "notes.txt"], {}, "notes.txt is not JSON"),
+    ],
+)
+def test_an_error_is_one_line_and_changes_nothing(cli, tmp_path, args, env, cause):
+    Path("notes.txt").write_text("some notes")
+    done = cli(*args, env=env, check=False)
+    assert (done.returncode != 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
+    assert cause in done.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_erase_user_asks_first(host, cli):
+    host.notebook.add("ada", "here")
+    for answer in ("n\n", ""):
+        assert "--yes" in cli("erase-user", "ada", input=answer, check=False).stderr
+    assert host.notebook.all("ada") == ["here"]
+    assert json.loads(cli("erase-user", "ada", "--json", input="y\n").stdout) == {"notebook": 1}
+    cli("readmit-user", "ada")
+    host.notebook.add("ada", "back")
+
+
+def test_a_user_moves_between_databases_through_a_file(host, cli, new_db_url, open_memory):
+    host.notebook.add("张三", "喜欢咖啡")
+    printed = cli("export-user", "张三").stdout
+    cli("export-user", "张三", "--output", "private.json")
+    assert json.loads(printed) == json.loads(Path("private.json").read_text(encoding="utf-8"))
+    Path("windows.json").write_text(printed, encoding="utf-8-sig", newline="\r\n")
+    cli("import-user", "windows.json", db=(other := new_db_url()))
+    assert open_memory(other).notebook.find("张三", "咖啡") == ["喜欢咖啡"]
+
+
+def test_stats_and_sweep_report_by_plugin(host, cli):
+    host.notebook.add("ada", "x" * 100_000, past())
+    assert json.loads(cli("sweep", "--dry-run", "--json").stdout) == {"notebook": 1}
+    stats = {row["plugin"]: row for row in json.loads(cli("stats", "--json").stdout)}
+    assert (stats["notebook"]["rows"], stats["notebook"]["counts"]) == (1, {"pages_count": 1})
+    assert stats["notebook"]["bytes"] > 0
+    assert cli("sweep").stdout == "Removed: notebook 1.\n"
+
+
+@pytest.mark.sqlite_only
+def test_doctor_says_what_to_do(host, cli, db_url, notebook_installed):
+    assert {row["status"] for row in json.loads(cli("doctor", "--json").stdout)} == {"ok"}
+    Path(db_url).chmod(0o644)
+    shutil.rmtree(notebook_installed)
+    done = cli("doctor", env={"AGENT_MEMORY_ENABLED_PLUGINS": "[]"}, check=False)
+    assert done.returncode == 1
+    assert "chmod 600" in done.stdout
+    assert "'notebook' has tables here but is not installed" in done.stdout
