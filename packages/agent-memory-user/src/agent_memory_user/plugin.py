@@ -70,9 +70,10 @@ class UserMemoryPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_commands(self, cli: click.Group) -> None:
+        from .api.commands import keys, serve
         from .chat import chat
         from .commands import memories
         from .demo import demo
 
-        for command in (demo, chat, memories):
+        for command in (demo, chat, memories, keys, serve):
             cli.add_command(command)

@@ -2,7 +2,7 @@
 
 from agent_memory import Migration
 
-TABLES = ("user_profiles", "user_memories", "user_turns")
+TABLES = ("user_profiles", "user_memories", "user_turns", "user_api_keys")
 
 MIGRATIONS = [
     Migration(
@@ -55,6 +55,14 @@ MIGRATIONS = [
             )""",
             "CREATE INDEX user_turns_by_session"
             " ON user_turns (user_id, session_id, said_at, ordinal)",
+            """CREATE TABLE user_api_keys (
+                user_id TEXT NOT NULL,
+                id TEXT NOT NULL,
+                digest BLOB NOT NULL UNIQUE,
+                is_admin INTEGER NOT NULL,
+                created_at INTEGER NOT NULL,
+                PRIMARY KEY (user_id, id)
+            ) WITHOUT ROWID""",
         ],
     )
 ]

@@ -1,0 +1,77 @@
+"""Bearer keys for the HTTP API, in the table `user_api_keys`."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from agent_memory import AgentMemory, Database, InvalidInput, blocking
+from agent_memory.limits import checked_id
+
+from .. import clock
+
+PREFIX = "amk_"
+"""Lets people and secret scanners recognise a key."""
+
+_COLUMNS = "id, user_id, is_admin, created_at"
+
+
+@dataclass(frozen=True)
+class ApiKey:
+    """What is known of a key. The key itself is stored nowhere."""
+
+    id: str
+    """Names the key in lists and when it is revoked. It is no secret, and opens nothing."""
+    user_id: str
+    admin: bool
+    created_at: datetime
+
+
+class ApiKeys:
+    """The keys of one database. Each method has an async twin with an `a` in front."""
+
+    def __init__(self, memory: AgentMemory) -> None:
+        self._db: Database = memory.user_memory.db
+
+    async def acreate(self, user_id: str | int, *, admin: bool = False) -> str:
+        """A new key, which cannot be shown again. An admin's key reaches every user's data."""
+        if not isinstance(admin, bool):
+            raise InvalidInput("admin must be True or False.")
+        user, key = checked_id(user_id), PREFIX + secrets.token_hex(32)
+        row = (_digest(key), secrets.token_hex(8), user, int(admin), clock.micros(clock.now()))
+        sql = f"INSERT INTO user_api_keys (digest, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
+        await self._db.awrite(lambda tx: tx.execute(sql, row).rowcount, user)
+        return key
+
+    async def averify(self, key: str) -> ApiKey | None:
+        """Whose key this is, or `None` if it is unknown or revoked."""
+        return next(iter(await self._select("WHERE digest = ?", _digest(key))), None)
+
+    async def aissued(self, user_id: str | int | None = None) -> list[ApiKey]:
+        """The keys that work, oldest first: everyone's, or one user's."""
+        if user_id is None:
+            return await self._select("")
+        return await self._select("WHERE user_id = ?", checked_id(user_id))
+
+    async def arevoke(self, key_or_id: str) -> bool:
+        """Stop a key from working, in every process at once. False if there is no such key."""
+        named = checked_id(key_or_id, "The key or its id")
+        sql = "DELETE FROM user_api_keys WHERE id = ? OR digest = ?"
+        gone = await self._db.awrite(lambda tx: tx.execute(sql, (named, _digest(named))).rowcount)
+        return bool(gone)
+
+    create = blocking(acreate)
+    verify = blocking(averify)
+    issued = blocking(aissued)
+    revoke = blocking(arevoke)
+
+    async def _select(self, where: str, *params: Any) -> list[ApiKey]:
+        sql = f"SELECT {_COLUMNS} FROM user_api_keys {where} ORDER BY created_at, id"
+        rows = await self._db.aread(lambda tx: tx.execute(sql, params).fetchall())
+        return [ApiKey(id_, user, bool(admin), clock.moment(at)) for id_, user, admin, at in rows]
+
+
+def _digest(key: str) -> bytes:
+    # 256 random bits cannot be guessed from their hash, so a salt or a slow hash adds nothing.
+    return hashlib.sha256(key.encode(errors="replace")).digest()
