@@ -35,7 +35,8 @@ def test_help_and_the_import_load_no_heavy_library():
         try:
             main(["--help"])
         except SystemExit:
-            print({"fastapi", "langchain", "langchain_core", "langgraph", "numpy"} & set(sys.modules))
+            heavy = {"fastapi", "langchain", "langchain_core", "langgraph", "numpy", "psycopg"}
+            print(heavy & set(sys.modules))
         """
     )
     assert "threads" in output

@@ -152,7 +152,8 @@ def test_a_full_disk_is_a_storage_error_and_mends(db_url):
         assert sys.argv[1] in str(error) and "full" in str(error)
         resource.setrlimit(resource.RLIMIT_FSIZE, (ceiling, ceiling))
         db.write(add("y" * 3_000_000))
-        assert db.read(lambda tx: [key[0] for (key,) in tx.execute("SELECT k FROM t")]) == list("aby")
+        rows = db.read(lambda tx: tx.execute("SELECT k FROM t").fetchall())
+        assert [key[0] for (key,) in rows] == ["a", "b", "y"]
         """,
         db_url,
     )
@@ -182,7 +183,8 @@ def test_a_read_only_folder_is_a_storage_error_and_mends():
                     raise AssertionError(file)
             folder.chmod(0o700)
             with AgentMemory(folder / "old.db", enabled_plugins=[]) as memory:
-                assert memory.db.write(lambda tx: tx.execute("SELECT k FROM t").fetchall()) == [("kept",)]
+                rows = memory.db.write(lambda tx: tx.execute("SELECT k FROM t").fetchall())
+            assert rows == [("kept",)]
         """
     )
 
@@ -195,7 +197,7 @@ def test_a_file_that_is_not_a_database_is_named_and_left_alone(tmp_path, content
     with pytest.raises(StorageError, match=r"list\.txt.*not a database"):
         AgentMemory(path)
     assert path.read_bytes() == content
-    assert os.listdir(tmp_path) == ["list.txt"]
+    assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.sqlite_only
@@ -212,9 +214,9 @@ def test_damage_is_a_storage_error_and_fails_doctor(db_url, cli):
     with Path(db_url).open("r+b") as file:
         file.seek(-200_000, os.SEEK_END)
         file.write(b"\xff" * 100_000)
-    with AgentMemory(db_url, enabled_plugins=[]) as memory:
-        with pytest.raises(StorageError, match=r"corrupt.*restore"):
-            keys(memory.db)
+    memory = AgentMemory(db_url, enabled_plugins=[])
+    with memory, pytest.raises(StorageError, match=r"corrupt.*restore"):
+        keys(memory.db)
     report = cli("doctor", check=False)
     assert report.returncode == 1
     assert "corrupt" in report.stdout
@@ -271,4 +273,4 @@ def test_two_instances_on_one_file_close_apart_and_the_last_leaves_one_file(tmp_
     other.db.write(lambda tx: tx.execute("CREATE TABLE t (k TEXT)"))
     assert keys(other.db) == []
     other.close()
-    assert os.listdir(tmp_path) == ["m.db"]
+    assert list(tmp_path.iterdir()) == [tmp_path / "m.db"]

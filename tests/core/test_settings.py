@@ -58,6 +58,8 @@ def test_a_file_saved_on_windows_reads_the_same():
         ({"db_path": ""}, "db_path"),
         ({"db_path": ":memory:"}, "db_path"),
         ({"db_path": "mysql://ada:hunter2@localhost/db"}, "No plugin opens mysql://"),
+        ({"db_path": "postgresql:/ada:hunter2@localhost/db"}, "db_path.*is a URL"),
+        ({"db_path": "host=localhost password=hunter2"}, "db_path.*is a URL"),
         ({"embed": 5}, "embed"),
         ({"embed": "nowhere:embed"}, "embed: cannot import nowhere:embed"),
         ({"embed": "openai"}, "embed"),

@@ -25,6 +25,7 @@ DEFAULT_DB_PATH = "data/agent_memory.db"
 _PREFIX = "AGENT_MEMORY_"
 _KUBERNETES = re.compile(r"(?!.*__).*_(SERVICE_HOST|PORT)(_|$)")
 """What Kubernetes sets for a service whose name begins with agent-memory."""
+_ALMOST_A_URL = re.compile(r"^\s*postgres\w*([:+]|//)|\b(password|dbname)=", re.IGNORECASE)
 
 
 def _location(value: object) -> object:
@@ -32,6 +33,9 @@ def _location(value: object) -> object:
         return os.fspath(value)
     if value == ":memory:":
         raise ValueError("connections cannot share ':memory:'; give a path in a temporary folder")
+    if isinstance(value, str) and "://" not in value and _ALMOST_A_URL.search(value):
+        # Taken for a path, it would become a folder named after the password.
+        raise ValueError("a server's address is a URL, as in postgresql://USER:PASSWORD@HOST/NAME")
     return value
 
 

@@ -13,7 +13,7 @@ from ._errors import NestedTransaction, StorageError, UserErased
 from ._logging import get_logger
 from ._search.catalog import Catalog
 from ._search.index import Index
-from ._twins import blocking, running_loop
+from ._twins import blocking, offload, running_loop
 from .engine import Engine, Transaction
 from .limits import checked_id
 
@@ -57,6 +57,13 @@ class Database:
 
     read = blocking(aread)
     write = blocking(awrite)
+
+    async def areclaim(self) -> None:
+        """Give the space of deleted rows back to the file system, as a sweep does."""
+        self._check()
+        await offload(self._engine.reclaim)
+
+    reclaim = blocking(areclaim)
 
     def defer(self, fn: Callable[[Transaction], object], user_id: str | int | None = None) -> None:
         """Queue a write and return at once, for bookkeeping that a crash may lose."""

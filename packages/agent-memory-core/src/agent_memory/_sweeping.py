@@ -41,7 +41,7 @@ def sweep(manager: MemoryPluginManager, *, dry_run: bool) -> dict[str, int]:
 def _tidy(manager: MemoryPluginManager) -> str | None:
     obstacle = finish_scrub(manager.db)
     if obstacle is None:
-        manager.db._engine.reclaim()
+        manager.db.reclaim()
     return obstacle
 
 
@@ -57,9 +57,9 @@ def _batch(
 def _stamp(tx: Transaction, name: str) -> None:
     tx.execute(
         "INSERT INTO memory_sweeps (plugin, swept_at) VALUES (?, ?)"
-        " ON CONFLICT (plugin) DO UPDATE SET swept_at = excluded.swept_at",
+        " ON CONFLICT (plugin) DO UPDATE SET swept_at = excluded.swept_at RETURNING plugin",
         (name, time.time()),
-    )
+    ).fetchall()  # An engine may put off a statement whose result nobody reads.
 
 
 def _in_batches(plugin: MemoryPlugin, batch: Callable[[], int]) -> int:

@@ -95,12 +95,20 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def show(result: Any, *, message: str | None = None, columns: Sequence[str] | None = None) -> None:
+def show(
+    result: Any,
+    *,
+    message: str | None = None,
+    columns: Sequence[str] | None = None,
+    table: Any = None,
+) -> None:
     """Print a result: as JSON under `--json`; else `message`, or a table.
 
-    `result` is a dict or a dataclass, or a list of them. `columns` picks those of the table.
+    `result` is a dict or a dataclass, or a list of them. `columns` picks those of the table,
+    and `table` is a simpler form of the result for people.
     """
-    data = json.loads(json.dumps(result, default=_plain))
+    shown = result if table is None or _given("json") else table
+    data = json.loads(json.dumps(shown, default=_plain))
     if _given("json"):
         text = json.dumps(data, ensure_ascii=False, indent=2)
         click.echo(_CONTROL_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
