@@ -230,13 +230,17 @@ class PluginContract:
                 memory.import_user(relabelled)
         assert (self.read(source, ALICE), self.read(target, ALICE)) == (stored, nothing)
 
-    def test_each_user_sees_only_their_own_data(self, memory: AgentMemory) -> None:
+    def test_each_user_sees_only_their_own_data(self, open_memory: Open) -> None:
+        memory, target = open_memory(), open_memory()
         for user in USERS:
             self.write(memory, user, sample(user))
         query = memory.db.index(self.plugin.name).prepare(" ".join(map(sample, USERS)), query=True)
         for user in USERS:
             assert marked_users(self.read(memory, user), USERS) == [user], "in read()"
-            assert marked_users(self._export(memory, user), USERS) == [user], "in memory_export"
+            # An export may encode its text, so it is also read back.
+            target.import_user(export := self._export(memory, user))
+            exported = export, self.read(target, user)
+            assert marked_users(exported, USERS) == [user], "in memory_export"
             prompt = self._hook(
                 memory, "memory_context", user_id=user, query=query, budget_tokens=8000
             )
