@@ -1,0 +1,17 @@
+"""A LangGraph store that searches, expires and serves as a cache."""
+
+from typing import TYPE_CHECKING
+
+from agent_memory import lazy_exports
+
+# The LangGraph server looks a factory up in the module's `__dict__`, so it cannot be lazy.
+from .factory import get_store
+from .namespaces import user_namespace
+from .plugin import StorePlugin
+
+if TYPE_CHECKING:
+    from .store import Store
+
+__all__ = ["Store", "StorePlugin", "get_store", "user_namespace"]
+
+__getattr__ = lazy_exports(__name__, {"Store": ".store"})

@@ -1,0 +1,127 @@
+"""The rows of `long_term_memory`, kept in step with their documents in the search index."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from agent_memory import Index, Text, Transaction
+
+Address = tuple[str, str]
+"""An item's path and key."""
+
+NOT_INDEXED = "[]"
+LIVE = "(expires_at IS NULL OR expires_at > ?)"
+COLUMNS = (
+    "namespace, key, user_id, index_fields, ttl, created_at, updated_at, used_at, expires_at, value"
+)
+
+_DELETE = "DELETE FROM long_term_memory WHERE namespace = ? AND key = ?"
+_KEYS_PER_STATEMENT = 500
+
+
+class Row(NamedTuple):
+    path: str
+    key: str
+    user_id: str | None
+    index_fields: str | None
+    """A JSON list of paths, or `None` for the whole value."""
+    ttl: int | None
+    created_at: int
+    updated_at: int
+    used_at: int
+    expires_at: int | None
+    value: str
+
+
+def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Address, Row]:
+    """Those of the items that exist and have not expired."""
+    found = {}
+    for path, keys in _by_path(addresses).items():
+        for start in range(0, len(keys), _KEYS_PER_STATEMENT):
+            some = keys[start : start + _KEYS_PER_STATEMENT]
+            for row in tx.execute(
+                f"SELECT {COLUMNS} FROM long_term_memory"
+                f" WHERE namespace = ? AND key IN (?{', ?' * (len(some) - 1)}) AND {LIVE}",
+                (path, *some, now),
+            ).fetchall():
+                found[path, row[1]] = Row._make(row)
+    return found
+
+
+def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text]) -> None:
+    """Write items. One that replaces a live item keeps its `created_at`. None loses its user."""
+    tx.executemany(
+        f"INSERT INTO long_term_memory ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (namespace, key) DO UPDATE SET"
+        " user_id = COALESCE(excluded.user_id, long_term_memory.user_id),"
+        " created_at = CASE WHEN long_term_memory.expires_at <= excluded.updated_at"
+        " THEN excluded.created_at ELSE long_term_memory.created_at END,"
+        " index_fields = excluded.index_fields, ttl = excluded.ttl, value = excluded.value,"
+        " updated_at = excluded.updated_at, used_at = excluded.used_at,"
+        " expires_at = excluded.expires_at",
+        rows,
+    )
+    documents, unindexed = [], []
+    for row, text in {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}.values():
+        if row.index_fields == NOT_INDEXED:
+            unindexed.append(row[:2])
+        else:
+            documents.append((row.path, row.key, text, row.user_id, None))
+    if documents:
+        index.put_many(tx, documents)
+    _unindex(tx, index, unindexed)
+
+
+def replace(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text]) -> None:
+    """Write items just as they are given, keeping nothing of those that were there."""
+    tx.executemany(_DELETE, [row[:2] for row in rows])
+    put(tx, index, rows, texts)
+
+
+def delete(tx: Transaction, index: Index, addresses: Sequence[Address]) -> int:
+    if addresses:
+        tx.executemany(_DELETE, addresses)
+        _unindex(tx, index, addresses)
+    return len(addresses)
+
+
+def count(tx: Transaction, now: int) -> int:
+    total: int = tx.execute(
+        "SELECT (SELECT COUNT(*) FROM long_term_memory)"
+        " - (SELECT COUNT(*) FROM long_term_memory WHERE expires_at <= ?)",
+        (now,),
+    ).fetchone()[0]
+    return total
+
+
+def problems(tx: Transaction, index: Index) -> Iterator[str]:
+    indexed = damaged = 0
+    for fields, value in tx.execute("SELECT index_fields, value FROM long_term_memory"):
+        indexed += fields != NOT_INDEXED
+        try:
+            damaged += not isinstance(json.loads(value), dict)
+        except ValueError:
+            damaged += 1
+    if damaged:
+        yield (
+            f"{damaged:,} of the store's items hold no JSON object. "
+            "Put or delete them again, or restore a backup."
+        )
+    if indexed != (documents := index.count(tx)):
+        yield (
+            f"The store has {indexed:,} searchable items but {documents:,} search documents: its "
+            "tables were changed from outside. Put or delete those items, or restore a backup."
+        )
+
+
+def _unindex(tx: Transaction, index: Index, addresses: Iterable[Address]) -> None:
+    for path, keys in _by_path(addresses).items():
+        index.delete(tx, path, *keys)
+
+
+def _by_path(addresses: Iterable[Address]) -> dict[str, list[str]]:
+    keys = defaultdict(list)
+    for path, key in addresses:
+        keys[path].append(key)
+    return keys

@@ -1,0 +1,80 @@
+"""The store's hooks. What needs LangGraph is imported when a hook first runs."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, hookimpl
+
+from . import cache, clock, items, ownership, retention, schema
+from .embedding import open_index
+from .settings import StoreSettings
+
+if TYPE_CHECKING:
+    import click
+
+    from .store import Store
+
+
+class StorePlugin(MemoryPlugin):
+    """Gives `AgentMemory.store`."""
+
+    name = "store"
+    version = "0.1.0"
+    description = "A long-term store that searches, expires and serves as a cache"
+    tables = schema.TABLES
+    Settings = StoreSettings
+    sweep_batch: int = 1000
+
+    _index: Index
+
+    @hookimpl
+    def memory_migrations(self) -> list[Migration]:
+        return schema.MIGRATIONS
+
+    @hookimpl
+    def memory_setup(self, db: Database, settings: StoreSettings) -> Store:
+        from .store import Store
+
+        self._index = open_index(db, settings.embed)
+        return Store(db, self._index, settings, ownership.settle(db, self._index, settings))
+
+    @hookimpl
+    def memory_health(self, tx: Transaction) -> dict[str, int]:
+        now = clock.now()
+        return {"records_count": items.count(tx, now), "cached_results_count": cache.count(tx, now)}
+
+    @hookimpl
+    def memory_check(self, tx: Transaction) -> list[str]:
+        return list(items.problems(tx, self._index))
+
+    @hookimpl
+    def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any]:
+        from .user_data import export
+
+        return export(tx, ownership.in_force(tx, self.settings), user_id)
+
+    @hookimpl
+    def memory_import(self, tx: Transaction, user_id: str, data: Any) -> None:
+        from .user_data import import_
+
+        import_(tx, self._index, self.settings, user_id, data)
+
+    @hookimpl
+    def memory_erase(self, tx: Transaction, user_id: str) -> int:
+        from .user_data import erase
+
+        return erase(tx, self._index, ownership.in_force(tx, self.settings), user_id)
+
+    @hookimpl
+    def memory_sweep(self, tx: Transaction, now: datetime) -> int:
+        moment = clock.from_datetime(now)
+        expired = retention.sweep(tx, self._index, moment, self.sweep_batch)
+        return expired + cache.sweep(tx, moment, self.sweep_batch)
+
+    @hookimpl
+    def memory_commands(self, cli: click.Group) -> None:
+        from .commands import store
+
+        cli.add_command(store)
