@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .grammar import LONGEST_CLAUSE, any_of, compiled
+from .grammar import FOREIGN, LONGEST_CLAUSE, any_of, compiled
 from .lessons import IMPORTANCE, Learned, Lesson, Retraction
-from .speech import FOREIGN
 
 
 @dataclass(frozen=True)
@@ -32,36 +31,48 @@ _LANGUAGES = {
     "ar": "arabic|阿拉伯语",
     "hi": "hindi|印地语",
 }
-_CONCISE, _DETAILED = _Wish("response_style", "concise"), _Wish("response_style", "detailed")
+_CONCISE, _DETAILED, _CASUAL, _FORMAL, _SIMPLE = (
+    _Wish("response_style", style)
+    for style in ("concise", "detailed", "casual", "professional", "simple")
+)
+_BULLETS, _TABLE, _PLAIN, _MARKDOWN = (
+    _Wish("preferred_formats", [name])
+    for name in ("bullet_points", "table", "plain_text", "markdown")
+)
+_WITHOUT_A_SETTING = any_of("""
+    emojis? 表情(?:符号|包)? jargon 术语 (?:metric|imperial)(?:_units)? celsius fahrenheit 公制
+    (?:code_)?examples 例子 举例 sources disclaimers em[_-]dashes step[_-]by[_-]step 结论""")
 # What may be asked for, and what is meant when it is refused instead ("don't be so brief").
 _QUALITIES: list[tuple[str, _Wish | None, _Wish | None]] = [
     *((names, _Wish("language", tag), None) for tag, names in _LANGUAGES.items()),
-    (r"short(?:er)?|brief(?:er|ly)?|concise(?:ly)?|succinct|terse|to the point|简[洁短练要明]|精[简炼]|短", _CONCISE, _DETAILED),
-    (r"long(?:er)?(?:-winded)?|detail(?:s|ed)?|thorough|in[ -]depth|详[细尽]|具体|细节|长", _DETAILED, _CONCISE),
-    (r"wordy|verbose|rambl\w+|[啰罗]嗦|废话|冗长", None, _CONCISE),
-    (r"casual(?:ly)?|informal(?:ly)?|随意|口语化?|轻松", _Wish("response_style", "casual"), _Wish("response_style", "professional")),
-    (r"formal(?:ly)?|professional(?:ly)?|正式", _Wish("response_style", "professional"), _Wish("response_style", "casual")),
-    (r"simple(?:r)?|simply|通俗(?:易懂)?|简单|大白话", _Wish("response_style", "simple"), None),
-    (r"technical|complicated|复杂|专业", None, _Wish("response_style", "simple")),
-    (r"bullet(?:s| points?|ed lists?)|分点|列表|要点", _Wish("preferred_formats", ["bullet_points"]), None),
-    (r"tables|table format|表格", _Wish("preferred_formats", ["table"]), None),
-    (r"plain text|纯文本", _Wish("preferred_formats", ["plain_text"]), None),
-    (r"markdown", _Wish("preferred_formats", ["markdown"]), _Wish("preferred_formats", ["plain_text"])),
-    (r"emojis?|表情(?:符号|包)?|jargon|术语|metric(?: units)?|imperial(?: units)?|celsius|fahrenheit|公制"
-     r"|(?:code )?examples|例子|举例|sources|disclaimers|em[ -]dashes|step[ -]by[ -]step|结论", None, None),
-]  # fmt: skip
+    ("short(?:er)?|brief(?:er|ly)?|concise(?:ly)?|succinct|terse", _CONCISE, _DETAILED),
+    ("to the point|简[洁短练要明]|精[简炼]|短", _CONCISE, _DETAILED),
+    ("long(?:er|-winded)?|lengthy|detail(?:s|ed)?|thorough|in[ -]depth", _DETAILED, _CONCISE),
+    ("详[细尽]|具体|细节|长", _DETAILED, _CONCISE),
+    (r"wordy|verbose|rambl\w+|fluff|[啰罗]嗦|废话|冗长", None, _CONCISE),
+    ("vague|shallow|简略|笼统", None, _DETAILED),
+    ("casual(?:ly)?|informal(?:ly)?|随意|口语化?|轻松", _CASUAL, _FORMAL),
+    ("formal(?:ly)?|professional(?:ly)?|正式", _FORMAL, _CASUAL),
+    ("simple(?:r)?|simply|通俗(?:易懂)?|简单|大白话", _SIMPLE, None),
+    ("technical|complicated|复杂|专业", None, _SIMPLE),
+    ("bullet(?:s| points?|ed lists?)|分点|列表|要点", _BULLETS, None),
+    ("tables|table format|表格", _TABLE, None),
+    ("plain text|纯文本", _PLAIN, None),
+    ("markdown", _MARKDOWN, _PLAIN),
+    (_WITHOUT_A_SETTING, None, None),
+]
 _QUALITY = compiled(
     "(?<![a-z])(?:" + "|".join(f"({names})" for names, _, _ in _QUALITIES) + ")(?![a-z])"
 )
 _ANSWERS = r"\b(?:answers|responses|replies|explanations)\b"
 _STANDING = compiled(
-    rf"\b(?:always|never|from now on|going forward|in (?:the )?future|by default|stop|prefer)\b|{_ANSWERS}"
-    "|一直|以后|今后|往后|从现在|每次|一律|总是|始终|默认|尽量|都|喜欢|希望|偏好|习惯"
+    rf"\b(?:always|never|from now on|going forward|in (?:the )?future|by default|stop|prefer)\b"
+    f"|{_ANSWERS}|一直|以后|今后|往后|从现在|每次|一律|总是|始终|默认|尽量|都|喜欢|希望|偏好|习惯"
 )
 # "I speak French" and "I like Italian" use the same few words as a request does.
 _ABOUT_THE_SPEAKER = compiled(
-    rf"^(?!.*(?:{_ANSWERS}|\b(?:you|answer|reply|respond|bullet|detail|emoji|markdown|plain|units)))"
-    r".*\b(?:i|i'm|my)\b|^我(?!.*(?:回答|回复|答案|解释|你|交流|表格|详细|简洁))"
+    rf"^(?!.*(?:{_ANSWERS}|\b(?:you|answer|reply|respond|bullet|detail|emoji|markdown|plain"
+    r"|units))).*\b(?:i|i'm|my)\b|^我(?!.*(?:回答|回复|答案|解释|你|交流|表格|详细|简洁))"
 )
 _IN_LANGUAGE = compiled(
     r"answer|reply|respond|speak|talk|\buse\b|only|回答|回复|交流|对话|聊天|[说讲用]"
@@ -77,23 +88,26 @@ _PRAISE = compiled(r"\b(?:not|n't) (?:too|that|very) |just right|perfect|不算?
 _AROUND = compiled(
     r"\b"
     + any_of("""
-        i'd i'm i me my you're you u your it's it its that's that this the a an and to in with of for
-        is was are were be being been can could would will do please pls thanks thank ok okay just
-        only also really much way far bit little lot very so too more less fewer no not don'?t never
-        always stop without avoid skip enough from now on going forward future by default next time
-        like love prefer want need hate dislike keep make give use using include add go into get
-        answers? responses? repl(?:y|ies) respond explanations? explain speak talk write things
-        format tone style language when possible all possible rather sweet again hmm ugh remember
-        lacks? kind""")
+        i'd i'm i me my you're you u your it's it its that's that this the a an and to in with
+        of for is was are were be being been can could would will do please pls thanks thank ok
+        okay just only also really much way far bit little lot very so too more less fewer no
+        not don'?t never always stop without avoid skip enough from now on going forward future
+        by default next time like love prefer want need hate dislike keep make give use using
+        include add go into get answers? responses? repl(?:y|ies) respond explanations? explain
+        speak talk write things format tone style language when possible all possible rather
+        sweet again hmm ugh remember lacks? kind""")
     + r"\b|"
     + any_of("""
-        从现在[起开]始? 一直 重点 以后 今后 往后 下次 每次 一律 总是 始终 默认 尽量 喜欢 希望 偏好 习惯 讨厌 回答 回复 答案
-        解释 交流 对话 聊天 说话 输出 展示 形式 格式 方式 风格 语气 内容 问题 可以 麻烦 谢谢 过于 不够 缺少 这么 那么
-        刚才 这个 记住 需要 直接 保持 使用 比较 时候 [请你您我的都用说讲写得给跟和要不别再更太有点一些了吧啊呀能吗就好行少多加带先发想时很地来]""")
+        从现在[起开]始? 一直 重点 以后 今后 往后 下次 每次 一律 总是 始终 默认 尽量 喜欢 希望
+        偏好 习惯 讨厌 回答 回复 答案 解释 交流 对话 聊天 说话 输出 展示 形式 格式 方式 风格
+        语气 内容 问题 可以 麻烦 谢谢 过于 不够 缺少 这么 那么 刚才 这个 记住 需要 直接 保持
+        使用 比较 时候
+        [请你您我的都用说讲写得给跟和要不别再更太有点一些了吧啊呀能吗就好行少多加带先发想时很地来]""")
     + r"|[\W_]",
 )
 _LIMIT = compiled(
-    r"(?:under|below|within|at most|no more than|less than|max(?:imum)?) (\d{2,5}) (words|characters)"
+    r"(?:under|below|within|at most|no more than|less than|max(?:imum)?) (\d{2,5}) "
+    r"(words|characters)"
     r"|(?:不要?超过|控制在|少于|最多) ?(\d{2,5}) ?个?(字)(?:以内|之内|内)?"
 )
 _CLAUSE_END = compiled(r"[,;]| but |但是?")
@@ -149,6 +163,7 @@ def _read_request(clause: str, learned: Learned, *, standing: bool) -> None:
     if topics and standing:
         content = clause[0].upper() + clause[1:]
         key = f"answers:{topics[0]}"
-        learned.add(Lesson(content, "preference", IMPORTANCE["preference"], key))
+        if all(lesson.key != key for lesson in learned.lessons):
+            learned.add(Lesson(content, "preference", IMPORTANCE["preference"], key))
     elif topics and topics[0] in learned.preferences:
         learned.retract(Retraction(f"answers:{topics[0]}"))

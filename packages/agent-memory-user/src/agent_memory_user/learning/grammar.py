@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from .lessons import IMPORTANCE, Learned, Lesson, Retraction
-from .speech import FOREIGN
+
+FOREIGN = "\ufffc"
+"""Stands where someone else's words were; no rule matches across it."""
 
 LONGEST_CLAUSE = 200
 """Nobody states one fact at more length, and the bound keeps every pattern quick."""
@@ -49,6 +51,7 @@ class Rule:
         says: The memory's text: by default the clause itself. Empty to store nothing.
         many: `x` may be a list, and each item is a memory of its own.
         unless: The rule does not hold for an `x` in which this pattern is found.
+        needs: It holds only if this pattern is found in the clause, asides included.
         ends: Keys that stop being true, each as `key` or `key=words it must mention`.
         also: Further clauses that this one implies.
     """
@@ -60,6 +63,7 @@ class Rule:
     tags: tuple[str, ...] = ()
     many: bool = False
     unless: str = "(?!)"
+    needs: str = ""
     ends: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
 
@@ -69,6 +73,7 @@ class Grammar:
     """A language's rules, and what they need to know of it.
 
     Attributes:
+        rules: The first that holds for a clause is used, so the narrower ones come first.
         asides: Patterns for words that rules look past, such as "really". A clause is tried
             without the matches of the first, and if no rule fits, without those of the next.
         clauses: Splits a sentence into what it asserts.
@@ -110,6 +115,8 @@ class Grammar:
 
     def _fields(self, rule: Rule, clause: str, spans: dict[str, slice]) -> list[dict[str, str]]:
         """The values for the rule's templates, once for each thing that the clause is about."""
+        if not compiled(rule.needs).search(clause):
+            return []
         groups = {name: clause[span] for name, span in spans.items()}
         if not (about := groups.get("x")):
             return [{**groups, "clause": clause}]

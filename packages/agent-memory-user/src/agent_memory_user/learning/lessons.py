@@ -9,7 +9,7 @@ IMPORTANCE = {"fact": 0.6, "preference": 0.8}
 
 @dataclass(frozen=True)
 class Lesson:
-    """A memory to store. It supersedes the one with its `key`, and the one whose id it `replaces`."""
+    """A memory to store. It supersedes the one with its `key`, and the one that it `replaces`."""
 
     content: str
     category: str = "fact"

@@ -9,26 +9,27 @@ from zoneinfo import available_timezones
 from .answers import read_requests
 from .chinese import CHINESE, SIMPLIFIED
 from .english import ENGLISH
-from .grammar import LONGEST_CLAUSE
+from .grammar import FOREIGN, LONGEST_CLAUSE
 from .lessons import Learned, Lesson
 from .secrets import without_secrets
-from .speech import FOREIGN, own_sentences
+from .speech import own_sentences
 
 LONGEST_MESSAGE = 10_000
 """Characters read of a message. What runs longer was pasted, not typed."""
 
 _HAN = re.compile("[\u4e00-\u9fff]")
 _NOTE = re.compile(
-    r"(?:(?:please|pls|also|and|oh|ok),? )*(?:(?:can|could) you (?:please )?(?=remember that))?"
-    r"(?:remember|don't forget|keep in mind)"
-    r"(?: that (?!.*\byou)|(?: this)?,? ?(?=(?:i|i'm|my|we|our)\b)(?!.*\byou))"
-    r"(?P<english>(?!when|how|what|to |time)\S+ \S+ .+?)[.!?]?"
-    r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*(?P<chinese>(?![了这那])[^?]{4,}?)(?<![吗没])[。.!]?",
+    r"(?:(?:please|pls|also|and|oh|ok),? )*(?P<asks>(?:can|could) you (?:please )?)?"
+    r"(?:remember|don't forget|keep in mind)(?: that |(?(asks)(?!)|(?: this)?,? ?(?=i\b|my |our )))"
+    r"(?P<english>(?!time |.*\byour?\b)\S+ \S+ [^?]+?)(?(asks)[.!?]?|[.!]?)"
+    r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*"
+    r"(?P<chinese>(?![了这那你])[^?]{4,}?)(?<![吗没])[。.!]?",
     re.IGNORECASE,
 )
 # Whatever they are asked, models often write "The user lives in Oslo".
 _THE_USER = re.compile(
-    r"^(?:该?用户|(?:the )?user's|(?:(?:the )?user |(?=(?:lives|works|likes|loves|prefers|is|has) ))"
+    r"^(?:该?用户|(?:the )?user's|(?:(?:the )?user |(?=(?:lives|works|likes|loves|prefers|is"
+    r"|has) ))"
     r"(?P<verb>[\w']+))",
     re.IGNORECASE,
 )
@@ -77,17 +78,15 @@ def _sentences(text: str) -> list[str]:
 
 def _read(sentence: str, learned: Learned) -> None:
     """Read one sentence. What the user asks us to remember is kept even if no rule knows it."""
+    request = len(sentence) <= LONGEST_CLAUSE and _NOTE.fullmatch(sentence)
+    note = (request["english"] or request["chinese"]) if request else ""
     found = Learned()
-    note = _NOTE.fullmatch(sentence) if len(sentence) <= LONGEST_CLAUSE else None
-    if _HAN.search(sentence):
-        CHINESE.read(sentence, found)
-    if found == Learned():
-        ENGLISH.read(sentence, found)
-    if note and found == Learned() and FOREIGN not in sentence:
+    for grammar in (CHINESE, ENGLISH) if _HAN.search(sentence) else (ENGLISH,):
+        grammar.read(note or sentence, found)
+    if note and found == Learned() and FOREIGN not in note:
         read_requests([sentence], found)
-        content = note["english"] or note["chinese"]
-        if found == Learned() and (not sentence.endswith("?") or " you " in sentence):
-            found.add(Lesson(content[0].upper() + content[1:]))
+        if found == Learned():
+            found.add(Lesson(note[0].upper() + note[1:]))
     learned.update(found)
 
 

@@ -2,6 +2,12 @@
 
 from ..grammar import Grammar
 from .clauses import clauses, items, topic
-from .rules import ASIDES, RULES
+from .health import HEALTH
+from .people import FAMILY, IDENTITY
+from .phrases import ASIDES
+from .places import HOME, WORK
+from .tastes import SKILLS, TASTES
 
-ENGLISH = Grammar(RULES, ASIDES, clauses, items, topic)
+ENGLISH = Grammar(
+    [*HEALTH, *FAMILY, *IDENTITY, *WORK, *HOME, *SKILLS, *TASTES], ASIDES, clauses, items, topic
+)

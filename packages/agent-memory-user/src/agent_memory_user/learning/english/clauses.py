@@ -52,7 +52,7 @@ _ASKS = (
     r"(?:(?:what|how|where|which|who|why)(?:'?s| (?:\w+ )?(?:is|are|should|can|do|does|would|to))"
     r"|(?:can|could|would|do|will) (?:you|u)|(?:can|should|do|am) I|is (?:it|there|this|that)"
     r"|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recs|recommendations)"
-    r"|recommend|suggest|give me|tell me|help me|nice to meet|please|pls)\b"
+    r"|recommend|suggest|give me(?! hives| ana)|tell me|help me|nice to meet|please|pls)\b"
 )
 _JOINT = compiled(
     r"((?:[,;()—]| [-–]+ |\.{2,}| (?:and|&|but|plus|because|cause|cuz|although|though|however)\b"
@@ -63,15 +63,16 @@ _JOINT = compiled(
 _FILLER = compiled(
     "^(?:"
     + any_of(r"""
-        hi(?:_there)? hello(?:_there)? hey+(?:_there)? yo good_(?:morning|evening|afternoon) oh ah
-        well so ok(?:ay)? yes yeah yep no(?!_longer) nope nah um+ hmm+ ugh lol haha thanks sorry
-        and but also plus btw by_the_way fyi fwiw tbh ngl actually honestly personally basically
-        anyway unfortunately sadly to_be_honest just_so_you_know for_(?:context|the_record|reference)
+        hi(?:_there)? hello(?:_there)? hey+(?:_there)? yo
+        (?:good_)?(?:morning|evening|afternoon)(?=,|$) oh ah well so ok(?:ay)? yes yeah yep
+        no(?=,|$|_I\b) nope nah um+ hmm+ ugh lol haha thanks sorry and but also plus btw
+        by_the_way fyi fwiw tbh ngl actually honestly personally basically anyway unfortunately
+        sadly to_be_honest just_so_you_know for_(?:context|the_record|reference)
         (?:like|as)_I_(?:said|mentioned) I_(?:already_)?told_you(?:_that)? since because now
         as(?=_I\b) these_days nowadays currently recently last_(?:week|month|year) guess_what
         turns_out (?:I_)?(?:forgot_to|should)_mention(?:_that)? you_should_know(?:_that)?
         (?:I_)?(?:just_)?found_out(?:_that)? if_(?:it|that)_(?:helps|matters) please pls just
-        (?:remember|note|keep_in_mind|bear_in_mind|don't_forget)(?:_that)?(?=_(?:I|my)\b)""")
+        (?:remember|(?:a_)?(?:quick_)?note|keep_in_mind|bear_in_mind|don't_forget)(?:_that)?(?=_(?:I|my)\b)""")
     + r"(?:[ ,]+|$))+"
 )
 _SIGN_OFF = compiled(
@@ -81,7 +82,8 @@ _SIGN_OFF = compiled(
 _DOUBT = compiled(
     r"\b(?:if(?! (?:it|that) (?:helps|matters))|unless|whether|wish|maybe|perhaps|someday|one day"
     r"|(?<!as I )(?<!like I )(?:said|says?|saying)|told(?! you)|tells|wrote|writes|claim\w*|asked"
-    r"|thinks|thought|heard|dreamt|dreamed|lied|not true|not like|forget(?<!don't forget)|delete"
+    r"|thinks|thought|heard|dreamt|dreamed|lied|not true|it's not like|(?<!don't )forget|delete"
+    r"|according to|(?:was|is|were) like|ideally|in theory|in case|shows|lists|apparently"
     r"|for example|e\.g|back (?:then|in \d+)|^(?:great|joy|right)$|I just love)\b"
 )
 _QUESTION = compiled(
@@ -93,31 +95,35 @@ _SOMEONE = compiled(rf"\b(?:{PARTNER}|{RELATIVE}|{PET}|friend|boss|colleague)\b"
 _ADVERBS = r"(?:(?:really|also|still|absolutely|currently|now|just|recently|totally) )*"
 _VERB = compiled(
     _ADVERBS + r"(?:live|work|love|like|hate|enjoy|prefer|dislike|have|speak|play|drive|study|own"
-    r"|use|am|moved|grew|don't|can't|do not|teach|run)\b"
+    r"|use|eat|drink|am|moved|grew|don't|can't|do not|teach|run)\b"
 )
 _PREDICATE = compiled(
     _ADVERBS + r"(?:an? |\d\d\b|allergic|based|living|working|studying|learning|from|originally"
-    r"|married|single|retired|vegan|vegetarian|diabetic|lactose|not a|(?:big |huge )?fan of"
+    r"|married|single|widowed|divorced|retired|vegan|vegetarian|diabetic|lactose|not a"
+    r"|(?:big |huge )?fan of"
     rf"|(?:mom|mum|dad|mother|father) of|(?:\w+ )?{JOB}\b)"
 )
 # Chat drops "I" before these, and they cannot be read as an order or a title.
 _HEADLESS = [
     (compiled(_ADVERBS + r"(?:moved|relocated|started a new job|got married|turned \d|can't stand"
               r"|grew up|live in)\b"), "I "),
-    (compiled(r"(?:allergic to|based in|living in|born and raised|originally from|not a (?:\w+ )?fan"
-              r"|\d\d (?:years old|yo)\b|(?:mom|mum|dad|mother|father) of)"), "I'm "),
+    (compiled(r"(?:allergic to|based in|living in|born and raised|originally from"
+              r"|not a (?:\w+ )?fan|\d\d (?:years old|yo)\b|(?:mom|mum|dad) of)"), "I'm "),
     (compiled(r"(?:big|huge) (?:\w+ ){0,2}fan\b"), "I'm a "),
     (compiled(r"been "), "I've "),
 ]  # fmt: skip
 _NOT_AN_ITEM = compiled(
     rf"\b(?:{FUNCTION_WORD}|{CHATTER})\b|^(?:my|need|want|looking|trying|make|keep|find|show|use"
-    r"|go|get|give|avoid|plan|write|list)\b|^(?:\S+ ){7}"
+    r"|go|get|give|avoid|plan|write|list|except|without|minus|unlike|such|including|even|only"
+    r"|all|both|less|more)\b|^(?:\S+ ){7}"
 )
 # Where "and" may join parts of one thing: "trips with friends and family", "strong and dark tea".
 _PHRASE = compiled(
     r"^an? | (?:an?|the|with|in|on|for|about|to|by|like|at|my) |^(?:\S+ ){3}"
-    r"|^(?:\w{3,}[^e]ed|\w+(?:ful|ous|ive|able)|strong|sweet|hot|cold|dark|light|big|small|quiet|warm)$"
+    r"|^(?:\w{3,}[^e]ed|\w+(?:ful|ous|ive|able)"
+    r"|strong|sweet|hot|cold|dark|light|big|small|quiet|warm)$"
 )
+_REMARK = re.compile(r", ?[a-z]\S* .+")
 _PAIR = compiled(FIXED_PAIR)
 _LIST_JOINT = compiled(r",? (?:and|or|nor|&) |, ?")
 _ACTIVITY = re.compile(
@@ -155,7 +161,7 @@ def clauses(sentence: str) -> Iterator[Clause]:
         readings = [subject + text + "".join(rest)] if rest else []
         readings.append(subject + text)
         if subject == "I'm ":
-            readings.append(f"I'm a {text}")
+            readings.append(f"I'm {'an' if text[0] in 'aeio' else 'a'} {text}")
         yield Clause(readings, leans=index > 0 and (joint == " " or bool(subject)))
         # In "I have a son, allergic to nuts", the allergy is the son's.
         described = following and not _VERB.match(following[0][1]) and _SOMEONE.search(text)
@@ -211,4 +217,7 @@ def _rest_of_list(following: list[tuple[str, str]]) -> list[str]:
         if _PREDICATE.match(text) and not _SOMEONE.search(text):
             break
         rest.append(joint + text)
+    # A comma alone may also bring a remark: "I love Paris, beautiful city".
+    if len(rest) == 1 and _REMARK.fullmatch(rest[0]):
+        return []
     return rest
