@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypedDict
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, ToolMessage
 from langgraph.channels.delta import DeltaChannel
 from langgraph.channels.transcript import TranscriptChannel
+from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.types import Overwrite, Send, interrupt
@@ -68,7 +69,9 @@ def approval(saver, act=lambda: None):
         return {"messages": [AIMessage(f"Answer: {answer}")]}
 
     inner = StateGraph(MessagesState).add_node("ask", ask).add_edge(START, "ask").compile()
-    return StateGraph(MessagesState).add_node("inner", inner).add_edge(START, "inner").compile(saver)
+    return (
+        StateGraph(MessagesState).add_node("inner", inner).add_edge(START, "inner").compile(saver)
+    )
 
 
 @dataclasses.dataclass
@@ -205,3 +208,26 @@ def view(snapshot):
 
 def history(graph, config):
     return [view(snapshot) for snapshot in graph.get_state_history(config)]
+
+
+def put(saver, config, metadata=None, **values):
+    """Store a checkpoint with these channel values, as the child of the one in `config`."""
+    versions = dict.fromkeys(values, 1)
+    checkpoint = empty_checkpoint() | {"channel_values": values, "channel_versions": versions}
+    config = {"configurable": {"checkpoint_ns": "", **config["configurable"]}}
+    return saver.put(config, checkpoint, metadata or {}, versions)
+
+
+def stored(memory):
+    """The bytes of every value in the checkpointer's tables."""
+
+    def cells(tx):
+        tables = memory.plugins.get("checkpointer").tables
+        rows = [row for table in tables for row in tx.execute(f"SELECT * FROM {table}")]
+        return b"".join(c if isinstance(c, bytes) else str(c).encode() for r in rows for c in r)
+
+    return memory.db.read(cells)
+
+
+def copies(memory, needle):
+    return stored(memory).count(needle.encode())

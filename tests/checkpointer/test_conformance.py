@@ -8,7 +8,9 @@ ENCRYPTED = EncryptedSerializer.from_pycryptodome_aes(key=b"k" * 32)
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"compact": False}, {"serde": ENCRYPTED}], ids=["compact", "stock", "encrypted"]
+    "settings",
+    [{}, {"compact": False}, {"serde": ENCRYPTED}],
+    ids=["compact", "stock", "encrypted"],
 )
 async def test_all_81_tests_of_all_8_capabilities_pass(open_memory, new_db_url, settings):
     @checkpointer_test(name="Checkpointer")

@@ -43,6 +43,11 @@ def unwrap(thread_id: str, blob: bytes) -> Envelope:
         return Envelope(*ormsgpack.unpackb(body))
 
 
+def skim(blob: bytes) -> Any:
+    """A stock msgpack row, with `None` in place of every object."""
+    return ormsgpack.unpackb(blob, ext_hook=lambda *_: None, option=ormsgpack.OPT_NON_STR_KEYS)
+
+
 def part_checksum(seq: int, type_: str, value: bytes) -> int:
     return zlib.crc32(value, zlib.crc32(type_.encode(), seq))
 

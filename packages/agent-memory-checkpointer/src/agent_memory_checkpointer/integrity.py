@@ -10,7 +10,7 @@ from agent_memory import Transaction
 
 from . import checkpoints, metadata, threads
 from .checkpoints import CHECKPOINT_COLUMNS, CheckpointRow
-from .envelope import COMPACT, INDEX, Range, part_checksum, unwrap
+from .envelope import COMPACT, INDEX, Range, part_checksum, skim, unwrap
 from .errors import ThreadDamaged, damaged, decoding
 
 CITING = {"checkpoints": "checkpoint", "writes": "value", "checkpoint_transcripts": "value"}
@@ -77,11 +77,28 @@ def verify(tx: Transaction, thread: threads.ThreadRow) -> None:
         metadata.load(thread_id, row.metadata)
         if row.type == COMPACT:
             checkpoints.check_basis(tx, thread_id, row, unwrap(thread_id, row.checkpoint).basis)
-    for table, column in CITING.items():
-        sql = f"SELECT {column} FROM {table} WHERE thread_id = ? AND type = 'msgpack'"
-        for (blob,) in tx.execute(sql, (thread_id,)):
-            with decoding(thread_id):
-                ormsgpack.unpackb(blob, ext_hook=lambda *_: 0, option=ormsgpack.OPT_NON_STR_KEYS)
+        elif row.type == "msgpack" and not isinstance(_skimmed(thread_id, row.checkpoint), dict):
+            raise damaged(thread_id, "a row holds no checkpoint")
+    sql = "SELECT value FROM writes WHERE thread_id = ? AND type = 'msgpack'"
+    for (blob,) in tx.execute(sql, (thread_id,)):
+        _skimmed(thread_id, blob)
+
+    gaps = tx.execute(
+        """SELECT 1 FROM checkpoint_transcripts AS later
+        WHERE thread_id = ? AND base > COALESCE(fork_seq, 0) AND NOT EXISTS (
+            SELECT 1 FROM checkpoint_transcripts
+            WHERE (thread_id, checkpoint_ns, transcript_id, head)
+                = (later.thread_id, later.checkpoint_ns, later.transcript_id, later.base)
+        )""",
+        (thread_id,),
+    )
+    if gaps.fetchone():
+        raise damaged(thread_id, "entries of a transcript are missing")
+
+
+def _skimmed(thread_id: str, blob: bytes) -> object:
+    with decoding(thread_id):
+        return skim(blob)
 
 
 def problems(tx: Transaction) -> Iterator[str]:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import ormsgpack
-
 from agent_memory import InvalidInput, Transaction, user_id_of
 
 from . import metadata
+from .envelope import skim
 from .errors import ThreadDamaged
 
 CONTENT_TABLES = (
@@ -209,6 +208,5 @@ def written_at(tx: Transaction, thread_id: str, order: str) -> float | None:
         (thread_id,),
     ).fetchone()
     with contextlib.suppress(LookupError, TypeError, ValueError):
-        fields = ormsgpack.unpackb(row[0], ext_hook=lambda *_: 0, option=ormsgpack.OPT_NON_STR_KEYS)
-        return datetime.fromisoformat(fields["ts"]).timestamp()
+        return datetime.fromisoformat(skim(row[0])["ts"]).timestamp()
     return None

@@ -1,0 +1,94 @@
+import asyncio
+import contextlib
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from langgraph.types import Command
+
+from agent_memory import InvalidInput
+from agent_memory_checkpointer import ThreadBusy, holds
+from tests.checkpointer.graphs import approval, chat, contents, on, say
+from tests.support import programs
+
+
+def test_an_approval_sent_twice_at_once_acts_once(open_memory):
+    acted = []
+    savers = [open_memory().checkpointer for _ in range(2)]
+
+    def approve(saver, thread_id):
+        with saver.hold(thread_id, timeout=60):
+            approval(saver, lambda: acted.append(thread_id)).invoke(
+                Command(resume="y"), on(thread_id)
+            )
+
+    with ThreadPoolExecutor() as pool:
+        for thread_id in "abcde":
+            say(approval(savers[0]), on(thread_id), "Pay")
+            list(pool.map(approve, savers, [thread_id] * 2))
+
+    assert acted == list("abcde")
+
+
+async def test_messages_sent_at_once_are_all_kept(saver):
+    graph = chat(saver)
+
+    async def send(content):
+        async with saver.ahold("t", timeout=None):
+            await graph.ainvoke({"messages": content}, on("t"))
+
+    await asyncio.gather(*map(send, "abcd"))
+
+    assert sorted(contents(graph.get_state(on("t")).values)[::2]) == list("abcd")
+
+
+def test_a_held_thread_is_busy_until_the_block_ends_even_by_an_error(saver):
+    with contextlib.suppress(KeyError), saver.hold("t"):
+        with pytest.raises(ThreadBusy, match="'t'"), saver.hold("t", timeout=0.05):
+            pass
+        with saver.hold("another"):
+            raise KeyError
+
+    with saver.hold("t"), pytest.raises(InvalidInput), saver.hold("u", timeout=-1):
+        pass
+
+
+async def test_a_cancelled_task_leaves_no_hold_behind(saver):
+    async def hold():
+        async with saver.ahold("t", timeout=None):
+            await asyncio.sleep(60)
+
+    for pause in (0, 0.0005, 0.002, 0.05):
+        task = asyncio.create_task(hold())
+        await asyncio.sleep(pause)
+        task.cancel()
+        await asyncio.wait([task])
+        async with saver.ahold("t", timeout=5):
+            pass
+
+
+def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
+    assert holds.LEASE_SECONDS <= 30
+    holder = programs.start(
+        """
+        import sys
+        from agent_memory import AgentMemory
+        from agent_memory_checkpointer import holds
+        holds.LEASE_SECONDS = 2
+        with AgentMemory(sys.argv[1], enabled_plugins=["checkpointer"]).checkpointer.hold("t"):
+            print("held", flush=True)
+            input()
+        """,
+        db_url,
+    )
+    with holder:
+        try:
+            assert holder.stdout.readline() == "held\n"
+            time.sleep(2.5)
+            with pytest.raises(ThreadBusy), saver.hold("t"):
+                pass
+        finally:
+            holder.kill()
+
+    with saver.hold("t", timeout=20):
+        pass
