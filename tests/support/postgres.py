@@ -17,6 +17,9 @@ import psycopg
 
 _SIGNALS = {"fast": signal.SIGINT, "immediate": signal.SIGQUIT}
 
+_KEPT_DATABASES = 40
+"""Even an empty database takes 7 MB, so `new_database` drops those that are older than this."""
+
 
 def binaries():
     """The folder of the server's programs: on PATH, or where Debian keeps them."""
@@ -63,10 +66,12 @@ class Server:
 
     def new_database(self, options=""):
         """The URL of an empty database. `options` are those of CREATE DATABASE."""
-        name = f"memory_{next(self._numbers)}"
+        number = next(self._numbers)
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} {options}")
-        return self.url(name)
+            connection.execute(f"CREATE DATABASE memory_{number} {options}")
+            if number > _KEPT_DATABASES:
+                connection.execute(f"DROP DATABASE memory_{number - _KEPT_DATABASES} WITH (FORCE)")
+        return self.url(f"memory_{number}")
 
     def start(self):
         """Returns once the server takes connections."""
@@ -75,6 +80,7 @@ class Server:
             "port": self.port,
             "unix_socket_directories": "",
             "max_connections": 300,
+            "max_wal_size": "256MB",
         }
         command = [binaries() / "postgres", "-D", "data"]
         command += [f"--{name}={value}" for name, value in settings.items()]
@@ -100,9 +106,13 @@ class Server:
 
 
 @contextmanager
-def running_server():
+def running_server(*, on_disk=False):
+    """Its files are in memory if there is room: each database is 300 files to write and sync."""
+    memory = Path("/dev/shm")
+    in_memory = not on_disk and memory.is_dir() and shutil.disk_usage(memory).free > 4 * 2**30
     # Not under pytest's own folder, which the server's unprivileged user may not enter.
-    with tempfile.TemporaryDirectory(prefix="agent-memory-postgres-") as folder:
+    parent = memory if in_memory else None
+    with tempfile.TemporaryDirectory(prefix="agent-memory-postgres-", dir=parent) as folder:
         server = Server(Path(folder))
         try:
             server.start()
