@@ -51,7 +51,7 @@ def wait_until(condition, timeout=60):
 
 
 def occurrences(db_path, *needles):
-    """How often each text is in the bytes of the file, its WAL and its shared memory.
+    """How often each text, or run of bytes, is in the file, its WAL and its shared memory.
 
     Another process reads them: closing a file here would drop this process's locks on it.
     """
@@ -61,9 +61,9 @@ def occurrences(db_path, *needles):
         path, *needles = sys.argv[1:]
         files = [pathlib.Path(path + suffix) for suffix in ("", "-wal", "-shm")]
         data = b"".join(file.read_bytes() for file in files if file.exists())
-        print(*(data.count(needle.encode()) for needle in needles))
+        print(*(data.count(bytes.fromhex(needle)) for needle in needles))
         """,
         db_path,
-        *needles,
+        *((n.encode() if isinstance(n, str) else n).hex() for n in needles),
     )
     return dict(zip(needles, map(int, output.split()), strict=True))

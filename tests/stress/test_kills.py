@@ -1,0 +1,15 @@
+import pytest
+
+from tests.stress.killing import WORK
+from tests.support.programs import finish, start
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("work", WORK)
+def test_a_killed_process_leaves_a_sound_file_with_every_acknowledged_write(work, full):
+    source = """
+        import sys
+        from tests.stress.killing import kill_repeatedly
+        kill_repeatedly(sys.argv[1], int(sys.argv[2]))
+        """
+    finish(start(source, work, 50 if full else 4), timeout=2500)
