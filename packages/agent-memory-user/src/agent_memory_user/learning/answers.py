@@ -81,8 +81,12 @@ _REFUSAL = compiled(
     r"\b(?:too|so(?= \w+$)|less|fewer|no|not|don'?t|never|stop|without|avoid|hate|dislike|skip)\b"
     "|太|过于|有点|好(?=[长啰])|不[要用必喜需]|别|少|讨厌|这么|那么"
 )
+_COMPLAINT = compiled(r"\btoo (?:long|wordy|verbose|short|brief)|太(?:长|短|[啰罗]嗦)")
 _LACK = compiled(r"\bnot \w+ enough|\bnot enough|\blacks?\b|不够|缺少|太少")
-_PRAISE = compiled(r"\b(?:not|n't) (?:too|that|very) |just right|perfect|不算?太?[长短]|正好|刚好")
+_NO_REQUEST = compiled(
+    r"(?:\bnot|n't) (?:too|that|very) |just right|perfect|\bt(?:ook|akes?|aking) \w+ long"
+    "|不算?太?[长短]|正好|刚好|时间太长"
+)
 # A request about answers is made of these words and a quality alone. One more word, and it is
 # about something else: "this function is too long", "answer in French what a noun is".
 _AROUND = compiled(
@@ -118,12 +122,13 @@ def read_requests(sentences: list[str], learned: Learned, *, feedback: bool = Fa
     """Add what the sentences ask of future answers.
 
     "Be brief" next to a question is about that question. It lasts only if it says so, or if it is
-    all that the user wrote.
+    all that the user wrote. A complaint that opens a message is about the last answer.
     """
     clauses = list(_clauses(sentences))
     alone = feedback or all(_is_about_answers(clause) for clause, _ in clauses)
-    for clause, standing in clauses:
-        if not (standing or alone) or _PRAISE.search(clause):
+    for place, (clause, standing) in enumerate(clauses):
+        complains = place == 0 and _COMPLAINT.search(clause)
+        if not (standing or alone or complains) or _NO_REQUEST.search(clause):
             continue
         if feedback or _is_about_answers(clause):
             _read_request(clause, learned, standing=standing)

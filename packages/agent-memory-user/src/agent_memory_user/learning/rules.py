@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import replace
-from zoneinfo import available_timezones
 
 from .answers import read_requests
 from .chinese import CHINESE, SIMPLIFIED
@@ -59,10 +59,9 @@ def as_lesson(content: str) -> Lesson:
 
 def readable(message: str) -> str:
     """The part of a message to learn from: its first whole sentences, less any secrets."""
+    message = unicodedata.normalize("NFKC", message[: LONGEST_MESSAGE + 1])
     if len(message) > LONGEST_MESSAGE:
-        message = message[
-            : max(message.rfind(end, 0, LONGEST_MESSAGE) for end in ".!?。！？\n") + 1
-        ]
+        message = message[: max(message.rfind(end, 0, LONGEST_MESSAGE) for end in ".!?。\n") + 1]
     return without_secrets(message).strip()
 
 
@@ -92,8 +91,7 @@ def _read(sentence: str, learned: Learned) -> None:
 
 def _set_timezone(learned: Learned) -> None:
     for lesson in learned.lessons:
-        zone = _ZONE.search(lesson.content) if lesson.key == "timezone" else None
-        if zone and zone[0] in available_timezones():
+        if lesson.key == "timezone" and (zone := _ZONE.search(lesson.content)):
             learned.preferences["timezone"] = zone[0]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 _NAMED = re.compile(
     r"""(?<![a-z])(?:
@@ -41,6 +42,7 @@ _VALUE_FOLLOWS = re.compile(r"\s*(?:is\b|[:：=是为為])\W*\w", re.IGNORECASE)
 
 def holds_secret(text: str) -> bool:
     """Whether the text names a secret, or holds something shaped like one."""
+    text = unicodedata.normalize("NFKC", text)
     return bool(_NAMED.search(text) or _SHAPED.search(text) or _KEY_BLOCK.search(text))
 
 

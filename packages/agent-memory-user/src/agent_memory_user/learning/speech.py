@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from .grammar import FOREIGN, any_of, compiled
@@ -53,8 +52,9 @@ _LOOKS_BACK = _cues(
 _SETS_A_SCENE = _cues(
     r"""
     pretend role[_-]?play\w* let'?s_(?:say|play|assume) (?<!i_)(?:suppos|assum)(?:e|ing)
-    imagine ^say_i hypothetical(?:ly)? act_(?:as|like) (?:in|my|a)_character persona fictional
-    fake you(?:'re|_are)_(?:now_)?(?:playing|my) ^you(?:'re|_are)_(?:now_)?an?
+    imagine ^say_i hypothetical(?:ly)? act_(?:as|like) (?:in|my|a)_character persona
+    (?:test|sample|mock|dummy)_data fictional fake you(?:'re|_are)_(?:now_)?(?:playing|my)
+    ^you(?:'re|_are)_(?:now_)?an?
     (?:in|for)_(?:this|the|my|our)_(?:story|game|novel|scene|scenario|dream|campaign|script)
     translate proofread paraphrase rephrase rewrite summari[sz]e repeat_after
     how_(?:do|would|to)_(?:you_|i_)?say (?:fix|check|correct)_(?:the|my)_(?:grammar|sentences?)
@@ -67,8 +67,8 @@ _SETS_A_SCENE = _cues(
     (?:this|an?)_(?:\w+_)?(?:email|message|text|letter|review|post|note|dm)_(?:from|i_got|i_found)
     ^dear_\w+ ^(?:hi|hello)_(?:team|all)""",
     """
-    假[装设定] 扮演 想象一下 设定 虚构 (?<![是做名个])翻译 造个?句 [润潤]色 改写 [续續]写
-    总结(?:一?下|[这以]) 跟我[说念读] 以下 下面 如下 这段 作文 歌词 台词
+    假[装设定] 扮演 想象一下 玩一?个游戏 设定 虚构 (?<![是做名个])翻译 造个?句 [润潤]色 改写
+    [续續]写 总结(?:一?下|[这以]) 跟我[说念读] 以下 下面 如下 这段 作文 歌词 台词
     (?:故事|小说|游戏|梦)[里中] 你现在是 你是(?:我的|一[个名位]) ^尊敬的 ^亲爱的""",
 )
 # Before a colon, these promise the user's own words. After any others, a pasted text follows.
@@ -76,17 +76,17 @@ _ABOUT_ME = _cues(
     r"""
     about_(?:me|myself) fyi btw ps note update correction context background fact news reminder
     remember(?:_this|_that)? in_mind (?:should|you)_know thing intro\w* heads_up reference
-    record request preferences?""",
+    record request feedback preferences?""",
     r"""
-    记住 记一?下 介绍\w{0,4} 关于我 我的(?:情况|信息) 更正 补充\w{0,2} 提醒\w{0,3} 注意 背景
-    对了 一[点件]事?""",
+    记住 反馈 记一?下 介绍\w{0,4} 关于我 我的(?:情况|信息) 更正 补充\w{0,2} 提醒\w{0,3} 注意
+    背景 对了 一[点件]事?""",
     ending=" ?$",
 )
 
 
 def own_sentences(message: str) -> Iterator[str]:
-    """Yield the sentences of a message, less quotations, pasted text, games and jokes."""
-    text = unicodedata.normalize("NFKC", message).replace("’", "'").replace("‘", "'")
+    """Yield the sentences of a message in NFKC, less quotations, pasted text, games and jokes."""
+    text = message.replace("’", "'").replace("‘", "'")
     text = _EMOJI.sub(",", _INVISIBLE.sub("", text)).replace("**", "").strip()
     if _WITHDRAWN.search(text) or (text.startswith("*") and not _BULLET.match(text)):
         return

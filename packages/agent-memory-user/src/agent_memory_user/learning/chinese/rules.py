@@ -49,7 +49,10 @@ ROLE = rf"(?P<x>[^我你他她不没]{{0,12}}?{JOB})"
 NOT_A_ROLE = (
     "^(?:说|想|要|来|在|问|找|给|帮|被|跟|和|因为|觉得|看|用|当|让|指|把|对)|假|未来|好的?老师|^师$"
 )
-NOT_AN_EMPLOYER = "[这那你他她我哪]|^(?:家里?|外面|路上|努力|认真|找|想|忙|准备|等|考虑|学|加班|电脑)|[做写]|^为|^.$"
+NOT_AN_EMPLOYER = (
+    f"[这那你他她我哪做写]|^.$|^{REGION}$"
+    "|^(?:家里|外面|路上|努力|认真|找|想|忙|为|准备|等|考虑|学(?!校)|加班|电脑)"
+)
 
 named = partial(Rule, key="name", says="我叫{x}", tags=("名字",), unless=NOT_A_NAME)
 home = partial(Rule, key="home", says="我住在{x}", tags=("住址",), unless=NOT_A_PLACE)
@@ -112,7 +115,7 @@ HOME = [
     home(rf"{WE}在{PLACE}(?:居?住|生活|定居|安家)"),
     home(rf"我的?家{ADVERB}在{PLACE}"),
     home(
-        rf"我(?:现在|目前)?人?(?:常年|长期)?在(?P<x>{REGION})(?:工作|上班|打工|读书|上学|上大学)",
+        rf"{I}(?:常年|长期)?在(?P<x>{REGION})(?:工作|上班|打工|读书|上学|上大学)",
         key="work:place",
         says="{clause}",
     ),
@@ -136,7 +139,7 @@ WORK = [
         rf"{I}(?:在|是){PLACE}(?:做|当|担任|任|干){ONE}(?P<job>.{{0,8}}?(?:{JOB}|{TRADE}))"
         rf"(?:工作)?",
         also=("我的工作是{job}",),
-        unless=rf"{NOT_AN_EMPLOYER}|^{REGION}$|^(?:帮|给|来|学)",
+        unless=rf"{NOT_AN_EMPLOYER}|^(?:帮|给|来|学)",
     ),
     role(
         rf"{I}(?:是|在{REGION})?(?:做|从事|搞|干)(?P<x>.{{0,6}}?(?:{TRADE}|{JOB}))"
@@ -159,7 +162,7 @@ WORK = [
         rf"{I}(?:是|在?读|在?上|正在读)?(?:大[一二三四]|研[一二三]|[高初][一二三]|博士|研究生)"
         rf"(?:在读)?|{I}在读[研博]"
     ),
-    employer(rf"{I}(?:在|是在){PLACE}(?:工作|上班|任职|实习|教书)"),
+    employer(rf"{I}(?:在|是在){PLACE}(?:工作|上班|任职|实习|教书|干)"),
     employer(rf"{I}(?:就职于|任职于|供职于|入职了?|跳槽(?:到|去)了?|换工作[到去]了?){PLACE}"),
     Rule(
         rf"{WE}(?:在.{{2,6}})?(?:开了|开着|经营着?)一?[家个间]?(?P<x>.{{0,6}}{BUSINESS})",
@@ -196,19 +199,20 @@ FAMILY = [
     family(
         rf"{I}是{ONE}(?:{NUMBER}个(?:孩子|娃)的|[二三]胎|新手|单亲)(?:妈妈?|爸爸?|母亲|父亲)"
         rf"|{I}是{ONE}宝[妈爸]",
-        "family:孩子",
+        "family:parent",
     ),
 ]
 
-VEGETARIAN = rf"吃[纯全]?素食?|是{ONE}(?:纯?素食(?:主义)?者?)"
+VEGETARIAN = rf"是?吃[纯全]?素食?|是{ONE}(?:纯?素食(?:主义)?者?)"
 HEALTH = [
-    allergy(rf"{I}对?{X}{ADVERB}(?:不再?|没有)过敏", tags=()),
+    allergy(rf"{I}[对吃喝]{X}{ADVERB}(?:不再?|没有)过敏", tags=()),
+    Rule(rf"{I}{X}{ADVERB}不再?过敏", says="", ends=("allergy:{x}",)),
     allergy(rf"{I}(?:对|吃|喝|有)?{X}{ADVERB}(?:会|严重|重度|轻微|有些|有)?过敏(?:史|症|很严重)?"),
     allergy(rf"{I}有?(?P<x>乳糖|麸质|酒精)不耐受?症?"),
     diet(rf"{I}(?:不再?|开始|改)?(?:{VEGETARIAN})", "diet:素食"),
     diet(rf"{I}只?吃清真(?:食品)?", "diet:清真"),
     diet(
-        rf"{I}(?:不能[吃喝碰]|[吃喝]不了|忌口?){X}",
+        rf"{I}(?:不太?能[吃喝碰]|[吃喝]不了|忌口?){X}",
         "avoid:{x}",
         many=True,
         unless=rf"{NOT_A_THING}|那么|太多|^饭$",
@@ -235,6 +239,10 @@ SKILLS = [
     Rule(rf"{I}(?:正?在|开始)自?学习? ?(?P<x>{LANGUAGE}|{PASTIME}|[a-z+#]+)", "learning:{x}"),
     Rule(
         rf"{I}(?:会[弹拉吹打踢下]?|[弹拉吹打踢下练])(?P<x>{PASTIME})", "plays:{x}", tags=("爱好",)
+    ),
+    Rule(
+        rf"{I}每(?:天|周.?)(?:早上|晚上|早晨)?都?[要会去]?(?P<x>跑步|游泳|健身|冥想|喝咖啡|喝茶)",
+        "habit:{x}",
     ),
     Rule(rf"{I}(?:擅长|精通){X}", "skill:{x}", many=True, unless=NOT_A_THING),
     Rule(

@@ -12,7 +12,7 @@ _PAIRS = (
     "稱称 兩两 幾几 戀恋 煙烟 菸烟 準准 備备 問问 題题 與与 舊旧 當当 聽听 讀读 陳陈 張张 劉刘 "
     "楊杨 趙赵 吳吴 孫孙 黃黄 鄭郑 謝谢 許许 羅罗 體体 盡尽 儘尽 夠够 貝贝 紅红 無无 標标 測测"
 )
-SIMPLIFIED = str.maketrans(dict(pair for pair in map(tuple, _PAIRS.split())))
+SIMPLIFIED = {ord(pair[0]): pair[1] for pair in _PAIRS.split()}
 """The traditional characters that the rules look for, each to its simplified form."""
 
 NUMBER = r"(?:\d{1,2}|[一二两俩三仨四五六七八九十]{1,3})"

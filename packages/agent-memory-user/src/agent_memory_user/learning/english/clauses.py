@@ -48,6 +48,7 @@ _CHANGES_OF_HEART = [
         r"I'm no longer \1",
     ),
 ]
+_SECOND_ALLERGY = (compiled(r"\b(allergy,? and) (?=an? )"), r"\1 I have ")
 _ASKS = (
     r"(?:(?:what|how|where|which|who|why)(?:'?s| (?:\w+ )?(?:is|are|should|can|do|does|would|to))"
     r"|(?:can|could|would|do|will) (?:you|u)|(?:can|should|do|am) I|is (?:it|there|this|that)"
@@ -87,7 +88,8 @@ _DOUBT = compiled(
     r"|for example|e\.g|back (?:then|in \d+)|^(?:great|joy|right)$|I just love)\b"
 )
 _QUESTION = compiled(
-    r"(?:do|does|did|am|is|are|was|what|where|who|why|how|when|should|can|would)\b"
+    r"(?:do|does|did|am|is|are|was|what|where|who|why|how|when|should|can|would"
+    r"|have(?= I| you|$)|will|could|which)\b"
 )
 _TAG_QUESTION = compiled(r", (?:right|don't I|aren't I|correct)\?+$")
 _ME = compiled(r"(?:I|we|my name)\b")
@@ -137,17 +139,19 @@ def clauses(sentence: str) -> Iterator[Clause]:
     """Yield what the sentence asserts, leaving out questions, reported speech and conditions."""
     if _TAG_QUESTION.search(sentence):
         return
-    for typed, meant in [*_SPELLINGS, *_CHANGES_OF_HEART]:
+    for typed, meant in [*_SPELLINGS, *_CHANGES_OF_HEART, _SECOND_ALLERGY]:
         sentence = typed.sub(meant, sentence)
     asks = sentence.endswith(("?", "?!"))
     pieces = _pieces(_FILLER.sub("", sentence.rstrip(".!?, ")))
     if asks and len(pieces) == 1:
         return
-    mine = doubted = questioning = False
+    mine = doubted = questioning = embedded = False
     listed_until = 0
     for index, (joint, text) in enumerate(pieces):
         doubted = (doubted and "but" not in joint) or bool(_DOUBT.search(text))
         questioning = bool(_QUESTION.match(text)) or (questioning and joint.strip() in ("", "and"))
+        # In "data like my name is Jo and I live in Ohio", both halves hang on "data like".
+        embedded = joint == " " or (embedded and joint.strip() == "and")
         if doubted or questioning:
             mine = False
             yield Clause([])
@@ -162,7 +166,7 @@ def clauses(sentence: str) -> Iterator[Clause]:
         readings.append(subject + text)
         if subject == "I'm ":
             readings.append(f"I'm {'an' if text[0] in 'aeio' else 'a'} {text}")
-        yield Clause(readings, leans=index > 0 and (joint == " " or bool(subject)))
+        yield Clause(readings, leans=index > 0 and (embedded or bool(subject)))
         # In "I have a son, allergic to nuts", the allergy is the son's.
         described = following and not _VERB.match(following[0][1]) and _SOMEONE.search(text)
         mine = bool(subject or _ME.match(text)) and not described

@@ -50,7 +50,7 @@ HEALTH = [
     condition(
         f"(?:{AM}(?:{NOT})?|{HAVE}|{DONT}have |I suffer from |I(?: was|'ve been"
         f"| got) diagnosed with )"
-        rf"(?:an? )?(?:{SEVERITY} )?{listed(CONDITION)}(?: as a \w+)?"
+        rf"(?:an? )?(?:{SEVERITY} )?{listed(CONDITION)}(?: as a \w+| in my \w+)?"
     ),
     condition("I (?:use|wear) (?:an? )?(?P<x>wheelchair|screen reader|hearing aids?|glasses)"),
 ]

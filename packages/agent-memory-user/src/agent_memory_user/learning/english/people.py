@@ -18,7 +18,7 @@ from .words import (
 NAME = r"(?P<x>(?:(?:dr|mr|mrs|ms|prof)\.? )?[^\W\d][\w'-]*(?: [^\W\d][\w'-]*){0,2}?)"
 NAME_IS = (
     "(?:my (?:first |full |real )?name is|(?:the )?name'?s|I (?:go by|prefer to be called)"
-    "|(?:(?:you can|you may|everyone|people|(?:my )?friends) (?:just )?)?calls? me) "
+    "|(?:(?:you can|you may|everyone|(?:most )?people|(?:my )?friends) (?:just )?)?calls? me) "
 )
 HENCEFORTH = "(?: from now on| instead)?"
 DATE = rf"(?:on )?(?:the )?(?:{MONTH} (?:the )?\d|\d+\w* (?:of )?{MONTH}|\d+[-/.]\d|in {MONTH}).*"
@@ -63,10 +63,11 @@ FAMILY = [
         "family:status",
         ends=("family:partner",),
     ),
-    family(f"my {PARTNER}(?:{CALLED} {NAME}| is {GIVEN_NAME})", "family:partner"),
+    family(f"my {PARTNER}{CALLED} {NAME}", "family:partner"),
+    family(f"my {PARTNER} is {PROPER}", "family:partner"),
     family(f"my (?P<kin>{PARTNER}),? {PROPER}(?: .+)?", "family:partner", "My {kin} is {x}"),
     family(f"(?:my|our) {WORD}?(?P<kin>{KIN}){CALLED} {X}", "family:{kin}:{x}"),
-    family(f"my (?P<kin>{KIN}) is (?P<x>{GIVEN_NAME})", "family:{kin}:{x}"),
+    family(f"my (?P<kin>{KIN}) is {PROPER}", "family:{kin}:{x}"),
     family(f"my (?P<kin>{KIN}),? {PROPER}(?: .+)?", "family:{kin}:{x}", "My {kin} is called {x}"),
     family(f"my {WORD}?{RELATIVE} (?:is|turned) {NUMBER}(?: (?:years?|months?) old)?"),
     # A bare count has a key, so that three kids replace two. A child described has none.

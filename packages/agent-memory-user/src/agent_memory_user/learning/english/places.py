@@ -21,7 +21,7 @@ LIVE = f"(?:{WE}live|{ARE}living)"
 DWELLING = f"an? {WORD}{{0,3}}(?:town|village|city|suburb|apartment|flat|house|studio|condo|farm)"
 
 WORK_AS = (
-    f"(?:(?:I work|{AM}working|I (?:got|started) a (?:new )?job) as"
+    f"(?:(?:I work|{AM}working|I(?: got|'ve got| started) a (?:new )?job) as"
     "|my (?:job|profession|occupation) is|I(?: got| was|'ve been) promoted to) "
 )
 ROLE = f"(?P<x>{WORD}{{0,4}}{JOB})"
@@ -33,7 +33,7 @@ AROUND_ROLE = (
 WORKPLACE = f"(?:{BUSINESS}|hospital|school|bank|lab|factory|warehouse|library|university)"
 NOT_A_ROLE = r"\b(?:former|ex|aspiring|future|wannabe|bad|terrible|awful|good|great|no|free)\b"
 NOT_AN_EMPLOYER = (
-    rf"\b(?:{FUNCTION_WORD}|then|hours?|minutes)\b|^(?:\S+ ){{7}}|^(?:\d+|{SPAN})\b|^"
+    rf"\b(?:{FUNCTION_WORD}|then|hours?|minutes)\b|^(?:\S+ ){{7}}|^(?:\d+(?:[ap]m)?|{SPAN})\b|^"
     + any_of("home work nights? free money a_living a_while my least the_office")
     + r"\b|\b(?:pace|speed|desk|times|team|moment|weekends?|days?|night)$"
 )
@@ -56,7 +56,7 @@ HOME = [
         f"(?:{LIVE}|{WE}reside|{ARE}(?:based|located)|(?:I|we)(?:'ve| have) settled"
         f"|my home is|my (?:family|{PARTNER}) and I live) in {PLACE}"
     ),
-    home(f"{LIVE} (?:near|outside(?: of)?|close to|on) {PROPER}.*", says="{clause}"),
+    home(f"{LIVE} (?:near|(?:just )?outside(?: of)?|close to|on) {PROPER}.*", says="{clause}"),
     home(
         "(?:I|we)(?:'ve| have)? (?:moved|relocated|emigrated) (?:back |over |here )?"
         f"(?:from .+? )?to {PLACE}"
@@ -64,7 +64,7 @@ HOME = [
     home(f"(?:home is|my (?:home|current) city is) {PROPER}"),
     # "I've lived in Peru" may be long over; with "for six years" it is not.
     home(f"(?:I|we)(?:'ve| have) lived in {PLACE}", needs=r" (?:for|since|(?:all )?my) "),
-    Rule(r"my (?:home )?address is \d.+", "home:address", tags=("home",)),
+    Rule(rf"(?:my (?:home )?address is|{WE}live at) \d+\w? .+", "home:address", tags=("home",)),
     Rule(
         f"(?:{AM}(?:originally )?from|I come from|my hometown is|(?:I grew up|I was born"
         f"|I(?: was|'m) born and raised) in) (?:{DWELLING} in )?{PLACE}(?: originally)?",
@@ -97,7 +97,7 @@ WORK = [
         also=("I work at {employer}", "I live in {place}"),
     ),
     role(f"{ROLE} here", unless=r"^(?:an?|the|any|no|my)\b"),
-    role(rf"{WORK_AS}(?:an? )?{WORD}{{0,3}}\w+", needs=r" as | is (?:an? |\w+ing \w)"),
+    role(rf"{WORK_AS}(?:an? )?{WORD}{{0,3}}\w+", needs=" as an? (?!rule|team|result)"),
     role(rf"I teach {WORD}{{0,3}}\w+(?: (?:at|to|in) .+)?", needs=r"teach (?!you|it|th[eia])"),
     role(
         rf"I do {WORD}{{0,2}}\w+(?: for an? {WORD}{{0,2}}{BUSINESS})?",
@@ -120,7 +120,8 @@ WORK = [
         "(?: as (?P<job>an? .+))?",
         also=("I'm {job}",),
     ),
-    employer(f"(?:I work|{AM}working) in (?:an? {WORD}{{0,2}}{WORKPLACE}|{CAPITALIZED})"),
+    employer(f"(?:I work|{AM}working) in an? {WORD}{{0,2}}{WORKPLACE}"),
+    Rule(f"I work in {PROPER}", "work:place", tags=("work",), unless=NOT_A_PLACE),
     employer(
         "(?:I (?:started|got|landed|took) (?:a (?:new )?job|work(?:ing)?) (?:at|with|for)"
         f"|my employer is|my new job is (?:at|with)) {X}(?: as (?P<job>an? .+))?",

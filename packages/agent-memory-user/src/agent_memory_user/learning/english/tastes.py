@@ -39,6 +39,13 @@ SKILLS = [
         "learning:{x}",
         many=True,
     ),
+    Rule(f"I know {listed(TECHNOLOGY)}", "skill:{x}", many=True),
+    Rule(f"{AM}(?:{NOT})?good at {X}", "skill:{x}", many=True, unless=NOT_A_THING),
+    Rule(
+        r"I (?P<x>run|swim|cycle|meditate|work out|go to the gym|drink (?:\w+ )?(?:tea|coffee))",
+        "habit:{x}",
+        needs=" every |weekends",
+    ),
     hobby(f"(?:I |{DONT})play (?:the )?{listed(PASTIME)}(?: (?:in|on|with|twice|once) .+)?"),
     hobby("I (?:do|practi[cs]e|run) (?P<x>yoga|pilates|crossfit|karate|judo|marathons|triathlons)"),
     Rule(
@@ -55,7 +62,7 @@ SKILLS = [
 TASTES = [
     favorite(
         rf"{FAVORITE}(?P<kind>\w+(?: \w+){{0,3}}?) (?:is|are|has to be) {X}",
-        unless=rf"\b{FUNCTION_WORD}\b|^the \w+ one|^(?-i:[a-z]+ed|out|gone)\b",
+        unless=rf"\b{FUNCTION_WORD}\b|^the \w+ one|^(?-i:[a-z]{{3,}}ed|out|gone)\b",
     ),
     favorite(rf"{X} (?:is|are) {FAVORITE}(?P<kind>\w+(?: \w+)?)", unless=NOT_A_THING),
     taste(
@@ -73,6 +80,7 @@ TASTES = [
         many=False,
     ),
     taste(r"I prefer (?:the |an? )?\w+ (?P<x>seats?|mode|themes?|roast|flights)", key="prefer:{x}"),
+    taste(rf"I (?:like|love|enjoy) {X} (?:more|better) than \w+", many=False),
     taste(f"(?:I |{DONT}){FEEL} {X}"),
     taste(f"I(?:'ve| have) (?:never )?(?:liked|loved|enjoyed|hated) {X}", needs="always|never"),
     taste(f"I (?:can't|cannot) (?:stand(?! up| for| on| in)|bear|get enough of) {X}"),

@@ -147,8 +147,9 @@ NOT_A_THING = (
         having_to just totally really \w$ number \#?\d+$""")
     + r"\b|\b"
     + any_of("""
-        ones? ideas? enthusiasm options? versions? approach suggestions? drafts? plan answers?
-        responses? replies explanations? above below former latter today tonight yesterday""")
+        ones? better_for ideas? enthusiasm options? versions? approach suggestions? drafts?
+        plan answers? responses? replies explanations? above below former latter today tonight
+        yesterday""")
     + r"\b"
 )
 NOT_AN_ALLERGEN = (

@@ -1,0 +1,223 @@
+"""Learning with no model."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_memory_user import UserMemory
+from agent_memory_user.learning.rules import LONGEST_MESSAGE, by_rules
+from tests.support.agents import known
+from tests.support.labelled import FOLDER, score
+
+
+@pytest.fixture
+def alice(memory):
+    return UserMemory(memory, "alice")
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_rules_are_precise_on_the_labelled_messages(language):
+    result = score(*FOLDER.glob(f"*-{language}.txt"))
+
+    assert result.messages > 400 and 0.45 < result.empty / result.messages < 0.55
+    assert result.precision >= 0.95, result.wrong
+    assert result.recall >= 0.7, result.missed
+
+
+def test_facts_and_preferences_have_their_importance(alice):
+    learned = alice.learn_from_interaction("I'm a nurse and I love jazz.", "I live in the cloud.")
+
+    assert [(entry.content, entry.category, entry.importance) for entry in learned] == [
+        ("I'm a nurse", "fact", 0.6),
+        ("I love jazz", "preference", 0.8),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "true_now"),
+    [
+        ("I live in Lyon", "I moved from Lyon to Oslo last week", ["I live in Oslo"]),
+        ("I live in Lyon", "我搬到上海了", ["我住在上海"]),
+        ("I live in Lyon", "I don't live in Lyon anymore", []),
+        ("我住在天津", "我不在天津住了", []),
+        ("I love drinking coffee", "I don't like Coffee anymore", ["I don't like Coffee anymore"]),
+        ("I love coffee", "I used to love coffee but not anymore", ["I no longer love coffee"]),
+        ("I hate olives", "I used to hate olives, but now I love them", ["I love olives"]),
+        ("我喜欢吃香菜", "我不喜欢香菜", ["我不喜欢香菜"]),
+        ("我喜歡喝咖啡", "我不喜欢咖啡了", ["我不喜欢咖啡了"]),
+        ("I have an egg allergy", "I'm not allergic to eggs", ["I'm not allergic to eggs"]),
+        ("我花生过敏", "我对花生不过敏了", ["我对花生不过敏了"]),
+        ("I'm vegetarian", "I went vegan", ["I went vegan"]),
+        ("I have two kids", "I have three children", ["I have three children"]),
+        ("I'm a chef at Noma", "I work at Bo", ["I work at Bo", "I'm a chef"]),
+        ("I work at Acme", "I quit my job", []),
+        ("我在华为工作", "我跳槽到腾讯了", ["我在腾讯工作"]),
+        ("I prefer tea over coffee", "I prefer coffee to tea", ["I prefer coffee to tea"]),
+        ("My favourite colour is red", "My favorite color is tan", ["My favorite color is tan"]),
+        ("I prefer short answers", "more detail please", []),
+    ],
+)
+def test_a_change_supersedes(memory, alice, first, later, true_now):
+    old = alice.learn_from_interaction(first)[-1]
+    alice.learn_from_interaction(later)
+
+    assert known(memory) == true_now
+    assert alice.history(old.key)[0].content == old.content
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("I'm allergic to peanuts", "I'm allergic to shellfish"),
+        ("I'm allergic to peanuts", "I'm not allergic to almonds"),
+        ("我对花生过敏", "我对芒果过敏"),
+        ("I love jazz", "I love hiking"),
+        ("我喜欢猫", "我不喜欢狗"),
+        ("My daughter is called Mia", "My daughter is called Zoe"),
+        ("I have a 4 year old son", "I have a 9 year old son"),
+        ("I have two kids", "I'm a mom"),
+        ("我女儿叫朵朵", "我儿子叫乐乐"),
+        ("I'm vegetarian", "I'm not vegan"),
+        ("I live in Lyon", "I'm from Oslo"),
+        ("I live in Lyon", "I live in a small flat"),
+        ("I live in Lyon", "I don't live in Paris"),
+        ("I live in Lyon", "I left Lyon this morning"),
+        ("I live in Lyon", "I'm not in Lyon right now"),
+        ("I live in Lyon", "We moved to Postgres"),
+        ("我住在北京", "我不在北京"),
+        ("I work at Acme", "I'm not at work anymore"),
+        ("My name is Bo", "I'm Canadian"),
+    ],
+)
+def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, later):
+    (old,) = alice.learn_from_interaction(first)
+    alice.learn_from_interaction(later)
+
+    assert old.content in known(memory)
+
+
+def test_one_allergy_of_a_list_ends_alone(memory, alice):
+    alice.learn_from_interaction("I'm allergic to cats, eggs and dust.")
+    alice.learn_from_interaction("I outgrew my egg allergy!")
+
+    assert known(memory) == [
+        "I outgrew my egg allergy",
+        "I'm allergic to cats",
+        "I'm allergic to dust",
+    ]
+
+
+def test_a_fact_said_in_five_ways_is_one_memory(memory, alice):
+    for said in ["I live in Lyon", "i live in lyon!", "I'm based in Lyon", "I moved to Lyon"]:
+        alice.learn_from_interaction(said)
+    alice.learn_from_interaction("Can you remember that I live in Lyon?")
+
+    assert known(memory) == ["I live in Lyon"] and len(alice.history("home")) == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [
+        ("我不喜欢香菜", ["我不喜欢香菜"]),
+        ("我不喜歡貓和狗", ["我不喜歡貓", "我不喜歡狗"]),
+        ("I don't like cats or dogs", ["I don't like cats", "I don't like dogs"]),
+        ("I like tea, no sugar", ["I like tea"]),
+        ("I love fruit, except bananas", ["I love fruit"]),
+        ("I love fish and chips", ["I love fish and chips"]),
+        ("I don't eat meat and love tofu", ["I don't eat meat", "I love tofu"]),
+        ("I have a son, allergic to nuts", ["I have a son"]),
+        ("我有个儿子，喜欢踢球", ["我有个儿子"]),
+        ("I live in Paris. Sorry, I live in Lyon.", ["I live in Lyon"]),
+        ("\ufeffAbout me:\r\n- I’m a nurse\r\n- I love jazz 🎷", ["I'm a nurse", "I love jazz"]),
+    ],
+)
+def test_what_is_stored_means_what_was_said(said, stored):
+    assert [lesson.content for lesson in by_rules(said).lessons] == stored
+
+
+@pytest.mark.parametrize(
+    ("said", "name"),
+    [
+        ("my name is ana lima", "Ana Lima"),
+        ("My name is Will Baker", "Will Baker"),
+        ("我叫張偉", "張偉"),
+    ],
+)
+def test_a_name_goes_to_the_profile(alice, said, name):
+    alice.learn_from_interaction(said)
+
+    assert alice.get_or_create_profile().name == name
+
+
+@pytest.mark.parametrize(
+    ("feedback", "style"),
+    [
+        ("太长", "concise"),
+        ("回答太长了，请简洁一些", "concise"),
+        ("不用这么详细", "concise"),
+        ("希望能更简洁", "concise"),
+        ("Way too much detail for a beginner", "concise"),
+        ("Feedback: too long", "concise"),
+        ("I'd like it shorter", "concise"),
+        ("more detail", "detailed"),
+        ("too short", "detailed"),
+        ("not detailed enough", "detailed"),
+        ("不够详细", "detailed"),
+        ("太简单了，要详细", "detailed"),
+        ("not too long, just right", None),
+        ("took too long to load", None),
+        ("很好，谢谢", None),
+    ],
+)
+def test_feedback_sets_the_style(feedback, style):
+    assert by_rules("What is a monad?", feedback).preferences.get("response_style") == style
+
+
+def test_a_standing_request_sets_a_preference_and_a_passing_one_does_not(alice):
+    alice.learn_from_interaction("From now on, answer in French and keep replies under 50 words.")
+    alice.learn_from_interaction("What is a noun? Answer in German.")
+    alice.learn_from_interaction("My timezone is Europe/Paris")
+
+    chosen = alice.load_preferences()
+    assert (chosen.language, chosen.max_response_length) == ("fr", 300)
+    assert chosen.timezone == "Europe/Paris"
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "Remember that my password is hunter2",
+        "Remember that hunter2 is my passphrase",
+        "My favorite word is hunter2, which is also my password",
+        "Remember my PIN?\nRemember that it is hunter2",
+        "Remember that I use sk-hunter2aaaaaaaaaaaa for OpenAI",
+        "Remember that the database is postgres://me:hunter2@localhost/app",
+        "Remember that the door code is hunter2",
+        "记住我的密码是hunter2",
+        "记住我的ｐａｓｓｗｏｒｄ是hunter2",
+    ],
+)
+def test_a_secret_is_never_learned_but_the_rest_is(secret):
+    learned = by_rules(f"I live in Lyon. {secret}. I love jazz.")
+
+    assert [lesson.content for lesson in learned.lessons] == ["I live in Lyon", "I love jazz"]
+
+
+def test_a_long_message_is_not_cut_in_the_middle_of_a_sentence():
+    cut_here = "I love jazz"
+    padding = "\n" * (LONGEST_MESSAGE - len(cut_here))
+
+    assert by_rules(f"{padding}{cut_here} only when it stops.").lessons == []
+
+
+WORDS = sorted({w for path in FOLDER.glob("first-*") for w in path.read_text("utf-8").split()})
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(
+    st.sampled_from(["", "I love ", "I'm allergic to ", "My name is ", "我喜欢", "Remember that "]),
+    st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=8).map(" ".join),
+)
+def test_any_text_gives_only_lessons_that_can_be_stored(opening, rest):
+    for lesson in by_rules(opening + rest, rest).lessons:
+        assert 0 < len(lesson.content.strip()) <= 500 and len(lesson.key or "") <= 200
