@@ -73,9 +73,8 @@ def assert_kept(memory, agent, user_id, texts):
         "memories": [entry.content for entry in user.list_memories()],
         "turns": [turn.text for turn in user.session_history(f"{user_id} ")],
     }
-    assert {place: set(texts) - set(kept) for place, kept in everywhere.items()} == dict.fromkeys(
-        everywhere, set()
-    )
+    for place, kept in everywhere.items():
+        assert set(texts) <= set(kept), f"{user_id} lost a turn from the {place}."
 
 
 def assert_sound(memory):

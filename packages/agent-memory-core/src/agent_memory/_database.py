@@ -47,13 +47,25 @@ class Database:
         job = self._job(fn, None)
         return self._engine.read(job) if running_loop() is None else await self._engine.aread(job)
 
-    async def awrite(self, fn: Callable[[Transaction], T], user_id: str | int | None = None) -> T:
+    async def awrite(
+        self,
+        fn: Callable[[Transaction], T],
+        user_id: str | int | None = None,
+        *,
+        subject: str | None = None,
+    ) -> T:
         """Call `fn(tx)` and commit. `fn` may run again, so it must have no other side effects.
 
         With `user_id`, raises `UserErased` and writes nothing if that user was erased.
+
+        `subject` names what is changed, such as a thread, and is the user by default. On a server,
+        a process's writes with one subject take turns instead of clashing and being run again.
         """
         job = self._job(fn, user_id)
-        return self._engine.write(job) if running_loop() is None else await self._engine.awrite(job)
+        subject = subject or (None if user_id is None else str(user_id))
+        if running_loop() is None:
+            return self._engine.write(job, subject)
+        return await self._engine.awrite(job, subject)
 
     read = blocking(aread)
     write = blocking(awrite)

@@ -68,16 +68,19 @@ class Engine(ABC):
         """Call `fn` on one snapshot of the committed data."""
 
     @abstractmethod
-    def write(self, fn: Callable[[Transaction], T]) -> T:
-        """Call `fn` as if no other write ran, perhaps more than once, and commit durably."""
+    def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
+        """Call `fn` as if no other write ran, perhaps more than once, and commit durably.
+
+        Writes with one `subject` are likely to touch the same rows. It is only a hint.
+        """
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         """`read`, from an event loop."""
         return await asyncio.wrap_future(self._reading.submit(lambda: self.read(fn)))
 
-    async def awrite(self, fn: Callable[[Transaction], T]) -> T:
+    async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
         """`write`, from an event loop."""
-        return await asyncio.wrap_future(self._writing.submit(lambda: self.write(fn)))
+        return await asyncio.wrap_future(self._writing.submit(lambda: self.write(fn, subject)))
 
     @abstractmethod
     def defer(

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from .. import _copying, _restore
+from .._config import MemoryPluginConfig
 from .._errors import InvalidInput, LimitExceeded
 from .._memory import AgentMemory
 from ..cli import confirm, json_option, pass_memory, progress, read_text, show, yes_option
@@ -111,7 +112,7 @@ def restore(file: Path, skip: tuple[str, ...]) -> None:
 @pass_memory
 def copy(memory: AgentMemory, url: str) -> None:
     """Copy everything to an empty database: a postgresql:// URL, or a file."""
-    config = configuration().model_copy(update={"db_path": url})
+    config = MemoryPluginConfig(db_path=url)
     counts = _copying.copy(memory.plugins, config, lambda total: progress("Copying", total))
     show(
         counts,

@@ -91,13 +91,13 @@ class SqliteEngine(Engine):
     def read(self, fn: Callable[[Transaction], T]) -> T:
         return self._reader.read(fn)
 
-    def write(self, fn: Callable[[Transaction], T]) -> T:
+    def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
         return self._writer.write(fn)
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         return await self._reader.aread(fn)
 
-    async def awrite(self, fn: Callable[[Transaction], T]) -> T:
+    async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
         return await self._writer.awrite(fn)
 
     def defer(
