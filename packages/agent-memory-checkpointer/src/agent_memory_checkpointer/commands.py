@@ -127,7 +127,7 @@ def show_(memory: AgentMemory, thread_id: str) -> None:
 
     found = memory.db.read(describe)
     lines = dict(line for name, value in found["state"].items() for line in _lines(name, value))
-    show(found | lines, columns=[*(name for name in found if name != "state"), *lines])
+    show(found, table={name: found[name] for name in found if name != "state"} | lines)
 
 
 def _lines(channel: str, value: Any) -> list[tuple[str, Any]]:
@@ -158,7 +158,7 @@ def delete(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
     ids = list(dict.fromkeys(thread_ids))
     confirm(f"Delete {len(ids)} threads for good?")
     outcome = _each("Deleted", ids, saver.delete_thread)
-    memory.sweep()
+    memory.db.reclaim()
     outcome.report()
 
 
@@ -173,7 +173,7 @@ def prune(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> N
     ids = _chosen(memory, thread_ids, user)
     confirm(f"Delete the earlier checkpoints of {len(ids)} threads for good?")
     outcome = _each("Pruned", ids, lambda thread_id: memory.checkpointer.prune([thread_id]))
-    memory.sweep()
+    memory.db.reclaim()
     outcome.report()
 
 
@@ -185,7 +185,7 @@ def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
     """Rewrite the stock saver's rows as compact ones. `export` is the way back."""
     mover = _mover(memory)
     outcome = _each("Compacted", _chosen(memory, thread_ids, None), mover.compact, "rows")
-    memory.sweep()
+    memory.db.reclaim()
     outcome.report()
 
 

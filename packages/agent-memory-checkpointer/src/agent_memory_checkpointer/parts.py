@@ -71,7 +71,7 @@ class Parts:
     def _find_or_add(self, pieces: list[Piece], sealed: Mapping[Piece, Typed]) -> dict[Piece, int]:
         digests = {piece: self._digest(piece) for piece in pieces}
         seq_by_digest: dict[bytes, int] = {}
-        if self._thread.last_part:
+        if len(self._known.seq_of) < self._thread.last_part:  # Else the cache has them all.
             for marks, batch in batches(list(digests.values())):
                 seq_by_digest.update(
                     self._tx.execute(

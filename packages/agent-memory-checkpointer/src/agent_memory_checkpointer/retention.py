@@ -117,8 +117,7 @@ def expire(
         idle := threads.select(
             tx,
             f"WHERE updated_at < ?{unpruned} AND thread_id NOT IN"
-            " (SELECT thread_id FROM checkpoint_holds WHERE expires_at > ?)"
-            " ORDER BY updated_at LIMIT ?",
+            " (SELECT thread_id FROM checkpoint_holds WHERE expires_at > ?) LIMIT ?",
             (now - ttl, now, most - count),
         )
     ):

@@ -45,8 +45,6 @@ from .threads import ThreadInfo
 _PAGE = 16
 """How many checkpoints `list` loads in one transaction."""
 
-_random = random.SystemRandom()
-
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -276,7 +274,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     def get_next_version(self, current: str | int | float | None, channel: None = None) -> str:
         """A version that sorts with the stock savers', so that a thread can move between them."""
         number = int(str(current or 0).partition(".")[0])
-        return f"{number + 1:032}.{_random.getrandbits(32):08x}"
+        return f"{number + 1:032}.{random.getrandbits(32):08x}"
 
 
 class ServedCheckpointer(Checkpointer):

@@ -43,8 +43,8 @@ _OWN = (
         secret BLOB,
         pruned_at REAL NOT NULL DEFAULT 0
     ) WITHOUT ROWID""",
+    # None on updated_at: every write would pay for it, and only sweeps would gain.
     "CREATE INDEX checkpoint_threads_by_user ON checkpoint_threads (user_id)",
-    "CREATE INDEX checkpoint_threads_by_activity ON checkpoint_threads (updated_at)",
     """CREATE TABLE checkpoint_parts (
         thread_id TEXT NOT NULL,
         seq INTEGER NOT NULL,

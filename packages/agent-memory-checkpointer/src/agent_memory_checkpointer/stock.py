@@ -120,7 +120,10 @@ class Mover:
                 added += 1
         has_path = any(c[1] == "task_path" for c in source.execute("PRAGMA table_info(writes)"))
         columns = WRITE_COLUMNS if has_path else WRITE_COLUMNS.replace("task_path", "''")
+        settled = present if ours and ours.updated_at > theirs.updated_at else set()
         for write in _writes(source, thread_id, columns):
+            if write[:2] in settled:  # Its interrupts may have been answered here since.
+                continue
             typed = converted((write.type, write.value), is_checkpoint=False)
             checkpoints.put_writes(tx, thread_id, [WriteRow(*write[:6], *typed)])
         threads.note_runs(tx, thread_id, threads.all_metadata(tx, thread_id))

@@ -1,6 +1,7 @@
 """The row that each thread has: its owner, its times, and the state of its parts."""
 
 import contextlib
+import os
 import random
 import time
 from collections.abc import Iterable, Iterator
@@ -22,7 +23,10 @@ CONTENT_TABLES = (
     "checkpoint_runs",
 )
 
-_random = random.SystemRandom()
+# Not the shared generator, which programs seed, nor the system's, which lets go of the GIL.
+_random = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_random.seed)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,7 @@ class ThreadRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(ThreadRow._fields)
+_TOUCH = f"UPDATE checkpoint_threads SET updated_at = ? WHERE thread_id = ? RETURNING {_COLUMNS}"
 
 
 def new_revision() -> int:
@@ -82,13 +87,19 @@ def newest(tx: Transaction, user_id: str | None, limit: int | None) -> list[Thre
 
 
 def touch(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow | None:
-    """Note a write, and give a thread that has no owner to its writer."""
-    rows = tx.execute(
-        "UPDATE checkpoint_threads SET updated_at = ?, user_id = COALESCE(user_id, ?)"
-        f" WHERE thread_id = ? RETURNING {_COLUMNS}",
-        (time.time(), user_id, thread_id),
-    ).fetchall()
-    return ThreadRow(*rows[0]) if rows else None
+    """Note a write, and give a thread that has no owner to its writer.
+
+    Every write begins here, so on a server this row's lock puts a thread's writers in line.
+    """
+    rows = tx.execute(_TOUCH, (time.time(), thread_id)).fetchall()
+    if not rows:
+        return None
+    thread = ThreadRow(*rows[0])
+    if thread.user_id is None and user_id is not None:
+        sql = "UPDATE checkpoint_threads SET user_id = ? WHERE thread_id = ?"
+        tx.execute(sql, (user_id, thread_id))
+        return thread._replace(user_id=user_id)
+    return thread
 
 
 def begin(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow:
@@ -203,10 +214,11 @@ def _user_in(found: dict[str, Any]) -> str | None:
 def written_at(tx: Transaction, thread_id: str, order: str) -> float | None:
     """The time of the first or last checkpoint, if that is a stock row and not encrypted."""
     row = tx.execute(
-        "SELECT checkpoint FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
+        "SELECT type, checkpoint FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
         f" ORDER BY checkpoint_id {order} LIMIT 1",
         (thread_id,),
     ).fetchone()
-    with contextlib.suppress(LookupError, TypeError, ValueError):
-        return datetime.fromisoformat(skim(row[0])["ts"]).timestamp()
+    if row is not None and row[0] == "msgpack":
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            return datetime.fromisoformat(skim(row[1])["ts"]).timestamp()
     return None
