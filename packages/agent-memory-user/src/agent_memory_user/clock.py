@@ -1,7 +1,5 @@
-"""Times as the tables hold them, in microseconds since 1970, and ids that sort by time."""
+"""Times as the tables hold them, in microseconds since 1970."""
 
-import secrets
-import time
 from datetime import UTC, datetime, timedelta
 from typing import overload
 
@@ -11,10 +9,6 @@ _MICROSECOND = timedelta(microseconds=1)
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def new_id() -> str:
-    return f"{time.time_ns():016x}{secrets.token_hex(8)}"
 
 
 def micros(moment: datetime | None) -> int | None:

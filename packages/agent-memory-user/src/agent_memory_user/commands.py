@@ -58,7 +58,7 @@ def list_(memory: AgentMemory, user: str, category: str | None, limit: int | Non
 @click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601.")
 @json_option
 @pass_memory
-def add(memory: AgentMemory, user: str, **given: Any) -> None:
+def add(memory: AgentMemory, /, user: str, **given: Any) -> None:
     """Remember CONTENT, and print its id."""
     memory_id = UserMemory(memory, user).remember(**given)
     show({"memory_id": memory_id}, message=memory_id)
@@ -73,7 +73,7 @@ def add(memory: AgentMemory, user: str, **given: Any) -> None:
 @click.option("--as-of", metavar="TIME", help="What was true then, in ISO 8601.")
 @json_option
 @pass_memory
-def search(memory: AgentMemory, user: str, **given: Any) -> None:
+def search(memory: AgentMemory, /, user: str, **given: Any) -> None:
     """Find the memories that best match QUERY."""
     show(UserMemory(memory, user).recall(**given), columns=("score", *_COLUMNS))
 

@@ -1,7 +1,8 @@
 """What may be stored. Arguments, learned lessons and imported records all pass through here."""
 
 import json
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from functools import cache, partial
 from typing import Annotated, Any, TypeVar
 
@@ -42,6 +43,16 @@ def _number(value: object) -> object:
     return value
 
 
+def _time(value: object) -> object:
+    """A bare number is refused: it could be a duration, or seconds or milliseconds since 1970."""
+    if isinstance(value, date):
+        return value
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return datetime.fromisoformat(value.strip().upper())
+    raise ValueError("it must be a time in ISO 8601, such as 2025-03-05 or 2025-03-05T09:30:00Z.")
+
+
 def _utc(moment: datetime) -> datetime:
     # The first and last years overflow when they are shown in another time zone.
     if not 1 < moment.year < 9999:
@@ -70,9 +81,11 @@ Labels = Annotated[
 Name = Annotated[str, _text(MAX_LABEL)]
 Prose = Annotated[str, _text(MAX_CONTENT)]
 Count = Annotated[int, Field(ge=0, le=MANY), BeforeValidator(_number)]
-Moment = Annotated[datetime, AfterValidator(_utc)]
+Moment = Annotated[datetime, BeforeValidator(_time), AfterValidator(_utc)]
 Json = Annotated[Any, BeforeValidator(_json)]
-Values = Annotated[dict[str, Any], BeforeValidator(lambda value: _json(value) if value else {})]
+Values = Annotated[
+    dict[str, Any], BeforeValidator(lambda value: {} if value is None else _json(value))
+]
 Background = Annotated[dict[str, Any] | str, BeforeValidator(_json)]
 
 

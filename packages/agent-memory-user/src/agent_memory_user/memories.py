@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from agent_memory import Index, Text, Transaction
@@ -14,11 +14,10 @@ from .inputs import MANY, Selection
 from .paging import in_pages, marks
 from .records import MemoryEntry
 
-_COLUMNS = (
-    "id, content, category, importance, tags, metadata, memory_key, access_count,"
-    " created_at, last_accessed, expires_at, superseded_at"
+SELECT = (
+    "SELECT id, content, category, importance, tags, metadata, memory_key, access_count,"
+    " created_at, last_accessed, expires_at, superseded_at FROM user_memories WHERE user_id = ?"
 )
-SELECT = f"SELECT {_COLUMNS} FROM user_memories WHERE user_id = ?"
 UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
 CURRENT = f"superseded_at IS NULL AND {UNEXPIRED}"
 
@@ -29,12 +28,22 @@ NEWEST_FIRST = f"created_at DESC, COALESCE(superseded_at, {2**62}) DESC, id DESC
 BY_IMPORTANCE = "importance DESC, created_at DESC, id DESC"
 
 
+class Fact(NamedTuple):
+    """As much of a memory as a prompt shows: most candidates are never used."""
+
+    id: str
+    content: str
+    created_at: datetime
+    expires_at: datetime | None
+    vital: bool
+
+
 def entries(tx: Transaction, sql: str, params: Sequence[Any]) -> Iterator[MemoryEntry]:
     """The result of a query that begins with `SELECT`, each row decoded when it is needed."""
     return map(_entry, tx.execute(sql, params).fetchall())
 
 
-def _entry(row: Any) -> MemoryEntry:
+def _entry(row: Any, score: float | None = None) -> MemoryEntry:
     memory_id, content, category, importance, tags, metadata, key, count, *times = row
     created, accessed, expires, superseded = map(clock.moment, times)
     return MemoryEntry(
@@ -50,6 +59,7 @@ def _entry(row: Any) -> MemoryEntry:
         last_accessed=accessed,
         expires_at=expires,
         superseded_at=superseded,
+        score=score,
     )
 
 
@@ -85,9 +95,9 @@ def matching(
     def best_first() -> Iterator[MemoryEntry]:
         ranked = ranking.rank_memories(index.corpus(tx, user_id), query, zone)
         for scores in map(dict, in_pages(ranked, wanted.most)):
-            found = entries(tx, f"{sql} AND id IN ({marks(scores)})", (*params, *scores))
-            by_id = {entry.id: entry for entry in found}
-            yield from (replace(by_id[id_], score=scores[id_]) for id_ in scores if id_ in by_id)
+            found = tx.execute(f"{sql} AND id IN ({marks(scores)})", (*params, *scores))
+            rows = {row[0]: row for row in found.fetchall()}
+            yield from (_entry(rows[id_], score) for id_, score in scores.items() if id_ in rows)
 
     return list(islice(_tagged(best_first(), wanted), wanted.most))
 
@@ -113,14 +123,17 @@ def _tagged(found: Iterable[MemoryEntry], wanted: Selection) -> Iterator[MemoryE
     return (entry for entry in found if tags.issubset(entry.tags))
 
 
-def foremost(tx: Transaction, user_id: str, limit: int) -> list[tuple[MemoryEntry, bool]]:
-    """What an agent should know whatever it is asked, and whether each is vital."""
+def foremost(tx: Transaction, user_id: str, limit: int) -> list[Fact]:
+    """What an agent should know whatever it is asked."""
     rows = tx.execute(
-        f"SELECT {_COLUMNS}, vital FROM user_memories WHERE user_id = ? AND {CURRENT}"
-        f" ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ?",
+        "SELECT id, content, created_at, expires_at, vital FROM user_memories"
+        f" WHERE user_id = ? AND {CURRENT} ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ?",
         (user_id, clock.micros(clock.now()), limit),
-    )
-    return [(_entry(row[:-1]), bool(row[-1])) for row in rows.fetchall()]
+    ).fetchall()
+    return [
+        Fact(id_, content, clock.moment(since), clock.moment(until), bool(vital))
+        for id_, content, since, until, vital in rows
+    ]
 
 
 def count_by_category(tx: Transaction, user_id: str) -> dict[str, int]:

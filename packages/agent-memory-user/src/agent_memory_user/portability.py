@@ -1,6 +1,5 @@
 """This plugin's part of a user's export, out and in."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +9,7 @@ from pydantic import Field
 
 from agent_memory import Text, Transaction
 
-from . import clock, memories, preferences, profiles, remembering, turns
+from . import clock, ids, memories, preferences, profiles, remembering, turns
 from .inputs import Background, Count, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
 from .remembering import Added
 from .service import UserMemoryService
@@ -90,14 +89,14 @@ def _free_id(tx: Transaction, user_id: str, new: NewMemory) -> str | None:
 
     Two files may both count from 1, so a taken id gives way to one made from the record.
     """
-    derived = hashlib.sha256(ascii((new.id, new.key, new.content)).encode()).hexdigest()[:32]
+    derived = ids.derived(new.id, new.key, new.content, clock.micros(new.created_at))
     for candidate in filter(None, (new.id, derived)):
         holder = memories.get(tx, user_id, candidate)
         if holder is None:
             return candidate
         if holder.content == new.content:
             return None
-    return clock.new_id()
+    return ids.new()
 
 
 def _fill_profile(tx: Transaction, user_id: str, new: NewProfile) -> None:

@@ -8,6 +8,7 @@ from agent_memory import Index, Text, Transaction, estimate_tokens
 
 from . import clock, memories, preferences, profiles
 from .inputs import Selection
+from .memories import Fact
 from .records import MemoryEntry, Profile
 from .wording import Wording
 
@@ -35,9 +36,8 @@ def build(
 ) -> str:
     """The section, or nothing. `chosen` holds the preferences that the user or operator set."""
     profile = profiles.load(tx, user_id) or Profile(user_id, clock.now())
-    foremost = memories.foremost(tx, user_id, budget // _SHORTEST_MEMORY) if include_memory else []
-    others = [entry for entry, _ in foremost]
-    vital = [entry for entry, is_vital in foremost if is_vital]
+    others = memories.foremost(tx, user_id, budget // _SHORTEST_MEMORY) if include_memory else []
+    vital = [fact for fact in others if fact.vital]
     matches = []
     if others and query:
         # Far down the ranking a match shares one common word, and is not worth its place.
@@ -45,10 +45,10 @@ def build(
         matches = memories.matching(tx, index, user_id, query, preferences.zone(chosen), wanted)
 
     say = Wording(chosen, profile, others, query.text)
-    order = dict.fromkeys(entry.id for entry in (*matches, *others))
+    order = dict.fromkeys([entry.id for entry in matches] + [fact.id for fact in others])
     places = {memory_id: place for place, memory_id in enumerate(order)}
 
-    def lines(entries: Sequence[MemoryEntry]) -> Iterator[tuple[int, str]]:
+    def lines(entries: Sequence[MemoryEntry | Fact]) -> Iterator[tuple[int, str]]:
         return ((places[entry.id], say.memory(entry)) for entry in entries)
 
     page = _Page(say, budget)
@@ -84,6 +84,8 @@ class _Page:
         taken = self._sections[section]
         reserved = self._room - int(self._room * share)
         for place, line in offer:
+            if taken.get(place) == line:
+                continue
             held = _cost(taken[place]) if place in taken else 0
             heading = 0 if taken else _cost(self._say.heading(section))
             allowed = max(held, min(self._room - reserved - heading + held, longest))

@@ -5,16 +5,18 @@ import json
 import re
 import unicodedata
 from dataclasses import replace
-from datetime import datetime
-from typing import Any, NamedTuple
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
 
 from agent_memory import Index, Text, Transaction
 
-from . import clock, memories, ranking
+from . import clock, ids, memories, ranking
 from .inputs import Labels, NewMemory, Values, checked
-from .memories import CURRENT, NEWEST_FIRST, OLDEST_FIRST, SELECT
+from .memories import NEWEST_FIRST, OLDEST_FIRST, SELECT, UNEXPIRED
 from .paging import marks
 from .records import MemoryEntry
+
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 _VITAL = re.compile(r"allerg|anaphyla|intoleran|co?eliac|过敏|過敏|不耐受", re.IGNORECASE)
 """What can do harm when it is overlooked, and often shares no word with the question."""
@@ -41,12 +43,14 @@ def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text)
     """Store `new`, whose `searchable` form was prepared as `text`."""
     now = clock.now()
     entry = MemoryEntry(
-        **{**vars(new), "id": new.id or clock.new_id(), "created_at": new.created_at or now}
+        **{**vars(new), "id": new.id or ids.new(), "created_at": new.created_at or now}
     )
     before = after = twin = None
     if entry.superseded_at is None:
         if entry.key is not None:
-            before, after = _neighbours(tx, user_id, entry.key, new.created_at)
+            before = _nearest(tx, user_id, entry.key, "<=", new.created_at or _END_OF_TIME)
+            if new.created_at:
+                after = _nearest(tx, user_id, entry.key, ">", new.created_at)
         if before:
             # With no time given it is the latest version, even if a clock ran ahead for the last.
             entry = replace(entry, created_at=max(entry.created_at, before.created_at))
@@ -54,21 +58,17 @@ def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text)
             entry = replace(entry, superseded_at=after.created_at)
         if _lasts(entry.expires_at, now):
             twin = _twin(tx, user_id, entry, before, after, now)
+    stored = _merged(twin, entry, imported=new.id is not None) if twin else entry
     if before and before is not twin:
         end(tx, user_id, before, entry.created_at)
+        stored = replace(stored, created_at=entry.created_at)  # A twin joins the key's line here.
+    _write(tx, user_id, stored)
     if twin is None:
-        _write(tx, user_id, entry)
-        _index(tx, index, user_id, entry, text)
-        return Added(entry, is_new=True)
-
-    merged = _merged(twin, entry)
-    if before and twin.key is None:
-        merged = replace(merged, created_at=entry.created_at)  # It joins the key's line here.
-    _write(tx, user_id, merged)
-    if (merged.tags, merged.created_at) == (twin.tags, twin.created_at):
-        return Added(merged, is_new=False)
-    _index(tx, index, user_id, merged, index.prepare(searchable(merged)))
-    return Added(merged, is_new=False, lacks_vector=True)
+        _index(tx, index, user_id, stored, text)
+        return Added(stored, is_new=True)
+    if changed := (stored.tags, stored.created_at) != (twin.tags, twin.created_at):
+        _index(tx, index, user_id, stored, index.prepare(searchable(stored)))
+    return Added(stored, is_new=False, lacks_vector=changed)
 
 
 def end(tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime) -> None:
@@ -81,26 +81,20 @@ def end(tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime) -> None
 
 
 def latest(tx: Transaction, user_id: str, key: str) -> MemoryEntry | None:
-    sql = f"{SELECT} AND memory_key = ? ORDER BY {NEWEST_FIRST} LIMIT 1"
-    return next(memories.entries(tx, sql, (user_id, key)), None)
+    return _nearest(tx, user_id, key, "<=", _END_OF_TIME)
 
 
 def _lasts(until: datetime | None, at: datetime) -> bool:
     return until is None or until > at
 
 
-def _neighbours(
-    tx: Transaction, user_id: str, key: str, at: datetime | None
-) -> tuple[MemoryEntry | None, MemoryEntry | None]:
-    """The versions on each side of `at`."""
-    if at is None:
-        return latest(tx, user_id, key), None
-
-    def nearest(side: str, order: str) -> MemoryEntry | None:
-        sql = f"{SELECT} AND memory_key = ? AND created_at {side} ? ORDER BY {order} LIMIT 1"
-        return next(memories.entries(tx, sql, (user_id, key, clock.micros(at))), None)
-
-    return nearest("<=", NEWEST_FIRST), nearest(">", OLDEST_FIRST)
+def _nearest(
+    tx: Transaction, user_id: str, key: str, side: Literal["<=", ">"], at: datetime
+) -> MemoryEntry | None:
+    """The version of a key that is next to `at` on that side."""
+    order = OLDEST_FIRST if side == ">" else NEWEST_FIRST
+    sql = f"{SELECT} AND memory_key = ? AND created_at {side} ? ORDER BY {order} LIMIT 1"
+    return next(memories.entries(tx, sql, (user_id, key, clock.micros(at))), None)
 
 
 def _twin(
@@ -124,14 +118,19 @@ def _twin(
     if after:
         return None
     keyless = "" if entry.key is None else " AND memory_key IS NULL"
+    # With no subquery SQLite would rather read all of the user's rows than use the index.
     found = memories.entries(
-        tx, f"{SELECT} AND digest = ? AND {CURRENT}{keyless}", (user_id, same, clock.micros(now))
+        tx,
+        f"{SELECT} AND {UNEXPIRED}{keyless} AND id IN (SELECT id FROM user_memories"
+        " WHERE user_id = ? AND superseded_at IS NULL AND digest = ?)",
+        (user_id, clock.micros(now), user_id, same),
     )
     return min(found, key=lambda twin: twin.id, default=None)
 
 
-def _merged(old: MemoryEntry, new: MemoryEntry) -> MemoryEntry:
-    """Both in one. Merging the same again changes nothing, so an import can be repeated."""
+def _merged(old: MemoryEntry, new: MemoryEntry, *, imported: bool) -> MemoryEntry:
+    """Both in one. Saying a thing again is a use of it; importing it again changes nothing."""
+    used = new.last_accessed if imported else max(old.created_at, new.created_at)
     return replace(
         old,
         importance=max(old.importance, new.importance),
@@ -140,7 +139,7 @@ def _merged(old: MemoryEntry, new: MemoryEntry) -> MemoryEntry:
         key=old.key or new.key,
         access_count=max(old.access_count, new.access_count),
         created_at=min(old.created_at, new.created_at),
-        last_accessed=max(old.last_accessed or old.created_at, new.last_accessed or new.created_at),
+        last_accessed=max(filter(None, (old.last_accessed, used)), default=None),
         expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
     )
 

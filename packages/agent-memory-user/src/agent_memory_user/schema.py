@@ -37,8 +37,8 @@ MIGRATIONS = [
                 content TEXT NOT NULL,
                 PRIMARY KEY (user_id, id)
             ) WITHOUT ROWID""",
-            "CREATE INDEX user_memories_current"
-            " ON user_memories (user_id, digest) WHERE superseded_at IS NULL",
+            "CREATE INDEX user_memories_by_digest"
+            " ON user_memories (user_id, superseded_at, digest)",
             "CREATE INDEX user_memories_by_key"
             " ON user_memories (user_id, memory_key, created_at) WHERE memory_key IS NOT NULL",
             "CREATE INDEX user_memories_by_expiry"

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from agent_memory import Index, Text, Transaction
 
-from . import clock, profiles, ranking
+from . import clock, ids, profiles, ranking
 from .inputs import NewTurn, Selection
 from .paging import in_pages, marks
 from .records import Session, Turn
@@ -24,16 +24,16 @@ def add(
 ) -> list[str]:
     """Store turns in order. Returns each one's id, or an empty one if it was here already."""
     known = set(_by_id(tx, user_id, [turn.id for turn in new if turn.id]))
-    ids = []
+    outcome = []
     fresh = []
     for turn, text in zip(new, texts, strict=True):
-        turn_id = turn.id or clock.new_id()
-        ids.append("" if turn_id in known else turn_id)
+        turn_id = turn.id or ids.new()
+        outcome.append("" if turn_id in known else turn_id)
         if turn_id not in known:
             known.add(turn_id)
             fresh.append((turn_id, turn, text))
     if not fresh:
-        return ids
+        return outcome
     rows, documents = [], []
     numbers = profiles.number_turns(tx, user_id, len(fresh))
     for number, (turn_id, turn, text) in zip(numbers, fresh, strict=True):
@@ -47,7 +47,7 @@ def add(
         rows,
     )
     index.put_many(tx, documents)
-    return ids
+    return outcome
 
 
 def sessions(tx: Transaction, user_id: str, wanted: Selection) -> list[Session]:
@@ -75,15 +75,15 @@ def matching(
     tx: Transaction, index: Index, user_id: str, query: Text, zone: ZoneInfo, limit: int
 ) -> list[Turn]:
     ranked = ranking.rank_turns(index.corpus(tx, user_id), query, zone)
-    ids = [turn_id for turn_id, _ in islice(ranked, limit)]
-    found = _by_id(tx, user_id, ids)
-    return [found[turn_id] for turn_id in ids if turn_id in found]
+    best = [turn_id for turn_id, _ in islice(ranked, limit)]
+    found = _by_id(tx, user_id, best)
+    return [found[turn_id] for turn_id in best if turn_id in found]
 
 
-def _by_id(tx: Transaction, user_id: str, ids: Sequence[str]) -> dict[str, Turn]:
+def _by_id(tx: Transaction, user_id: str, wanted: Sequence[str]) -> dict[str, Turn]:
     return {
         turn.id: turn
-        for page in in_pages(ids)
+        for page in in_pages(wanted)
         for turn in _turns(tx, f"{_SELECT} AND id IN ({marks(page)})", (user_id, *page))
     }
 

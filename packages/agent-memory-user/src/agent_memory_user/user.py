@@ -1,14 +1,13 @@
 """One user's view of the memory."""
 
-import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from agent_memory import AgentMemory, Text, Transaction, blocking
+from agent_memory import AgentMemory, Text, Transaction, blocking, offload
 from agent_memory.limits import checked_id, checked_text
 
-from . import interactions, memories, preferences, profiles, prompt, remembering, report, turns
+from . import ids, interactions, memories, preferences, profiles, prompt, remembering, report, turns
 from .inputs import (
     MANY,
     Background,
@@ -63,7 +62,10 @@ class UserMemory:
         that is in use supersedes the old memory, which stays in `history`.
         """
         given = {"content": content, "category": category, "importance": importance, "tags": tags}
-        times = {"created_at": at and checked(Moment, at, "at"), "expires_at": expires_at}
+        times = {
+            "created_at": checked(Moment, at, "at") if at is not None else None,
+            "expires_at": expires_at,
+        }
         new = parsed(NewMemory, given | times | {"metadata": metadata, "key": key})
         service = self._service
         text = await service.memory_index.aprepare(remembering.searchable(new))
@@ -148,7 +150,8 @@ class UserMemory:
 
         A key that is no field of `Preferences` goes to `custom_settings`.
         """
-        updates = preferences.changes({checked(Label, key, "key"): value})
+        given = {checked(Label, key, "key"): value}
+        updates = await offload(lambda: preferences.changes(given))  # Time zones are on disk.
 
         def write(tx: Transaction) -> dict[str, Any]:
             profiles.change_preferences(tx, self._user, updates)
@@ -260,7 +263,7 @@ class UserMemory:
         """Add each `(source_id, speaker, text)` that the session lacks. True for those added."""
         new = [
             {
-                "id": hashlib.sha256(ascii((session_id, source)).encode()).hexdigest()[:32],
+                "id": ids.derived(session_id, source),
                 "session_id": session_id,
                 "speaker": speaker,
                 "text": text,

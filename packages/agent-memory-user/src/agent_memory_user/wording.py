@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from . import preferences
+from .memories import Fact
 from .records import MemoryEntry, Profile
 
 _CHINESE = {
@@ -69,7 +70,7 @@ class Wording:
         self,
         chosen: Mapping[str, Any],
         profile: Profile,
-        entries: Sequence[MemoryEntry],
+        entries: Sequence[MemoryEntry | Fact],
         query: str = "",
     ) -> None:
         if language := chosen.get("language"):
@@ -103,7 +104,7 @@ class Wording:
     def summary(self, profile: Profile) -> list[str]:
         return [f"> {text}"] if (text := inert(profile.summary)) else []
 
-    def memory(self, entry: MemoryEntry) -> str:
+    def memory(self, entry: MemoryEntry | Fact) -> str:
         dates = self.date(entry.created_at)
         if entry.expires_at:
             dates += f" {self('until')} {self.date(entry.expires_at)}"

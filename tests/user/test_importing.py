@@ -1,0 +1,264 @@
+"""Exports, imports and the `memories` commands."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from agent_memory import InvalidInput
+from agent_memory_user import UserMemory, commands
+
+DATA_AGENT = {
+    "user_id": "ana",
+    "summary": "销售分析师",
+    "entries": [
+        {
+            "id": "1",
+            "content": "我喜欢喝咖啡",
+            "category": "preference",
+            "importance": 0.8,
+            "created_at": "2024-03-05T09:30:00",
+            "last_accessed": "2024-04-01T10:00:00+08:00",
+            "access_count": 7,
+            "tags": ["饮品"],
+            "metadata": {"source": "chat"},
+        },
+        {"id": "2", "content": "Uses SQL", "last_accessed": None, "tags": None, "metadata": None},
+    ],
+}
+MEM0 = [
+    {
+        "id": "6f1c",
+        "memory": "Is vegetarian",
+        "hash": "9b2e",
+        "metadata": None,
+        "categories": ["food"],
+        "created_at": "2025-01-01T04:00:00-08:00",
+        "updated_at": None,
+        "user_id": "alice",
+        "agent_id": "chef",
+    },
+    {"id": "77aa", "memory": "In Rome", "user_id": "alice", "expiration_date": "2999-01-01"},
+]
+
+
+@pytest.fixture
+def alice(memory):
+    return UserMemory(memory, "alice")
+
+
+@pytest.fixture
+def memories(db_url, monkeypatch):
+    """The `memories` commands in this process, which is quicker than the real command."""
+    monkeypatch.setenv("AGENT_MEMORY_DB_PATH", db_url)
+
+    def run(*args, user="alice", input=""):
+        arguments = [*args, "--user", user]
+        return CliRunner().invoke(commands.memories, arguments, input, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def load(memories):
+    def run(data, user="alice"):
+        text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+        Path("in.json").write_text(text, encoding="utf-8")
+        return json.loads(memories("import", "in.json", "--json", user=user).stdout)
+
+    return run
+
+
+def part(memory, user_id="alice"):
+    return memory.export_user(user_id)["plugins"].get("user_memory")
+
+
+def live_a_little(user):
+    user.update_profile(name="Alice", context={"role": "chef"})
+    user.update_preference("theme", ["dark"])
+    user.set_summary("Plans a move.")
+    for city in ("Lyon", "Oslo", "Lyon"):
+        user.remember(f"I lived in {city}", key="old home", at="2020-01-01", metadata={"n": 1})
+    user.remember("Away", expires_at="2020-01-01")
+    user.remember("Away", at="2019-01-01")
+    user.learn_from_interaction("I'm allergic to peanuts.")
+    for text in ("Is the ferry running?", "ok", "ok"):
+        user.add_turn("monday", "user", text, "2024-01-01")
+    user.recall("Lyon")
+
+
+def test_a_round_trip_loses_nothing_and_a_second_import_adds_nothing(
+    memory, alice, open_memory, new_db_url
+):
+    live_a_little(alice)
+    export = json.loads(json.dumps(memory.export_user("alice")))
+    target = open_memory(new_db_url(), enabled_plugins=[])
+    for _ in range(2):
+        target.import_user(export)
+        assert part(target) == part(memory)
+
+    target.plugins.enable("user_memory")
+    copy = UserMemory(target, "alice")
+    assert copy.search_history("ferry") == alice.search_history("ferry") != []
+    assert copy.build_full_context("Lyon") == alice.build_full_context("Lyon")
+
+
+def test_an_old_export_overwrites_nothing_newer(memory, alice):
+    alice.remember("Lyon", key="home")
+    alice.update_preference("language", "fr")
+    export = memory.export_user("alice")
+    alice.forget(alice.recall()[0].id)
+    alice.remember("Oslo", key="home")
+    alice.update_preference("language", "nb")
+
+    memory.import_user(export)
+    assert [entry.content for entry in alice.history("home")] == ["Lyon", "Oslo"]
+    assert [entry.content for entry in alice.recall()] == ["Oslo"]
+    assert alice.load_preferences().language == "nb"
+
+
+def test_our_export_may_go_to_another_user_and_leaves_its_owner_alone(memory, alice, load):
+    live_a_little(alice)
+    export = memory.export_user("alice")
+    assert load(export, "bob")["turns_added"] == 3
+    assert part(memory, "bob") == export["plugins"]["user_memory"]
+
+    bob = UserMemory(memory, "bob")
+    assert all(bob.forget(entry.id) for entry in bob.list_memories())
+    assert memory.export_user("alice") == export
+
+
+def test_a_data_agent_file_keeps_every_field(alice, load):
+    assert load(DATA_AGENT)["added"] == 2
+    sql, coffee = alice.list_memories()
+    assert (sql.content, sql.category, sql.importance) == ("Uses SQL", "fact", 0.5)
+    for name in ("id", "content", "category", "importance", "access_count", "tags", "metadata"):
+        assert getattr(coffee, name) == DATA_AGENT["entries"][0][name]
+    assert coffee.created_at == datetime(2024, 3, 5, 9, 30, tzinfo=UTC)
+    assert coffee.last_accessed == datetime(2024, 4, 1, 2, tzinfo=UTC)
+    assert alice.get_or_create_profile().summary == "销售分析师"
+    assert alice.recall("咖啡")[0].id == "1"
+
+
+@pytest.mark.parametrize("data", [MEM0, {"count": 2, "next": None, "results": MEM0}])
+def test_mem0_output_keeps_its_dates_categories_and_origin(alice, load, data):
+    load(data)
+    rome, diet = alice.list_memories()
+    assert (diet.content, diet.tags) == ("Is vegetarian", ["food"])
+    assert diet.metadata == {"agent_id": "chef"}
+    assert diet.created_at == datetime(2025, 1, 1, 12, tzinfo=UTC)
+    assert rome.expires_at == datetime(2999, 1, 2, tzinfo=UTC)
+
+
+def test_a_mem0_file_of_several_users_gives_each_only_their_own(memory, alice, load):
+    shared = [*MEM0, {"id": "b", "memory": "Bob's secret", "user_id": "bob"}]
+    assert load(shared)["of_other_users"] == 1
+    assert alice.recall("secret") == []
+    with pytest.raises(InvalidInput, match="several users"):
+        load(shared, "carol")
+    assert part(memory, "carol") is None
+
+
+@pytest.mark.parametrize(
+    "data", [DATA_AGENT, MEM0, [{"memory": "no id", "expiration_date": "2020-01-01"}]]
+)
+def test_importing_twice_adds_nothing(memory, load, data):
+    load(data)
+    once = part(memory)
+    assert load(data)["added"] == 0
+    assert part(memory) == once
+
+
+def test_an_import_changes_nothing_the_second_time_even_where_it_merged(memory, alice, load):
+    alice.remember("uses sql.")
+    assert load(DATA_AGENT)["already_known"] == 1
+    once = part(memory)
+    load(DATA_AGENT)
+    assert part(memory) == once
+
+
+def test_two_files_that_count_from_one_lose_nothing(alice, load):
+    for content in ("tea", "cake", "cake"):
+        load({"entries": [{"id": 1, "content": content}]})
+    assert {entry.content for entry in alice.list_memories()} == {"tea", "cake"}
+
+
+def test_an_import_keeps_to_the_limit_and_says_so(alice, load, monkeypatch):
+    monkeypatch.setenv("AGENT_MEMORY_USER_MEMORY__MAX_MEMORIES_PER_USER", "1")
+    counts = load(DATA_AGENT)
+    assert (counts["added"], counts["over_the_limit"]) == (1, 1)
+    assert [entry.content for entry in alice.list_memories()] == ["我喜欢喝咖啡"]
+
+
+@pytest.mark.parametrize(
+    ("data", "named"),
+    [
+        (
+            {"entries": [{"content": "ok"}, {"id": "x9", "content": "a", "importance": 8}]},
+            r"entries\[1\].importance.*x9",
+        ),
+        ({"entries": [{"content": "ok"}, {"id": "x9"}]}, r"entries\[1\].content"),
+        ({"entries": [{"content": "a", "created_at": "01/02/2024"}]}, "created_at.*ISO 8601"),
+        ({"results": [*MEM0, "text"]}, r"results\[2\]"),
+        ({"results": [{"memory": 5}]}, r"results\[0\]"),
+        ({"format": 1, "plugins": {"user_memory": {"turns": [{}]}}}, r"turns\[0\].session_id"),
+        ({"format": 1, "plugins": {"user_memory": {"preferences": {"timezone": "x"}}}}, "timezone"),
+        ({"memories": []}, "no list named entries"),
+        ('{"entries": [\n{', "not JSON.*line 2"),
+        ("[" * 100_000, "nests too deeply"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_record_is_named_and_nothing_is_written(memory, load, data, named):
+    with pytest.raises(InvalidInput, match=named):
+        load(data)
+    assert part(memory) is None
+
+
+def test_a_file_saved_on_windows_reads_the_same(alice, load):
+    load("\ufeff" + json.dumps(DATA_AGENT, indent=1).replace("\n", "\r\n") + "\r\n\r\n")
+    assert len(alice.list_memories()) == 2
+
+
+def test_the_real_command_reports_a_bad_file_in_one_line(cli):
+    Path("in.json").write_text('{"entries": [{"content": ""}]}')
+    done = cli("memories", "import", "in.json", "--user", "alice", check=False)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert "in.json" in line
+    assert "entries[0].content" in line
+
+
+def test_the_commands_add_search_list_and_forget(memories, alice):
+    memory_id = memories(
+        "add", "我喜欢喝咖啡\x1b[2J", "--tag", "drink", "--key", "k"
+    ).stdout.strip()
+    (found,) = json.loads(memories("search", "咖啡", "--json").stdout)
+    assert (found["id"], found["tags"], found["key"]) == (memory_id, ["drink"], "k")
+    assert "我喜欢喝咖啡\\x1b[2J" in memories("list").stdout
+
+    with pytest.raises(InvalidInput, match="has no memory"):
+        memories("forget", memory_id, "--yes", user="bob")
+    assert memories("forget", memory_id, input="n\n").exit_code == 1
+    assert alice.list_memories()[0].access_count == 1
+    memories("forget", memory_id, "--yes")
+    assert alice.list_memories() == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "problem"),
+    [
+        ("DELETE FROM user_turns", "search index"),
+        ("UPDATE user_memories SET superseded_at = NULL", "more than one current"),
+        ("DELETE FROM user_profiles", "no profile"),
+    ],
+)
+def test_the_doctor_finds_changes_made_from_outside(memory, alice, damage, problem):
+    live_a_little(alice)
+    check = memory.plugins.get("user_memory").memory_check
+    assert memory.db.read(check) == []
+    memory.db.write(lambda tx: tx.execute(damage).rowcount)
+    (found,) = memory.db.read(check)
+    assert problem in found
