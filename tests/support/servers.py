@@ -23,6 +23,7 @@ class ServerFailed(Exception):
 class Server:
     url: str
     folder: Path
+    process: subprocess.Popen
 
     def log(self):
         """All that servers in this folder have printed."""
@@ -34,9 +35,8 @@ def serving(command, folder, ready_path, env=None):
     """Runs `command --port N` in `folder`, from when `ready_path` answers until the block ends."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = Server(f"http://127.0.0.1:{port}", Path(folder))
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(OUTSIDE_SETTINGS)}
-    with (server.folder / "server.log").open("ab") as log:
+    with Path(folder, "server.log").open("ab") as log:
         process = subprocess.Popen(
             [*map(str, command), "--port", str(port)],
             cwd=folder,
@@ -45,8 +45,9 @@ def serving(command, folder, ready_path, env=None):
             stdout=log,
             stderr=subprocess.STDOUT,
         )
+    server = Server(f"http://127.0.0.1:{port}", Path(folder), process)
     try:
-        _wait(process, server, ready_path)
+        _wait(server, ready_path)
         yield server
     finally:
         process.terminate()
@@ -56,12 +57,19 @@ def serving(command, folder, ready_path, env=None):
             process.kill()
 
 
-def _wait(process, server, ready_path):
+def _wait(server, ready_path):
     deadline = time.monotonic() + START_SECONDS
     with httpx.Client(base_url=server.url, trust_env=False) as client:
-        while process.poll() is None and time.monotonic() < deadline:
+        while server.process.poll() is None and time.monotonic() < deadline:
             with suppress(httpx.TransportError):
                 if client.get(ready_path).is_success:
                     return
             time.sleep(0.1)
     raise ServerFailed(server.log())
+
+
+def shared_db_url(request, folder):
+    """A new database on the engine under test, for a server that outlives one test."""
+    if request.config.getoption("engine") == "postgres":
+        return request.getfixturevalue("postgres_server").new_database()
+    return str(folder / "memory.db")

@@ -1,0 +1,51 @@
+"""What the tests of the HTTP API share."""
+
+import sys
+from contextlib import contextmanager
+from urllib.parse import quote
+
+from tests.support.servers import serving
+
+DENIED = {"detail": "Access denied to other user's memory"}
+
+ROUTES = [
+    ("POST", "/memory", {"content": "Planted"}),
+    ("GET", "/memory", None),
+    ("GET", "/memory/search", None),
+    ("DELETE", "/memory/some-id", None),
+    ("GET", "/preferences", None),
+    ("PUT", "/preferences", {"key": "language", "value": "fr"}),
+    ("GET", "/profile", None),
+    ("GET", "/sessions", None),
+    ("GET", "/context", None),
+    ("GET", "/summary", None),
+    ("GET", "/export", None),
+    ("DELETE", "", None),
+]
+"""Every route under a user's path: its method, its tail and a valid body."""
+
+
+def path(user_id, tail=""):
+    return f"/users/{quote(user_id, safe='')}{tail}"
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def all_rows(memory):
+    """Every table's rows, but for the times of sweeps."""
+
+    def read(tx):
+        tables = [name for name in memory.db.tables(tx) if "sweep" not in name]
+        return {name: tx.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
+
+    return memory.db.read(read)
+
+
+@contextmanager
+def serve(db_url, folder):
+    """The real `agent-memory serve`."""
+    command = [sys.executable, "-m", "agent_memory", "--db", db_url, "serve"]
+    with serving(command, folder, "/health") as server:
+        yield server
