@@ -1,6 +1,7 @@
 """Real graphs for the checkpointer's tests, and ways to compare what they leave behind."""
 
 import dataclasses
+import functools
 import json
 import operator
 import random
@@ -17,6 +18,7 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.types import Overwrite, Send, interrupt
 
 
+@functools.cache
 def text(seed, length=500):
     return "".join(random.Random(seed).choices(string.ascii_letters + "   ", k=length))
 

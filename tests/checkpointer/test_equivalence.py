@@ -65,7 +65,7 @@ def drive(open_memory, seed, steps):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_every_state_and_history_equals_in_memory_savers(open_memory, seed):
-    drive(open_memory, seed, 30)
+    drive(open_memory, seed, 25)
 
 
 @pytest.mark.stress

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from agent_memory import AgentMemory, InvalidInput, Transaction, UserErased
+from agent_memory import AgentMemory, ConfigError, InvalidInput, Transaction, UserErased
 from agent_memory.cli import (
     confirm,
     json_option,
@@ -184,6 +184,8 @@ def prune(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> N
 def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
     """Rewrite the stock saver's rows as compact ones. `export` is the way back."""
     mover = _mover(memory)
+    if not memory.checkpointer._settings.compact:
+        raise ConfigError("The setting checkpointer.compact asks for stock rows. Remove it first.")
     outcome = _each("Compacted", _chosen(memory, thread_ids, None), mover.compact, "rows")
     memory.db.reclaim()
     outcome.report()

@@ -100,7 +100,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
         # With the user in the metadata, a stock file made from these rows still tells its owner.
         found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
         new = archive.prepare(at, checkpoint, found, configurable(config), new_versions)
-        await self._db.awrite(partial(archive.put, at=at, new=new), user_id=at.user_id)
+        await self._db.awrite(
+            partial(archive.put, at=at, new=new), at.user_id, subject=at.thread_id
+        )
         return at.config(new.id)
 
     async def aput_writes(
@@ -117,7 +119,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         drafter = archive.drafter(at.thread_id)
         drafts = [(channel, drafter.value(value)) for channel, value in writes]
         store = partial(archive.put_writes, at=at, task=(task_path, task_id), drafts=drafts)
-        await self._db.awrite(store, user_id=at.user_id)
+        await self._db.awrite(store, at.user_id, subject=at.thread_id)
 
     async def alist(
         self,
@@ -194,7 +196,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def adelete_thread(self, thread_id: str) -> None:
         """Delete a thread, whoever owns it."""
         thread_id = checked_thread_id(thread_id)
-        await self._db.awrite(partial(threads.delete, thread_id=thread_id))
+        await self._db.awrite(partial(threads.delete, thread_id=thread_id), subject=thread_id)
         self._cache.forget(thread_id)
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
@@ -225,7 +227,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
                 retention.keep_latest(thread)
 
         for thread_id in [checked_thread_id(given) for given in _several(thread_ids, "thread_ids")]:
-            await self._db.awrite(partial(prune, thread_id))
+            await self._db.awrite(partial(prune, thread_id), subject=thread_id)
 
     async def alist_threads(
         self, user_id: str | int | None = None, limit: int | None = None
