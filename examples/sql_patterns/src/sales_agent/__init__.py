@@ -1,0 +1,1 @@
+"""An agent that answers questions about sales in Chinese, from a SQLite database."""
