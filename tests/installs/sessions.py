@@ -1,0 +1,100 @@
+"""The nox sessions that install the project as users do, and put it to work: `nox -t installs`.
+
+Their tests are the `check_*.py` files here. Each holds only in the environment that a session
+builds for it, so they are named for a plain `pytest` to pass them by.
+"""
+
+import nox
+
+from .environment import clean_environment
+
+PLUGINS = {
+    "checkpointer": "checkpointer",
+    "store": "store",
+    "user": "user_memory",
+    "postgres": "postgres",
+}
+"""The plugin that each extra brings."""
+
+ALL = ("checkpointer", "store", "user_memory")
+CHECKS_OF_ALL = ("core", "checkpointer", "store", "user", "api", "together")
+
+session = nox.session(venv_backend="none", tags=["installs"])
+
+
+@session
+def install_core(session):
+    """The core alone."""
+    with clean_environment(session) as env:
+        env.install(".")
+        env.expect()
+        env.check("core", "core_alone")
+
+
+@session
+@nox.parametrize("extra", list(PLUGINS), ids=list(PLUGINS))
+def install_one(session, extra):
+    """The core with one plugin."""
+    with clean_environment(session) as env:
+        env.install(f".[{extra}]")
+        env.expect(PLUGINS[extra])
+        env.check(extra)
+
+
+@session
+def install_wheels(session):
+    """Every package, from a wheel that was built from its source archive."""
+    with clean_environment(session) as env:
+        for package in sorted(env.source.glob("packages/*")):
+            env.uv("build", package, "--out-dir", "dist")
+        wheels = sorted(env.source.glob("dist/*.whl"))
+        env.install(*(f"{wheel}[api]" if "_user-" in wheel.name else wheel for wheel in wheels))
+        env.expect(*PLUGINS.values())
+        env.check(*CHECKS_OF_ALL, "postgres")
+
+
+@session
+def install_git(session):
+    """The extra `all`, from a git URL, with the pip that comes with Python."""
+    with clean_environment(session, with_pip=True) as env:
+        env.run("git", "init", "--quiet")
+        env.run("git", "add", ".")
+        identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
+        env.run("git", *identity, "commit", "--quiet", "--no-gpg-sign", "--message", "A copy")
+        url = f"git+file://localhost{env.source.as_uri().removeprefix('file://')}"
+        env.pip("install", "--no-compile", f"agent-memory-plugins[all] @ {url}")
+        env.expect(*ALL)
+        env.check(*CHECKS_OF_ALL)
+
+
+@session
+def install_lowest(session):
+    """The lowest versions that are declared. LangChain lifts some, so the core also goes alone."""
+    lowest = "--resolution", "lowest-direct"
+    with clean_environment(session) as env:
+        env.install(*lowest, "packages/agent-memory-core", "pytest>=8.4")
+        env.expect()
+        env.check("core", "lowest", also=["tests/core/test_contract.py::TestSoundPlugin"])
+    with clean_environment(session) as env:
+        env.install(*lowest, *env.source.glob("packages/*"), "./packages/agent-memory-user[api]")
+        env.expect(*PLUGINS.values())
+        env.check(*CHECKS_OF_ALL, "postgres")
+
+
+@session
+def install_new_plugin(session):
+    """A generated plugin and the manual's, each installed with pip, tested and uninstalled."""
+    with clean_environment(session, with_pip=True) as env:
+        env.install(".[checkpointer,store]")
+        env.expect("checkpointer", "store")
+        env.check("new_plugin")
+
+
+@session
+def install_sql_patterns(session):
+    """The example: its tests on both engines, and its agent under `langgraph dev`."""
+    with clean_environment(session) as env:
+        env.install(".[all,postgres]")
+        env.install("examples/sql_patterns[agent,test]")
+        env.expect(*PLUGINS.values(), "sql_patterns")
+        env.check("sql_patterns")
