@@ -130,8 +130,10 @@ def test_stats_and_sweep_report_by_plugin(host, cli):
 def test_doctor_says_what_to_do(host, cli, db_url, notebook_installed):
     assert {row["status"] for row in json.loads(cli("doctor", "--json").stdout)} == {"ok"}
     Path(db_url).chmod(0o644)
+    Path(".memory.db.left").mkdir()
     shutil.rmtree(notebook_installed)
     done = cli("doctor", env={"AGENT_MEMORY_ENABLED_PLUGINS": "[]"}, check=False)
     assert done.returncode == 1
     assert "chmod 600" in done.stdout
+    assert "A restore that was cut short" in done.stdout
     assert "'notebook' has tables here but is not installed" in done.stdout

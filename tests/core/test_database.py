@@ -4,7 +4,7 @@ import random
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -130,6 +130,19 @@ async def test_a_caller_who_loses_the_whole_transaction_fails_alone(db, busy_wri
     first, failure, last = await asyncio.gather(*calls, return_exceptions=True)
     assert (first, last, type(failure).__name__) == (1, 1, "IntegrityError")
     assert db.read(keys) == ["a", "b", "held"]
+
+
+@pytest.mark.sqlite_only
+def test_a_function_that_swallows_a_rollback_commits_nothing_after_it(db):
+    def carry_on(tx):
+        insert("a")(tx)
+        with suppress(sqlite3.IntegrityError):
+            tx.execute("INSERT OR ROLLBACK INTO t VALUES ('a', 0)")
+        insert("b")(tx)
+
+    with pytest.raises(StorageError, match="rolled"):
+        db.write(carry_on)
+    assert db.read(keys) == []
 
 
 async def test_reads_do_not_wait_for_the_writer(db, busy_writer):

@@ -183,6 +183,15 @@ def test_a_running_process_finds_a_plugin_installed_later(site, open_memory):
         open_memory(enabled_plugins=["notebook"])
 
 
+def test_discovery_tries_a_plugin_again_once_its_dependency_is_there(site, open_memory):
+    install(site, "notebook", "from its_dependency import NotebookPlugin as Plugin")
+    memory = open_memory(enabled_plugins=[])
+    assert not memory.plugins.enable("notebook")
+    (site / "its_dependency.py").write_text("from tests.support.notebook import NotebookPlugin")
+    assert memory.plugins.discover() == ["notebook"]
+    assert memory.plugins.enable("notebook")
+
+
 def test_a_missing_bundled_plugin_names_the_install_command(open_memory):
     memory = open_memory(enabled_plugins=[])
     memory.plugins.unregister("store")

@@ -156,7 +156,9 @@ class MemoryPluginManager:
         with self._lock:
             for point in sorted(importlib_metadata.entry_points(group=ENTRY_POINTS), key=str):
                 known = self._entry_points.get((point.name, point.value))
-                if known is None or known not in self._all():
+                if known and known in self._all() and not self._hooks.is_registered(known):
+                    del self._plugins[known.name]  # What it lacked may have been installed since.
+                if known not in self._all():
                     plugin = self._register(point.name, point.load)
                     self._entry_points[point.name, point.value] = plugin
                     found.append(plugin.name)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._errors import InvalidInput
+from .._errors import InvalidInput, StorageError
 from ..engine import Transaction
 from .faults import primary_code
 
@@ -137,6 +137,9 @@ class _Transaction:
     def _open(self) -> sqlite3.Connection:
         if self._connection is None:
             raise InvalidInput("This transaction has ended. Use tx only inside its function.")
+        if not self._connection.in_transaction:
+            # Each further statement would commit on its own.
+            raise StorageError("An earlier error rolled this transaction back. Try again.")
         return self._connection
 
     def end(self) -> None:

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import glob
 import os
 import shlex
 import sqlite3
@@ -141,7 +142,12 @@ class SqliteEngine(Engine):
         ]
 
     def exposures(self) -> list[str]:
+        leftovers = self.path.parent.glob(f".{glob.escape(self.path.name)}.*")
         return [
+            f"A restore that was cut short left a copy of the data. Delete {folder}"
+            for folder in leftovers
+            if folder.is_dir()
+        ] + [
             f"Anyone on this machine may open {file.name}. Run: chmod 600 {shlex.quote(str(file))}"
             for file in (Path(f"{self.path}{suffix}") for suffix in ("", "-wal", "-shm"))
             if os.name == "posix" and file.exists() and file.stat().st_mode & stat.S_IRWXO
