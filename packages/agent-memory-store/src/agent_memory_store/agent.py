@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,6 +26,8 @@ log = get_logger("agent_memory.store")
 _Answer = ToolMessage | Command[Any]
 _Call = tuple[str | None, FullKey]
 _KEPT = ("content", "artifact", "additional_kwargs", "response_metadata")
+_PATIENCE = 60
+"""Seconds that a call waits for the same call, before it runs the tool itself."""
 
 
 class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
@@ -43,7 +45,7 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         self._names = frozenset(tool if isinstance(tool, str) else tool.name for tool in tools)
         self._seconds = ttl_minutes and ttl_minutes * 60
         self._results = memory.service(Store)._results("tool")
-        self._running: dict[_Call, Future[None]] = {}
+        self._running: dict[tuple[_Call, object], Future[None]] = {}
 
     @property
     def name(self) -> str:
@@ -57,9 +59,9 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         if (call := self._identify(request)) is None:
             return handler(request)
         user_id, key = call
-        with self._turn(call) as earlier:
+        with self._turn(call, None) as earlier:
             if earlier:
-                earlier.result()
+                wait([earlier], _PATIENCE)
             if hit := self._results.get(user_id, [key]):
                 return _replay(request, hit[key])
             answer = handler(request)
@@ -74,9 +76,9 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         if (call := self._identify(request)) is None:
             return await handler(request)
         user_id, key = call
-        with self._turn(call) as earlier:
+        with self._turn(call, asyncio.get_running_loop()) as earlier:
             if earlier:
-                await asyncio.wrap_future(earlier)
+                await asyncio.wait([asyncio.wrap_future(earlier)], timeout=_PATIENCE)
             if hit := await self._results.aget(user_id, [key]):
                 return _replay(request, hit[key])
             answer = await handler(request)
@@ -97,16 +99,19 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         return user_id_of(request.runtime.config), ((name,), digest)
 
     @contextmanager
-    def _turn(self, call: _Call) -> Iterator[Future[None] | None]:
-        """Gives the same call to wait for, if one is under way: models do ask twice at once."""
+    def _turn(self, call: _Call, loop: object) -> Iterator[Future[None] | None]:
+        """Gives the same call to wait for, if one is under way: models do ask twice at once.
+
+        Only calls on one loop, or on none, wait for each other: a sync caller may be blocking
+        the very loop that it would wait for.
+        """
         mine: Future[None] = Future()
-        mine.set_running_or_notify_cancel()  # So that a cancelled waiter cannot cancel it.
-        first = self._running.setdefault(call, mine)
+        first = self._running.setdefault((call, loop), mine)
         try:
             yield None if first is mine else first
         finally:
             if first is mine:
-                del self._running[call]
+                del self._running[call, loop]
                 mine.set_result(None)
 
     def _keep(self, answer: _Answer) -> dict[str, Any] | None:

@@ -1,5 +1,6 @@
 """The arguments of the store's operations, held to their types and limits."""
 
+import functools
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -16,9 +17,10 @@ from .limits import (
     MAX_INDEX_FIELDS,
     MAX_KEY_BYTES,
     MAX_NAMESPACE_BYTES,
+    MAX_PICKED_CHARACTERS,
     MAX_VALUE_BYTES,
 )
-from .namespaces import path_of
+from .namespaces import Namespace, path_of
 
 _LARGEST_COUNT = 2**60
 
@@ -33,14 +35,22 @@ def checked_path(namespace: Any) -> str:
         raise InvalidNamespace(
             f"A namespace must be a tuple of labels, such as ('notes',), not {namespace!r:.80}."
         )
-    for label in namespace[:MAX_NAMESPACE_BYTES]:
+    try:
+        return _checked_labels(tuple(namespace[:MAX_NAMESPACE_BYTES]))
+    except TypeError:
+        raise InvalidNamespace("A namespace's labels must be text.") from None
+
+
+@functools.lru_cache(maxsize=4096)
+def _checked_labels(labels: Namespace) -> str:
+    for label in labels:
         if not isinstance(label, str) or not label or "." in label or "\x00" in label:
             raise InvalidNamespace(
                 f"The namespace label {label!r:.80} must be text that is not empty and has no "
                 "period or NUL. user_namespace() encodes those."
             )
         checked_text(label, "A namespace label", MAX_NAMESPACE_BYTES)
-    path = path_of(namespace[:MAX_NAMESPACE_BYTES])
+    path = path_of(labels)
     if len(path.encode()) > MAX_NAMESPACE_BYTES:
         raise LimitExceeded(
             f"The namespace is over the limit of {MAX_NAMESPACE_BYTES:,} bytes. Shorten it."
@@ -62,14 +72,20 @@ def checked_key(key: Any) -> str:
     return text
 
 
-def checked_value(key: str, value: Any) -> str:
-    """The value as JSON."""
+def checked_value(key: str, value: Any, fields: list[str] | None) -> str:
+    """The value as JSON. `fields` are those to be indexed."""
     what = f"The value of the key {key!r}"
     if not isinstance(value, Mapping):
         raise InvalidInput(
             f"{what} must be a dict, not {type(value).__name__}. Wrap it, as in {{'value': …}}."
         )
-    return json_text(dict(value), what, MAX_VALUE_BYTES)
+    text = json_text(dict(value), what, MAX_VALUE_BYTES)
+    if fields and len(text) * len(",".join(fields).split(",")) > MAX_PICKED_CHARACTERS:
+        raise LimitExceeded(
+            f"{what}, times the number of its index fields, is over the limit of "
+            f"{MAX_PICKED_CHARACTERS:,} characters. Index fewer fields."
+        )
+    return text
 
 
 def checked_fields(index: Any) -> list[str] | None:

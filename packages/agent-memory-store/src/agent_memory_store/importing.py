@@ -99,11 +99,11 @@ def _from_stock(
         connection.row_factory = sqlite3.Row
         try:
             for row in connection.execute("SELECT * FROM store"):
-                record = dict(row)
                 with _located(f"{path}, the item {row['key']!r} in {row['prefix']!r}"):
-                    record |= {"namespace": row["prefix"], "value": _json(row["value"])}
-                    if record.get("ttl_minutes"):
-                        record["ttl"] = record["ttl_minutes"]
+                    record = dict(row) | {"value": _json(row["value"])}
+                    record["namespace"] = record.pop("prefix")
+                    if (ttl := record.pop("ttl_minutes", None)) and ttl > 0:
+                        record["ttl"] = ttl
                     yield parse(record)
         except (sqlite3.DatabaseError, IndexError) as error:
             raise InvalidInput(

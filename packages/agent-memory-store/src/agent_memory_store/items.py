@@ -1,11 +1,13 @@
 """The rows of `long_term_memory`, kept in step with their documents in the search index."""
 
-import json
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from agent_memory import Index, Text, Transaction
+
+T = TypeVar("T")
 
 Address = tuple[str, str]
 """An item's path and key."""
@@ -17,7 +19,14 @@ COLUMNS = (
 )
 
 _DELETE = "DELETE FROM long_term_memory WHERE namespace = ? AND key = ?"
-_KEYS_PER_STATEMENT = 500
+_ON_CONFLICT = """ON CONFLICT (namespace, key) DO UPDATE SET
+    user_id = COALESCE(excluded.user_id, long_term_memory.user_id),
+    created_at = CASE WHEN long_term_memory.expires_at <= excluded.updated_at
+        THEN excluded.created_at ELSE long_term_memory.created_at END,
+    index_fields = excluded.index_fields, ttl = excluded.ttl, value = excluded.value,
+    updated_at = excluded.updated_at, used_at = excluded.used_at,
+    expires_at = excluded.expires_at"""
+_ROWS_PER_STATEMENT = 64
 
 
 class Row(NamedTuple):
@@ -38,8 +47,7 @@ def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Addre
     """Those of the items that exist and have not expired."""
     found = {}
     for path, keys in _by_path(addresses).items():
-        for start in range(0, len(keys), _KEYS_PER_STATEMENT):
-            some = keys[start : start + _KEYS_PER_STATEMENT]
+        for some in _chunks(keys, _ROWS_PER_STATEMENT):
             for row in tx.execute(
                 f"SELECT {COLUMNS} FROM long_term_memory"
                 f" WHERE namespace = ? AND key IN (?{', ?' * (len(some) - 1)}) AND {LIVE}",
@@ -51,19 +59,16 @@ def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Addre
 
 def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text]) -> None:
     """Write items. One that replaces a live item keeps its `created_at`. None loses its user."""
-    tx.executemany(
-        f"INSERT INTO long_term_memory ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (namespace, key) DO UPDATE SET"
-        " user_id = COALESCE(excluded.user_id, long_term_memory.user_id),"
-        " created_at = CASE WHEN long_term_memory.expires_at <= excluded.updated_at"
-        " THEN excluded.created_at ELSE long_term_memory.created_at END,"
-        " index_fields = excluded.index_fields, ttl = excluded.ttl, value = excluded.value,"
-        " updated_at = excluded.updated_at, used_at = excluded.used_at,"
-        " expires_at = excluded.expires_at",
-        rows,
-    )
+    latest = {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}.values()
+    # Many rows in a statement: `executemany` would compete for the GIL again after each.
+    for some in _chunks([row for row, _ in latest], _ROWS_PER_STATEMENT):
+        values = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(some))
+        tx.execute(
+            f"INSERT INTO long_term_memory ({COLUMNS}) VALUES {values} {_ON_CONFLICT}",
+            list(itertools.chain.from_iterable(some)),
+        )
     documents, unindexed = [], []
-    for row, text in {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}.values():
+    for row, text in latest:
         if row.index_fields == NOT_INDEXED:
             unindexed.append(row[:2])
         else:
@@ -95,26 +100,6 @@ def count(tx: Transaction, now: int) -> int:
     return total
 
 
-def problems(tx: Transaction, index: Index) -> Iterator[str]:
-    indexed = damaged = 0
-    for fields, value in tx.execute("SELECT index_fields, value FROM long_term_memory"):
-        indexed += fields != NOT_INDEXED
-        try:
-            damaged += not isinstance(json.loads(value), dict)
-        except ValueError:
-            damaged += 1
-    if damaged:
-        yield (
-            f"{damaged:,} of the store's items hold no JSON object. "
-            "Put or delete them again, or restore a backup."
-        )
-    if indexed != (documents := index.count(tx)):
-        yield (
-            f"The store has {indexed:,} searchable items but {documents:,} search documents: its "
-            "tables were changed from outside. Put or delete those items, or restore a backup."
-        )
-
-
 def _unindex(tx: Transaction, index: Index, addresses: Iterable[Address]) -> None:
     for path, keys in _by_path(addresses).items():
         index.delete(tx, path, *keys)
@@ -125,3 +110,7 @@ def _by_path(addresses: Iterable[Address]) -> dict[str, list[str]]:
     for path, key in addresses:
         keys[path].append(key)
     return keys
+
+
+def _chunks(whole: list[T], size: int) -> Iterator[list[T]]:
+    return (whole[start : start + size] for start in range(0, len(whole), size))

@@ -1,5 +1,6 @@
 """Namespaces as text that sorts as their tuples do, and the users they belong to."""
 
+import functools
 import re
 from collections.abc import Iterable, Sequence
 
@@ -78,21 +79,16 @@ class Owners:
 
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = [parse_pattern(pattern) for pattern in patterns]
-        self._matchers = [
-            (
-                len(labels),
-                labels.index(_USER_ID),
-                [(i, label) for i, label in enumerate(labels) if label not in (_USER_ID, "*")],
-            )
-            for labels in self._patterns
-        ]
+        self._of_namespace = functools.lru_cache(maxsize=4096)(self._match)
 
     def of(self, namespace: Namespace, key: str) -> str | None:
-        if namespace == USERS:
-            return key or None
-        for length, place, fixed in self._matchers:
-            if len(namespace) >= length and all(namespace[i] == label for i, label in fixed):
-                return _FORBIDDEN_ESCAPE.sub(_unescape, namespace[place])
+        return (key or None) if namespace == USERS else self._of_namespace(namespace)
+
+    def _match(self, namespace: Namespace) -> str | None:
+        for pattern in self._patterns:
+            pairs = zip(pattern, namespace, strict=False)
+            if len(namespace) >= len(pattern) and all(a in (b, "*", _USER_ID) for a, b in pairs):
+                return _FORBIDDEN_ESCAPE.sub(_unescape, namespace[pattern.index(_USER_ID)])
         return None
 
     def prefixes(self, user_id: str | None = None) -> set[str]:

@@ -9,6 +9,7 @@ from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, 
 
 from . import cache, clock, items, ownership, retention, schema
 from .embedding import open_index
+from .problems import problems
 from .settings import StoreSettings
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class StorePlugin(MemoryPlugin):
     Settings = StoreSettings
     sweep_batch: int = 1000
 
+    _db: Database
     _index: Index
 
     @hookimpl
@@ -37,7 +39,7 @@ class StorePlugin(MemoryPlugin):
     def memory_setup(self, db: Database, settings: StoreSettings) -> Store:
         from .store import Store
 
-        self._index = open_index(db, settings.embed)
+        self._db, self._index = db, open_index(db, settings.embed)
         return Store(db, self._index, settings, ownership.settle(db, self._index, settings))
 
     @hookimpl
@@ -47,7 +49,7 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_check(self, tx: Transaction) -> list[str]:
-        return list(items.problems(tx, self._index))
+        return list(problems(tx, self._db, self._index))
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
@@ -23,22 +23,28 @@ def _labels(namespace: object) -> object:
     return namespace.split(".") if isinstance(namespace, str) else namespace
 
 
-class _Item(BaseModel, coerce_numbers_to_str=True):
+_Moment = Annotated[
+    datetime, Field(gt=datetime(1000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+]
+
+
+class _Item(BaseModel, coerce_numbers_to_str=True, extra="forbid"):
     namespace: Annotated[list[str], BeforeValidator(_labels)]
     key: str
     value: Any
     index: Literal[False] | list[str] | None = None
     ttl: float | None = None
-    created_at: datetime | None = None
-    updated_at: datetime | None = None
-    expires_at: datetime | None = None
+    created_at: _Moment | None = None
+    updated_at: _Moment | None = None
+    expires_at: _Moment | None = None
+    score: Any = None  # What `search` adds to an item.
 
 
 class _Entry(BaseModel, val_json_bytes="base64"):
     kind: Literal["node", "tool"]
     namespace: list[str]
     key: str
-    expires_at: datetime | None
+    expires_at: _Moment | None
     encoding: str
     data: bytes = Field(max_length=MAX_VALUE_BYTES)
 

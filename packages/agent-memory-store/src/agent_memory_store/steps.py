@@ -111,7 +111,7 @@ class Planner:
         self, namespace: Any, key: Any, value: Any, fields: list[str] | None, ttl: int | None
     ) -> Put:
         path, key = checks.writable_path(namespace), checks.checked_key(key)
-        text = checks.checked_value(key, value)
+        text = checks.checked_value(key, value, fields)
         stored_fields = None if fields is None else json.dumps(fields, ensure_ascii=False)
         user_id = self._owners.of(tuple(namespace), key)
         return Put(path, key, user_id, stored_fields, ttl, text, searchable(dict(value), fields))

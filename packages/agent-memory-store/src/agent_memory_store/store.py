@@ -1,9 +1,10 @@
 """The service: LangGraph's `BaseStore`, and what is built on it."""
 
+import asyncio
 import copy
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from langchain_core.stores import BaseStore as KeyValueStore
@@ -15,12 +16,13 @@ from agent_memory import Database, Index, Transaction, blocking, get_logger
 
 from . import checks, clock, items, retention
 from .batch import Batch
+from .convoy import Convoys
 from .key_value import KeyValue
 from .namespaces import Owners, namespace_of
 from .node_cache import NodeCache
 from .results import Results
 from .settings import StoreSettings
-from .steps import Delete, Planner, Put, prepare
+from .steps import Delete, Get, Planner, Put, Step, prepare
 
 log = get_logger("agent_memory.store")
 
@@ -38,6 +40,7 @@ class Store(BaseStore):
         self._index = index
         self._cap = settings.max_items_per_namespace
         self._planner = Planner(settings, owners)
+        self._convoys = Convoys(index, self._run)
         self._none_means_forever = True
         self.ttl_config = {
             "default_ttl": self._planner.default_minutes,
@@ -48,10 +51,10 @@ class Store(BaseStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         """Run operations in order, all or none. A read sees the puts before it."""
         steps = [self._planner.step(op) for op in ops]
+        if len(steps) == 1 and isinstance(steps[0], Get | Put) and asyncio._get_running_loop():
+            return [await self._convoys.join(steps[0])]
         await prepare(self._index, steps)
-        writes = any(isinstance(step, Put | Delete) for step in steps)
-        transact = self._db.awrite if writes else self._db.aread
-        return self._settle(await transact(lambda tx: self._begin(tx).run(steps)))
+        return await self._run(steps)
 
     async def aput(
         self,
@@ -115,6 +118,11 @@ class Store(BaseStore):
 
     def _results(self, kind: str, serde: SerializerProtocol | None = None) -> Results:
         return Results(self._db, kind, serde or BaseCache.serde, self._planner.default_ttl)
+
+    async def _run(self, steps: Sequence[Step]) -> list[Result]:
+        writes = any(isinstance(step, Put | Delete) for step in steps)
+        transact = self._db.awrite if writes else self._db.aread
+        return self._settle(await transact(lambda tx: self._begin(tx).run(steps)))
 
     def _begin(self, tx: Transaction) -> Batch:
         return Batch(tx, self._db, self._index, self._cap)
