@@ -81,9 +81,9 @@ class Database:
         """Queue a write and return at once, for bookkeeping that a crash may lose."""
         self._engine.defer(self._job(fn, user_id), _report)
 
-    def admit(self, tx: Transaction, user_id: str | int) -> None:
-        """The check of `write(fn, user_id=…)`, for a user who is found inside the transaction."""
-        _roster.admit(tx, checked_id(user_id))
+    def admit(self, tx: Transaction, *user_ids: str | int) -> None:
+        """The check of `write(fn, user_id=…)`, for several users, or one found on the way."""
+        _roster.admit(tx, map(checked_id, user_ids))
 
     def tables(self, tx: Transaction) -> list[str]:
         """The names of all tables in the database."""
@@ -129,7 +129,7 @@ class Database:
             token = _inside.set((*_inside.get(), self._engine))
             try:
                 if user is not None:
-                    _roster.admit(tx, user)
+                    _roster.admit(tx, [user])
                 return fn(tx)
             finally:
                 _inside.reset(token)

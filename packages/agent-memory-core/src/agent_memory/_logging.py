@@ -1,29 +1,36 @@
 """Loggers that follow the application's configuration and never make one."""
 
-import logging
-from typing import Any, cast
+from __future__ import annotations
 
-import structlog
+import logging
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from structlog.stdlib import BoundLogger
 
 
 class _Logger:
     def __init__(self, name: str) -> None:
-        self._configured = structlog.get_logger(name)
+        self._name = name
+
+    def __getattr__(self, method: str) -> Any:
+        import structlog  # It would be a third of the core's import time, and most runs log nothing.
+
+        if structlog.is_configured():
+            return getattr(structlog.get_logger(self._name), method)
         # Left unconfigured, structlog prints every level to standard output, into the program's
         # own results. The standard library shows warnings alone, on standard error.
-        self._standard = structlog.wrap_logger(
-            logging.getLogger(name),
+        standard = structlog.wrap_logger(
+            logging.getLogger(self._name),
             wrapper_class=structlog.stdlib.BoundLogger,
             processors=[
                 structlog.stdlib.filter_by_level,
                 structlog.processors.KeyValueRenderer(key_order=["event"]),
             ],
         )
-
-    def __getattr__(self, method: str) -> Any:
-        return getattr(self._configured if structlog.is_configured() else self._standard, method)
+        return getattr(standard, method)
 
 
-def get_logger(name: str) -> structlog.stdlib.BoundLogger:
+def get_logger(name: str) -> BoundLogger:
     """A structlog logger, which writes to `logging` until the application configures structlog."""
-    return cast(structlog.stdlib.BoundLogger, _Logger(name))
+    return cast("BoundLogger", _Logger(name))

@@ -6,8 +6,10 @@ can tell which users of a backup those hashes stand for.
 
 import hashlib
 import time
+from collections.abc import Iterable
 
 from ._errors import UserErased
+from ._statements import for_rows
 from .engine import Transaction
 
 
@@ -15,19 +17,21 @@ def digest(user_id: str) -> bytes:
     return hashlib.sha256(b"agent-memory user\0" + user_id.encode()).digest()
 
 
-def admit(tx: Transaction, user_id: str) -> None:
-    key = digest(user_id)
-    row = tx.execute("SELECT barred FROM memory_users WHERE digest = ?", (key,)).fetchone()
-    if row is None:
-        tx.execute(
-            "INSERT INTO memory_users (digest, user_id, barred) VALUES (?, ?, 0)"
-            " ON CONFLICT (digest) DO NOTHING",
-            (key, user_id),
-        )
-    elif row[0]:
+def admit(tx: Transaction, user_ids: Iterable[str]) -> None:
+    users = {digest(user_id): user_id for user_id in user_ids}
+    query = "SELECT digest, barred FROM memory_users WHERE digest IN ({})"
+    known = dict(for_rows(tx, query, "?", [(key,) for key in users]))
+    if any(known.values()):
         raise UserErased(
             "This user was erased, so nothing is stored for them. "
             "If they have come back, call readmit_user first."
+        )
+    if len(known) < len(users):
+        for_rows(
+            tx,
+            "INSERT INTO memory_users (digest, user_id, barred) VALUES {} ON CONFLICT DO NOTHING",
+            "(?, ?, 0)",
+            sorted(user for user in users.items() if user[0] not in known),
         )
 
 

@@ -22,12 +22,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import click
 
-from ._errors import InvalidInput, LimitExceeded
+from ._config import MemoryPluginConfig
+from ._errors import InvalidInput, LimitExceeded, StorageError
 from ._memory import AgentMemory
 
 __all__ = [
     "confirm",
     "json_option",
+    "must_exist",
     "pass_memory",
     "printable",
     "progress",
@@ -45,12 +47,31 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 _CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def _configuration() -> MemoryPluginConfig:
+    return MemoryPluginConfig(db_path=click.get_current_context().find_root().params.get("db"))
+
+
+def must_exist(command: Callable[P, T]) -> Callable[P, T]:
+    """Refuse a path with no database, for a command whose answer would mislead on a new one."""
+
+    @functools.wraps(command)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+        location = _configuration().db_path
+        if "://" not in location and not Path(location).expanduser().exists():
+            raise StorageError(
+                f"No database is at {location}. Name it with --db, or run `agent-memory init`."
+            )
+        return command(*args, **kwargs)
+
+    return guarded
+
+
 def pass_memory(command: Callable[Concatenate[AgentMemory, P], T]) -> Callable[P, T]:
     """Give a command the open `AgentMemory` as its first argument, and close it afterwards."""
 
     @functools.wraps(command)
     def opened(*args: P.args, **kwargs: P.kwargs) -> T:
-        with AgentMemory(click.get_current_context().find_root().params.get("db")) as memory:
+        with AgentMemory.from_config(_configuration()) as memory:
             return command(memory, *args, **kwargs)
 
     return opened

@@ -9,8 +9,17 @@ from .. import _copying, _restore
 from .._config import MemoryPluginConfig
 from .._errors import InvalidInput, LimitExceeded
 from .._memory import AgentMemory
-from ..cli import confirm, json_option, pass_memory, progress, read_text, show, yes_option
-from .existing import configuration, must_exist
+from ..cli import (
+    _configuration,
+    confirm,
+    json_option,
+    must_exist,
+    pass_memory,
+    progress,
+    read_text,
+    show,
+    yes_option,
+)
 from .upkeep import listed
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -46,7 +55,7 @@ def import_user(file: Path) -> None:
         raise LimitExceeded(f"{file} nests too deeply to be an export.") from None
     except json.JSONDecodeError as error:
         raise InvalidInput(f"{file} is not JSON: {error}.") from None
-    with AgentMemory.from_config(configuration()) as memory, progress("Importing"):
+    with AgentMemory.from_config(_configuration()) as memory, progress("Importing"):
         memory.import_user(data)
     show({"user_id": data["user_id"]}, message=f"Imported the user {data['user_id']}.")
 
@@ -101,7 +110,7 @@ def restore(file: Path, skip: tuple[str, ...]) -> None:
     """Replace the database with a backup. Users who were erased since stay erased."""
     confirm(f"Replace everything in the database with {file}?")
     with progress("Restoring"):
-        outcome = _restore.restore(configuration(), file, skip)
+        outcome = _restore.restore(_configuration(), file, skip)
     show(outcome, message=f"Restored {file}. {outcome.describe()}")
 
 

@@ -7,8 +7,7 @@ from .._holdings import count_rows, table_owners
 from .._memory import AgentMemory
 from .._search.reindex import mend
 from .._twins import blocking
-from ..cli import json_option, pass_memory, progress, show
-from .existing import must_exist
+from ..cli import json_option, must_exist, pass_memory, progress, show
 
 
 @click.command()

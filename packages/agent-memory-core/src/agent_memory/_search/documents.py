@@ -11,6 +11,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from .._statements import for_rows
 from ..engine import Transaction
 from .text import Text
 
@@ -42,32 +43,38 @@ class Row(NamedTuple):
 
 
 def advance(tx: Transaction, index: str, scopes: Iterable[str]) -> None:
-    tx.executemany(
-        "INSERT INTO search_scopes (index_name, scope, epoch, version, removed_in)"
-        " VALUES (?, ?, ?, 1, 0)"
+    epoch = secrets.randbits(47)
+    for_rows(
+        tx,
+        "INSERT INTO search_scopes (index_name, scope, epoch, version, removed_in) VALUES {}"
         " ON CONFLICT (index_name, scope) DO UPDATE SET version = search_scopes.version + 1",
-        [(index, scope, secrets.randbits(47)) for scope in scopes],
+        "(?, ?, ?, 1, 0)",
+        [(index, scope, epoch) for scope in scopes],
     )
 
 
 def put(tx: Transaction, index: str, documents: Sequence[Document]) -> None:
     advance(tx, index, sorted({document.scope for document in documents}))
-    tx.executemany(
+    # One statement may not change a row twice, so only the last put of an id is kept.
+    rows = {
+        (scope, str(id_)): (
+            *(index, scope, str(id_), int(isinstance(id_, int)), user_id),
+            None if attributes is None else json.dumps(attributes, ensure_ascii=False),
+            *(text.embedder, text.vector, " ".join(text.terms), text.text, index, scope),
+        )
+        for scope, id_, text, user_id, attributes in documents
+    }
+    for_rows(
+        tx,
         "INSERT INTO search_documents (index_name, scope, id, id_is_integer, user_id, attributes,"
-        " embedder, vector, terms, body, version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?))"
+        " embedder, vector, terms, body, version) VALUES {}"
         " ON CONFLICT (index_name, scope, id) DO UPDATE SET id_is_integer = excluded.id_is_integer,"
         " user_id = excluded.user_id, attributes = excluded.attributes,"
         " embedder = excluded.embedder, vector = excluded.vector, terms = excluded.terms,"
         " body = excluded.body, version = excluded.version",
-        [
-            (
-                *(index, scope, str(id_), int(isinstance(id_, int)), user_id),
-                None if attributes is None else json.dumps(attributes, ensure_ascii=False),
-                *(text.embedder, text.vector, " ".join(text.terms), text.text, index, scope),
-            )
-            for scope, id_, text, user_id, attributes in documents
-        ],
+        "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?))",
+        list(rows.values()),
     )
 
 

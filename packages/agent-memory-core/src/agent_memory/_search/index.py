@@ -72,7 +72,7 @@ class Index:
     def put_many(
         self, tx: Transaction, rows: Iterable[tuple[str, DocumentId, Text, str | int | None, Any]]
     ) -> None:
-        """`put` for each `(scope, id, text, user_id, attributes)`, in two statements."""
+        """`put` for each `(scope, id, text, user_id, attributes)`, in few statements."""
         batch = [
             Document(scope, id_, text, _user(user_id), attributes)
             for scope, id_, text, user_id, attributes in rows
