@@ -60,10 +60,13 @@ class Attempts:
         self._writers = Connections(address, _WRITE_SESSION)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
-        return self._run(fn, writable=False)
+        return self._run(fn, writable=False, patience=PATIENCE)
 
-    def write(self, fn: Callable[[Transaction], T], patience: float = PATIENCE) -> T:
-        return self._run(fn, writable=True, patience=patience)
+    def write(self, fn: Callable[[Transaction], T]) -> T:
+        return self._run(fn, writable=True, patience=PATIENCE)
+
+    def write_once(self, fn: Callable[[Transaction], T]) -> T:
+        return self._run(fn, writable=True, patience=0)
 
     def write_alone(self, fn: Callable[[Transaction], T]) -> T:
         return self._run(fn, writable=True, patience=_MIGRATION_PATIENCE, always_alone=True)
@@ -77,7 +80,7 @@ class Attempts:
         fn: Callable[[Transaction], T],
         *,
         writable: bool,
-        patience: float = PATIENCE,
+        patience: float,
         always_alone: bool = False,
     ) -> T:
         connections = self._writers if writable else self._readers

@@ -72,7 +72,7 @@ class Deferred:
     def _commit_together(self, jobs: list[Job]) -> bool:
         """False if nothing was written. Alone, only the job at fault fails."""
         try:
-            self._attempts.write(lambda tx: [job.fn(tx) for job in jobs], patience=0)
+            self._attempts.write_once(lambda tx: [job.fn(tx) for job in jobs])
         except OutcomeUnknown as error:
             for job in jobs:
                 job.failed(error)

@@ -17,6 +17,7 @@ from .connections import connect
 from .deferred import Deferred, Job
 from .streaming import streaming
 from .transaction import PipelinedTransaction
+from .turns import Turns
 
 T = TypeVar("T")
 
@@ -40,14 +41,16 @@ class PostgresEngine(Engine):
         self._address = address.parse(url)
         self.location = self._address.location
         self._attempts = Attempts(self._address)
+        self._turns = Turns()
         self._deferred = Deferred(self._attempts)
         self._disconnect = weakref.finalize(self, self._attempts.close)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
         return self._attempts.read(fn)
 
-    def write(self, fn: Callable[[Transaction], T]) -> T:
-        return self._attempts.write(fn)
+    def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
+        with self._turns.taken(subject):
+            return self._attempts.write(fn)
 
     def defer(
         self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]

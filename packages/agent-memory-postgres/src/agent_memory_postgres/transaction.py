@@ -63,6 +63,8 @@ class PipelinedTransaction:
         if self.failure is not None:
             if statement.verb != "ROLLBACK" or faults.passing(self.failure):
                 raise self.failure
+            with contextlib.suppress(psycopg.Error):
+                self._pipeline.sync()  # Until then the server skips whatever follows an error.
             self.failure = None
         # Whoever sets a savepoint means to catch errors, so these must come where they belong.
         self._patient |= statement.verb == "SAVEPOINT"
