@@ -4,7 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from agent_memory_checkpointer import NotYourThread
+from agent_memory_user.chat import chat
 from tests.support.agents import known
 from tests.support.openai_server import openai_server
 
@@ -36,7 +39,7 @@ def test_the_demo_keeps_its_data_in_the_database_given(cli, memory):
     assert "I live in Oslo" in known(memory, "demo-alice")
 
 
-def test_chat_streams_replies_calls_tools_and_remembers_in_the_next_process(cli, server, memory):
+def test_chat_streams_calls_tools_and_remembers_in_the_next_process(cli, server, memory, db_url):
     server.replies = ["Hello!\nWelcome.", ("remember", {"content": "我养蜜蜂"}), "好\x1b[2J"]
     alice = ["chat", "--user", "alice", "--thread", "monday", *MODEL]
 
@@ -49,8 +52,9 @@ def test_chat_streams_replies_calls_tools_and_remembers_in_the_next_process(cli,
     assert "Lyon" in system["content"]
     assert (first["content"], last["content"]) == ("I live in Lyon.", "And now?")
 
-    refused = cli(*alice, "--user", "bob", input="Hi", env=server.env, check=False)
-    assert refused.returncode == 1 and len(server.requests) == 4
+    env = {**server.env, "AGENT_MEMORY_DB_PATH": db_url}
+    refused = CliRunner().invoke(chat, [*alice[1:], "--user", "bob"], input="Hi", env=env)
+    assert isinstance(refused.exception, NotYourThread) and len(server.requests) == 4
 
 
 @pytest.mark.parametrize(
@@ -61,16 +65,16 @@ def test_chat_streams_replies_calls_tools_and_remembers_in_the_next_process(cli,
         ("nonsense", "PROVIDER:NAME"),
     ],
 )
-def test_a_missing_key_or_package_is_one_line_and_makes_no_file(cli, model, cause):
-    done = cli("chat", "--user", "alice", "--model", model, db="new.db", check=False)
+def test_a_missing_key_or_package_is_one_line_and_makes_no_file(model, cause):
+    done = CliRunner().invoke(chat, ["--user", "alice", "--model", model])
 
     (line,) = done.stderr.splitlines()
-    assert done.returncode == 1 and cause in line and not Path("new.db").exists()
+    assert done.exit_code == 1 and cause in line and list(Path().iterdir()) == []
 
 
-def test_a_refused_key_is_one_line(cli, server):
-    env = {**server.env, "OPENAI_API_KEY": "wrong"}
-    done = cli("chat", "--user", "alice", *MODEL, input="Hi\n", env=env, check=False)
+def test_a_refused_key_is_one_line(server, db_url):
+    env = {**server.env, "OPENAI_API_KEY": "wrong", "AGENT_MEMORY_DB_PATH": db_url}
+    done = CliRunner().invoke(chat, ["--user", "alice", *MODEL], input="Hi\n", env=env)
 
     (line,) = done.stderr.splitlines()
-    assert done.returncode == 1 and "Incorrect API key" in line
+    assert done.exit_code == 1 and "Incorrect API key" in line

@@ -82,13 +82,13 @@ class Extractor:
         """The memories to store, or `None` if the model failed."""
         # Small numbers, because models miscopy long ids.
         numbered = {str(number): entry for number, entry in enumerate(known, 1)}
+        asking = _in_background(
+            lambda: self._structured.invoke(_prompt(said, reply, numbered), _unobserved())
+        )
         try:
-            model, prompt = await offload(
-                lambda: (self._structured, _prompt(said, reply, numbered))
-            )
             answer = await offload(
-                lambda: _in_time(lambda: model.invoke(prompt, _unobserved())),
-                twin=lambda: asyncio.wait_for(model.ainvoke(prompt, _unobserved()), TIMEOUT),
+                lambda: asking.result(TIMEOUT),
+                twin=lambda: asyncio.wait_for(asyncio.wrap_future(asking), TIMEOUT),
             )
             changes = MemoryChanges.model_validate(answer).changes[:MOST_CHANGES]
         except Exception as error:
@@ -119,9 +119,14 @@ def _unobserved() -> RunnableConfig:
     return {"callbacks": [], "tags": ["nostream"], "run_name": "memory_extractor"}
 
 
-def _in_time(call: Callable[[], Any]) -> Any:
-    """A blocking call cannot be cancelled, so it is left to a thread that holds up no exit."""
+def _in_background(call: Callable[[], Any]) -> Future[Any]:
+    """Start a call in a thread that can be given up on, and that holds up no exit.
+
+    Async callers use it too: a provider's async client belongs to one event loop, and reads files
+    on that loop when it is first used.
+    """
     outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
@@ -130,7 +135,7 @@ def _in_time(call: Callable[[], Any]) -> Any:
             outcome.set_exception(error)
 
     threading.Thread(target=run, name="agent-memory-extractor", daemon=True).start()
-    return outcome.result(TIMEOUT)
+    return outcome
 
 
 def _lesson(change: Change, known: dict[str, MemoryEntry]) -> Lesson | None:
