@@ -34,7 +34,7 @@ ENCRYPTED = EncryptedSerializer.from_pycryptodome_aes(key=b"k" * 32)
 
 
 @pytest.mark.parametrize("state", [MessagesState, DeltaState, TranscriptState])
-@pytest.mark.parametrize("cache_mb", [32, 0])
+@pytest.mark.parametrize("cache_mb", [16, 0])
 def test_a_message_is_stored_once(open_memory, state, cache_mb):
     memory = open_memory(cache_mb=cache_mb)
     graph = chat(memory.checkpointer, state)

@@ -1,15 +1,16 @@
 import json
+import random
 import time
 from pathlib import Path
 
 import pytest
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph import MessagesState
+from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
 from agent_memory import ConfigError, InvalidInput
-from agent_memory_checkpointer import integrity
+from agent_memory_checkpointer import ThreadDamaged, integrity
 from tests.checkpointer.graphs import (
     DeltaState,
     TranscriptState,
@@ -23,6 +24,7 @@ from tests.checkpointer.graphs import (
     say,
     stored,
     text,
+    workbench,
 )
 
 STATES = [MessagesState, DeltaState, TranscriptState]
@@ -118,6 +120,58 @@ def test_deleting_an_earlier_run_leaves_later_states_whole(saver, state):
     assert contents(graph.get_state(on("t")).values) == dialogue(*"abc")
     saver.delete_for_runs(["c"])
     assert say(graph, on("t"), "d") == dialogue(*"ad")
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.stress) for n in range(1, 30))]
+)
+def test_deleting_any_runs_changes_no_state_that_stays(open_memory, saver, seed):
+    rng, graph = random.Random(seed), workbench(saver)
+    for run in range(14):
+        past = list(graph.get_state_history(on("t"), limit=5))
+        start = rng.choice(past).config["configurable"] if past and rng.random() < 0.2 else {}
+        order = {"order": (rng.choice(["say", "say", "rewrite", "send", "subgraph"]), run)}
+        config = {"configurable": {"thread_id": "t", **start, "run_id": str(run)}}
+        graph.invoke(order, config, durability=rng.choice(["sync", "exit"]))
+
+    def states(graph):
+        return {
+            (past.metadata["run_id"], past.created_at): past.values
+            for past in graph.get_state_history(on("t"))
+        }
+
+    expected = states(graph)
+    for _ in range(3):
+        runs = [str(run) for run in rng.sample(range(14), 3)]
+        saver.delete_for_runs(runs)
+        expected = {key: values for key, values in expected.items() if key[0] not in runs}
+        assert states(workbench(open_memory().checkpointer)) == expected
+
+
+@pytest.mark.parametrize("durability", ["exit", "async"])
+def test_a_delta_channel_in_a_subgraph_survives_pruning(saver, durability):
+    outer = StateGraph(MessagesState).add_node("inner", chat(True, DeltaState))
+    graph = outer.add_edge(START, "inner").compile(saver)
+    for turn in range(1, 5):
+        assert say(graph, on("t"), str(turn), durability=durability)[:2] == dialogue("1")
+        inner = on("t", checkpoint_ns="inner")
+        before = graph.get_state(inner).values
+        saver.prune(["t"])
+
+        assert graph.get_state(inner).values == before
+        assert contents(before)[-1] == f"You said: {turn}"
+
+
+def test_a_run_whose_history_was_deleted_under_it_does_not_read_back_shorter(saver):
+    def delete(_):
+        saver.delete_thread("t")
+        return {"messages": [AIMessage("still here")]}
+
+    graph = StateGraph(DeltaState).add_node(delete).add_edge(START, "delete").compile(saver)
+    say(graph, on("t"), "hello", durability="sync")
+
+    with pytest.raises(ThreadDamaged, match="'t'"):
+        graph.get_state(on("t"))
 
 
 def test_a_mistaken_call_deletes_nothing(saver):

@@ -48,9 +48,9 @@ class Archive:
     cache: Cache
     inline_transcripts: bool = False
 
-    def drafter(self, thread_id: str) -> Drafter:
-        known = self.cache.peek(thread_id)
-        return Drafter(self.packer, known.seq_of if known else (), compact=self.settings.compact)
+    @property
+    def drafter(self) -> Drafter:
+        return Drafter(self.packer, compact=self.settings.compact)
 
     def open(
         self, tx: Transaction, row: threads.ThreadRow, user_id: str | None = None
@@ -127,14 +127,13 @@ class Archive:
 
     def prepare(
         self,
-        at: Address,
         checkpoint: Checkpoint,
         found: dict[str, Any],
         configured: Iterable[str],
         versioned: Iterable[str],
     ) -> NewCheckpoint:
         """Serialize a put. `found` is its metadata, of which `configured` may be secrets."""
-        drafter = self.drafter(at.thread_id)
+        drafter = self.drafter
         values = checkpoint["channel_values"]
         appends = transcripts.prepare(drafter, values)
         pointers = {channel: transcripts.pointer(write) for channel, (write, _) in appends.items()}
@@ -157,7 +156,9 @@ class Archive:
             transcripts.store(thread, key, parent_id, new.appends, new.versioned)
         basis = None
         if new.deltas and parent_id and parent_id != new.id:
-            basis = checkpoints.count_writes(tx, Key(at.thread_id, at.ns, parent_id), new.deltas)
+            counts = checkpoints.count_writes(tx, Key(at.thread_id, at.ns, parent_id), new.deltas)
+            # A parent that is not there yet must be there by the time this is read.
+            basis = counts or dict.fromkeys(new.deltas, 0)
         typed = thread.encode(new.draft, basis)
         checkpoints.put(
             tx, thread.id, CheckpointRow(at.ns, new.id, parent_id, *typed, new.metadata)

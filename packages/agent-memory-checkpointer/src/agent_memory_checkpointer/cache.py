@@ -64,7 +64,7 @@ class Cache:
         return self._lock
 
     def peek(self, thread_id: str) -> Known | None:
-        """What was last known, unvalidated: good only as a hint."""
+        """What was last known, unvalidated: good only for who owned it."""
         return self._threads.get(thread_id)
 
     def known(self, thread: ThreadRow, packer: Packer, *, writing: bool) -> Known:

@@ -11,7 +11,7 @@ from .errors import damaged, decoding
 COMPACT = "compact/1"
 """The `type` of a compact row. No serializer knows it, so the stock saver fails on such a row."""
 
-INDEX = "ranges"
+INDEX = "compact/ranges"
 """The `type` of a part that holds ranges, which a row cites as a range of length 0."""
 
 Range = Sequence[int]

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -13,7 +13,7 @@ from agent_memory import Transaction
 from .cache import Cache
 from .envelope import INDEX, Range, batches, part_checksum
 from .errors import damaged, decoding
-from .pieces import Packer, Piece, Typed, image_of, thaws_as_loaded
+from .pieces import Packer, Piece, image_of, thaws_as_loaded
 from .threads import ThreadRow, new_revision
 
 _FANOUT = 16
@@ -32,13 +32,11 @@ class Parts:
         self._known = cache.known(thread, packer, writing=tx.writable)
         self._unclaimed: dict[int, Any] = {}
 
-    def store(
-        self, groups: Sequence[Sequence[Piece]], sealed: Mapping[Piece, Typed]
-    ) -> list[list[Range]]:
+    def store(self, groups: Sequence[Sequence[Piece]]) -> list[list[Range]]:
         """The ranges of each group, after adding the pieces that the thread lacks."""
         if groups and not self._known.key_fits_serde:
             self._fit_key()
-        return [self._fold(_ranges(self._seqs(group, sealed))) for group in groups]
+        return [self._fold(_ranges(self._seqs(group))) for group in groups]
 
     def _fold(self, ranges: list[Range]) -> list[Range]:
         """Move all but the last ranges into parts of their own, as a tree.
@@ -54,21 +52,18 @@ class Parts:
                 for start in range(0, full, _FANOUT)
             ]
             tail = ranges[full:] + tail
-            seqs = self._seqs(indexes, {index: index for index in indexes})
-            ranges = [(seq, 0) for seq in seqs]
+            ranges = [(seq, 0) for seq in self._seqs(indexes)]
         return ranges + tail
 
-    def _seqs(self, pieces: Sequence[Piece], sealed: Mapping[Piece, Typed]) -> list[int]:
+    def _seqs(self, pieces: Sequence[Piece]) -> list[int]:
         seq_of = self._known.seq_of
         seqs = [seq_of.get(piece, 0) for piece in pieces]
         if 0 not in seqs:
             return seqs
-        found = self._find_or_add(
-            [p for p, seq in zip(pieces, seqs, strict=True) if not seq], sealed
-        )
+        found = self._find_or_add([p for p, seq in zip(pieces, seqs, strict=True) if not seq])
         return [seq or found[piece] for piece, seq in zip(pieces, seqs, strict=True)]
 
-    def _find_or_add(self, pieces: list[Piece], sealed: Mapping[Piece, Typed]) -> dict[Piece, int]:
+    def _find_or_add(self, pieces: list[Piece]) -> dict[Piece, int]:
         digests = {piece: self._digest(piece) for piece in pieces}
         seq_by_digest: dict[bytes, int] = {}
         if len(self._known.seq_of) < self._thread.last_part:  # Else the cache has them all.
@@ -84,7 +79,7 @@ class Parts:
         for piece, digest in digests.items():
             if digest not in seq_by_digest:
                 seq_by_digest[digest] = seq = seq + 1
-                type_, value = sealed.get(piece) or self._packer.seal(piece)
+                type_, value = (INDEX, piece[1]) if piece[0] == INDEX else self._packer.seal(piece)
                 rows.append((self._id, seq, digest, part_checksum(seq, type_, value), type_, value))
         if rows:
             self._tx.executemany(

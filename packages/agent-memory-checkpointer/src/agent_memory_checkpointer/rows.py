@@ -1,9 +1,8 @@
 """Checkpoints and values as the `type` and bytes of a row, compact or stock, and back."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef
 from langgraph.constants import START
@@ -21,21 +20,18 @@ from .threads import ThreadRow
 _VERSION_DIGITS = 32
 
 
-@dataclass(slots=True)
-class Draft:
-    """A row serialized ahead of its transaction. Without `groups`, it is a stock row."""
+class Draft(NamedTuple):
+    """A row as it was when its call was made. Without `groups`, it is a stock row."""
 
     typed: Typed
     groups: list[list[Piece]] | None = None
-    sealed: dict[Piece, Typed] = field(default_factory=dict)
 
 
 class Drafter:
-    """Does the serializer's work for pieces that are not in `stored`, which is only a hint."""
+    """Makes drafts, ahead of their transaction."""
 
-    def __init__(self, packer: Packer, stored: Container[Piece] = (), *, compact: bool) -> None:
+    def __init__(self, packer: Packer, *, compact: bool) -> None:
         self._packer = packer
-        self._stored = stored
         self._compact = compact
 
     def value(self, value: Any) -> Draft:
@@ -61,11 +57,7 @@ class Drafter:
         return Draft(typed)
 
     def _draft(self, tree: object, splitter: Splitter) -> Draft:
-        stored, seal = self._stored, self._packer.seal
-        new = {piece for piece in chain.from_iterable(splitter.groups) if piece not in stored}
-        return Draft(
-            self._packer.dump(tree), splitter.groups, {piece: seal(piece) for piece in new}
-        )
+        return Draft(self._packer.dump(tree), splitter.groups)
 
 
 @dataclass(slots=True)
@@ -104,7 +96,7 @@ class OpenThread:
         """The row's columns. Its new parts are stored on the way."""
         if draft.groups is None:
             return draft.typed
-        groups = self._parts.store(draft.groups, draft.sealed)
+        groups = self._parts.store(draft.groups)
         return COMPACT, wrap(Envelope(groups, basis or {}, *draft.typed))
 
     def values(self, rows: Sequence[Typed]) -> list[Any]:

@@ -99,7 +99,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         at, archive = self._address(config), self._archive
         # With the user in the metadata, a stock file made from these rows still tells its owner.
         found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
-        new = archive.prepare(at, checkpoint, found, configurable(config), new_versions)
+        new = archive.prepare(checkpoint, found, configurable(config), new_versions)
         await self._db.awrite(
             partial(archive.put, at=at, new=new), at.user_id, subject=at.thread_id
         )
@@ -116,8 +116,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         at, archive = self._address(config), self._archive
         if at.checkpoint_id is None:
             raise InvalidInput("Writes belong to a checkpoint: give its id in the config.")
-        drafter = archive.drafter(at.thread_id)
-        drafts = [(channel, drafter.value(value)) for channel, value in writes]
+        drafts = [(channel, archive.drafter.value(value)) for channel, value in writes]
         store = partial(archive.put_writes, at=at, task=(task_path, task_id), drafts=drafts)
         await self._db.awrite(store, at.user_id, subject=at.thread_id)
 

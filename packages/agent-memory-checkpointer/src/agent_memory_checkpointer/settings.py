@@ -27,7 +27,7 @@ class CheckpointerSettings(BaseModel):
     )
     owner_check: bool = Field(True, description="Refuse a thread to all users but its owner.")
     cache_mb: float = Field(
-        32, ge=0, description="Megabytes of recent threads to keep in memory, for speed."
+        16, ge=0, description="Megabytes of recent threads to keep in memory, for speed."
     )
     serde: Any = Field(
         None,

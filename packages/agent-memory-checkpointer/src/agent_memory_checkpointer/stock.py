@@ -57,7 +57,7 @@ class Mover:
         for key in keys:
             at = (thread_id, *key)
             for typed in tx.execute(f"SELECT type, {column} FROM {table} {where}", at).fetchall():
-                if draft := self._draft(thread_id, typed, is_checkpoint=table == "checkpoints"):
+                if draft := self._draft(typed, is_checkpoint=table == "checkpoints"):
                     sql = f"UPDATE {table} SET type = ?, {column} = ? {where}"
                     changed += tx.execute(sql, (*thread.encode(draft), *at)).rowcount
             if table == "checkpoints":
@@ -66,9 +66,9 @@ class Mover:
                     tx.execute(f"UPDATE {table} SET metadata = ? {where}", (clean, *at))
         return changed
 
-    def _draft(self, thread_id: str, typed: Typed, *, is_checkpoint: bool) -> Draft | None:
+    def _draft(self, typed: Typed, *, is_checkpoint: bool) -> Draft | None:
         """The row in our format, or `None` if it cannot be converted without loss."""
-        packer, drafter = self._archive.packer, self._archive.drafter(thread_id)
+        packer, drafter = self._archive.packer, self._archive.drafter
         with suppress(Exception):  # Whatever the serializer makes of it, the row can stay as it is.
             value = packer.serde.loads_typed(typed)
             if packer.unseal(*packer.dump(value)) == packer.unseal(*typed):
@@ -108,7 +108,7 @@ class Mover:
                 raise InvalidInput(
                     "The file has compact rows. Make a stock file of it with `threads export`."
                 )
-            draft = self._draft(thread_id, typed, is_checkpoint=is_checkpoint)
+            draft = self._draft(typed, is_checkpoint=is_checkpoint)
             return thread.encode(draft) if draft else typed
 
         added = 0
