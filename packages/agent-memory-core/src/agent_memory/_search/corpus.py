@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,8 +16,14 @@ T = TypeVar("T")
 Scores = NDArray[np.float64]
 """One number for each document of a corpus, in the order of its `ids`."""
 
-_BYTES_PER_DOCUMENT = 400
+Numbers = NDArray[np.integer[Any]]
+
+_BYTES_PER_DOCUMENT = 600
 """Its id, its attributes and what rankers derive from them."""
+
+
+def keys_of(terms: Iterable[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, terms), np.int64)
 
 
 class Corpus:
@@ -36,10 +42,22 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def frequencies(self, term: str) -> Scores:
-        """How often each document has the term."""
-        start, stop = self._hashes.searchsorted([hash(term), hash(term) + 1])
-        return np.bincount(self._places[start:stop], minlength=len(self)).astype(np.float64)
+    @property
+    def postings(self) -> tuple[Numbers, Numbers]:
+        """For each use of a term: the term's key, in rising order, and the place of its document.
+
+        A key means nothing in another process.
+        """
+        return self._hashes, self._places
+
+    def uses(self, terms: Sequence[str] | Numbers) -> tuple[Numbers, Numbers]:
+        """For each use of these terms or keys: which of them it is, and its document's place."""
+        keys = terms if isinstance(terms, np.ndarray) else keys_of(terms)
+        starts = self._hashes.searchsorted(keys)
+        counts = self._hashes.searchsorted(keys, "right") - starts
+        which = np.arange(len(keys)).repeat(counts)
+        entries = np.arange(len(which)) + (starts + counts - counts.cumsum())[which]
+        return which, self._places[entries]
 
     def derived(self, build: Callable[[Corpus], T]) -> T:
         """`build(self)`, worked out once for this version of the scope."""
@@ -84,8 +102,7 @@ class Corpus:
         new.lengths = np.concatenate([self.lengths, lengths])
         places = np.arange(len(self), len(new), dtype=np.int32)
 
-        every_term = itertools.chain.from_iterable(row.terms for row in rows)
-        hashes = np.fromiter(map(hash, every_term), np.int64, int(lengths.sum()))
+        hashes = keys_of(itertools.chain.from_iterable(row.terms for row in rows))
         order = hashes.argsort()
         gaps = self._hashes.searchsorted(hashes[order])
         new._hashes = np.insert(self._hashes, gaps, hashes[order])

@@ -9,16 +9,39 @@ from collections.abc import Sequence
 import Stemmer
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_TOKEN = re.compile(f"([{_UNSPACED}]+)|([^\\W_{_UNSPACED}]+)")
-_PLAIN_WORD = re.compile("[a-z0-9]+")
+# Indic scripts write vowels as marks, which `\w` leaves out.
+_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+# C++ is not C#, and "won't" is not "won".
+_WORD = "[cf](?:\\+\\+|#)|{letter}+(?:'t(?![a-z]))?"
+_TOKEN = re.compile(f"([{_UNSPACED}]+)|({_WORD.format(letter=_LETTER)})")
+_PLAIN_WORD = re.compile(_WORD.format(letter="[a-z0-9]"))
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST_WORD = 64
+
+# A stemmer only strips endings. Forms that are also other words (left, saw, rose) are not here.
+_FORMS = """
+    become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought
+    catch:caught child:children choose:chose,chosen come:came draw:drew,drawn drink:drank
+    drive:drove,driven eat:ate,eaten fall:fell,fallen feel:felt fight:fought find:found
+    fly:flew,flown foot:feet forget:forgot,forgotten get:got,gotten give:gave,given
+    go:went,gone,goes grow:grew,grown hear:heard hold:held keep:kept know:knew,known
+    learn:learnt lose:lost make:made man:men mean:meant meet:met pay:paid ride:rode,ridden
+    run:ran say:said see:seen sell:sold send:sent sing:sang,sung sleep:slept
+    speak:spoke,spoken spend:spent steal:stole,stolen swim:swam take:took,taken teach:taught
+    tell:told think:thought,thoughts throw:threw,thrown tooth:teeth understand:understood
+    wake:woke,woken wear:wore,worn win:won woman:women write:wrote,written
+"""
+_IRREGULAR = {
+    form: base
+    for base, forms in (entry.split(":") for entry in _FORMS.split())
+    for form in forms.split(",")
+}
 
 
 @functools.lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     # A stemmer keeps state, so threads cannot share one. It is cheap to make.
-    stem: str = Stemmer.Stemmer("english", 0).stemWord(word)
+    stem: str = Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word))
     return stem
 
 
@@ -26,7 +49,7 @@ def terms(text: str) -> list[str]:
     """Every term of a text, in order, whatever its letter case, accents or character width."""
     if text.isascii():
         return [_stem(word[:_LONGEST_WORD]) for word in _PLAIN_WORD.findall(text.lower())]
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("’", "'")
     found: list[str] = []
     for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare)):
         if word:
@@ -37,30 +60,39 @@ def terms(text: str) -> list[str]:
     return found
 
 
-_COMMON = frozenset(
+_PARTICLES = frozenset("的了我你您她它们吗呢吧啊呀么这哪什")
+"""Common characters that, unlike 过 in 过敏 or 都 in 成都, are seldom half of a word."""
+
+_COMMON = _PARTICLES.union(
     terms(
-        """a about after again all also am an and any are as at be been before being both but by can
-        could d did do does doing done each for from had has have having he her here hers him his
-        how i if in into is it its just ll m me more most my of on or other our ours re s she should
-        so some such t than that the their them then there these they this those to too us ve very
-        was we were what when where which while who whom whose why will with would you your yours
-        的 了 是 在 我 你 您 他 她 它 们 和 与 吗 呢 吧 啊 呀 么 这 那 哪 什 个 都 也 就 着 过 有
+        """a about after again all also am an and any are as at be because been before being between
+        both but by can could d did do does doing done during each for from had has have having he
+        her here hers him his how i if in into is it its just ll m many me might more most much my
+        of on or other our ours out re s she should since so some such t than that the their them
+        then there these they this those to too up us ve very was we were what when where which
+        while who whom whose why will with would you your yours
+        aren't can't couldn't didn't doesn't don't hasn't haven't isn't wasn't won't wouldn't
+        是 在 他 和 与 那 个 都 也 就 着 过 有 什么 我们 你们 他们 我的 你的 这个 那个 哪个 哪些
         """
-    )
-) | {"什么", "我们", "你们", "他们", "我的", "你的", "这个", "那个", "哪个", "哪些", "怎么"}
+    ),
+    ["怎么"],
+)
 
 
 def keywords(query_terms: Sequence[str]) -> list[str]:
     """The distinct terms worth searching for: common words count only when there is no other."""
     distinct = list(dict.fromkeys(query_terms))
+    if is_one_word(query_terms):
+        return distinct
     return [term for term in distinct if term not in _COMMON] or distinct
 
 
-def parts_of_one_word(query_terms: Sequence[str]) -> tuple[list[str], list[str]] | None:
-    """The characters and the pairs of a query that is one short word such as 咖啡 or 工程师."""
+def is_one_word(query_terms: Sequence[str]) -> bool:
+    """Whether a query is one short word in a script with no spaces, such as 咖啡 or 工程师."""
     size = (len(query_terms) + 1) // 2
     characters, pairs = list(query_terms[:size]), list(query_terms[size:])
-    is_one_run = pairs == list(map(operator.add, characters, characters[1:]))
-    if 2 <= size <= 4 and is_one_run and _COMMON.isdisjoint(characters):
-        return characters, pairs
-    return None
+    return (
+        2 <= size <= 4
+        and pairs == list(map(operator.add, characters, characters[1:]))
+        and (_PARTICLES if size == 2 else _COMMON).isdisjoint(characters)
+    )

@@ -1,40 +1,40 @@
-"""What is indexed of memories and turns, and the order in which a query finds them."""
+"""What is indexed of memories and turns, and the order in which a query finds them.
+
+The rankers are imported by the first search, so that a program that only writes loads no NumPy.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime, tzinfo
+from collections.abc import Iterator
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 from agent_memory import Text
 
+from .indexed import memory_attributes, memory_text, turn_attributes, turn_text
+
 if TYPE_CHECKING:
     from agent_memory.search import Corpus
 
-
-def memory_text(content: str, tags: Sequence[str]) -> str:
-    return " ".join([content, *tags])
-
-
-def memory_attributes(at: datetime) -> int:
-    return int(at.timestamp())
-
-
-def turn_text(speaker: str, text: str) -> str:
-    return f"{speaker}: {text}"
-
-
-def turn_attributes(
-    session_id: str, speaker: str, text: str, at: datetime, position: int
-) -> list[str | int]:
-    return [session_id, speaker, int("?" in text or "？" in text), int(at.timestamp()), position]
+__all__ = [
+    "memory_attributes",
+    "memory_text",
+    "rank_memories",
+    "rank_turns",
+    "turn_attributes",
+    "turn_text",
+]
 
 
 def rank_memories(corpus: Corpus, query: Text, zone: tzinfo) -> Iterator[tuple[Any, float]]:
-    from agent_memory.search import best_first, bm25, cosine, fuse
+    """The id and score of each memory that matches, best first. Dates are read in `zone`."""
+    from . import memories, order
 
-    scores = fuse(bm25([corpus], query), cosine(corpus, query))
-    return ((corpus.ids[place], score) for place, score in best_first(scores))
+    return order.hits(corpus, memories.scores(corpus, query, zone)) if corpus else iter(())
 
 
-rank_turns = rank_memories
+def rank_turns(corpus: Corpus, query: Text, zone: tzinfo) -> Iterator[tuple[Any, float]]:
+    """The id and score of each turn at or beside a match, best first."""
+    from . import order, turns
+
+    return order.hits(corpus, turns.scores(corpus, query, zone)) if corpus else iter(())

@@ -1,0 +1,25 @@
+"""From scores to the order of results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_memory import Text
+from agent_memory.search import Corpus, Matches, Scores, best_first, keywords, scaled
+
+Flags = NDArray[np.bool_]
+
+
+def has_every_keyword(found: Matches, query: Text) -> Flags:
+    return found.coverage() >= max(len(keywords(query.terms)), 1)
+
+
+def put_first(scores: Scores, chosen: Flags) -> Scores:
+    """Raise the chosen above all others, whatever the other signals say."""
+    return scaled(scores + chosen * scores[~chosen].max(initial=0))
+
+
+def hits(corpus: Corpus, scores: Scores) -> Iterator[tuple[Any, float]]:
+    return ((corpus.ids[place], score) for place, score in best_first(scores))
