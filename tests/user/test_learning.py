@@ -123,6 +123,7 @@ def test_a_fact_said_in_five_ways_is_one_memory(memory, alice):
         ("I don't like cats or dogs", ["I don't like cats", "I don't like dogs"]),
         ("I like tea, no sugar", ["I like tea"]),
         ("I love fruit, except bananas", ["I love fruit"]),
+        ("I enjoy keeping a calm, tidy home", ["I enjoy keeping a calm, tidy home"]),
         ("I love fish and chips", ["I love fish and chips"]),
         ("I don't eat meat and love tofu", ["I don't eat meat", "I love tofu"]),
         ("I have a son, allergic to nuts", ["I have a son"]),

@@ -9,7 +9,6 @@ from agent_memory import offload
 from ..records import MemoryEntry
 from .extractor import Extractor
 from .lessons import Learned, Lesson, Retraction
-from .rules import by_rules, readable
 
 __all__ = ["Extractor", "Learned", "Lesson", "Retraction", "learn"]
 
@@ -27,11 +26,16 @@ async def learn(
     The rules always set the name and the preferences. An extractor decides the memories, and the
     rules stand in when it fails.
     """
-    learned = await offload(lambda: by_rules(user_message, feedback or ""))
-    if extractor is None:
-        return learned
-    said = await offload(lambda: readable(f"{user_message}\n{feedback or ''}"))
-    if not said:
+
+    def read() -> tuple[Learned, str]:
+        # Importing the rules compiles their patterns, which a start-up should not wait for.
+        from .rules import by_rules, readable
+
+        said = readable(f"{user_message}\n{feedback or ''}") if extractor else ""
+        return by_rules(user_message, feedback or ""), said
+
+    learned, said = await offload(read)
+    if extractor is None or not said:
         return learned
     lessons = await extractor.lessons(said, assistant_response, await related(said))
     if lessons is not None:

@@ -16,8 +16,6 @@ from agent_memory import get_logger, offload
 
 from ..records import MemoryEntry
 from .lessons import IMPORTANCE, Lesson
-from .rules import as_lesson, readable
-from .secrets import holds_secret
 
 if TYPE_CHECKING:
     from langchain_core.runnables import Runnable, RunnableConfig
@@ -103,6 +101,8 @@ class Extractor:
 
 
 def _prompt(said: str, reply: str, known: dict[str, MemoryEntry]) -> list[tuple[str, str]]:
+    from .rules import readable
+
     turn = {
         "known": [
             {"id": number, "content": entry.content[:LONGEST_MEMORY]}
@@ -139,6 +139,9 @@ def _in_background(call: Callable[[], Any]) -> Future[Any]:
 
 
 def _lesson(change: Change, known: dict[str, MemoryEntry]) -> Lesson | None:
+    from .rules import as_lesson
+    from .secrets import holds_secret
+
     content = " ".join((change.content or "").split())
     if (
         change.action == "nothing"

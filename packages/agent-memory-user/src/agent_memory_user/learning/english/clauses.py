@@ -126,6 +126,7 @@ _PHRASE = compiled(
     r"|strong|sweet|hot|cold|dark|light|big|small|quiet|warm)$"
 )
 _REMARK = re.compile(r", ?[a-z]\S* .+")
+_UNFINISHED = re.compile(r" an? \w+$")
 _PAIR = compiled(FIXED_PAIR)
 _LIST_JOINT = compiled(r",? (?:and|or|nor|&) |, ?")
 _ACTIVITY = re.compile(
@@ -159,7 +160,7 @@ def clauses(sentence: str) -> Iterator[Clause]:
         if index < listed_until:
             continue
         following = pieces[index + 1 : index + 1 + _LONGEST_LIST]
-        rest = _rest_of_list(following)
+        rest = _rest_of_list(text, following)
         listed_until = index + 1 + len(rest)
         subject = _missing_subject(text, first=index == 0, mine=mine)
         readings = [subject + text + "".join(rest)] if rest else []
@@ -212,7 +213,7 @@ def _missing_subject(text: str, *, first: bool, mine: bool) -> str:
     return "I'm " if mine and _PREDICATE.match(text) else ""
 
 
-def _rest_of_list(following: list[tuple[str, str]]) -> list[str]:
+def _rest_of_list(head: str, following: list[tuple[str, str]]) -> list[str]:
     """The ", pollen and dust" after "I'm allergic to cats"."""
     rest: list[str] = []
     for joint, text in following:
@@ -221,7 +222,8 @@ def _rest_of_list(following: list[tuple[str, str]]) -> list[str]:
         if _PREDICATE.match(text) and not _SOMEONE.search(text):
             break
         rest.append(joint + text)
-    # A comma alone may also bring a remark: "I love Paris, beautiful city".
-    if len(rest) == 1 and _REMARK.fullmatch(rest[0]):
+    # A comma alone may also bring a remark: "I love Paris, beautiful city". But it is within
+    # the phrase in "I love a quiet, sunny beach".
+    if len(rest) == 1 and _REMARK.fullmatch(rest[0]) and not _UNFINISHED.search(head):
         return []
     return rest
