@@ -35,9 +35,7 @@ class Batch:
         return self
 
     def _put(self, puts: list[Put]) -> Iterable[Result]:
-        for user_id in {put.user_id for put in puts}:
-            if user_id is not None:
-                self._db.admit(self._tx, user_id)
+        self._db.admit(self._tx, *{put.user_id for put in puts if put.user_id is not None})
         rows = [put.row(self._tick()) for put in puts]
         items.put(self._tx, self._index, rows, [put.text for put in puts])
         if self._cap is not None:

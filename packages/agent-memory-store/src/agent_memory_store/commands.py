@@ -8,7 +8,15 @@ from typing import Any
 import click
 
 from agent_memory import AgentMemory, InvalidInput
-from agent_memory.cli import confirm, json_option, pass_memory, progress, show, yes_option
+from agent_memory.cli import (
+    confirm,
+    json_option,
+    must_exist,
+    pass_memory,
+    progress,
+    show,
+    yes_option,
+)
 
 from .namespaces import Namespace, as_label
 
@@ -138,6 +146,7 @@ def put(
 @click.argument("key")
 @yes_option
 @json_option
+@must_exist
 @pass_memory
 def delete(memory: AgentMemory, namespace: str, key: str) -> None:
     """Delete one item."""

@@ -102,7 +102,8 @@ def _from_stock(
                 with _located(f"{path}, the item {row['key']!r} in {row['prefix']!r}"):
                     record = dict(row) | {"value": _json(row["value"])}
                     record["namespace"] = record.pop("prefix")
-                    if (ttl := record.pop("ttl_minutes", None)) and ttl > 0:
+                    ttl = record.pop("ttl_minutes", None)
+                    if isinstance(ttl, int | float) and ttl > 0:
                         record["ttl"] = ttl
                     yield parse(record)
         except (sqlite3.DatabaseError, IndexError) as error:

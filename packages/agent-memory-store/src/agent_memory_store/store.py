@@ -98,7 +98,7 @@ class Store(BaseStore):
             put.text = self._index.prepare(put.words)
             return self._begin(tx).run([put]), put
 
-        batch, put = await self._db.awrite(change)
+        batch, put = await self._db.awrite(change, subject=address[0])
         self._settle(batch)
         await self._index.areindex(put.path, [put.key])
         stored: dict[str, Any] = json.loads(put.value)
@@ -120,9 +120,13 @@ class Store(BaseStore):
         return Results(self._db, kind, serde or BaseCache.serde, self._planner.default_ttl)
 
     async def _run(self, steps: Sequence[Step]) -> list[Result]:
-        writes = any(isinstance(step, Put | Delete) for step in steps)
-        transact = self._db.awrite if writes else self._db.aread
-        return self._settle(await transact(lambda tx: self._begin(tx).run(steps)))
+        def run(tx: Transaction) -> Batch:
+            return self._begin(tx).run(steps)
+
+        for step in steps:
+            if isinstance(step, Put | Delete):
+                return self._settle(await self._db.awrite(run, subject=step.path))
+        return self._settle(await self._db.aread(run))
 
     def _begin(self, tx: Transaction) -> Batch:
         return Batch(tx, self._db, self._index, self._cap)
