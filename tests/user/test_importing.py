@@ -179,6 +179,12 @@ def test_an_import_changes_nothing_the_second_time_even_where_it_merged(memory, 
     assert part(memory) == once
 
 
+def test_turns_with_no_ids_are_imported_once_each(alice, load):
+    turn = {"session_id": "monday", "speaker": "user", "text": "ok"}
+    export = {"format": 1, "plugins": {"user_memory": {"turns": [turn, turn]}}}
+    assert [load(export)["turns_added"] for _ in range(2)] == [2, 0]
+
+
 def test_two_files_that_count_from_one_lose_nothing(alice, load):
     for content in ("tea", "cake", "cake"):
         load({"entries": [{"id": 1, "content": content}]})

@@ -79,9 +79,18 @@ def store(
         if free_id := _free_id(tx, user_id, new):
             placed = new.model_copy(update={"id": free_id})
             added.append(remembering.add(tx, service.memory_index, user_id, placed, text))
+    said = [_identified(turn, place) for place, turn in enumerate(bundle.turns)]
     turn_texts = texts[len(bundle.memories) :]
-    turn_ids = turns.add(tx, service.turn_index, user_id, bundle.turns, turn_texts)
+    turn_ids = turns.add(tx, service.turn_index, user_id, said, turn_texts)
     return Imported(added, sum(map(bool, turn_ids)))
+
+
+def _identified(turn: NewTurn, place: int) -> NewTurn:
+    """With an id, so that a second import knows it. Its place tells it from an equal turn."""
+    if turn.id:
+        return turn
+    derived = ids.derived(place, turn.session_id, turn.speaker, turn.text, clock.micros(turn.at))
+    return turn.model_copy(update={"id": derived})
 
 
 def _free_id(tx: Transaction, user_id: str, new: NewMemory) -> str | None:

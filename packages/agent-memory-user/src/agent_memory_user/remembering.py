@@ -6,15 +6,16 @@ import re
 import unicodedata
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from agent_memory import Index, Text, Transaction
 
 from . import clock, ids, memories, ranking
 from .inputs import Labels, NewMemory, Values, checked
 from .memories import NEWEST_FIRST, OLDEST_FIRST, SELECT, UNEXPIRED
-from .paging import marks
 from .records import MemoryEntry
+
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
@@ -145,30 +146,23 @@ def _merged(old: MemoryEntry, new: MemoryEntry, *, imported: bool) -> MemoryEntr
 
 
 def _write(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
-    changeable: dict[str, Any] = {
-        "memory_key": entry.key,
-        "importance": entry.importance,
-        "vital": int(any(map(_VITAL.search, (entry.content, *entry.tags)))),
-        "access_count": entry.access_count,
-        "created_at": clock.micros(entry.created_at),
-        "last_accessed": clock.micros(entry.last_accessed),
-        "expires_at": clock.micros(entry.expires_at),
-        "tags": json.dumps(entry.tags, ensure_ascii=False),
-        "metadata": json.dumps(entry.metadata, ensure_ascii=False),
-    }
-    row = changeable | {
-        "user_id": user_id,
-        "id": entry.id,
-        "digest": digest(entry.content),
-        "category": entry.category,
-        "superseded_at": clock.micros(entry.superseded_at),
-        "content": entry.content,
-    }
-    updates = ", ".join(f"{column} = excluded.{column}" for column in changeable)
+    vital = any(map(_VITAL.search, (entry.content, *entry.tags)))
+    times = (entry.created_at, entry.last_accessed, entry.expires_at, entry.superseded_at)
     tx.execute(
-        f"INSERT INTO user_memories ({', '.join(row)}) VALUES ({marks(row)})"
-        f" ON CONFLICT (user_id, id) DO UPDATE SET {updates}",
-        list(row.values()),
+        "INSERT INTO user_memories (user_id, id, content, digest, category, memory_key, importance,"
+        " vital, access_count, tags, metadata, created_at, last_accessed, expires_at,"
+        " superseded_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (user_id, id) DO UPDATE SET memory_key = excluded.memory_key,"
+        " importance = excluded.importance, vital = excluded.vital,"
+        " access_count = excluded.access_count, tags = excluded.tags, metadata = excluded.metadata,"
+        " created_at = excluded.created_at, last_accessed = excluded.last_accessed,"
+        " expires_at = excluded.expires_at",
+        (
+            *(user_id, entry.id, entry.content, digest(entry.content), entry.category, entry.key),
+            *(entry.importance, int(vital), entry.access_count),
+            *map(_encode, (entry.tags, entry.metadata)),
+            *map(clock.micros, times),
+        ),
     )
 
 
