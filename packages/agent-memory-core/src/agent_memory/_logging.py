@@ -14,7 +14,7 @@ class _Logger:
         self._name = name
 
     def __getattr__(self, method: str) -> Any:
-        import structlog  # It would be a third of the core's import time, and most runs log nothing.
+        import structlog  # A third of the core's import time, and most runs log nothing.
 
         if structlog.is_configured():
             return getattr(structlog.get_logger(self._name), method)

@@ -13,7 +13,7 @@ _ROWS = 64
 
 
 def for_rows(tx: Transaction, sql: str, row: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
-    """Run `sql` with its `{}` as a list of `row`, once for each few rows, and gather the results."""
+    """Run `sql` with its `{}` as a list of `row`, a few rows at a time, and gather the results."""
     results = []
     for start in range(0, len(rows), _ROWS):
         some = rows[start : start + _ROWS]
