@@ -1,6 +1,7 @@
 """These tests import psycopg only as they run, so that they can be collected without it."""
 
 import pytest
+import structlog
 
 
 @pytest.fixture
@@ -43,3 +44,13 @@ def server(_spare_server):
     yield _spare_server
     _spare_server.stop()
     _spare_server.start()
+
+
+@pytest.fixture
+def logged():
+    """Our log lines, whether or not something has configured structlog."""
+    configured = structlog.is_configured()
+    with structlog.testing.capture_logs() as lines:
+        yield lines
+    if not configured:
+        structlog.reset_defaults()

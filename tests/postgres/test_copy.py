@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import pytest
 from langgraph.types import Command
 
-from agent_memory import MemoryPluginConfig, UserErased, _copying
+from agent_memory import InvalidInput, MemoryPluginConfig, StorageError, UserErased, _copying
 from agent_memory_user import UserMemory
 from tests.checkpointer.graphs import approval, chat, contents, dialogue, on, say
 from tests.support.notebook import install
@@ -33,7 +33,10 @@ def tickets(tmp_path, monkeypatch):
     (site := tmp_path / "site").mkdir()
     install(site, "tickets", TICKETS)
     monkeypatch.syspath_prepend(site)
-    monkeypatch.setenv("PYTHONPATH", str(site))
+
+
+def copy(source, target, progress=lambda total: nullcontext(lambda steps: None)):
+    return _copying.copy(source.plugins, MemoryPluginConfig(db_path=target), progress)
 
 
 def dump(memory):
@@ -65,39 +68,42 @@ def test_everything_arrives_and_a_pending_interrupt_resumes_on_the_server(open_m
         UserMemory(server, "bob").remember("Bob is back")
 
     server.close()
-    cli("copy", "back.db")
+    copy(open_memory(), "back.db")
     back = open_memory("back.db")
     assert dump(back) == dump(open_memory())
     said = say(chat(back.checkpointer), on("chat", "ann"), "Again")
     assert said == dialogue("Hello", "你好\0\1", "Again")
 
 
-def test_a_target_with_data_is_refused_and_left_as_it_was(
-    open_memory, db_url, cli, postgres_server
-):
+def test_a_target_with_data_is_refused_and_left_as_it_was(open_memory, db_url, postgres_server):
     file, server = open_memory("file.db"), open_memory()
     file.store.put(("a",), "key", {"from": "the file"})
     server.store.put(("a",), "key", {"from": "the server"})
     before = dump(file), dump(server)
-    for source, target in (("file.db", db_url), (db_url, "file.db")):
-        done = cli("copy", target, db=source, check=False)
-        assert done.returncode == 1 and "already holds data" in done.stderr
-        assert postgres_server.password not in done.stderr
-    assert "itself" in cli("copy", db_url, check=False).stderr
+    for source, target in ((file, db_url), (server, "file.db")):
+        with pytest.raises(InvalidInput, match="already holds data") as caught:
+            copy(source, target)
+        assert postgres_server.password not in str(caught.value)
+    with pytest.raises(InvalidInput, match="itself"):
+        copy(server, db_url)
     assert (dump(file), dump(server)) == before
 
 
-def test_a_target_that_was_only_opened_is_empty_and_numbers_go_on(
-    tickets, open_memory, db_url, cli
-):
+def test_a_target_that_was_only_opened_is_empty_and_numbers_go_on(tickets, open_memory, db_url):
     def add(tx):
         return tx.execute("INSERT INTO tickets (seat) VALUES (7) RETURNING id").fetchall()
 
     file, server = open_memory("file.db"), open_memory()
     assert [file.db.write(add) for _ in range(2)] == [[(2,)], [(3,)]]
-    file.db.write(lambda tx: tx.execute("CREATE TABLE stray (body TEXT)"))
-    assert "stray" in cli("copy", db_url, db="file.db").stderr
+    assert copy(file, db_url)["tickets"] == 3
     assert server.db.write(add) == [(4,)]
+
+
+def test_a_table_of_no_plugin_is_left_out_with_a_warning(open_memory, db_url, logged):
+    file = open_memory("file.db", enabled_plugins=[])
+    file.db.write(lambda tx: tx.execute("CREATE TABLE stray (body TEXT)"))
+    assert "stray" not in copy(file, db_url)
+    assert [(log["log_level"], log["table"]) for log in logged] == [("warning", "stray")]
 
 
 @pytest.mark.parametrize(
@@ -105,23 +111,25 @@ def test_a_target_that_was_only_opened_is_empty_and_numbers_go_on(
     [("'aisle', NULL", "invalid input syntax"), ("1, '咖啡'", "column scan changed")],
 )
 def test_a_value_that_the_server_would_not_keep_stops_the_whole_copy(
-    tickets, open_memory, db_url, cli, values, cause
+    tickets, open_memory, db_url, values, cause
 ):
     file = open_memory("file.db")
     file.store.put(("a",), "key", {"n": 1})
     file.db.write(lambda tx: tx.execute(f"INSERT INTO tickets (seat, scan) VALUES ({values})"))
-    done = cli("copy", db_url, db="file.db", check=False)
-    assert done.returncode == 1 and "tickets" in done.stderr and cause in done.stderr
+    with pytest.raises(StorageError, match=f"tickets.*{cause}"):
+        copy(file, db_url)
     assert open_memory().store.get(("a",), "key") is None
     file.db.write(lambda tx: tx.execute("DELETE FROM tickets WHERE id > 1"))
-    cli("copy", db_url, db="file.db")
+    assert copy(file, db_url)["long_term_memory"] == 1
 
 
-def test_a_row_that_does_not_arrive_stops_the_copy(open_memory, db_url, cli, outsider):
-    open_memory("file.db").store.put(("a",), "key", {"n": 1})
+def test_a_row_that_does_not_arrive_stops_the_copy(open_memory, db_url, outsider):
+    file = open_memory("file.db")
+    file.store.put(("a",), "key", {"n": 1})
     open_memory().close()
     outsider.execute("CREATE RULE lose AS ON INSERT TO long_term_memory DO INSTEAD NOTHING")
-    assert "1 rows, but 0 arrived" in cli("copy", db_url, db="file.db", check=False).stderr
+    with pytest.raises(StorageError, match="1 rows, but 0 arrived"):
+        copy(file, db_url)
 
 
 def test_a_copy_reports_its_progress_and_holds_only_pages_in_memory(tickets, open_memory, db_url):
@@ -137,7 +145,7 @@ def test_a_copy_reports_its_progress_and_holds_only_pages_in_memory(tickets, ope
             return nullcontext(steps.append)
 
         try:
-            _copying.copy(open_memory(source).plugins, MemoryPluginConfig(db_path=target), progress)
+            copy(open_memory(source), target, progress)
             peak = tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

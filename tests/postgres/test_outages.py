@@ -172,7 +172,7 @@ def test_doctor_finds_an_invalid_index(cli, memory, outsider):
 
 
 def test_one_bad_deferred_write_does_not_take_the_others_with_it(
-    open_db, db_url, open_memory, caplog
+    open_db, db_url, open_memory, logged
 ):
     db, go_on = open_db(db_url), threading.Event()
     memory = open_memory(enabled_plugins=[])
@@ -182,18 +182,18 @@ def test_one_bad_deferred_write_does_not_take_the_others_with_it(
     go_on.set()
     memory.close()
     assert keys(db) == set("abcd")
-    assert caplog.text.count("deferred_write_failed") == 1
+    assert [line["event"] for line in logged] == ["deferred_write_failed"]
 
 
 def test_deferred_writes_do_not_keep_a_memory_open_while_the_server_is_down(
-    server, open_memory, caplog
+    server, open_memory, logged
 ):
     memory = open_memory(server.new_database())
     server.stop()
     for key in range(200):
         memory.db.defer(insert(key))
     memory.close()
-    assert caplog.text.count("deferred_write_failed") == 200
+    assert [line["event"] for line in logged] == ["deferred_write_failed"] * 200
 
 
 def test_a_forked_child_and_its_parent_both_work_and_exit_unclosed(db, db_url):
@@ -218,7 +218,7 @@ def test_a_forked_child_and_its_parent_both_work_and_exit_unclosed(db, db_url):
         assert os.wait()[1] == 0
         assert work("after") == backend
         """,
-        db_url,
+        f"{db_url}?pool_size=1",
     )
     assert process.communicate(timeout=200) == ("", "") and process.returncode == 0
     names = {"before", "child", "after"}

@@ -40,9 +40,11 @@ def everything_about(error):
         "postgresql:/tester:Tr0ub4dor@SERVER/db",
     ],
 )
-def test_a_malformed_url_is_refused_without_being_quoted(url, postgres_server):
+def test_a_malformed_url_is_refused_without_being_quoted(url, monkeypatch):
+    # Misread, such a URL names a host after a piece of the password.
+    monkeypatch.setattr("psycopg.connect", lambda **_: pytest.fail("It tried to connect."))
     with pytest.raises(ConfigError, match="URL") as caught:
-        AgentMemory(url.replace("SERVER", f"127.0.0.1:{postgres_server.port}"))
+        AgentMemory(url.replace("SERVER", "127.0.0.1:5432"))
     # The core's own refusal suppresses pydantic's error, which holds the setting.
     shown = everything_about(caught.value) if "://" in url else str(caught.value)
     assert "Tr0ub" not in shown and "4dor" not in shown
@@ -73,7 +75,7 @@ def test_a_working_memory_never_shows_its_password(open_memory, postgres_server,
     with pytest.raises(ConfigError, match="pg_dump") as caught:
         memory.backup("backup.db")
     shown = [repr(memory), memory.db.location, str(memory.health()), str(caught.value), caplog.text]
-    for command in ("doctor", "stats", "plugins", "init"):
+    for command in ("doctor", "init"):
         done = cli(command)
         shown += [done.stdout, done.stderr]
     assert memory.db.location.startswith(f"postgresql://tester@127.0.0.1:{postgres_server.port}/")

@@ -61,7 +61,7 @@ def _spills(given: dict[str, Any]) -> bool:
         bool(ports and not ports.isdecimal())
         or "@" in given.get("host", "") + given.get("dbname", "")
         or "=" in given.get("host", "") + given.get("dbname", "") + given.get("user", "")
-        or any("password=" in given[name].lower() for name in given if "password" not in name)
+        or any("password=" in value.lower() for value in given.values())
     )
 
 

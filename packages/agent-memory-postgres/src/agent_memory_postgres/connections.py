@@ -113,7 +113,7 @@ class Connections:
                 self._require_server(asked_at)
                 self._pool = ConnectionPool(
                     kwargs={**self._address.parameters, "autocommit": True},
-                    min_size=1,
+                    min_size=0,
                     max_size=self._address.pool_size,
                     configure=lambda connection: _configure(connection, self._settings),
                     reconnect_timeout=0,
