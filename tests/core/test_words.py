@@ -1,0 +1,96 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_memory.search import keywords, matches, terms
+
+
+def corpus_of(db, bodies):
+    index = db.index("i")
+    rows = [("s", n, text, None, None) for n, text in enumerate(index.prepare_many(bodies))]
+    db.write(lambda tx: index.put_many(tx, rows))
+    return db.read(lambda tx: index.corpus(tx, "s"))
+
+
+def found(db, bodies, question):
+    corpus_of(db, bodies)
+    index = db.index("i")
+    query = index.prepare(question, query=True)
+    return [bodies[n] for n, _ in db.read(lambda tx: index.search(tx, "s", query))]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Peanuts", "peanut"),
+        ("bought", "buying"),
+        ("went", "goes"),
+        ("children", "child"),
+        ("thoughts", "thought"),
+        ("CAFÉ", "cafe"),
+        ("cafe\u0301", "caf\u00e9"),
+        ("ＰＹＴＨＯＮ３", "python3"),
+        ("Straße", "strasse"),
+        ("don’t", "don't"),
+        ("user_id", "user-id"),
+        ("ｶﾞｽ", "ガス"),
+    ],
+)
+def test_spellings_of_one_word_give_the_same_terms(one, other):
+    assert terms(one) == terms(other) != []
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("won't", "win"), ("don't", "Don"), ("C++", "C#"), ("C#", "C"), ("काम", "कीमा")],
+)
+def test_other_words_share_no_term(one, other):
+    assert set(terms(one)).isdisjoint(terms(other))
+
+
+def test_unspaced_text_gives_characters_and_pairs_beside_words():
+    assert terms("用Python写代码") == ["用", "python", "写", "代", "码", "写代", "代码"]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.text("acft won'+#_-9Z", max_size=20))
+def test_ascii_splits_alike_beside_other_scripts(text):
+    assert terms(f"{text} 猫") == [*terms(text), "猫"]
+
+
+def test_common_words_are_keywords_only_when_there_is_no_other():
+    assert keywords(terms("What doesn't she like about the tea, the tea?")) == ["like", "tea"]
+    assert keywords(terms("The Who")) == ["the", "who"]
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted", "others"),
+    [
+        ("咖啡", "我喜欢喝咖啡", ["我喜欢咖喱"]),
+        ("工程师", "我是软件工程师", ["我是老师，工作很忙"]),
+        ("上海", "我住在上海", ["早上去了海边"]),
+        ("成都", "我住在成都", ["项目都完成了"]),
+        ("过敏", "我对花生过敏", ["我用敏捷开发"]),
+        ("喝茶", "我常喝绿茶", ["我常喝咖啡"]),
+        ("我的猫", "猫叫咪咪", ["我的车是红的"]),
+    ],
+)
+def test_a_short_chinese_word_does_not_find_words_that_share_a_character(
+    db, question, wanted, others
+):
+    assert found(db, [wanted, *others], question) == [wanted]
+
+
+def test_scores_are_those_of_bm25(db):
+    corpus = corpus_of(db, ["tea tea milk", "tea", "rain rain rain rain rain"])
+    hits = matches([corpus], db.index("i").prepare("tea with milk"))
+    tea, milk = math.log(1 + 1.5 / 2.5), math.log(1 + 2.5 / 1.5)
+    expected = [tea * 2 / (2 + 1.5) + milk / (1 + 1.5), tea / (1 + 1.5 * (0.5 + 0.5 / 3)), 0]
+    assert hits.bm25() == pytest.approx(expected)
+    assert list(hits.coverage()) == [2, 1, 0]
+
+
+def test_text_with_no_words_is_neither_found_nor_a_fault(db):
+    assert found(db, ["?!", "🙂"], "tea") == found(db, ["tea"], "?!") == []
