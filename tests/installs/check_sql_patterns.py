@@ -50,7 +50,7 @@ def test_it_uses_no_private_name_of_another_package(package):
             elif isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "os"):
                 used.add(node.attr)
     assert "AgentMemory" in used
-    assert [name for name in used if name.startswith("_")] == []
+    assert [name for name in used if re.match("_[^_]", name)] == []
 
 
 @contextmanager

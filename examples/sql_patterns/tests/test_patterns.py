@@ -159,7 +159,9 @@ def test_a_question_cannot_end_its_line_or_the_section(filled):
     assert json.loads(line) == {"question": question, "sql": "SELECT 1 < 2"}
 
 
-def test_the_command_adds_finds_and_forgets(location):
+def test_the_command_adds_finds_and_forgets(location, monkeypatch):
+    monkeypatch.setenv("AGENT_MEMORY_ENABLED_PLUGINS", "sql_patterns")
+
     def run(*arguments):
         command = [sys.executable, "-m", "agent_memory", "--db", location, "sql-patterns"]
         command += [*arguments, "--user", "li", "--json"]
