@@ -125,6 +125,7 @@ def test_a_fact_said_in_five_ways_is_one_memory(memory, alice):
         ("I love fruit, except bananas", ["I love fruit"]),
         ("I enjoy keeping a calm, tidy home", ["I enjoy keeping a calm, tidy home"]),
         ("I love fish and chips", ["I love fish and chips"]),
+        ("i live in st. louis. i love jazz", ["I live in st. louis", "I love jazz"]),
         ("I don't eat meat and love tofu", ["I don't eat meat", "I love tofu"]),
         ("I have a son, allergic to nuts", ["I have a son"]),
         ("我有个儿子，喜欢踢球", ["我有个儿子"]),

@@ -16,7 +16,8 @@ _QUOTED = re.compile(
 )
 _SPOKEN = re.compile(r"\b(?:i|im|my|me|we)\b|[我.,!?。\n]", re.IGNORECASE)
 _SENTENCE_END = re.compile(
-    r"(?<=[。!?\n])(?![!?])|(?<=\.)(?<!\b[A-Z]\.)(?<!\b[DMS][rst]\.)(?<!Mrs\.)(?<!Prof\.)\s"
+    r"(?<=[。!?\n])(?![!?])|(?<=\.)(?<!\b[A-Z]\.)"
+    r"(?i:(?<!\b[dms][rst]\.)(?<!\bft\.)(?<!mrs\.)(?<!prof\.))\s"
     r"|(?<=[a-z\u4e00-\u9fff]\.)(?=I\b|我)"
 )
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+")
