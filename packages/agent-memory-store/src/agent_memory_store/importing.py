@@ -29,6 +29,10 @@ def read(store: Store, path: Path) -> Iterator[tuple[Row, str]]:
         row, put = records.read_item(store._planner, record, now)
         return row, put.words
 
+    if not path.is_file():
+        raise InvalidInput(
+            f"{path} is read twice, so it cannot be a pipe. Save it to a file first."
+        )
     if _is_sqlite(path):
         yield from _from_stock(path, parse)
         return
