@@ -56,8 +56,8 @@ class Corpus:
         starts = self._hashes.searchsorted(keys)
         counts = self._hashes.searchsorted(keys, "right") - starts
         which = np.arange(len(keys)).repeat(counts)
-        entries = np.arange(len(which)) + (starts + counts - counts.cumsum())[which]
-        return which, self._places[entries]
+        entries = np.arange(len(which)) + (starts + counts - counts.cumsum()).repeat(counts)
+        return which, self._places.take(entries)
 
     def derived(self, build: Callable[[Corpus], T]) -> T:
         """`build(self)`, worked out once for this version of the scope."""
@@ -82,13 +82,14 @@ class Corpus:
 
     def _only(self, keep: list[bool]) -> Corpus:
         kept = np.array(keep)
-        moved_to = (kept.cumsum() - 1).astype(np.int32)
+        moved_to = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)
         new = Corpus()
         new.ids = list(itertools.compress(self.ids, keep))
         new.attributes = list(itertools.compress(self.attributes, keep))
         new.lengths = self.lengths[kept]
-        entries = kept[self._places]
-        new._hashes, new._places = self._hashes[entries], moved_to[self._places[entries]]
+        moved = moved_to.take(self._places)
+        entries = moved >= 0
+        new._hashes, new._places = self._hashes[entries], moved[entries]
         for embedder, (places, matrix) in self._vectors.items():
             if (rows := kept[places]).any():
                 new._vectors[embedder] = moved_to[places[rows]], matrix[rows]

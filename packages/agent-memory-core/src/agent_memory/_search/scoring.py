@@ -3,7 +3,6 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,40 +17,37 @@ log = get_logger("agent_memory")
 _SATURATION = 1.5
 
 
-@dataclass(frozen=True)
 class Matches:
-    """The uses of a query's keywords. A ranker may move or weigh them before it scores them."""
+    """Where a query's keywords are. A ranker may move or weigh the counts, and make another.
 
-    keywords: Numbers
-    """Which keyword each use is of."""
-    places: Numbers
-    """The document that each use counts for."""
-    weights: Scores
-    """How much each use counts."""
-    lengths: Scores
-    """Of every document, matched or not."""
+    `keywords`, `places` and `counts` say which keyword is in which document how often; the counts
+    of a pair that is given twice are added. `lengths` are those of all documents, matched or not.
+    """
+
+    def __init__(self, keywords: Numbers, places: Numbers, counts: Scores, lengths: Scores) -> None:
+        pairs = keywords * len(lengths) + places
+        order = pairs.argsort()
+        firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+        self.keywords: Numbers = keywords[order[firsts]]
+        self.places: Numbers = places[order[firsts]]
+        self.counts: Scores = np.add.reduceat(counts[order], firsts)
+        self.lengths = lengths
 
     def bm25(self, length_weight: float = 0.5) -> Scores:
         """Each document's BM25. With a `length_weight` of 0, a long one loses nothing."""
         size = len(self.lengths)
         if not len(self.places):
             return np.zeros(size)
-        keywords, places, counts = self._counted()
-        having = np.bincount(keywords, np.minimum(counts, 1))
+        having = np.bincount(self.keywords, np.minimum(self.counts, 1))
         rarity = np.log(1 + (size - having + 0.5) / (having + 0.5))
-        damping = 1 - length_weight + length_weight * self.lengths[places] / self.lengths.mean()
-        gains = rarity[keywords] * counts / (counts + _SATURATION * damping)
-        return np.bincount(places, gains, size).astype(np.float64)
+        relative = self.lengths[self.places] / self.lengths.mean()
+        damping = _SATURATION * (1 - length_weight + length_weight * relative)
+        gains = rarity[self.keywords] * self.counts / (self.counts + damping)
+        return np.bincount(self.places, gains, size).astype(np.float64)
 
     def coverage(self) -> Numbers:
         """How many of the keywords each document has."""
-        return np.bincount(self._counted()[1], minlength=len(self.lengths))
-
-    def _counted(self) -> tuple[Numbers, Numbers, Scores]:
-        pairs = self.keywords * len(self.lengths) + self.places
-        distinct, which = np.unique(pairs, return_inverse=True)
-        keywords, places = np.divmod(distinct, len(self.lengths))
-        return keywords, places, np.bincount(which, self.weights).astype(np.float64)
+        return np.bincount(self.places, minlength=len(self.lengths))
 
 
 def matches(corpora: Sequence[Corpus], query: Text) -> Matches:
@@ -71,10 +67,10 @@ def _as_one_word(found: Matches, wanted: Sequence[str]) -> Matches:
     """咖喱 shares a character with 咖啡, but is another word. Yet 喝绿茶 may stand for 喝茶."""
     is_pair = np.array([len(term) == 2 for term in wanted])
     if len(paired := found.places[is_pair[found.keywords]]):
-        keep = np.isin(found.places, paired)
+        keep = np.bincount(paired, minlength=len(found.lengths))[found.places] > 0
     else:
         keep = found.coverage()[found.places] == np.count_nonzero(~is_pair)
-    return Matches(found.keywords[keep], found.places[keep], found.weights[keep], found.lengths)
+    return Matches(found.keywords[keep], found.places[keep], found.counts[keep], found.lengths)
 
 
 def cosine(corpus: Corpus, query: Text) -> Scores:

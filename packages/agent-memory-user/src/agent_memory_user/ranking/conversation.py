@@ -53,8 +53,9 @@ class Conversation:
     def with_neighbours(self, found: Matches) -> Matches:
         """A reply seldom repeats the words of what it replies to, so lend them to it."""
         keywords = np.tile(found.keywords, len(_SHARES))
-        places, weights = self._reached[:, found.places], self._shares[:, found.places]
-        return Matches(keywords, places.ravel(), weights.ravel(), found.lengths)
+        places = self._reached[:, found.places]
+        counts = self._shares[:, found.places] * found.counts
+        return Matches(keywords, places.ravel(), counts.ravel(), found.lengths)
 
     def spread(self, scores: Scores) -> Scores:
         """Each turn's score, plus the same shares of its neighbours'."""
@@ -64,7 +65,7 @@ class Conversation:
     def by_session(self, found: Matches) -> Matches:
         """As if each session were one document."""
         lengths = np.bincount(self.sessions, found.lengths).astype(np.float64)
-        return Matches(found.keywords, self.sessions[found.places], found.weights, lengths)
+        return Matches(found.keywords, self.sessions[found.places], found.counts, lengths)
 
     def said_by_one_of(self, words: Sequence[str]) -> Flags:
         wanted = set(words)
@@ -85,6 +86,6 @@ def _telling(name: list[str]) -> list[str]:
 def _new_words(corpus: Corpus, spoken: NDArray[np.intp]) -> Scores:
     """How many terms each turn was the first to use."""
     keys, places = corpus.postings
-    starts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
+    starts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1) != 0)
     firsts = np.minimum.reduceat(spoken.argsort()[places], starts)
     return np.bincount(spoken[firsts], minlength=len(corpus)).astype(np.float64)

@@ -49,13 +49,13 @@ def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
 
 def _resemblance(corpus: Corpus, seed: int) -> Scores:
     keys, places = corpus.postings
-    own = np.unique(keys[places == seed])
+    own = keys[np.flatnonzero(places == seed)]
     counts = keys.searchsorted(own, "right") - keys.searchsorted(own)
-    rare = counts <= _RARE * len(corpus)
+    rare = (counts <= _RARE * len(corpus)) & (np.diff(own, prepend=own[:1] - 1) != 0)
     which, sharing = corpus.uses(own[rare])
     # Whole numbers add up alike in any order, and the order of keys differs between processes.
-    bits = np.rint(np.log2(len(corpus) / counts[rare]))
-    shared = np.bincount(sharing, bits[which] ** 2, len(corpus))
+    weights = np.rint(np.log2(len(corpus) / counts[rare])) ** 2
+    shared = np.bincount(sharing, weights.take(which), len(corpus))
     shared[seed] = 0
-    resemblance: Scores = shared / np.sqrt(corpus.lengths.clip(1) * max(corpus.lengths[seed], 1))
+    resemblance: Scores = shared / np.sqrt(np.maximum(corpus.lengths * corpus.lengths[seed], 1))
     return resemblance

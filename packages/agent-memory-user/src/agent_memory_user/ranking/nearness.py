@@ -35,8 +35,8 @@ def nearness(
 
 def _years_around(times: Scores) -> set[int]:
     """With those on each side, since 2 January is near 31 December."""
-    years = np.unique(times.astype("datetime64[s]").astype("datetime64[Y]")).astype(int) + 1970
-    around = {int(year) + step for year in years for step in (-1, 0, 1)}
+    years = set((times / (365.2425 * DAY) + 1970).astype(int).tolist())
+    around = {year + step for year in years for step in (-1, 0, 1)}
     return {year for year in around if MINYEAR <= year < MAXYEAR}
 
 
