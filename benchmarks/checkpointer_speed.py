@@ -76,6 +76,10 @@ async def ours_async(path):
         yield memory.checkpointer
 
 
+def in_memory(_):
+    return InMemorySaver()
+
+
 def turns_a_second(saver_on, folder, chats, turns):
     async def talk(graph, user, count):
         config = new_thread(user)
@@ -126,15 +130,20 @@ def main():
             rows.append([f"Turn {turn} of a chat", f"`{peer}`", *medians, speedup])
 
         for turns in (2,) if options.quick else (5, 20):
-            savers = {"peer": AsyncSqliteSaver.from_conn_string, "ours": ours_async}
+            # InMemorySaver shows the ceiling: most of a turn is LangGraph's own work.
+            peers = {
+                "AsyncSqliteSaver": AsyncSqliteSaver.from_conn_string,
+                "InMemorySaver": in_memory,
+            }
+            savers = {"ours": ours_async, **peers}
             rates = interleave(
                 {n: partial(turns_a_second, s, folder, chats, turns) for n, s in savers.items()},
                 rounds,
             )
-            medians = [f"{statistics.median(rates[n]):.0f} turns/s" for n in savers]
-            speedup = ratio(rates["ours"], rates["peer"])
-            work = f"{chats} chats at once, {turns} turns each"
-            rows.append([work, "`AsyncSqliteSaver`", *medians, speedup])
+            for peer in peers:
+                medians = [f"{statistics.median(rates[n]):.0f} turns/s" for n in (peer, "ours")]
+                work = f"{chats} chats at once, {turns} turns each"
+                rows.append([work, f"`{peer}`", *medians, ratio(rates["ours"], rates[peer])])
 
     print_table(["Work, 1 kB of text a turn", "Peer", "Its figure", "Ours", "Times as fast"], rows)
     print(

@@ -14,6 +14,7 @@ from agent_memory import AgentMemory, ConfigError, InvalidInput, Transaction, Us
 from agent_memory.cli import (
     confirm,
     json_option,
+    must_exist,
     pass_memory,
     printable,
     progress,
@@ -111,6 +112,7 @@ def list_(memory: AgentMemory, user: str | None, limit: int | None) -> None:
 @threads_group.command("show")
 @click.argument("thread_id")
 @json_option
+@must_exist
 @pass_memory
 def show_(memory: AgentMemory, thread_id: str) -> None:
     """Show a thread's owner, size and latest state."""
@@ -148,6 +150,7 @@ def _lines(channel: str, value: Any) -> list[tuple[str, Any]]:
 @click.argument("thread_ids", metavar="THREAD_ID...", nargs=-1, required=True)
 @yes_option
 @json_option
+@must_exist
 @pass_memory
 def delete(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
     """Delete threads, with their whole history."""
@@ -167,6 +170,7 @@ def delete(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
 @_user
 @yes_option
 @json_option
+@must_exist
 @pass_memory
 def prune(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> None:
     """Keep only the latest state of the threads named, or of all."""
@@ -180,6 +184,7 @@ def prune(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> N
 @threads_group.command()
 @_thread_ids
 @json_option
+@must_exist
 @pass_memory
 def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
     """Rewrite the stock saver's rows as compact ones. `export` is the way back."""
@@ -210,6 +215,7 @@ def import_(memory: AgentMemory, file: Path) -> None:
 @_thread_ids
 @_user
 @json_option
+@must_exist
 @pass_memory
 def export(memory: AgentMemory, file: Path, thread_ids: Sequence[str], user: str | None) -> None:
     """Write threads to a new FILE that LangGraph's SqliteSaver reads."""
