@@ -132,6 +132,13 @@ async def test_ids_keep_their_slashes_under_a_prefix_and_a_mount(host, memory):
     assert UserMemory(memory, "team/小伟%41").recall()[0].content == "Here"
 
 
+@pytest.mark.parametrize("tail", ["/memory/search", "/context"])
+@pytest.mark.parametrize(("length", "status"), [(32_000, 200), (32_001, 422)])
+async def test_a_query_is_taken_up_to_its_limit(host, tail, length, status):
+    answer = await client(host(), "alice").get(path("alice", tail), params={"query": "a" * length})
+    assert answer.status_code == status
+
+
 async def test_the_apps_dependency_overrides_apply(host):
     app = host()
     app.dependency_overrides[signed_in] = lambda: "alice"

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
 from starlette.requests import ClientDisconnect
 
 from ..limits import MAX_CONTENT, MAX_LABEL, MAX_TAGS
@@ -20,6 +20,11 @@ MAX_BODY_BYTES = 2**20
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 
 
+def at_most(length: int) -> WithJsonSchema:
+    """A long limit, in words: tools that make requests from a schema stall on such a maxLength."""
+    return WithJsonSchema({"type": "string", "description": f"At most {length:,} characters."})
+
+
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -27,7 +32,7 @@ class Body(BaseModel):
 class MemoryBody(Body):
     """Something to remember."""
 
-    content: str = Field(min_length=1, max_length=MAX_CONTENT, examples=["Lives in Lyon"])
+    content: Annotated[str, Field(max_length=MAX_CONTENT), at_most(MAX_CONTENT)]
     category: Label = "fact"
     importance: float = Field(0.5, ge=0, le=1)
     tags: list[Label] | None = Field(None, max_length=MAX_TAGS)

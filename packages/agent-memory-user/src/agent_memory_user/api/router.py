@@ -25,7 +25,7 @@ MAX_OFFSET = 10**9
 MAX_BUDGET = 100_000
 
 UserId = Annotated[str, Path(description="Percent-encoded, a slash as `%2F`.")]
-Words = Annotated[str, Query(max_length=MAX_QUERY)]
+Words = Annotated[str, Query(max_length=MAX_QUERY), bodies.at_most(MAX_QUERY)]
 Category = Annotated[str, Query(max_length=MAX_LABEL, description="Only this category.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
