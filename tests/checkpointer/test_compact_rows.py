@@ -4,7 +4,7 @@ from contextlib import closing
 from typing import Annotated
 
 import pytest
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage, HumanMessageChunk
 from langgraph.checkpoint.base import empty_checkpoint
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
@@ -104,6 +104,25 @@ def test_a_change_that_equality_would_miss_is_saved(saver, before, after):
     for config, flag in ((first, before), (second, after)):
         (loaded,) = saver.get(config)["channel_values"]["messages"]
         assert repr(loaded.additional_kwargs["flag"]) == repr(flag)
+
+
+@pytest.mark.parametrize("position", [0, 63, 64, 139])
+def test_any_change_to_one_message_of_a_long_chat_is_saved(saver, position):
+    messages = [HumanMessage(text(n, 100), id=str(n)) for n in range(140)]
+    config = put(saver, on("t"), messages=messages)
+    for change in (
+        lambda message: setattr(message, "content", "edited"),
+        lambda message: message.additional_kwargs.update(flag=1),
+        lambda message: message.additional_kwargs.update(flag=True),
+        lambda message: setattr(message, "__class__", HumanMessageChunk),
+        lambda message: setattr(message, "mood", "an extra field"),
+        lambda message: setattr(message, "mood", {"a set"}),
+    ):
+        change(messages[position])
+        config = put(saver, config, messages=messages)
+
+        expected = saver.serde.loads_typed(saver.serde.dumps_typed(messages))
+        assert repr(saver.get(config)["channel_values"]["messages"]) == repr(expected)
 
 
 def test_a_message_reads_back_as_the_serializer_gives_it(saver):

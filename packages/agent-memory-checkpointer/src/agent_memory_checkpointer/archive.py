@@ -127,20 +127,23 @@ class Archive:
 
     def prepare(
         self,
+        thread_id: str,
         checkpoint: Checkpoint,
         found: dict[str, Any],
         configured: Iterable[str],
         versioned: Iterable[str],
     ) -> NewCheckpoint:
         """Serialize a put. `found` is its metadata, of which `configured` may be secrets."""
-        drafter = self.drafter
+        drafter, known = self.drafter, self.cache.peek(thread_id)
         values = checkpoint["channel_values"]
         appends = transcripts.prepare(drafter, values)
         pointers = {channel: transcripts.pointer(write) for channel, (write, _) in appends.items()}
         versions = checkpoint.get("channel_versions", ())
         return NewCheckpoint(
             checkpoint["id"],
-            drafter.checkpoint({**checkpoint, "channel_values": values | pointers}),
+            drafter.checkpoint(
+                {**checkpoint, "channel_values": values | pointers}, known.recent if known else ()
+            ),
             metadata.dump(found, frozenset(configured)),
             found.get("run_id"),
             [c for c in deltas.declared(found) if c in versions and c not in values],

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import OrderedDict, deque
+from collections.abc import Sequence
 
 from .pieces import Packer, Piece
 from .threads import ThreadRow
@@ -29,8 +30,15 @@ class Known:
         """Where a piece is stored."""
         self.piece_at: dict[int, Piece] = {}
         """What a part loads as, which a serializer need not make the same as what was put."""
+        self.recent: Sequence[Piece] = ()
+        """The last list of messages that was put or read, as a guess at the next."""
         self.size = 0
         self.charged = 0
+
+    def note(self, pieces: Sequence[Piece]) -> None:
+        # A short list is a step's update, and the chat itself is the better guess.
+        if isinstance(pieces[0][0], type) and 2 * len(pieces) >= len(self.recent):
+            self.recent = pieces
 
     def stored(self, piece: Piece, seq: int) -> None:
         self.seq_of[piece] = seq
@@ -64,7 +72,7 @@ class Cache:
         return self._lock
 
     def peek(self, thread_id: str) -> Known | None:
-        """What was last known, unvalidated: good only for who owned it."""
+        """What was last known, unvalidated: good only for its owner, and for guesses."""
         return self._threads.get(thread_id)
 
     def known(self, thread: ThreadRow, packer: Packer, *, writing: bool) -> Known:

@@ -4,9 +4,10 @@ A node of the tree is a list that starts with its tag. Where the splits fall dec
 is shared between checkpoints, never what is read back.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -15,7 +16,7 @@ from langgraph.types import Overwrite, Send
 
 from agent_memory import LimitExceeded
 
-from .pieces import Packer, Piece
+from .pieces import Packer, Piece, have_images
 
 MAX_STATE_BYTES = 256 * 2**20
 """The most that one checkpoint or one write may hold."""
@@ -27,6 +28,10 @@ _SMALL = 100
 
 _KEYS = 32
 """How many keys of nested dicts get a node each. Larger dicts become two lists."""
+
+
+_BLOCK = 64
+"""How many messages are compared with a guess at once."""
 
 
 class Tag(IntEnum):
@@ -44,9 +49,10 @@ class Tag(IntEnum):
 
 
 class Splitter:
-    """Collects the pieces of one row."""
+    """Collects the pieces of one row. `recent` is a guess at how its longest chat begins."""
 
-    def __init__(self, packer: Packer) -> None:
+    def __init__(self, packer: Packer, recent: Sequence[Piece] = ()) -> None:
+        self._recent = recent
         self.groups: list[list[Piece]] = []
         self._freeze = packer.freeze
         self._room = MAX_STATE_BYTES
@@ -74,11 +80,26 @@ class Splitter:
     def _list(self, items: list[Any]) -> Node:
         if type(items[0]) is Send:
             return [Tag.LIST.value, [self.split(item) for item in items]]
-        if isinstance(items[-1], BaseMessage) or (size := self._typical_size(items)) > _SMALL * 2:
+        if isinstance(items[-1], BaseMessage):
+            return self._chat(items)
+        if (size := self._typical_size(items)) > _SMALL * 2:
             return self._cite(Tag.ITEMS, items, items)
         step = 16 if size > 16 else 256
         chunks = (items[start : start + step] for start in range(0, len(items), step))
         return self._cite(Tag.CHUNKS, items, chunks)
+
+    def _chat(self, messages: list[Any]) -> Node:
+        pieces: list[Piece] = []
+        before = self._room
+        for start in range(0, len(messages), _BLOCK):
+            block = messages[start : start + _BLOCK]
+            guess = self._recent[start : start + len(block)]
+            if have_images(block[: len(guess)], guess):
+                pieces += guess
+                self._spend(sum(map(len, map(itemgetter(1), guess))))
+                del block[: len(guess)]
+            pieces += map(self._counted, block)
+        return self._node(Tag.ITEMS, messages, pieces, before)
 
     def _typical_size(self, items: list[Any]) -> float:
         sample = items[:: len(items) // 4 + 1]
@@ -95,17 +116,24 @@ class Splitter:
         return [Tag.TABLE.value, self._list(list(entries)), self._list(list(entries.values()))]
 
     def _cite(self, tag: Tag, whole: Any, values: Iterable[Any]) -> Node:
-        pieces, room = [], self._room
-        for value in values:
-            pieces.append(piece := self._piece(value))
-            room -= len(piece[1])
-            if room < 0:
-                raise too_large()
-        size, self._room = self._room - room, room
-        if size < _SMALL:
+        before = self._room
+        return self._node(tag, whole, list(map(self._counted, values)), before)
+
+    def _node(self, tag: Tag, whole: Any, pieces: list[Piece], room_before: int) -> Node:
+        if room_before - self._room < _SMALL:
             return [Tag.INLINE.value, whole]
         self.groups.append(pieces)
         return [tag.value, len(self.groups) - 1]
+
+    def _counted(self, value: Any) -> Piece:
+        piece = self._piece(value)
+        self._spend(len(piece[1]))
+        return piece
+
+    def _spend(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise too_large()
 
     def _piece(self, value: Any) -> Piece:
         if type(value) in (str, bytes) and len(value) > MAX_STATE_BYTES:

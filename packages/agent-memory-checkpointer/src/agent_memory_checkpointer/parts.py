@@ -36,6 +36,8 @@ class Parts:
         """The ranges of each group, after adding the pieces that the thread lacks."""
         if groups and not self._known.key_fits_serde:
             self._fit_key()
+        for group in groups:
+            self._known.note(group)
         return [self._fold(_ranges(self._seqs(group))) for group in groups]
 
     def _fold(self, ranges: list[Range]) -> list[Range]:
@@ -130,9 +132,13 @@ class Parts:
         self._load(chain.from_iterable(chain.from_iterable(seqs)))
         return seqs
 
-    def values(self, seqs: Iterable[int]) -> list[Any]:
-        thaw, piece_at, unclaimed = self._packer.thaw, self._known.piece_at, self._unclaimed
-        return [unclaimed.pop(seq) if seq in unclaimed else thaw(piece_at[seq]) for seq in seqs]
+    def values(self, seqs: list[int]) -> list[Any]:
+        thaw, unclaimed = self._packer.thaw, self._unclaimed
+        self._known.note(pieces := list(map(self._known.piece_at.__getitem__, seqs)))
+        return [
+            unclaimed.pop(seq) if seq in unclaimed else thaw(piece)
+            for seq, piece in zip(seqs, pieces, strict=True)
+        ]
 
     def _unfold(self, ranges: Sequence[Range]) -> list[int]:
         self._load(first for first, count in ranges if not count)

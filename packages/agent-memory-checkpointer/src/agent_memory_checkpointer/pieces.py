@@ -5,12 +5,15 @@ msgpack of a message's fields, takes a tenth of that. So every put takes the ima
 to learn which are new, and never relies on an object's identity, which mutation would not change.
 """
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import ormsgpack
 from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
+from pydantic import BaseModel
 
 from agent_memory import LimitExceeded
 
@@ -33,7 +36,15 @@ _EXACT = (
     | ormsgpack.OPT_PASSTHROUGH_UUID
 )
 
-_set = object.__setattr__
+_FIELDS, _FIELDS_SET, _EXTRA, _PRIVATE = _SLOTS = (
+    "__dict__",
+    "__pydantic_fields_set__",
+    "__pydantic_extra__",
+    "__pydantic_private__",
+)
+_set_fields, _set_fields_set, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__ for slot in _SLOTS
+)
 
 
 def image_of(value: Any) -> Piece | None:
@@ -50,6 +61,23 @@ def image_of(value: Any) -> Piece | None:
     except ormsgpack.MsgpackEncodeError:
         pass
     return None
+
+
+def have_images(messages: list[Any], images: Sequence[Piece]) -> bool:
+    """Whether `image_of` would give just these, found in one pass with no Python for each."""
+    count = len(messages)
+    if not count or count != len(images):
+        return False
+    classes, expected = zip(*images, strict=True)
+    if tuple(map(type, messages)) != classes:
+        return False
+    if list(map(attrgetter(_EXTRA, _PRIVATE), messages)) != [({}, None)] * count:
+        return False
+    try:
+        packed = ormsgpack.packb(list(map(vars, messages)), option=_EXACT)
+    except ormsgpack.MsgpackEncodeError:
+        return False
+    return packed == ormsgpack.packb([None] * count)[:-count] + b"".join(expected)
 
 
 def thaws_as_loaded(value: Any) -> bool:
@@ -80,10 +108,10 @@ class Packer:
         if kind is None:
             return fields
         message = object.__new__(kind)
-        _set(message, "__dict__", fields)
-        _set(message, "__pydantic_fields_set__", set(fields))
-        _set(message, "__pydantic_extra__", {})
-        _set(message, "__pydantic_private__", None)
+        _set_fields(message, fields)
+        _set_fields_set(message, set(fields))
+        _set_extra(message, {})
+        _set_private(message, None)
         return message
 
     def seal(self, piece: Piece) -> Typed:

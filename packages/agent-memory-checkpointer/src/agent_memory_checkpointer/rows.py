@@ -40,10 +40,10 @@ class Drafter:
         splitter = Splitter(self._packer)
         return self._draft(splitter.split(value), splitter)
 
-    def checkpoint(self, checkpoint: Mapping[str, Any]) -> Draft:
+    def checkpoint(self, checkpoint: Mapping[str, Any], recent: Sequence[Piece] = ()) -> Draft:
         if not self._compact:
             return self._stock(checkpoint)
-        splitter = Splitter(self._packer)
+        splitter = Splitter(self._packer, recent)
         nodes = {
             channel: splitter.split(value, states=int(channel == START))
             for channel, value in checkpoint["channel_values"].items()

@@ -99,7 +99,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         at, archive = self._address(config), self._archive
         # With the user in the metadata, a stock file made from these rows still tells its owner.
         found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
-        new = archive.prepare(checkpoint, found, configurable(config), new_versions)
+        new = archive.prepare(at.thread_id, checkpoint, found, configurable(config), new_versions)
         await self._db.awrite(
             partial(archive.put, at=at, new=new), at.user_id, subject=at.thread_id
         )
