@@ -140,8 +140,8 @@ def test_words_are_lent_to_two_turns_on_each_side_in_the_same_session_only(ada):
     ],
 )
 def test_the_speaker_that_a_query_names_beats_a_mention_of_them(ada, speakers, query):
-    talk(ada, "a", "tea", speakers=speakers[:1])
-    talk(ada, "b", f"tea, {speakers[0]}", speakers=speakers[1:], at=on(1, 2))
+    talk(ada, "a", "tea", speakers=speakers[:1], at=on(1, 2))
+    talk(ada, "b", f"tea, {speakers[0]}", speakers=speakers[1:])
     assert said(ada, query)[0] == "tea"
 
 
