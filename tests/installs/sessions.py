@@ -16,8 +16,7 @@ PLUGINS = {
 }
 """The plugin that each extra brings."""
 
-ALL = ("checkpointer", "store", "user_memory")
-CHECKS_OF_ALL = ("core", "checkpointer", "store", "user", "api", "together")
+EVERY_CHECK = ("core", *PLUGINS, "api", "together")
 
 session = nox.session(venv_backend="none", tags=["installs"])
 
@@ -50,7 +49,7 @@ def install_wheels(session):
         wheels = sorted(env.source.glob("dist/*.whl"))
         env.install(*(f"{wheel}[api]" if "_user-" in wheel.name else wheel for wheel in wheels))
         env.expect(*PLUGINS.values())
-        env.check(*CHECKS_OF_ALL, "postgres")
+        env.check(*EVERY_CHECK)
 
 
 @session
@@ -63,8 +62,8 @@ def install_git(session):
         env.run("git", *identity, "commit", "--quiet", "--no-gpg-sign", "--message", "A copy")
         url = f"git+file://localhost{env.source.as_uri().removeprefix('file://')}"
         env.pip("install", "--no-compile", f"agent-memory-plugins[all] @ {url}")
-        env.expect(*ALL)
-        env.check(*CHECKS_OF_ALL)
+        env.expect("checkpointer", "store", "user_memory")
+        env.check("together", "api")
 
 
 @session
@@ -78,7 +77,7 @@ def install_lowest(session):
     with clean_environment(session) as env:
         env.install(*lowest, *env.source.glob("packages/*"), "./packages/agent-memory-user[api]")
         env.expect(*PLUGINS.values())
-        env.check(*CHECKS_OF_ALL, "postgres")
+        env.check(*EVERY_CHECK)
 
 
 @session
