@@ -100,6 +100,20 @@ def test_a_clash_is_retried_even_if_the_function_wraps_its_error(db, outsider):
     assert db.write(add_one) == (11,)
 
 
+def test_a_race_for_a_key_is_not_reported_as_a_duplicate(db):
+    rivals = [lambda tx: tx.execute("INSERT INTO t VALUES ('a', 1) ON CONFLICT DO NOTHING")]
+
+    def insert_if_absent(tx):
+        absent = not tx.execute("SELECT 1 FROM t WHERE k = 'a'").fetchall()
+        if rivals:
+            together(1, lambda _: db.write(rivals.pop()))
+        if absent:
+            tx.execute("INSERT INTO t VALUES ('a', 2)")
+
+    db.write(insert_if_absent)
+    assert rows(db) == {"a": 1}
+
+
 def test_a_read_sees_one_snapshot(db):
     def look_twice(tx):
         before = tx.execute("SELECT COUNT(*) FROM t").fetchone()

@@ -6,10 +6,10 @@ to short ones for ever, so every write also holds a gate, shared. One that keeps
 gate for itself and runs alone, as migrations do.
 """
 
-import contextlib
 import random
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 import psycopg
@@ -84,42 +84,63 @@ class Attempts:
         always_alone: bool = False,
     ) -> T:
         connections = self._writers if writable else self._readers
-        alone, reconnected, losses, first_failure = always_alone, False, 0, None
-        troubled_for = 0.0
+        setbacks = _Setbacks(self._location, writable=writable, patience=patience)
         while True:
             try:
                 with connections.borrowed() as connection:
                     began = time.monotonic()
-                    # The gate opens only once all who hold it are done, and some may be slow.
-                    with _gate(connection, troubled_for / 4) if alone else contextlib.nullcontext():
+                    alone = always_alone or (writable and setbacks.starving)
+                    # The gate is free only once all who hold it are done, and some may be slow.
+                    with _gate(connection, setbacks.seconds / 4) if alone else nullcontext():
                         return _attempt(connection, fn, writable=writable)
             except _Failed as failed:
-                error, committing = failed.error, failed.committing
-            now = time.monotonic()
-            first_failure = first_failure or now
-            troubled_for = now - first_failure
-            if faults.lost(error) and committing:
-                raise faults.OutcomeUnknown(
-                    f"The connection to {self._location} was lost during a commit, so the write "
-                    "may or may not have been saved. Read it back before you repeat it."
-                )
-            if faults.lost(error) and not reconnected:
-                reconnected = True
-                continue
-            if not (faults.outrun(error) or faults.blocked(error)):
-                raise faults.explained(self._location, error, writable=writable)
-            if troubled_for >= patience or (faults.blocked(error) and not writable):
-                raise faults.trouble(
-                    self._location,
-                    error,
-                    "Nothing was changed. Another transaction is in the way: find it in "
-                    "pg_stat_activity, end it, and try again.",
-                )
-            # Running alone is no help against a lock: its holder holds the gate too.
-            losses = losses + 1 if faults.outrun(error) else 0
-            starving = losses >= _LOSSES_BEFORE_GATE and troubled_for >= _SECONDS_BEFORE_GATE
-            alone = always_alone or (writable and starving)
-            time.sleep(random.uniform(0, min((now - began) * 2 ** min(losses, 10), _LONGEST_PAUSE)))
+                failure = failed
+            setbacks.note(failure)
+            longest = (time.monotonic() - began) * 2 ** min(setbacks.losses, 10)
+            time.sleep(random.uniform(0, min(longest, _LONGEST_PAUSE)))
+
+
+class _Setbacks:
+    """The failed attempts of one call, and whether another is worth making."""
+
+    def __init__(self, location: str, *, writable: bool, patience: float) -> None:
+        self._location, self._writable, self._patience = location, writable, patience
+        # An idle connection may have died unnoticed, and the server reports some races for a key
+        # as a duplicate. If either happens twice, it is no such accident.
+        self._excuses = [faults.lost, faults.duplicate]
+        self._since: float | None = None
+        self.seconds = 0.0
+        self.losses = 0
+
+    @property
+    def starving(self) -> bool:
+        return self.losses >= _LOSSES_BEFORE_GATE and self.seconds >= _SECONDS_BEFORE_GATE
+
+    def note(self, failure: _Failed) -> None:
+        """Raises what the caller should hear, if that was the last attempt."""
+        error = failure.error
+        self._since = self._since or time.monotonic()
+        self.seconds = time.monotonic() - self._since
+        if faults.lost(error) and failure.committing:
+            raise faults.OutcomeUnknown(
+                f"The connection to {self._location} was lost during a commit, so the write "
+                "may or may not have been saved. Read it back before you repeat it."
+            )
+        for excuse in self._excuses:
+            if excuse(error):
+                self._excuses.remove(excuse)
+                return
+        if not (faults.outrun(error) or faults.blocked(error)):
+            raise faults.explained(self._location, error, writable=self._writable)
+        if self.seconds >= self._patience or (faults.blocked(error) and not self._writable):
+            raise faults.trouble(
+                self._location,
+                error,
+                "Nothing was changed. Another transaction is in the way: find it in "
+                "pg_stat_activity, end it, and try again.",
+            )
+        # Running alone is no help against a lock: its holder holds the gate too.
+        self.losses = self.losses + 1 if faults.outrun(error) else 0
 
 
 def _attempt(connection: Connection, fn: Callable[[Transaction], T], *, writable: bool) -> T:
@@ -141,7 +162,7 @@ def _attempt(connection: Connection, fn: Callable[[Transaction], T], *, writable
     return result
 
 
-@contextlib.contextmanager
+@contextmanager
 def _gate(connection: Connection, wait: float) -> Iterator[None]:
     """Keep all other writes out. It is taken before BEGIN, so that the snapshot is not stale."""
     try:

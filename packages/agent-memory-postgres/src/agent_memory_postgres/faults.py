@@ -46,6 +46,10 @@ def blocked(error: psycopg.Error) -> bool:
     return isinstance(error, errors.LockNotAvailable)
 
 
+def duplicate(error: psycopg.Error) -> bool:
+    return isinstance(error, errors.UniqueViolation)
+
+
 def passing(error: psycopg.Error) -> bool:
     return lost(error) or outrun(error) or blocked(error)
 
