@@ -242,15 +242,17 @@ ONE_USER = """
 "path.user_id" = "fuzzed"
 "path.memory_id" = "unknown"
 """
-FUZZING = {
-    "good and bad requests": (ONE_USER, "--exclude-path /users/{user_id} --phases coverage"),
-    "any user id": ("", "--mode positive --phases fuzzing"),
-}
+ALL_BUT_ERASURE = "--exclude-path /users/{user_id} --phases coverage,fuzzing"
 
 
-@pytest.mark.parametrize("kind", FUZZING)
-def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, kind):
-    config, options = FUZZING[kind]
+@pytest.mark.parametrize(
+    ("config", "options"),
+    [
+        pytest.param("", "--mode positive --phases fuzzing", id="any user"),
+        pytest.param(ONE_USER, ALL_BUT_ERASURE, id="bad requests too", marks=pytest.mark.stress),
+    ],
+)
+def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, config, options):
     (tmp_path / "schemathesis.toml").write_text(config)
     header = "Authorization: " + site.key("schemathesis operator", admin=True)["Authorization"]
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"

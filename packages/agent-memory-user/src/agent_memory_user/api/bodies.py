@@ -20,9 +20,10 @@ MAX_BODY_BYTES = 2**20
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 
 
-def at_most(length: int) -> WithJsonSchema:
+def at_most(length: int, least: int = 0) -> WithJsonSchema:
     """A long limit, in words: tools that make requests from a schema stall on such a maxLength."""
-    return WithJsonSchema({"type": "string", "description": f"At most {length:,} characters."})
+    limit = f"At most {length:,} characters."
+    return WithJsonSchema({"type": "string", "minLength": least, "description": limit})
 
 
 class Body(BaseModel):
@@ -32,7 +33,7 @@ class Body(BaseModel):
 class MemoryBody(Body):
     """Something to remember."""
 
-    content: Annotated[str, Field(max_length=MAX_CONTENT), at_most(MAX_CONTENT)]
+    content: Annotated[str, Field(max_length=MAX_CONTENT), at_most(MAX_CONTENT, least=1)]
     category: Label = "fact"
     importance: float = Field(0.5, ge=0, le=1)
     tags: list[Label] | None = Field(None, max_length=MAX_TAGS)
