@@ -97,7 +97,7 @@ async def test_one_callers_error_in_a_shared_commit_is_only_theirs(db, busy_writ
         tx.execute("INSERT INTO t VALUES (?, ?)", ("worse", object()))
 
     calls = [asyncio.ensure_future(db.awrite(fn)) for fn in (insert("a"), bad, insert("b"))]
-    await asyncio.sleep(0)
+    await asyncio.sleep(0.01)
     busy_writer()
     first, failure, last = await asyncio.gather(*calls, return_exceptions=True)
     assert (first, last) == (1, 1)
@@ -113,7 +113,7 @@ async def test_writes_that_wait_together_share_one_commit(db, db_url, busy_write
 
     fns = [*(insert(str(n)) for n in range(20)), committed_so_far]
     calls = [asyncio.ensure_future(db.awrite(fn)) for fn in fns]
-    await asyncio.sleep(0)
+    await asyncio.sleep(0.01)
     busy_writer()
     assert (await asyncio.gather(*calls))[-1] == ["held"]
     assert len(db.read(keys)) == 21
@@ -125,7 +125,7 @@ async def test_a_caller_who_loses_the_whole_transaction_fails_alone(db, busy_wri
         tx.execute("INSERT OR ROLLBACK INTO t VALUES ('held', 0)")
 
     calls = [asyncio.ensure_future(db.awrite(fn)) for fn in (insert("a"), lose, insert("b"))]
-    await asyncio.sleep(0)
+    await asyncio.sleep(0.01)
     busy_writer()
     first, failure, last = await asyncio.gather(*calls, return_exceptions=True)
     assert (first, last, type(failure).__name__) == (1, 1, "IntegrityError")
@@ -190,7 +190,7 @@ async def test_a_cancelled_write_is_whole_or_absent_and_the_next_call_works(db):
 def test_a_loop_that_ends_before_its_write_harms_nobody(db, busy_writer):
     async def abandon():
         task = asyncio.ensure_future(db.awrite(insert("abandoned")))
-        await asyncio.sleep(0)
+        await asyncio.sleep(0.01)
         return task
 
     asyncio.run(abandon())

@@ -18,7 +18,7 @@ def instantiate(
     if not (isinstance(plugin_class, type) and issubclass(plugin_class, MemoryPlugin)):
         raise PluginFailed(f"{plugin_class!r} is not a subclass of agent_memory.MemoryPlugin.")
     plugin = plugin_class()
-    _check_name(plugin.name, taken)
+    check_name(plugin.name, taken)
     if isinstance(plugin.tables, str):
         raise PluginFailed(f"Its tables must be a tuple: write ({plugin.tables!r},).")
     marked = {
@@ -33,7 +33,7 @@ def instantiate(
     return plugin
 
 
-def _check_name(name: object, taken: Container[str]) -> None:
+def check_name(name: object, taken: Container[str]) -> None:
     from ._memory import AgentMemory  # It imports this module, through the manager.
 
     if not (isinstance(name, str) and name.isidentifier()) or name.startswith("_"):

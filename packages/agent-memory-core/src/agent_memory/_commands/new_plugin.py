@@ -12,7 +12,7 @@ import importlib_metadata
 
 from .._errors import InvalidInput, PluginFailed
 from .._extras import BUNDLED
-from .._inspection import _check_name
+from .._inspection import check_name
 from ..cli import json_option, show
 
 _PREFIX = "agent-memory-"
@@ -69,7 +69,7 @@ def _spellings(given: str) -> dict[str, str]:
     if keyword.iskeyword(name) or name.partition("_")[0] == "sqlite":
         raise InvalidInput(f"Python or SQLite reserves the name {name!r}. Choose another.")
     try:
-        _check_name(name, _OURS)
+        check_name(name, _OURS)
     except PluginFailed as error:
         raise InvalidInput(str(error)) from None
     if _command_owner(command) not in (None, package):

@@ -104,7 +104,7 @@ class SqliteEngine(Engine):
     def defer(
         self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
     ) -> None:
-        self._writer.submit(Job(fn, lambda job: failed(job.error) if job.error else None))
+        self._writer.submit([Job(fn, lambda job: failed(job.error) if job.error else None)])
 
     def flush(self) -> None:
         self._writer.flush()

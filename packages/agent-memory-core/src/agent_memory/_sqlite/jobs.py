@@ -43,6 +43,36 @@ class Job(Generic[T]):
         return self._result
 
 
+class Gathering:
+    """Hands over the jobs of one tick of a loop together.
+
+    A thread that started on the first would trade the GIL with the loop at every SQLite call.
+    """
+
+    def __init__(self, hand_over: Callable[[list[Job[Any]]], None]) -> None:
+        self._hand_over = hand_over
+        self._jobs: dict[asyncio.AbstractEventLoop, list[Job[Any]]] = {}
+
+    async def outcome(self, fn: Callable[[Transaction], T]) -> T:
+        loop = asyncio.get_running_loop()
+        done = loop.create_future()
+        if loop not in self._jobs:
+            self._jobs[loop] = []
+            loop.call_soon(self._leave, loop)
+        self._jobs[loop].append(job := Job(fn, done))
+        await done
+        return job.outcome()
+
+    def _leave(self, loop: asyncio.AbstractEventLoop) -> None:
+        jobs = self._jobs.pop(loop)
+        try:
+            self._hand_over(jobs)
+        except RuntimeError as error:  # No thread can start, as when the interpreter is ending.
+            for job in jobs:
+                job.error = error
+            announce(jobs)
+
+
 def announce(jobs: Iterable[Job[Any]]) -> None:
     """Wake the callers of finished jobs, with one wake-up for each event loop."""
     by_loop = defaultdict(list)

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from .._twins import Workers
 from ..engine import Transaction
 from .faults import explained
-from .jobs import Job, announce
+from .jobs import Gathering, Job, announce
 from .pool import Pool
 
 T = TypeVar("T")
 
-_PATIENCE = 0.01
-"""Seconds that a slow read may hold up the others in its batch."""
+_PATIENCE = 0.05
+"""Seconds between looks at whether a slow read holds up the others in its batch."""
 
 
 class Reader:
@@ -25,7 +25,7 @@ class Reader:
         self._path = path
         self._pool = pool
         self._workers = workers
-        self._gathering: dict[asyncio.AbstractEventLoop, deque[Job[Any]]] = {}
+        self._gathering = Gathering(self._start)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
         job = Job(fn)
@@ -33,35 +33,23 @@ class Reader:
         return job.outcome()
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
-        loop = asyncio.get_running_loop()
-        done = loop.create_future()
-        job = Job(fn, done)
-        if loop not in self._gathering:
-            self._gathering[loop] = deque()
-            loop.call_soon(lambda: self._dispatch(loop, self._gathering.pop(loop), deque()))
-        self._gathering[loop].append(job)
-        await done
-        return job.outcome()
+        return await self._gathering.outcome(fn)
 
-    def _dispatch(
-        self, loop: asyncio.AbstractEventLoop, waiting: deque[Job[Any]], finished: deque[Job[Any]]
-    ) -> None:
-        """Start a worker on the batch, and another whenever it has been stuck for a while."""
-        if not waiting:
-            return
-        if len(waiting) > 1 or finished:
-            loop.call_later(_PATIENCE, self._watch, loop, waiting, finished)
-        try:
-            self._workers.submit(lambda: self._run(waiting, finished))
-        except RuntimeError as error:  # The interpreter is shutting down.
-            self._fail(waiting, finished, error)
+    def _start(self, jobs: list[Job[Any]]) -> None:
+        loop, waiting = asyncio.get_running_loop(), deque(jobs)
+        finished: deque[Job[Any]] = deque()
+
+        def watch(waiting_before: int) -> None:
+            """Add a worker only behind one that is stuck: busy ones would fight for the GIL."""
+            if left := len(waiting):
+                if left == waiting_before:
+                    self._workers.submit(lambda: self._run(waiting, finished))
+                loop.call_later(_PATIENCE, watch, left)
             announce(_drained(finished))
 
-    def _watch(
-        self, loop: asyncio.AbstractEventLoop, waiting: deque[Job[Any]], finished: deque[Job[Any]]
-    ) -> None:
-        self._dispatch(loop, waiting, finished)
-        announce(_drained(finished))
+        self._workers.submit(lambda: self._run(waiting, finished))
+        if len(jobs) > 1:
+            loop.call_later(_PATIENCE, watch, len(jobs) - 1)
 
     def _run(self, waiting: deque[Job[Any]], finished: deque[Job[Any]]) -> None:
         connection, sound = None, False
@@ -77,16 +65,13 @@ class Reader:
             connection.rollback()
             sound = not troubled
         except Exception as error:
-            self._fail(waiting, finished, error)
+            for job in _drained(waiting):
+                job.error = explained(error, self._path)
+                finished.append(job)
         finally:
             if connection is not None:
                 self._pool.give_back(connection, writable=False, keep=sound)
         announce(_drained(finished))
-
-    def _fail(self, waiting: deque[Job[Any]], finished: deque[Job[Any]], error: Exception) -> None:
-        for job in _drained(waiting):
-            job.error = explained(error, self._path)
-            finished.append(job)
 
 
 def _drained(jobs: deque[Job[Any]]) -> Iterator[Job[Any]]:

@@ -1,6 +1,5 @@
 """The one writer of a file: writes that wait together share a commit."""
 
-import asyncio
 import contextlib
 import itertools
 import os
@@ -15,7 +14,7 @@ from typing import Any, TypeVar
 from ..engine import Transaction
 from .connection import Connection
 from .faults import explained
-from .jobs import Job, announce
+from .jobs import Gathering, Job, announce
 from .pool import Pool
 
 T = TypeVar("T")
@@ -51,6 +50,7 @@ class Writer:
         self._wal = Path(f"{path}-wal")
         self._wal_limit = _WAL_BYTES
         self._pool = pool
+        self._gathering = Gathering(self.submit)
         self._reset()
 
     def _reset(self) -> None:
@@ -76,18 +76,14 @@ class Writer:
         else:
             done = threading.Event()
             job.waiter = lambda _: done.set()
-            self.submit(job)
+            self.submit([job])
             done.wait()
         return job.outcome()
 
     async def awrite(self, fn: Callable[[Transaction], T]) -> T:
-        done = asyncio.get_running_loop().create_future()
-        job = Job(fn, done)
-        self.submit(job)
-        await done
-        return job.outcome()
+        return await self._gathering.outcome(fn)
 
-    def submit(self, job: Job[Any]) -> None:
+    def submit(self, jobs: list[Job[Any]]) -> None:
         self._follow_fork()
         with self._arrived:
             if not self._serving:
@@ -95,7 +91,7 @@ class Writer:
                     target=self._serve, name="agent-memory-writer", daemon=True
                 ).start()
                 self._serving = True
-            self._queue.append(job)
+            self._queue.extend(jobs)
             self._arrived.notify()
 
     @contextlib.contextmanager
