@@ -19,6 +19,14 @@ from .threads import ThreadRow
 
 _VERSION_DIGITS = 32
 
+_LETTERS = {
+    "channel_values": "C",
+    "channel_versions": "V",
+    "versions_seen": "S",
+    "updated_channels": "U",
+}
+_SWAPS = _LETTERS | {letter: name for name, letter in _LETTERS.items()}
+
 
 class Draft(NamedTuple):
     """A row as it was when its call was made. Without `groups`, it is a stock row."""
@@ -48,7 +56,8 @@ class Drafter:
             channel: splitter.split(value, states=int(channel == START))
             for channel, value in checkpoint["channel_values"].items()
         }
-        return self._draft(_with_versions(checkpoint, _short) | {"channel_values": nodes}, splitter)
+        fields = _with_versions(checkpoint, _short) | {"channel_values": nodes}
+        return self._draft(_with_names_swapped(fields), splitter)
 
     def _stock(self, value: Any) -> Draft:
         typed = self._packer.dump(value)
@@ -114,9 +123,10 @@ class OpenThread:
         envelope = self._envelope(type_, blob)
         with decoding(self.id):
             fields = self._serde.loads_typed((envelope.type, envelope.payload))
-            values = fields["channel_values"]
             if type_ == COMPACT:
-                return Outline(_with_versions(fields, _full), values, envelope)
+                fields = _with_names_swapped(fields)
+                return Outline(_with_versions(fields, _full), fields["channel_values"], envelope)
+            values = fields["channel_values"]
             return Outline(fields, {name: _whole(v) for name, v in values.items()}, envelope)
 
     def checkpoint(self, outline: Outline) -> dict[str, Any]:
@@ -139,6 +149,11 @@ def _whole(value: Any) -> Node:
     if isinstance(value, _DeltaSnapshot):
         return [Tag.SNAPSHOT, [Tag.INLINE, value.value]]
     return [Tag.INLINE, value]
+
+
+def _with_names_swapped(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Long field names as letters, and back. A swap undoes itself, whatever the fields are."""
+    return {_SWAPS.get(name, name): value for name, value in fields.items()}
 
 
 def _with_versions(checkpoint: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
