@@ -23,8 +23,9 @@ def install(session, *groups):
     """Every package, editable, and these dependency groups."""
     editable = [word for name in PACKAGES for word in ("-e", f"packages/agent-memory-{name}")]
     requirements = nox.project.dependency_groups(PROJECT, *groups)
+    session.install(*editable, *requirements)
     # Tests start many processes, each of which would otherwise compile LangChain for itself.
-    session.install(*editable, *requirements, env={"UV_COMPILE_BYTECODE": "1"})
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
 
 
 def pytest(session, *args):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import structlog
 
 from agent_memory import AgentMemory
 
@@ -21,11 +22,12 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(autouse=True)
 def _no_outside_settings(tmp_path, monkeypatch):
-    """Each test runs in an empty folder, and nothing is traced."""
+    """Each test runs in an empty folder, with nothing traced and logging unconfigured."""
     for name in os.environ:
         if name.startswith(("AGENT_MEMORY_", "LANGGRAPH_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
+    structlog.reset_defaults()
 
 
 @pytest.fixture(scope="session")
