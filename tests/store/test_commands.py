@@ -10,6 +10,7 @@ from langgraph.store.sqlite import SqliteStore
 
 from agent_memory import InvalidInput
 from agent_memory_store import commands, user_namespace
+from tests.support.programs import occurrences
 
 LINES = [
     {"namespace": ["users", "ann"], "key": "a", "value": {"text": "喝咖啡\u2028tea"}},
@@ -153,6 +154,16 @@ def test_a_stock_table_in_our_own_file_is_imported_and_reported(open_memory, run
     assert run("import", db_url)["imported"] == 1
     memory = open_memory()
     assert "DROP TABLE store" in memory.db.read(memory.plugins.get("store").memory_check)[0]
+
+
+@pytest.mark.sqlite_only
+def test_erasure_reaches_a_stock_table_in_our_own_file(open_memory, db_url):
+    with SqliteStore.from_conn_string(db_url) as stock:
+        stock.put(("users", "ann-lee", "notes"), "a", {"text": "Quokkas"})
+        stock.put(("users",), "ann-lee", {"text": "Quokkas"})
+        stock.put(("users", "ann-leeds"), "a", {"text": "Wombats"})
+    assert open_memory().erase_user("ann-lee")["store"] == 2
+    assert occurrences(db_url, "Quokkas", "Wombats") == {"Quokkas": 0, "Wombats": 1}
 
 
 def test_another_kind_of_database_is_refused(run, tmp_path):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, hookimpl
 
-from . import cache, clock, items, ownership, retention, schema
+from . import cache, clock, items, leftovers, ownership, retention, schema
 from .embedding import open_index
 from .problems import problems
 from .settings import StoreSettings
@@ -67,7 +67,9 @@ class StorePlugin(MemoryPlugin):
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
         from .user_data import erase
 
-        return erase(tx, self._index, ownership.in_force(tx, self.settings), user_id)
+        owners = ownership.in_force(tx, self.settings)
+        count = erase(tx, self._index, owners, user_id)
+        return count + leftovers.erase(tx, self._db, owners, user_id)
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from agent_memory import Database, Index, Transaction
 
+from . import leftovers
 from .items import NOT_INDEXED
 
 
 def problems(tx: Transaction, db: Database, index: Index) -> Iterator[str]:
-    if {"store", "store_migrations"} <= set(db.tables(tx)):
+    if leftovers.present(tx, db):
         yield (
-            "The table `store` of LangGraph's own store is in this database, and erasure does not "
-            "reach it. Import its items with `agent-memory store import`, then run: "
+            "The table `store` of LangGraph's own store is in this database, where no search or "
+            "export sees it. Import its items with `agent-memory store import`, then run: "
             "DROP TABLE IF EXISTS store_vectors; DROP TABLE store"
         )
     indexed = damaged = 0
