@@ -220,6 +220,11 @@ class TestRestore:
         assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
         assert "later" in host.notebook.all("bob")
 
+    def test_a_backup_needs_no_file_beside_it(self, backup):
+        with closing(sqlite3.connect(f"{backup.as_uri()}?mode=ro", uri=True)) as connection:
+            assert connection.execute("SELECT COUNT(*) FROM pages").fetchone() == (2,)
+            assert list(backup.parent.glob("backup.db*")) == [backup]
+
     def test_a_backup_never_overwrites(self, backup, cli, db_url):
         for target in (backup, db_url):
             assert "already exists" in cli("backup", target, check=False).stderr

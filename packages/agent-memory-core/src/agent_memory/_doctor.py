@@ -18,7 +18,7 @@ Severity = Literal["warning", "problem"]
 
 @dataclass(frozen=True)
 class Finding:
-    """A problem fails the command. A warning is work that is waiting, with nothing damaged."""
+    """A problem fails the command. A warning needs attention, but nothing is damaged."""
 
     check: str
     status: Literal["ok"] | Severity
@@ -28,7 +28,7 @@ class Finding:
 def examine(manager: MemoryPluginManager) -> list[Finding]:
     checks: list[tuple[str, Severity, Callable[[], Sequence[str]]]] = [
         ("integrity", "problem", manager.db._engine.problems),
-        ("file modes", "problem", manager.db._engine.exposures),
+        ("file modes", "warning", manager.db._engine.exposures),
         *((f"plugin {p.name}", "problem", partial(_plugin, manager, p)) for p in manager._all()),
         ("erasable", "problem", partial(_out_of_reach, manager)),
         ("other tables", "warning", partial(_unowned, manager)),
@@ -66,7 +66,7 @@ def _out_of_reach(manager: MemoryPluginManager) -> list[str]:
 def _unowned(manager: MemoryPluginManager) -> list[str]:
     owners = manager.db.read(partial(table_owners, manager))
     return [
-        f"No plugin owns the table {table!r}, so erase_user and copy leave it out. "
+        f"No plugin owns the table {table!r}, so copy leaves it out, and erase_user may. "
         "If it holds users' data, import that and drop the table."
         for table, owner in owners.items()
         if owner is None

@@ -199,6 +199,8 @@ class SqliteEngine(Engine):
                     source.raw.backup(target)
                 finally:
                     self._pool.give_back(source, writable=False)
+                # In WAL mode, it could not be opened in a read-only folder.
+                target.execute("PRAGMA journal_mode = DELETE")
             partial.replace(path)
 
     def overwrite_from(self, source: Path, check: Callable[[], None]) -> None:
