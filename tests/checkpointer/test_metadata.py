@@ -38,7 +38,7 @@ def test_secrets_inside_the_objects_that_a_server_copies_are_not_stored(memory, 
     assert saver.get_tuple(config).metadata == expected
 
 
-RUN = uuid.uuid4()
+RUN = uuid.UUID(int=7)
 ROWS = [
     {"主题": "咖啡", "a.b": 1, "x-y": True, "nested": {"k": [1, 2], "j": None}},
     {"主题": "茶", "a": {"b": 1}, "x-y": 0, "run": RUN, "quo\"te'": "1"},
