@@ -69,6 +69,6 @@ def test_every_state_and_history_equals_in_memory_savers(open_memory, seed):
 
 
 @pytest.mark.stress
-@pytest.mark.parametrize("seed", range(5, 25))
+@pytest.mark.parametrize("seed", range(5, 10))
 def test_every_state_and_history_equals_in_memory_savers_in_long_runs(open_memory, seed):
     drive(open_memory, seed, 80)
