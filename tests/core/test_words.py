@@ -60,6 +60,16 @@ def test_ascii_splits_alike_beside_other_scripts(text):
     assert terms(f"{text} 猫") == [*terms(text), "猫"]
 
 
+def test_words_keep_their_stems_among_more_than_are_remembered():
+    numbers = [str(number) for number in range(60_000)]
+
+    assert terms(" ".join(["running", *numbers, "running"])) == ["run", *numbers, "run"]
+
+
+def test_a_very_long_word_is_cut():
+    assert terms("7" * 10_000) == terms("7" * 10_000 + " é")[:1] == ["7" * 64]
+
+
 def test_common_words_are_keywords_only_when_there_is_no_other():
     assert keywords(terms("What doesn't she like about the tea, the tea?")) == ["like", "tea"]
     assert keywords(terms("The Who")) == ["the", "who"]

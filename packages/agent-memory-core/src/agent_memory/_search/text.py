@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 log = get_logger("agent_memory")
 
 _LONGEST_DOCUMENT = 64 * 2**20
-_QUICK = 5_000
-"""Up to this many characters, splitting takes less than a hand-over to a worker."""
+_QUICK = 20_000
+"""Up to this many characters, splitting holds a loop up no longer than a worker's turn would."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Text as terms: stems of words, and single characters and pairs where no spaces mark words."""
 
-import functools
 import operator
 import re
 import unicodedata
@@ -15,8 +14,10 @@ _LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 _WORD = "[cf](?:\\+\\+|#)|{letter}+(?:'t(?![a-z]))?"
 _TOKEN = re.compile(f"([{_UNSPACED}]+)|({_WORD.format(letter=_LETTER)})")
 _PLAIN_WORD = re.compile(_WORD.format(letter="[a-z0-9]"))
+_SIGNS_AS_SPACES = "".join(each if each.isalnum() else " " for each in map(chr, range(128)))
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST_WORD = 64
+_MOST_STEMS = 50_000
 
 # A stemmer only strips endings. Forms that are also other words (left, saw, rose) are not here.
 _FORMS = """
@@ -38,22 +39,38 @@ _IRREGULAR = {
 }
 
 
-@functools.lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    # A stemmer keeps state, so threads cannot share one. It is cheap to make.
-    stem: str = Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word))
-    return stem
+class _Stems(dict[str, str]):
+    """The stems of recent words. A lookup takes half as long as with `lru_cache`."""
+
+    def __missing__(self, word: str) -> str:
+        if len(word) > _LONGEST_WORD:
+            return self[word[:_LONGEST_WORD]]
+        if len(self) >= _MOST_STEMS:
+            self.clear()
+        # A stemmer keeps state, so threads cannot share one. It is cheap to make.
+        stem: str = Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word))
+        self[word] = stem
+        return stem
+
+
+_stem = _Stems().__getitem__
+
+
+def _plain_words(text: str) -> list[str]:
+    if "'t" in text or "++" in text or "#" in text:
+        return _PLAIN_WORD.findall(text)
+    return text.translate(_SIGNS_AS_SPACES).split()  # The same words, several times as fast.
 
 
 def terms(text: str) -> list[str]:
     """Every term of a text, in order, whatever its letter case, accents or character width."""
     if text.isascii():
-        return [_stem(word[:_LONGEST_WORD]) for word in _PLAIN_WORD.findall(text.lower())]
+        return list(map(_stem, _plain_words(text.lower())))
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("’", "'")
     found: list[str] = []
     for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare)):
         if word:
-            found.append(_stem(word[:_LONGEST_WORD]))
+            found.append(_stem(word))
         else:
             found += run
             found += map(operator.add, run, run[1:])
