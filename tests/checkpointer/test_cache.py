@@ -55,6 +55,31 @@ def test_a_caller_may_mutate_what_it_put_and_what_it_got(saver):
         assert given == values()
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda message: setattr(message, "content", "edited"),
+        lambda message: setattr(message, "mood", "an extra field"),
+        lambda message: message.additional_kwargs.update(count=True),
+        lambda message: message.additional_kwargs.update(count=1.0),
+        lambda message: message.response_metadata.update(tags={"a set"}),
+    ],
+    ids=["content", "extra", "bool", "float", "object"],
+)
+def test_a_change_in_place_to_one_message_of_a_long_chat_is_saved(saver, open_memory, change):
+    messages = [AIMessage(text(n), id=f"{n}", additional_kwargs={"count": 1}) for n in range(150)]
+    messages = saver.get(put(saver, on("t"), messages=messages))["channel_values"]["messages"]
+    others = repr(messages[:70] + messages[71:])
+
+    change(messages[70])
+    config = put(saver, on("t"), messages=messages)
+
+    for reader in (saver, open_memory().checkpointer):
+        found = reader.get(config)["channel_values"]["messages"]
+        assert repr(found.pop(70)) == repr(messages[70])
+        assert repr(found) == others
+
+
 def test_equal_items_come_back_as_separate_objects(saver):
     config = put(saver, on("t"), rows=[{"text": text(0)}, {"text": text(0)}])
 

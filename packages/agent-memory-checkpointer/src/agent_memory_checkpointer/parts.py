@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import ormsgpack
@@ -13,7 +14,7 @@ from agent_memory import Transaction
 from .cache import Cache
 from .envelope import INDEX, Range, batches, part_checksum
 from .errors import damaged, decoding
-from .pieces import Packer, Piece, image_of, thaws_as_loaded
+from .pieces import Packer, Piece, image_of, messages_of, thaws_as_loaded
 from .threads import ThreadRow, new_revision
 
 _FANOUT = 16
@@ -133,8 +134,10 @@ class Parts:
         return seqs
 
     def values(self, seqs: list[int]) -> list[Any]:
-        thaw, unclaimed = self._packer.thaw, self._unclaimed
         self._known.note(pieces := list(map(self._known.piece_at.__getitem__, seqs)))
+        if all(isinstance(kind, type) for kind in set(map(itemgetter(0), pieces))):
+            return messages_of(pieces)
+        thaw, unclaimed = self._packer.thaw, self._unclaimed
         return [
             unclaimed.pop(seq) if seq in unclaimed else thaw(piece)
             for seq, piece in zip(seqs, pieces, strict=True)

@@ -5,7 +5,9 @@ msgpack of a message's fields, takes a tenth of that. So every put takes the ima
 to learn which are new, and never relies on an object's identity, which mutation would not change.
 """
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
@@ -42,9 +44,7 @@ _FIELDS, _FIELDS_SET, _EXTRA, _PRIVATE = _SLOTS = (
     "__pydantic_extra__",
     "__pydantic_private__",
 )
-_set_fields, _set_fields_set, _set_extra, _set_private = (
-    vars(BaseModel)[slot].__set__ for slot in _SLOTS
-)
+_SETTERS = [vars(BaseModel)[slot].__set__ for slot in _SLOTS]
 
 
 def image_of(value: Any) -> Piece | None:
@@ -65,19 +65,33 @@ def image_of(value: Any) -> Piece | None:
 
 def have_images(messages: list[Any], images: Sequence[Piece]) -> bool:
     """Whether `image_of` would give just these, found in one pass with no Python for each."""
-    count = len(messages)
-    if not count or count != len(images):
+    if not messages or len(messages) != len(images):
         return False
     classes, expected = zip(*images, strict=True)
-    if tuple(map(type, messages)) != classes:
-        return False
-    if list(map(attrgetter(_EXTRA, _PRIVATE), messages)) != [({}, None)] * count:
+    # Private attributes come with a class, and one that has an image has none.
+    if tuple(map(type, messages)) != classes or any(map(attrgetter(_EXTRA), messages)):
         return False
     try:
-        packed = ormsgpack.packb(list(map(vars, messages)), option=_EXACT)
+        packed = ormsgpack.packb(list(map(attrgetter(_FIELDS), messages)), option=_EXACT)
     except ormsgpack.MsgpackEncodeError:
         return False
-    return packed == ormsgpack.packb([None] * count)[:-count] + b"".join(expected)
+    return packed == _as_list(expected)
+
+
+def messages_of(images: Sequence[Piece]) -> list[Any]:
+    """The messages that have these images, all new, made with no Python for each."""
+    classes, packed = zip(*images, strict=True)
+    fields = ormsgpack.unpackb(_as_list(packed), ext_hook=ormsgpack.Ext)
+    messages = list(map(object.__new__, classes))
+    slots: list[Iterable[Any]] = [fields, map(set, fields), [{} for _ in fields], repeat(None)]
+    for fill, values in zip(_SETTERS, slots, strict=True):
+        deque(map(fill, messages, values), maxlen=0)
+    return messages
+
+
+def _as_list(packed: Sequence[bytes]) -> bytes:
+    """The msgpack of a list, from that of each of its items."""
+    return b"".join([ormsgpack.packb([None] * len(packed))[: -len(packed)], *packed])
 
 
 def thaws_as_loaded(value: Any) -> bool:
@@ -104,15 +118,9 @@ class Packer:
         kind, data = piece
         if isinstance(kind, str):
             return self._clear.loads_typed((kind, data))
-        fields = ormsgpack.unpackb(data, ext_hook=ormsgpack.Ext)
         if kind is None:
-            return fields
-        message = object.__new__(kind)
-        _set_fields(message, fields)
-        _set_fields_set(message, set(fields))
-        _set_extra(message, {})
-        _set_private(message, None)
-        return message
+            return ormsgpack.unpackb(data, ext_hook=ormsgpack.Ext)
+        return messages_of([piece])[0]
 
     def seal(self, piece: Piece) -> Typed:
         """What is stored. It is made from the piece, as the original may have changed since."""
