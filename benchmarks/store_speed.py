@@ -33,8 +33,8 @@ async def stock(path):
         yield store
 
 
-def workload(each, words, shared):
-    """For each caller, the `(namespace, key, value)` of its items."""
+def workload(each, words, shared, index=None):
+    """For each caller, the `(namespace, key, value, index)` of its items."""
     rng = random.Random(0)
     vocabulary = [
         "".join(rng.choices("aeioubcdfglmnprst", k=rng.randint(3, 9))) for _ in range(3000)
@@ -45,6 +45,7 @@ def workload(each, words, shared):
                 ("notes",) if shared else ("users", f"user-{caller}", "notes"),
                 f"note-{caller}-{number}",
                 {"text": " ".join(rng.choices(vocabulary, k=words)), "number": number},
+                index,
             )
             for number in range(each)
         ]
@@ -56,11 +57,11 @@ async def rates(open_store, work):
     """Puts and gets a second, on a new file."""
 
     async def put(items):
-        for namespace, key, value in items:
-            await store.aput(namespace, key, value)
+        for item in items:
+            await store.aput(*item)
 
     async def get(items):
-        for namespace, key, value in items:
+        for namespace, key, value, _ in items:
             assert (await store.aget(namespace, key)).value == value
 
     found = {}
@@ -94,6 +95,7 @@ def main():
         "a user each, 12 words": workload(each, 12, shared=False),
         "a user each, 150 words": workload(each, 150, shared=False),
         "one namespace, 12 words": workload(each, 12, shared=True),
+        "a user each, 150 words, `index=False`": workload(each, 150, shared=False, index=False),
     }
     print_table(
         (f"{CALLERS} callers", "Call", "Ours, a second", "AsyncSqliteStore", "Ratio (target 1.5)"),

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Mapping
 from uuid import UUID
 
 from ._errors import InvalidInput, LimitExceeded
@@ -45,7 +44,7 @@ def checked_text(value: object, what: str, max_length: int) -> str:
 
 def checked_id(value: object, what: str = "The user id") -> str:
     """An id as text: a non-empty string as it is, an integer's digits, a UUID's usual form."""
-    if isinstance(value, int | UUID) and not isinstance(value, bool):
+    if isinstance(value, (int, UUID)) and not isinstance(value, bool):
         value = str(value)
     text = checked_text(value, what, MAX_ID_BYTES)
     if not text:
@@ -83,12 +82,12 @@ def _least_size(value: object, depth: int, room: int) -> int:
         return len(value) + 2
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"it holds {value}")
-    if value is None or isinstance(value, int | float):
+    if value is None or isinstance(value, (int, float)):
         return 1
     if depth == 0:
         raise RecursionError
     size = 2
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         for key in value:
             if not isinstance(key, str):
                 raise TypeError(f"it has a key of type {type(key).__name__}")

@@ -1,8 +1,9 @@
 """Running the steps of a batch, in order, in one transaction."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from langgraph.store.base import Item, Result, SearchItem
 from pydantic_core import from_json
@@ -13,6 +14,8 @@ from . import clock, finding, items, retention
 from .items import Row
 from .namespaces import namespace_of
 from .steps import Delete, Get, ListNamespaces, Put, Search, Step
+
+T = TypeVar("T")
 
 
 class Batch:
@@ -54,8 +57,9 @@ class Batch:
             if (row := rows.get((get.path, get.key))) is None:
                 yield None
             else:
-                self._use([row], get.refresh)
-                yield Item(**_fields(row))
+                if row.ttl or self._cap:
+                    self._use([row], get.refresh)
+                yield _item(Item, row)
 
     def _search(self, searches: list[Search]) -> Iterable[Result]:
         for search in searches:
@@ -69,7 +73,7 @@ class Batch:
                 hits = (hit for hit in hits if matches(from_json(hit[0].value)))
             page = list(itertools.islice(hits, search.start, search.stop))
             self._use([row for row, _ in page], search.refresh)
-            yield [SearchItem(**_fields(row), score=score) for row, score in page]
+            yield [_item(partial(SearchItem, score=score), row) for row, score in page]
 
     def _list(self, listings: list[ListNamespaces]) -> Iterable[Result]:
         for step in listings:
@@ -94,11 +98,13 @@ _RUNNERS: dict[type, Any] = {
 }
 
 
-def _fields(row: Row) -> dict[str, Any]:
-    return {
-        "namespace": namespace_of(row.path),
-        "key": row.key,
-        "value": from_json(row.value),
-        "created_at": clock.to_datetime(row.created_at),
-        "updated_at": clock.to_datetime(row.updated_at),
-    }
+def _item(kind: Callable[..., T], row: Row) -> T:
+    created = clock.to_datetime(row.created_at)
+    updated = created if row.updated_at == row.created_at else clock.to_datetime(row.updated_at)
+    return kind(
+        namespace=namespace_of(row.path),
+        key=row.key,
+        value=from_json(row.value),
+        created_at=created,
+        updated_at=updated,
+    )

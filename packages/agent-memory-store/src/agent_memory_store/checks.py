@@ -31,7 +31,7 @@ class InvalidNamespace(InvalidInput, InvalidNamespaceError):
 
 def checked_path(namespace: Any) -> str:
     """The stored form of a namespace or of a prefix."""
-    if not isinstance(namespace, tuple | list):
+    if not isinstance(namespace, (tuple, list)):
         raise InvalidNamespace(
             f"A namespace must be a tuple of labels, such as ('notes',), not {namespace!r:.80}."
         )
@@ -75,7 +75,7 @@ def checked_key(key: Any) -> str:
 def checked_value(key: str, value: Any, fields: list[str] | None) -> str:
     """The value as JSON. `fields` are those to be indexed."""
     what = f"The value of the key {key!r}"
-    if not isinstance(value, Mapping):
+    if not isinstance(value, (dict, Mapping)):  # The first is much quicker to check.
         raise InvalidInput(
             f"{what} must be a dict, not {type(value).__name__}. Wrap it, as in {{'value': …}}."
         )

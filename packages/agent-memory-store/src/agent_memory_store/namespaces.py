@@ -31,6 +31,7 @@ def path_of(namespace: Iterable[str]) -> str:
     return "".join([_LOW.sub(_low_escape, label) + " " for label in namespace])
 
 
+@functools.lru_cache(maxsize=4096)
 def namespace_of(path: str) -> Namespace:
     labels = path.split(" ")[:-1]
     return tuple([_LOW_ESCAPE.sub(_unescape, each) for each in labels] if "!" in path else labels)

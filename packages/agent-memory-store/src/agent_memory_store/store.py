@@ -51,7 +51,7 @@ class Store(BaseStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         """Run operations in order, all or none. A read sees the puts before it."""
         steps = [self._planner.step(op) for op in ops]
-        if len(steps) == 1 and isinstance(steps[0], Get | Put) and asyncio._get_running_loop():
+        if len(steps) == 1 and isinstance(steps[0], (Get, Put)) and asyncio._get_running_loop():
             return [await self._convoys.join(steps[0])]
         await prepare(self._index, steps)
         return await self._run(steps)
