@@ -122,13 +122,13 @@ def test_profile_context_summary_and_export_are_those_of_the_python_api(http, me
     assert http.get("/users/alice/context?budget_tokens=0").json() == {"context": ""}
 
 
-def test_reading_a_user_who_does_not_exist_creates_nothing(admin, memory):
+def test_reading_a_user_who_does_not_exist_creates_nothing(admin, memory, open_memory):
     before = all_rows(memory)
     for tail in (tail for method, tail, _ in ROUTES if method == "GET"):
         assert admin.get(path("nobody", tail), params={"query": "x"}).status_code == 200
     assert admin.get("/users/nobody/profile").json()["created_at"] is None
-    memory.db.write(lambda tx: None)  # Deferred writes come before it.
-    assert all_rows(memory) == before
+    memory.close()  # Which waits for deferred writes.
+    assert all_rows(open_memory()) == before
 
 
 def test_erasure_returns_counts_takes_the_keys_and_refuses_later_writes(http, admin, memory, alice):

@@ -24,6 +24,7 @@ JSON = {"Content-Type": "application/json"}
 
 @pytest.fixture(scope="module")
 def site(request, tmp_path_factory):
+    """Tests share it, so they list memories: a recall's count could land during the next test."""
     folder = tmp_path_factory.mktemp("serve")
     db_url = shared_db_url(request, folder)
     with (
@@ -91,11 +92,11 @@ def test_any_id_has_a_path_of_its_own(site, user_id):
     assert site.http.post(
         path(user_id, "/memory"), json={"content": "Here"}, headers=own
     ).is_success
-    assert [entry.content for entry in UserMemory(site.memory, user_id).recall()] == ["Here"]
+    assert [entry.content for entry in UserMemory(site.memory, user_id).list_memories()] == ["Here"]
     assert site.http.get(path(user_id, "/profile"), headers=own).json()["user_id"] == user_id
     assert site.http.delete(path(user_id), headers=site.key("alice")).status_code == 403
     assert site.http.delete(path(user_id), headers=own).json()["user_memory"] == 2
-    assert UserMemory(site.memory, "alice").recall()
+    assert UserMemory(site.memory, "alice").list_memories()
 
 
 MEMORY_FAULTS = {
