@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -65,6 +66,27 @@ async def test_a_cancelled_task_leaves_no_hold_behind(saver):
         await asyncio.wait([task])
         async with saver.ahold("t", timeout=5):
             pass
+
+
+async def test_a_task_cancelled_on_its_way_out_leaves_no_hold_behind(memory):
+    go_on = threading.Event()
+
+    async def hold():
+        async with memory.checkpointer.ahold("t"):
+            # More than there are threads for, so that the lease's return must queue.
+            crowd = asyncio.gather(*(memory.db.awrite(lambda _: go_on.wait(60)) for _ in range(99)))
+            await asyncio.sleep(0.1)
+            left.set_result(crowd)
+
+    left = asyncio.get_running_loop().create_future()
+    task = asyncio.create_task(hold())
+    crowd = await left
+    task.cancel()
+    await asyncio.wait([task])
+    go_on.set()
+    await crowd
+    async with memory.checkpointer.ahold("t", timeout=10):
+        pass
 
 
 def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):

@@ -7,6 +7,7 @@ import random
 import secrets
 import threading
 import time
+from collections.abc import Iterator
 from functools import partial
 
 from agent_memory import AgentMemoryError, Database, InvalidInput, Transaction, get_logger, offload
@@ -37,7 +38,7 @@ class Holds:
         if not (timeout is None or (isinstance(timeout, int | float) and timeout >= 0)):
             raise InvalidInput("timeout must be a number of seconds, 0 or more, or None.")
         holder, started, pause = secrets.token_hex(16), time.monotonic(), 0.005
-        try:
+        with self._given_back_if_cancelled(thread_id, holder):
             while not await self._db.awrite(partial(_take, thread_id, holder)):
                 left = 1 if timeout is None else started + timeout - time.monotonic()
                 if left <= 0:
@@ -47,17 +48,24 @@ class Holds:
                     )
                 nap, pause = min(left, pause * random.uniform(0.5, 1)), min(pause * 2, 0.2)
                 await offload(partial(time.sleep, nap), twin=partial(asyncio.sleep, nap))
-        except asyncio.CancelledError:
-            # The write that was being awaited may still commit.
-            self._db.defer(partial(_give_back, thread_id, holder))
-            raise
         self._keep_alive(thread_id, holder)
         return holder
 
     async def give_back(self, thread_id: str, holder: str) -> None:
         self._held.pop(holder, None)
-        if not await self._db.awrite(partial(_give_back, thread_id, holder)):
+        with self._given_back_if_cancelled(thread_id, holder):
+            was_held = await self._db.awrite(partial(_give_back, thread_id, holder))
+        if not was_held:
             log.warning("hold_lapsed", advice="Another run may have entered the thread meanwhile.")
+
+    @contextlib.contextmanager
+    def _given_back_if_cancelled(self, thread_id: str, holder: str) -> Iterator[None]:
+        """The write that was being awaited may or may not commit. A deferred one comes after it."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            self._db.defer(partial(_give_back, thread_id, holder))
+            raise
 
     def _keep_alive(self, thread_id: str, holder: str) -> None:
         if self._pid != os.getpid():  # The parent's leases, and its renewing thread, are its own.

@@ -59,7 +59,7 @@ class Engine(ABC):
     """Where the data is, for messages. It holds no password."""
 
     def __init__(self) -> None:
-        # Two pools, so that reads do not queue behind writes that wait for a lock.
+        # For subclasses. Two pools, so that reads do not queue behind writes that wait for a lock.
         self._reading = Workers("read")
         self._writing = Workers("write")
 
@@ -71,16 +71,20 @@ class Engine(ABC):
     def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
         """Call `fn` as if no other write ran, perhaps more than once, and commit durably.
 
-        Writes with one `subject` are likely to touch the same rows. It is only a hint.
+        Writes with one `subject` are likely to touch the same rows.
         """
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         """`read`, from an event loop."""
         return await asyncio.wrap_future(self._reading.submit(lambda: self.read(fn)))
 
+    @abstractmethod
     async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
-        """`write`, from an event loop."""
-        return await asyncio.wrap_future(self._writing.submit(lambda: self.write(fn, subject)))
+        """`write`, from an event loop.
+
+        One that is cancelled may still commit, but only ahead of what its caller then defers, or
+        writes with the same `subject`.
+        """
 
     @abstractmethod
     def defer(

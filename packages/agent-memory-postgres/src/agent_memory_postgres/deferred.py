@@ -11,6 +11,7 @@ from agent_memory.engine import Transaction
 
 from .attempts import Attempts
 from .faults import OutcomeUnknown, Unreachable
+from .stragglers import Stragglers
 
 _BATCH = 64
 _BACKLOG = 10_000
@@ -22,8 +23,9 @@ class Job(NamedTuple):
 
 
 class Deferred:
-    def __init__(self, attempts: Attempts) -> None:
+    def __init__(self, attempts: Attempts, stragglers: Stragglers) -> None:
         self._attempts = attempts
+        self._stragglers = stragglers
         self._reset()
 
     def _reset(self) -> None:
@@ -66,6 +68,7 @@ class Deferred:
                 if not (jobs := self._take(_BATCH)):
                     self._thread = None
                     return
+            self._stragglers.wait()
             if len(jobs) == 1 or not self._commit_together(jobs):
                 self._commit_each(jobs)
 

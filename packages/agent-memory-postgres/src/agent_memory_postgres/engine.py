@@ -1,5 +1,6 @@
 """A PostgreSQL database as an `Engine`."""
 
+import asyncio
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager
@@ -15,6 +16,7 @@ from . import address, faults
 from .attempts import Attempts
 from .connections import connect
 from .deferred import Deferred, Job
+from .stragglers import Stragglers, Write
 from .streaming import streaming
 from .transaction import PipelinedTransaction
 from .turns import Turns
@@ -42,14 +44,24 @@ class PostgresEngine(Engine):
         self.location = self._address.location
         self._attempts = Attempts(self._address)
         self._turns = Turns()
-        self._deferred = Deferred(self._attempts)
+        self._stragglers = Stragglers()
+        self._deferred = Deferred(self._attempts, self._stragglers)
         self._disconnect = weakref.finalize(self, self._attempts.close)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
         return self._attempts.read(fn)
 
     def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
-        with self._turns.taken(subject):
+        return self._write(fn, Write(subject))
+
+    async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
+        write = Write(subject)
+        outcome = asyncio.wrap_future(self._writing.submit(lambda: self._write(fn, write)))
+        write.waiter = outcome
+        return await outcome
+
+    def _write(self, fn: Callable[[Transaction], T], write: Write) -> T:
+        with self._stragglers.behind(write), self._turns.taken(write.subject):
             return self._attempts.write(fn)
 
     def defer(

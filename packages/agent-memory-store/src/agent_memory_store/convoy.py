@@ -5,18 +5,21 @@ and their call to the embedder.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
 
 from langgraph.store.base import Result
 
 from agent_memory import Index
 
-from .steps import Step, prepare
+from .items import Address
+from .steps import Put, Step, prepare
 
 _LARGEST = 512
 
 _Waiting = list[tuple[Step, asyncio.Future[Result]]]
+_Place = tuple[asyncio.AbstractEventLoop | None, Address]
 
 
 class Convoys:
@@ -27,6 +30,7 @@ class Convoys:
         self._run = run
         self._forming: dict[tuple[asyncio.AbstractEventLoop, type], _Waiting] = {}
         self._tasks: set[asyncio.Task[Any]] = set()  # A loop holds its tasks only weakly.
+        self._carriers: dict[_Place, dict[asyncio.Future[Result], asyncio.Task[Any]]] = {}
 
     def join(self, step: Step) -> asyncio.Future[Result]:
         loop = asyncio.get_running_loop()
@@ -37,6 +41,32 @@ class Convoys:
             loop.call_soon(self._leave, kind)
         waiting.append((step, result := loop.create_future()))
         return result
+
+    async def outlast_cancelled(self, addresses: Iterable[Address]) -> None:
+        """Wait for puts to these items that were cancelled too late to leave their batch."""
+        if self._carriers:
+            loop = asyncio._get_running_loop()
+            if tasks := {
+                task
+                for address in addresses
+                for put, task in self._carriers.get((loop, address), {}).items()
+                if put.cancelled()
+            }:
+                await asyncio.wait(tasks)
+
+    @contextmanager
+    def _carrying(self, waiting: _Waiting) -> Iterator[None]:
+        loop, task = asyncio.get_running_loop(), cast(asyncio.Task[Any], asyncio.current_task())
+        puts = [((loop, (s.path, s.key)), future) for s, future in waiting if isinstance(s, Put)]
+        for place, put in puts:
+            self._carriers.setdefault(place, {})[put] = task
+        try:
+            yield
+        finally:
+            for place, put in puts:
+                del self._carriers[place][put]
+                if not self._carriers[place]:
+                    del self._carriers[place]
 
     def _leave(self, kind: tuple[asyncio.AbstractEventLoop, type]) -> None:
         waiting = self._forming.pop(kind)
@@ -53,7 +83,8 @@ class Convoys:
             await prepare(self._index, [step for step, _ in waiting])
             # A put that was cancelled meanwhile must not land on top of its caller's next one.
             waiting = [(step, future) for step, future in waiting if not future.done()]
-            results = await self._run([step for step, _ in waiting])
+            with self._carrying(waiting):
+                results = await self._run([step for step, _ in waiting])
         except Exception as error:
             if len(waiting) > 1:
                 # Nothing was written. Alone, only the caller at fault fails.

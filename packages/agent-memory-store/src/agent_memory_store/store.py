@@ -51,6 +51,9 @@ class Store(BaseStore):
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         """Run operations in order, all or none. A read sees the puts before it."""
         steps = [self._planner.step(op) for op in ops]
+        await self._convoys.outlast_cancelled(
+            (step.path, step.key) for step in steps if isinstance(step, (Put, Delete))
+        )
         if len(steps) == 1 and isinstance(steps[0], (Get, Put)) and asyncio._get_running_loop():
             return [await self._convoys.join(steps[0])]
         await prepare(self._index, steps)
@@ -98,6 +101,7 @@ class Store(BaseStore):
             put.text = self._index.prepare(put.words)
             return self._begin(tx).run([put]), put
 
+        await self._convoys.outlast_cancelled([address])
         batch, put = await self._db.awrite(change, subject=address[0])
         self._settle(batch)
         await self._index.areindex(put.path, [put.key])
