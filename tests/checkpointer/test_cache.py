@@ -8,7 +8,8 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
-from agent_memory_checkpointer import checkpoints, integrity
+from agent_memory_checkpointer import checks
+from agent_memory_checkpointer.tables import checkpoints
 from tests.checkpointer.graphs import chat, contents, copies, dialogue, on, put, say, text
 from tests.support import programs
 
@@ -157,7 +158,7 @@ def test_runs_reads_and_prunes_at_once_leave_whole_threads(memory):
             memory.checkpointer.prune(["a", "b"])
 
     assert [run.result() for run in runs] == [dialogue(*said)] * 3
-    assert memory.db.read(lambda tx: list(integrity.problems(tx))) == []
+    assert memory.db.read(lambda tx: list(checks.problems(tx))) == []
 
 
 async def test_many_async_chats_and_sync_calls_share_one_saver(saver):

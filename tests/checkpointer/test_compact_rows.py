@@ -13,7 +13,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Send
 
 from agent_memory import ConfigError, InvalidInput, LimitExceeded
-from agent_memory_checkpointer import layout
+from agent_memory_checkpointer.compact import splitter
 from tests.checkpointer.graphs import (
     DeltaState,
     Ticket,
@@ -224,7 +224,7 @@ def test_what_cannot_be_saved_is_refused_and_nothing_is_written(saver, monkeypat
     loop["self"] = loop
     for _ in range(5000):
         deep = [deep]
-    monkeypatch.setattr(layout, "MAX_STATE_BYTES", 10_000)
+    monkeypatch.setattr(splitter, "MAX_STATE_BYTES", 10_000)
 
     with pytest.raises(InvalidInput, match="Opaque"):
         put(saver, on("t"), value=Opaque(1))

@@ -4,7 +4,7 @@ from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.graph import MessagesState
 
 from agent_memory import StorageError
-from agent_memory_checkpointer import ThreadDamaged, integrity
+from agent_memory_checkpointer import ThreadDamaged, checks
 from tests.checkpointer.graphs import DeltaState, TranscriptState, chat, dialogue, on, say, text
 
 HERE = "thread_id = 'monday'"
@@ -54,7 +54,7 @@ def test_damage_is_an_error_that_names_the_thread(open_memory, saver, sql, state
     with pytest.raises(ThreadDamaged, match="'monday'") as caught:
         list(graph.get_state_history(on("monday")))
     assert isinstance(caught.value, StorageError)
-    (problem,) = memory.db.read(lambda tx: list(integrity.problems(tx)))
+    (problem,) = memory.db.read(lambda tx: list(checks.problems(tx)))
     assert "'monday'" in problem
     assert say(graph, on("tuesday"), "x") == dialogue(text(0), text(1), "x")
     assert memory.erase_user("alice", scrub=False) == {"checkpointer": 2}

@@ -8,7 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.types import Command
 
-from agent_memory_checkpointer import integrity
+from agent_memory_checkpointer import checks
 from tests.checkpointer.graphs import ACTIONS, canonical, history, on, text, view, workbench
 
 CONFIG = on("t")
@@ -60,7 +60,7 @@ def drive(open_memory, seed, steps):
     memories[1].checkpointer.prune(["t"])
     assert history(ours[0], CONFIG)[0][0] == history(ours[1], CONFIG)[0][0]
     assert view(ours[0].get_state(CONFIG)) == latest
-    assert memories[0].db.read(lambda tx: list(integrity.problems(tx))) == []
+    assert memories[0].db.read(lambda tx: list(checks.problems(tx))) == []
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -8,7 +8,8 @@ import pytest
 from langgraph.types import Command
 
 from agent_memory import InvalidInput
-from agent_memory_checkpointer import ThreadBusy, holds
+from agent_memory_checkpointer import ThreadBusy
+from agent_memory_checkpointer.tables import holds
 from tests.checkpointer.graphs import approval, chat, contents, on, say
 from tests.support import programs
 

@@ -10,7 +10,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
 from agent_memory import ConfigError, InvalidInput
-from agent_memory_checkpointer import ThreadDamaged, integrity
+from agent_memory_checkpointer import ThreadDamaged, checks
 from tests.checkpointer.graphs import (
     DeltaState,
     TranscriptState,
@@ -60,7 +60,7 @@ def test_pruning_keeps_the_whole_latest_state(open_memory, state, settings):
         assert [contents(past.values) for past in graph.get_state_history(on("t"))] == [
             dialogue(*said)
         ]
-    assert memory.db.read(lambda tx: list(integrity.problems(tx))) == []
+    assert memory.db.read(lambda tx: list(checks.problems(tx))) == []
 
 
 def test_a_pruned_delta_channel_can_be_rebuilt_from_get_tuple_alone(saver, sql):

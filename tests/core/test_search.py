@@ -6,7 +6,7 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from structlog.testing import capture_logs
 
 from agent_memory import LimitExceeded
-from agent_memory._search import catalog
+from agent_memory._search import cache
 
 TOPICS = [("coffee", "espresso", "咖啡"), ("dog", "puppy", "狗"), ("train", "railway", "火车")]
 
@@ -74,7 +74,7 @@ def test_several_scopes_rank_together(db):
 
 @pytest.mark.parametrize("cache_bytes", [1, 2**20])
 def test_a_cached_scope_always_equals_a_fresh_one(open_memory, monkeypatch, cache_bytes):
-    monkeypatch.setattr(catalog, "_CACHE_BYTES", cache_bytes)
+    monkeypatch.setattr(cache, "_CACHE_BYTES", cache_bytes)
     rng, words = random.Random(1), ["coffee", "dog", "train", "tea", "咖啡", "火车", "rain"]
     watcher, writer = (open_memory(enabled_plugins=[], embed=by_topic).db for _ in range(2))
     for _ in range(150):

@@ -7,7 +7,7 @@ import click
 import pytest
 
 import agent_memory
-from agent_memory import MemoryPluginConfig, MemoryPluginManager, _hookspecs
+from agent_memory import MemoryPluginConfig, MemoryPluginManager, hookspecs
 from agent_memory._commands import build
 from tests.support.programs import ROOT, run
 
@@ -65,7 +65,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_hook_has_an_entry():
-    hooks = [name for name in vars(_hookspecs) if name.startswith("memory_")]
+    hooks = [name for name in vars(hookspecs) if name.startswith("memory_")]
     assert len(hooks) >= 11
     assert [hook for hook in hooks if f"`{hook}" not in docs("hooks")] == []
 

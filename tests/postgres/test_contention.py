@@ -188,7 +188,7 @@ def test_a_write_in_flight_cannot_outlive_its_users_erasure(memory, open_memory)
 
 
 def test_a_lock_that_is_never_released_is_a_storage_error(db, outsider, monkeypatch):
-    monkeypatch.setattr("agent_memory_postgres.attempts.PATIENCE", 0.5)
+    monkeypatch.setattr("agent_memory_postgres.retry.PATIENCE", 0.5)
     with outsider.transaction():
         outsider.execute("LOCK TABLE t IN EXCLUSIVE MODE")
         with pytest.raises(StorageError, match="pg_stat_activity"):

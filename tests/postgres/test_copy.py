@@ -7,7 +7,8 @@ from contextlib import nullcontext
 import pytest
 from langgraph.types import Command
 
-from agent_memory import InvalidInput, MemoryPluginConfig, StorageError, UserErased, _copying
+from agent_memory import InvalidInput, MemoryPluginConfig, StorageError, UserErased
+from agent_memory._operations import copy as _copying
 from agent_memory_user import UserMemory
 from tests.checkpointer.graphs import approval, chat, contents, dialogue, on, say
 from tests.support.notebook import install

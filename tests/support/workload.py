@@ -12,7 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from agent_memory import user_id_of
-from agent_memory._doctor import examine
+from agent_memory._operations.doctor import examine
 from agent_memory_store import user_namespace
 from agent_memory_store.agent import ToolCacheMiddleware
 from agent_memory_user import UserMemory

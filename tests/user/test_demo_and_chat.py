@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from agent_memory_checkpointer import NotYourThread
-from agent_memory_user.chat import chat
+from agent_memory_user.commands.chat import chat
 from tests.support.agents import known
 from tests.support.openai_server import openai_server
 

@@ -8,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from agent_memory import InvalidInput
-from agent_memory_user import UserMemory, commands
+from agent_memory_user import UserMemory
+from agent_memory_user.commands import memories as commands
 
 DATA_AGENT = {
     "user_id": "ana",

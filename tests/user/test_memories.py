@@ -10,8 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent_memory import InvalidInput, LimitExceeded, PluginDisabled, UserErased
-from agent_memory_user import UserMemory, remembering
+from agent_memory_user import UserMemory
 from agent_memory_user.inputs import NewMemory
+from agent_memory_user.memories import add as remembering
 from tests.support.programs import finish, start, tell, wait_until
 
 

@@ -7,8 +7,10 @@ import pytest
 from blockbuster import blockbuster_ctx
 
 from agent_memory import InvalidInput, LimitExceeded
-from agent_memory_user import Preferences, Session, Turn, UserMemory, interactions, preferences
+from agent_memory_user import Preferences, Session, Turn, UserMemory
+from agent_memory_user import learn as interactions
 from agent_memory_user.learning import Learned, Lesson
+from agent_memory_user.profiles import preferences
 
 
 def hour(number):

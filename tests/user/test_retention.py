@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agent_memory import ConfigError
-from agent_memory_user import UserMemory, UserMemoryPlugin, retention
+from agent_memory_user import UserMemory, UserMemoryPlugin
+from agent_memory_user.memories import retention
 from tests.support.programs import wait_until
 
 

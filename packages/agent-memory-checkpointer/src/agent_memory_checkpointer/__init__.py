@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from agent_memory import lazy_exports
 
 from .errors import NotYourThread, ThreadBusy, ThreadDamaged
-from .factory import get_checkpointer  # Not lazy: the server looks in the module's `__dict__`.
 from .plugin import CheckpointerPlugin
-from .threads import ThreadInfo
+from .server import get_checkpointer  # Not lazy: the server looks in the module's `__dict__`.
+from .tables.threads import ThreadInfo
 
 if TYPE_CHECKING:
     from .saver import Checkpointer

@@ -22,12 +22,12 @@ from agent_memory.cli import (
     yes_option,
 )
 
-from . import checkpoints, threads
 from .errors import NotYourThread, ThreadDamaged
+from .tables import checkpoints, threads
 
 if TYPE_CHECKING:
     from .saver import Checkpointer
-    from .stock import Mover
+    from .transfer.sqlite_saver import Mover
 
 _thread_ids = click.argument("thread_ids", metavar="[THREAD_ID]...", nargs=-1)
 _user = click.option("--user", metavar="ID", help="Only this user's threads.")
@@ -46,7 +46,7 @@ def _saver(memory: AgentMemory) -> Checkpointer:
 
 
 def _mover(memory: AgentMemory) -> Mover:
-    from .stock import Mover
+    from .transfer.sqlite_saver import Mover
 
     return Mover(_saver(memory)._archive)
 
@@ -116,7 +116,7 @@ def list_(memory: AgentMemory, user: str | None, limit: int | None) -> None:
 @pass_memory
 def show_(memory: AgentMemory, thread_id: str) -> None:
     """Show a thread's owner, size and latest state."""
-    from .verbatim import readable_state
+    from .transfer.raw_serde import readable_state
 
     serde = memory.checkpointer.serde
 
@@ -202,7 +202,7 @@ def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
 @pass_memory
 def import_(memory: AgentMemory, file: Path) -> None:
     """Add the threads of FILE, which LangGraph's SqliteSaver wrote."""
-    from .stock import reading
+    from .transfer.sqlite_saver import reading
 
     with reading(file) as (source, ids):
         _each(
@@ -219,7 +219,7 @@ def import_(memory: AgentMemory, file: Path) -> None:
 @pass_memory
 def export(memory: AgentMemory, file: Path, thread_ids: Sequence[str], user: str | None) -> None:
     """Write threads to a new FILE that LangGraph's SqliteSaver reads."""
-    from .stock import writing
+    from .transfer.sqlite_saver import writing
 
     ids = _chosen(memory, thread_ids, user)
     with writing(file) as target:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from agent_memory import Database, MemoryPlugin, Migration, Transaction, hookimpl
 
-from . import holds, integrity, schema, threads
+from . import checks, schema
 from .settings import CheckpointerSettings
+from .tables import holds, threads
 
 if TYPE_CHECKING:
     import click
@@ -46,17 +47,17 @@ class CheckpointerPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_check(self, tx: Transaction) -> list[str]:
-        return list(integrity.problems(tx))
+        return list(checks.problems(tx))
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any]:
-        from .portable import export_user
+        from .transfer.user_export import export_user
 
         return export_user(tx, user_id)
 
     @hookimpl
     def memory_import(self, tx: Transaction, user_id: str, data: dict[str, Any]) -> None:
-        from .portable import import_user
+        from .transfer.user_export import import_user
 
         import_user(tx, user_id, data)
 

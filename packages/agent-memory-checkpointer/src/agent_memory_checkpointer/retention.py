@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from agent_memory import Transaction, get_logger
 
-from . import checkpoints, deltas, integrity, metadata, threads, transcripts
-from .envelope import batches
+from . import checks
+from .channels import deltas, transcripts
+from .compact.codec import OpenThread
+from .compact.envelope import batches
 from .errors import ThreadDamaged
-from .rows import OpenThread
+from .tables import checkpoints, metadata, threads
 
 log = get_logger("agent_memory_checkpointer")
 
@@ -92,7 +94,7 @@ def _keep(thread: OpenThread, entries: list[_Entry], kept: Collection[_Entry]) -
 
 
 def _drop_uncited_parts(tx: Transaction, thread_id: str) -> None:
-    edges = [0, *(edge for interval in integrity.cited(tx, thread_id) for edge in interval), 2**62]
+    edges = [0, *(edge for interval in checks.cited(tx, thread_id) for edge in interval), 2**62]
     tx.executemany(
         "DELETE FROM checkpoint_parts WHERE thread_id = ? AND seq >= ? AND seq < ?",
         [(thread_id, *gap) for gap in zip(edges[::2], edges[1::2], strict=True)],

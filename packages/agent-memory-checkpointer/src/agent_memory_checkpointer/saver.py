@@ -32,15 +32,18 @@ from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef
 from agent_memory import Database, InvalidInput, Transaction, blocking, user_id_of
 from agent_memory.limits import checked_id
 
-from . import checkpoints, portable, retention, threads, transcripts
-from .address import Address, address, carried, checked_thread_id, checkpoint_id_of, configurable
-from .archive import Archive
-from .cache import Cache
-from .holds import Holds
-from .metadata import checked_filter
-from .pieces import Packer
+from . import retention
+from .channels import transcripts
+from .compact.parts_cache import Cache
+from .compact.serializer import Packer
+from .inputs import Address, address, carried, checked_thread_id, checkpoint_id_of, configurable
+from .operations import Archive
 from .settings import CheckpointerSettings
-from .threads import ThreadInfo
+from .tables import checkpoints, threads
+from .tables.holds import Holds
+from .tables.metadata import checked_filter
+from .tables.threads import ThreadInfo
+from .transfer import user_export
 
 _PAGE = 16
 """How many checkpoints `list` loads in one transaction."""
@@ -212,7 +215,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
         """Copy a whole thread to a new id, with the same owner."""
         source, target = map(checked_thread_id, (source_thread_id, target_thread_id))
-        await self._db.awrite(partial(portable.copy_thread, source=source, target=target))
+        await self._db.awrite(partial(user_export.copy_thread, source=source, target=target))
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
         """Keep only the latest checkpoint of each namespace, or with `"delete"` nothing."""

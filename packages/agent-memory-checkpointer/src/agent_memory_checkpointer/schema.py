@@ -2,7 +2,7 @@
 
 from agent_memory import Migration, Transaction
 
-from . import threads
+from .tables import threads
 
 TABLES = ("checkpoint_threads", *threads.CONTENT_TABLES, "checkpoint_holds")
 

@@ -1,8 +1,8 @@
 """Memory for LangGraph and LangChain agents, in one SQLite file, each kind a plugin."""
 
 from ._config import MemoryPluginConfig
-from ._context import estimate_tokens
-from ._database import Database
+from ._db.database import Database
+from ._db.migrations import Migration
 from ._errors import (
     AgentMemoryError,
     ConfigError,
@@ -19,18 +19,18 @@ from ._errors import (
     UserErased,
 )
 from ._factory import ServiceFactory
-from ._hookspecs import hookimpl
 from ._identity import user_id_of
 from ._lazy import lazy_exports
 from ._logging import get_logger
-from ._manager import MemoryPluginManager
 from ._memory import AgentMemory
-from ._migrations import Migration
-from ._plugin import MemoryPlugin, PluginState
+from ._operations.context import estimate_tokens
+from ._plugins.base import MemoryPlugin, PluginState
+from ._plugins.manager import MemoryPluginManager
 from ._search.index import Index
 from ._search.text import Text
 from ._twins import blocking, offload
 from .engine import Transaction
+from .hookspecs import hookimpl
 
 __all__ = [
     "AgentMemory",

@@ -7,14 +7,16 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from . import _erasure, _portability, _roster, _sweeping
 from ._config import MemoryPluginConfig, unknown_setting
-from ._context import build_context
-from ._database import Database
+from ._db import users
+from ._db.database import Database
 from ._errors import PluginNotInstalled
 from ._extras import BUNDLED, not_installed
-from ._manager import MemoryPluginManager
-from ._plugin import PluginState
+from ._operations import erase, user_export
+from ._operations import sweep as _sweeping
+from ._operations.context import build_context
+from ._plugins.base import PluginState
+from ._plugins.manager import MemoryPluginManager
 from ._twins import blocking, off_loop, offload
 from .limits import checked_id
 
@@ -100,11 +102,11 @@ class AgentMemory:
 
     async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
         """All of a user's data, from one snapshot, ready for JSON."""
-        return await offload(lambda: _portability.export_user(self._manager, checked_id(user_id)))
+        return await offload(lambda: user_export.export_user(self._manager, checked_id(user_id)))
 
     async def aimport_user(self, data: Mapping[str, Any]) -> None:
         """Store what `export_user` returned: all of it, or nothing."""
-        await offload(lambda: _portability.import_user(self._manager, data))
+        await offload(lambda: user_export.import_user(self._manager, data))
 
     async def aerase_user(
         self, user_id: str | int, *, scrub: bool = True, skip: Collection[str] = ()
@@ -116,13 +118,13 @@ class AgentMemory:
         """
         user, skipped = checked_id(user_id), [skip] if isinstance(skip, str) else list(skip)
         return await offload(
-            lambda: _erasure.erase_user(self._manager, user, scrub=scrub, skip=skipped)
+            lambda: erase.erase_user(self._manager, user, scrub=scrub, skip=skipped)
         )
 
     async def areadmit_user(self, user_id: str | int) -> bool:
         """Accept an erased user's writes again. False if they were not refused."""
         user = checked_id(user_id)
-        return await self.db.awrite(lambda tx: _roster.readmit(tx, user))
+        return await self.db.awrite(lambda tx: users.readmit(tx, user))
 
     async def asweep(self, dry_run: bool = False) -> dict[str, int]:
         """Apply retention, finish a pending scrub and shrink the file. Returns counts by plugin."""

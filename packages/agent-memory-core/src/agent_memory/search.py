@@ -2,7 +2,7 @@
 
 from ._search.corpus import Corpus, Scores
 from ._search.scoring import Matches, best_first, cosine, fuse, matches, scaled
-from ._search.words import keywords, terms
+from ._search.terms import keywords, terms
 
 __all__ = [
     "Corpus",

@@ -13,9 +13,9 @@ from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from agent_memory import StorageError
 
-from .address import Address
-from .faults import Unreachable, trouble
-from .values import register_loaders
+from .adapters import register_loaders
+from .errors import Unreachable, trouble
+from .url import Address
 
 Connection = psycopg.Connection[Any]
 

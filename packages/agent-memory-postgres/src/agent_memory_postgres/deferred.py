@@ -9,8 +9,8 @@ from typing import NamedTuple
 from agent_memory import StorageError
 from agent_memory.engine import Transaction
 
-from .attempts import Attempts
-from .faults import OutcomeUnknown, Unreachable
+from .errors import OutcomeUnknown, Unreachable
+from .retry import Attempts
 from .stragglers import Stragglers
 
 _BATCH = 64

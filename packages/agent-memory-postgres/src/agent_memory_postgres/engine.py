@@ -12,10 +12,11 @@ import psycopg
 from agent_memory import ConfigError
 from agent_memory.engine import Engine, Transaction
 
-from . import address, faults
-from .attempts import Attempts
+from . import errors
+from . import url as address
 from .connections import connect
 from .deferred import Deferred, Job
+from .retry import Attempts
 from .stragglers import Stragglers, Write
 from .streaming import streaming
 from .transaction import PipelinedTransaction
@@ -125,7 +126,7 @@ class PostgresEngine(Engine):
             try:
                 connection.execute(f"VACUUM ({options}) {names}")
             except psycopg.Error as error:
-                raise faults.explained(self.location, error, writable=True) from None
+                raise errors.explained(self.location, error, writable=True) from None
 
     def backup(self, path: Path) -> None:
         raise ConfigError(

@@ -9,11 +9,11 @@ import psycopg
 
 from agent_memory import InvalidInput, offload
 
-from . import faults
-from .address import Address
+from . import errors
 from .connections import connect
 from .dialect import translate
 from .transaction import READ, PipelinedTransaction, Result
+from .url import Address
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Reader:
         try:
             return await offload(question)
         except psycopg.Error as error:
-            raise faults.explained(self._location, error, writable=False) from None
+            raise errors.explained(self._location, error, writable=False) from None
 
 
 class Rows:

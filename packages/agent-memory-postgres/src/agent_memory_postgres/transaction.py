@@ -13,10 +13,10 @@ import psycopg
 
 from agent_memory import InvalidInput
 
-from . import faults
+from . import errors
+from .adapters import parameter
 from .connections import Connection
 from .dialect import Statement, translate
-from .values import parameter
 
 READ = (b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
 
@@ -61,7 +61,7 @@ class PipelinedTransaction:
         if self._pipeline is None:
             raise InvalidInput("This transaction has ended. Use tx only inside its function.")
         if self.failure is not None:
-            if statement.verb != "ROLLBACK" or faults.passing(self.failure):
+            if statement.verb != "ROLLBACK" or errors.passing(self.failure):
                 raise self.failure
             with contextlib.suppress(psycopg.Error):
                 self._pipeline.sync()  # Until then the server skips whatever follows an error.
@@ -120,7 +120,7 @@ class PipelinedTransaction:
             yield
         except psycopg.Error as error:
             # An error with neither mark is the client's, and the transaction goes on.
-            if self.failure is None and (error.sqlstate or faults.lost(error)):
+            if self.failure is None and (error.sqlstate or errors.lost(error)):
                 self.failure = error
             raise
 

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 from agent_memory import lazy_exports
 
-# The LangGraph server looks a factory up in the module's `__dict__`, so it cannot be lazy.
-from .factory import get_store
 from .namespaces import user_namespace
 from .plugin import StorePlugin
+
+# The LangGraph server looks a factory up in the module's `__dict__`, so it cannot be lazy.
+from .server import get_store
 
 if TYPE_CHECKING:
     from .store import Store

@@ -10,8 +10,8 @@ from langgraph.store.base import BaseStore, GetOp, Item, PutOp
 
 from agent_memory import Database, InvalidInput, Transaction, blocking
 
-from . import checks, clock
-from .items import LIVE
+from . import clock, inputs
+from .items.table import LIVE
 
 _PAGE = 1000
 
@@ -22,7 +22,7 @@ class KeyValue(KeyValueStore[str, Any]):
     def __init__(self, store: BaseStore, db: Database, namespace: tuple[str, ...]) -> None:
         self._store = store
         self._db = db
-        self._path = checks.writable_path(namespace)
+        self._path = inputs.writable_path(namespace)
         self._namespace = tuple(namespace)
 
     async def amget(self, keys: Sequence[str]) -> list[Any]:
@@ -55,7 +55,7 @@ class KeyValue(KeyValueStore[str, Any]):
 
     async def _keys(self, prefix: str, previous: list[str]) -> list[str]:
         """The next page of keys. No transaction stays open while the caller works on one."""
-        sign, low = (">", previous[-1]) if previous else (">=", checks.checked_key(prefix))
+        sign, low = (">", previous[-1]) if previous else (">=", inputs.checked_key(prefix))
 
         def page(tx: Transaction) -> list[str]:
             rows = tx.execute(

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, hookimpl
 
-from . import cache, clock, items, leftovers, ownership, retention, schema
+from . import clock, schema
+from .cache import table as cache
+from .checks import problems
 from .embedding import open_index
-from .problems import problems
+from .items import ownership, retention
+from .items import table as items
 from .settings import StoreSettings
+from .transfer import sqlite_store
 
 if TYPE_CHECKING:
     import click
@@ -53,23 +57,23 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any]:
-        from .user_data import export
+        from .transfer.user_export import export
 
         return export(tx, ownership.in_force(tx, self.settings), user_id)
 
     @hookimpl
     def memory_import(self, tx: Transaction, user_id: str, data: Any) -> None:
-        from .user_data import import_
+        from .transfer.user_export import import_
 
         import_(tx, self._index, self.settings, user_id, data)
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
-        from .user_data import erase
+        from .transfer.user_export import erase
 
         owners = ownership.in_force(tx, self.settings)
         count = erase(tx, self._index, owners, user_id)
-        return count + leftovers.erase(tx, self._db, owners, user_id)
+        return count + sqlite_store.erase(tx, self._db, owners, user_id)
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:

@@ -14,15 +14,17 @@ from langgraph.store.base import NOT_PROVIDED, BaseStore, NotProvided, Op, Resul
 
 from agent_memory import Database, Index, Transaction, blocking, get_logger
 
-from . import checks, clock, items, retention
-from .batch import Batch
-from .convoy import Convoys
+from . import clock, inputs
+from .batch.coalesce import Convoys
+from .batch.plan import Delete, Get, Planner, Put, Step, prepare
+from .batch.run import Batch
+from .cache.nodes import NodeCache
+from .cache.results import Results
+from .items import retention
+from .items import table as items
 from .key_value import KeyValue
 from .namespaces import Owners, namespace_of
-from .node_cache import NodeCache
-from .results import Results
 from .settings import StoreSettings
-from .steps import Delete, Get, Planner, Put, Step, prepare
 
 log = get_logger("agent_memory.store")
 
@@ -88,7 +90,7 @@ class Store(BaseStore):
         `fn` gets a copy of `default` if there is no item. It may run more than once and holds up
         other writers, so it should only compute. The item keeps its `ttl` and `index`.
         """
-        address = checks.writable_path(namespace), checks.checked_key(str(key))
+        address = inputs.writable_path(namespace), inputs.checked_key(str(key))
 
         def change(tx: Transaction) -> tuple[Batch, Put]:
             if row := items.fetch(tx, [address], clock.now()).get(address):

@@ -7,10 +7,13 @@ import click
 
 from agent_memory import Database, MemoryPlugin, Migration, Text, Transaction, hookimpl
 
-from . import census, portability, prompt, retention, schema
+from . import checks, schema
 from .inputs import parsed
+from .memories import retention
+from .prompt import context
 from .service import UserMemoryService
 from .settings import UserMemorySettings
+from .transfer import user_export
 
 
 class UserMemoryPlugin(MemoryPlugin):
@@ -35,26 +38,26 @@ class UserMemoryPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_health(self, tx: Transaction) -> dict[str, int]:
-        return census.counts(tx)
+        return checks.counts(tx)
 
     @hookimpl
     def memory_check(self, tx: Transaction) -> list[str]:
-        return census.problems(tx, self.service)
+        return checks.problems(tx, self.service)
 
     @hookimpl
     def memory_context(self, tx: Transaction, user_id: str, query: Text, budget_tokens: int) -> str:
         chosen = self.service.chosen(tx, user_id)
-        return prompt.build(tx, self.service.memory_index, user_id, chosen, query, budget_tokens)
+        return context.build(tx, self.service.memory_index, user_id, chosen, query, budget_tokens)
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any] | None:
-        return portability.export(tx, self.service, user_id)
+        return user_export.export(tx, self.service, user_id)
 
     @hookimpl
     def memory_import(self, tx: Transaction, user_id: str, data: Any) -> None:
-        bundle = parsed(portability.Bundle, data, self.name)
-        texts = self.service.memory_index.prepare_many(portability.searchable(bundle))
-        portability.store(tx, self.service, user_id, bundle, texts)
+        bundle = parsed(user_export.Bundle, data, self.name)
+        texts = self.service.memory_index.prepare_many(user_export.searchable(bundle))
+        user_export.store(tx, self.service, user_id, bundle, texts)
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
@@ -71,8 +74,8 @@ class UserMemoryPlugin(MemoryPlugin):
     @hookimpl
     def memory_commands(self, cli: click.Group) -> None:
         from .api.commands import keys, serve
-        from .chat import chat
-        from .commands import memories
+        from .commands.chat import chat
+        from .commands.memories import memories
         from .demo import demo
 
         for command in (demo, chat, memories, keys, serve):

@@ -6,11 +6,14 @@ from zoneinfo import ZoneInfo
 
 from agent_memory import Database, Text, Transaction
 
-from . import memories, preferences, profiles, remembering, retention
-from .accesses import Accesses
 from .inputs import NewMemory
 from .learning import Extractor
-from .remembering import Added
+from .memories import add, retention
+from .memories import table as memories
+from .memories.access_counts import Accesses
+from .memories.add import Added
+from .profiles import preferences
+from .profiles import table as profiles
 from .settings import UserMemorySettings
 
 
@@ -35,7 +38,7 @@ class UserMemoryService:
 
     def remember(self, tx: Transaction, user_id: str, new: NewMemory, text: Text) -> Added:
         """Add a memory, and keep the user within their limit."""
-        added = remembering.add(tx, self.memory_index, user_id, new, text)
+        added = add.add(tx, self.memory_index, user_id, new, text)
         if added.is_new:
             cap = self.settings.max_memories_per_user
             retention.evict(tx, self.memory_index, user_id, cap, newcomer=added.entry.id)

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from agent_memory import AgentMemory, Text, Transaction, blocking, offload
 from agent_memory.limits import checked_id, checked_text
 
-from . import ids, interactions, memories, preferences, profiles, prompt, remembering, report, turns
+from . import ids, learn
+from . import sessions as turns
 from .inputs import (
     MANY,
     Background,
@@ -23,6 +24,12 @@ from .inputs import (
     parsed,
 )
 from .limits import MAX_QUERY
+from .memories import add
+from .memories import table as memories
+from .profiles import preferences
+from .profiles import table as profiles
+from .prompt import context as prompt
+from .prompt import report
 from .records import MemoryEntry, Preferences, Profile, Session, Turn
 from .service import UserMemoryService
 
@@ -68,7 +75,7 @@ class UserMemory:
         }
         new = parsed(NewMemory, given | times | {"metadata": metadata, "key": key})
         service = self._service
-        text = await service.memory_index.aprepare(remembering.searchable(new))
+        text = await service.memory_index.aprepare(add.searchable(new))
         added = await self._write(lambda tx: service.remember(tx, self._user, new, text))
         await service.add_vectors(self._user, [added])
         return added.entry.id
@@ -195,7 +202,7 @@ class UserMemory:
 
         It may also set the profile's name and preferences, and it counts one interaction.
         """
-        return await interactions.learn_from(
+        return await learn.learn_from(
             self._service,
             self._user,
             checked_text(user_message, "The user's message", MANY),

@@ -8,7 +8,7 @@ import click
 from .._config import MemoryPluginConfig
 from .._errors import AgentMemoryError, reason
 from .._logging import get_logger
-from .._manager import MemoryPluginManager
+from .._plugins.manager import MemoryPluginManager
 from ..cli import json_option, printable
 from . import data, new_plugin, setup, upkeep
 

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from .. import _copying, _restore
 from .._config import MemoryPluginConfig
 from .._errors import InvalidInput, LimitExceeded
 from .._memory import AgentMemory
+from .._operations import copy as _copying
+from .._operations import restore as _restore
 from ..cli import (
     _configuration,
     confirm,

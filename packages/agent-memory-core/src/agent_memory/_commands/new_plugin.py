@@ -12,7 +12,7 @@ import importlib_metadata
 
 from .._errors import InvalidInput, PluginFailed
 from .._extras import BUNDLED
-from .._inspection import check_name
+from .._plugins.validation import check_name
 from ..cli import json_option, show
 
 _PREFIX = "agent-memory-"

@@ -11,8 +11,8 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from .._statements import for_rows
 from ..engine import Transaction
+from ..sql import for_rows
 from .text import Text
 
 DocumentId = str | int

@@ -15,7 +15,7 @@ from .reindex import reindex
 from .text import Text, prepare
 
 if TYPE_CHECKING:
-    from .._database import Database
+    from .._db.database import Database
     from .corpus import Corpus
 
 

@@ -14,7 +14,7 @@ from .embedder import Embedder, same_model
 from .text import Text, prepare, with_vectors
 
 if TYPE_CHECKING:
-    from .._database import Database
+    from .._db.database import Database
 
 log = get_logger("agent_memory")
 

@@ -9,8 +9,8 @@ import numpy as np
 from .._logging import get_logger
 from .corpus import Corpus, Numbers, Scores, keys_of
 from .embedder import same_model
+from .terms import is_one_word, keywords
 from .text import Text
-from .words import is_one_word, keywords
 
 log = get_logger("agent_memory")
 

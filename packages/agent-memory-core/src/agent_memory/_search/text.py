@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .._logging import get_logger
 from .._twins import offload
 from ..limits import MAX_QUERY_LENGTH, checked_text
-from .words import terms
+from .terms import terms
 
 if TYPE_CHECKING:
     from .embedder import Embedder

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from .._errors import InvalidInput, StorageError
 from ..engine import Transaction
-from .faults import primary_code
+from .errors import primary_code
 
 T = TypeVar("T")
 

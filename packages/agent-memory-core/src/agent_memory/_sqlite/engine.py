@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from .._errors import StorageError
 from ..engine import Engine, Transaction
-from .faults import explaining
+from .errors import explaining
 from .jobs import Job
 from .pool import Pool
 from .reader import Reader

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from .._twins import Workers
 from ..engine import Transaction
-from .faults import explained
+from .errors import explained
 from .jobs import Gathering, Job, announce
 from .pool import Pool
 

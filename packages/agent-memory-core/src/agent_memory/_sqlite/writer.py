@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from ..engine import Transaction
 from .connection import Connection
-from .faults import explained
+from .errors import explained
 from .jobs import Gathering, Job, announce
 from .pool import Pool
 

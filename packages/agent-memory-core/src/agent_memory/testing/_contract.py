@@ -13,13 +13,14 @@ import click
 import importlib_metadata
 import pytest
 
-from .. import _copying, _schema
 from .._config import MemoryPluginConfig
-from .._database import Database
+from .._db import schema
+from .._db.database import Database
 from .._errors import AgentMemoryError, PluginDisabled, UserErased
-from .._manager import ENTRY_POINTS
 from .._memory import AgentMemory
-from .._plugin import MemoryPlugin
+from .._operations import copy
+from .._plugins.base import MemoryPlugin
+from .._plugins.manager import ENTRY_POINTS
 from ..engine import Transaction
 from ..limits import json_text
 from ._traces import heavy_imports, mark, marked_users, places, row_counts, sample
@@ -128,7 +129,7 @@ class PluginContract:
 
     def test_it_declares_exactly_the_tables_it_creates(self, memory: AgentMemory) -> None:
         self._fill(memory, ALICE)
-        created = set(memory.db.read(memory.db.tables)) - {*_schema.TABLES, *_schema.LEDGER_TABLES}
+        created = set(memory.db.read(memory.db.tables)) - {*schema.TABLES, *schema.LEDGER_TABLES}
         assert created == set(self.plugin.tables), "Erasure and copying go by `tables`"
 
     def test_opening_again_migrates_nothing_and_keeps_the_data(
@@ -202,7 +203,7 @@ class PluginContract:
         self, memory: AgentMemory, open_memory: Open, new_database: Callable[[], str]
     ) -> None:
         stored, target = self._fill(memory, ALICE), new_database()
-        _copying.copy(memory.plugins, self._config(target), lambda _: contextlib.nullcontext(int))
+        copy.copy(memory.plugins, self._config(target), lambda _: contextlib.nullcontext(int))
         assert self.read(open_memory(target), ALICE) == stored
 
     def test_an_export_round_trip_loses_nothing(self, open_memory: Open) -> None:

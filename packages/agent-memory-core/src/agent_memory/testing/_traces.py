@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._holdings import count_rows, quoted
 from .._memory import AgentMemory
+from .._plugins.table_owners import count_rows, quoted
 
 _HEAVY = ("fastapi", "langchain", "langchain_core", "langgraph", "numpy")
 

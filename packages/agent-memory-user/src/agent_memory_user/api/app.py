@@ -8,8 +8,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from agent_memory import AgentMemory
 
 from ..plugin import UserMemoryPlugin
+from .errors import Refusal
 from .keys import ApiKey, ApiKeys
-from .refusals import Refusal
 from .router import create_router
 
 _bearer = HTTPBearer(auto_error=False, description="A key from `agent-memory keys create`.")

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 
 from agent_memory import AgentMemory, AgentMemoryError, PluginState, get_logger
 
-from .replies import Health
+from .responses import Health
 from .route import Handler, MemoryRoute
 
 log = get_logger("agent_memory_user")

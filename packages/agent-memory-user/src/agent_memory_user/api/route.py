@@ -13,7 +13,7 @@ from starlette.types import Scope
 
 from agent_memory import AgentMemoryError
 
-from . import refusals
+from . import errors
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -48,7 +48,7 @@ class MemoryRoute(APIRoute):
             try:
                 response = await handle(request)
             except (AgentMemoryError, RequestValidationError) as error:
-                response = refusals.answer(error)
+                response = errors.answer(error)
             response.headers["Cache-Control"] = "no-store"
             return response
 

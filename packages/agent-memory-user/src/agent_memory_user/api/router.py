@@ -9,13 +9,13 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from agent_memory import AgentMemory, ErasePending, get_logger, offload
 from agent_memory.limits import checked_id
 
-from .. import profiles
 from ..limits import MAX_LABEL, MAX_QUERY
+from ..profiles import table as profiles
 from ..records import MemoryEntry, Preferences, Session
 from ..user import UserMemory
-from . import bodies, replies
+from . import requests, responses
+from .errors import Refusal
 from .health import add_health
-from .refusals import Refusal
 from .route import MemoryRoute
 
 log = get_logger("agent_memory_user")
@@ -25,7 +25,7 @@ MAX_OFFSET = 10**9
 MAX_BUDGET = 100_000
 
 UserId = Annotated[str, Path(description="Percent-encoded, a slash as `%2F`.")]
-Words = Annotated[str, Query(max_length=MAX_QUERY), bodies.at_most(MAX_QUERY)]
+Words = Annotated[str, Query(max_length=MAX_QUERY), requests.at_most(MAX_QUERY)]
 Category = Annotated[str, Query(max_length=MAX_LABEL, description="Only this category.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Query(ge=0, le=MAX_OFFSET)]
@@ -72,7 +72,7 @@ def create_router(
     users = APIRouter(
         prefix="/users/{user_id}",
         route_class=MemoryRoute,
-        responses=replies.refusals(401, 403, 422, 503),
+        responses=responses.refusals(401, 403, 422, 503),
     )
     for add_routes in (_memories, _person, _whole_user):
         add_routes(users, memory, Depends(permitted))
@@ -85,36 +85,36 @@ def create_router(
 def _memories(users: APIRouter, memory: AgentMemory, permitted: Any) -> None:
     @users.post(
         "/memory",
-        responses=replies.refusals(410, 413),
-        openapi_extra=bodies.described(bodies.MemoryBody),
+        responses=responses.refusals(410, 413),
+        openapi_extra=requests.described(requests.MemoryBody),
     )
-    async def remember(request: Request, user: UserMemory = permitted) -> replies.Remembered:
+    async def remember(request: Request, user: UserMemory = permitted) -> responses.Remembered:
         """Store a memory. A repeat gives the id of the one that is there."""
-        body = await bodies.read(request, bodies.MemoryBody)
+        body = await requests.read(request, requests.MemoryBody)
         given = {name: value for name, value in body if value is not None}
-        return replies.Remembered(memory_id=await user.aremember(**given))
+        return responses.Remembered(memory_id=await user.aremember(**given))
 
     @users.get("/memory")
     async def list_memories(
         category: Category = "", limit: Limit = 50, offset: Offset = 0, user: UserMemory = permitted
-    ) -> replies.Page[MemoryEntry]:
+    ) -> responses.Page[MemoryEntry]:
         """The current memories, newest first."""
         found = await user.alist_memories(category or None, limit=limit + 1, offset=offset)
-        return replies.Page[MemoryEntry].of(found, limit, offset)
+        return responses.Page[MemoryEntry].of(found, limit, offset)
 
     @users.get("/memory/search")
     async def search_memories(
         query: Words = "", category: Category = "", limit: Limit = 10, user: UserMemory = permitted
-    ) -> replies.Found:
+    ) -> responses.Found:
         """The memories that best match `query` or, with none, the most important."""
-        return replies.Found(results=await user.arecall(query, category or None, limit))
+        return responses.Found(results=await user.arecall(query, category or None, limit))
 
-    @users.delete("/memory/{memory_id}", responses=replies.refusals(404))
-    async def forget(memory_id: str, user: UserMemory = permitted) -> replies.Deleted:
+    @users.delete("/memory/{memory_id}", responses=responses.refusals(404))
+    async def forget(memory_id: str, user: UserMemory = permitted) -> responses.Deleted:
         """Delete one memory."""
         if not await user.aforget(memory_id):
             raise Refusal(404, "Memory not found")
-        return replies.Deleted(deleted=True)
+        return responses.Deleted(deleted=True)
 
 
 def _person(users: APIRouter, memory: AgentMemory, permitted: Any) -> None:
@@ -125,44 +125,44 @@ def _person(users: APIRouter, memory: AgentMemory, permitted: Any) -> None:
 
     @users.put(
         "/preferences",
-        responses=replies.refusals(410, 413),
-        openapi_extra=bodies.described(bodies.PreferenceBody),
+        responses=responses.refusals(410, 413),
+        openapi_extra=requests.described(requests.PreferenceBody),
     )
-    async def set_preference(request: Request, user: UserMemory = permitted) -> replies.Updated:
+    async def set_preference(request: Request, user: UserMemory = permitted) -> responses.Updated:
         """Set one preference."""
-        body = await bodies.read(request, bodies.PreferenceBody)
+        body = await requests.read(request, requests.PreferenceBody)
         await user.aupdate_preference(body.key, body.value)
-        return replies.Updated(updated=True)
+        return responses.Updated(updated=True)
 
     @users.get("/profile")
-    async def get_profile(user: UserMemory = permitted) -> replies.UserProfile:
+    async def get_profile(user: UserMemory = permitted) -> responses.UserProfile:
         """The profile. For a user who has none it is blank, and none is made."""
         found = await memory.user_memory.db.aread(lambda tx: profiles.load(tx, user.user_id))
-        return replies.UserProfile(**vars(found) if found else {"user_id": user.user_id})
+        return responses.UserProfile(**vars(found) if found else {"user_id": user.user_id})
 
     @users.get("/sessions")
     async def list_sessions(
         limit: Limit = 50, offset: Offset = 0, user: UserMemory = permitted
-    ) -> replies.Page[Session]:
+    ) -> responses.Page[Session]:
         """The user's sessions, the one with the latest turn first."""
         found = await user.asessions(limit=limit + 1, offset=offset)
-        return replies.Page[Session].of(found, limit, offset)
+        return responses.Page[Session].of(found, limit, offset)
 
     @users.get("/summary")
-    async def get_summary(user: UserMemory = permitted) -> replies.Summary:
+    async def get_summary(user: UserMemory = permitted) -> responses.Summary:
         """A Markdown report on the user."""
-        return replies.Summary(summary=await user.asummary())
+        return responses.Summary(summary=await user.asummary())
 
 
 def _whole_user(users: APIRouter, memory: AgentMemory, permitted: Any) -> None:
     @users.get("/context")
     async def get_context(
         query: Words = "", budget_tokens: Budget = 800, user: UserMemory = permitted
-    ) -> replies.Context:
+    ) -> responses.Context:
         """What all plugins know that bears on `query`, as a section of a system prompt."""
-        return replies.Context(context=await memory.acontext(user.user_id, query, budget_tokens))
+        return responses.Context(context=await memory.acontext(user.user_id, query, budget_tokens))
 
-    @users.get("/export", response_model=replies.Export)
+    @users.get("/export", response_model=responses.Export)
     async def export_user(user: UserMemory = permitted) -> Response:
         """All of the user's data, from every plugin, as `agent-memory import-user` takes it."""
         data = await memory.aexport_user(user.user_id)

@@ -10,7 +10,7 @@ import click
 from agent_memory import AgentMemory
 
 from .. import UserMemory
-from ..agent.assistant import assistant
+from ..commands.assistant import assistant
 from .scripted import ScriptedModel
 
 Line = tuple[str, str]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_memory import Text
 
-from .indexed import memory_attributes, memory_text, turn_attributes, turn_text
+from .documents import memory_attributes, memory_text, turn_attributes, turn_text
 
 if TYPE_CHECKING:
     from agent_memory.search import Corpus

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from agent_memory.search import Corpus, Matches, Scores, terms
 
-from .indexed import TurnAttributes
+from .documents import TurnAttributes
 from .order import Flags
 
 _SHARES = {-2: 0.2, -1: 0.2, 0: 1.0, 1: 0.2, 2: 0.3}

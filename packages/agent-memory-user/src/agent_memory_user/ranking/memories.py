@@ -7,8 +7,8 @@ import numpy as np
 from agent_memory import Text
 from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 
+from .date_score import DAY, nearness
 from .dates import periods
-from .nearness import DAY, nearness
 from .order import has_every_keyword, put_first
 
 _LENGTH = 0.75

@@ -9,8 +9,8 @@ from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, cosine, fuse, keywords, matches, scaled
 
 from .conversation import Conversation
+from .date_score import nearness
 from .dates import periods
-from .nearness import nearness
 from .order import has_every_keyword, put_first
 
 _WEIGHTS = {

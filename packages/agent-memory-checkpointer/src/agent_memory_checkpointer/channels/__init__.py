@@ -1,0 +1,1 @@
+"""Channels whose value is spread over several checkpoints."""

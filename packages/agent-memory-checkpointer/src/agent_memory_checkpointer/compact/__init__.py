@@ -1,0 +1,1 @@
+"""Rows that store each part of a state once."""

@@ -1,0 +1,181 @@
+"""Checkpoints and values as the `type` and bytes of a row, compact or stock, and back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef
+from langgraph.constants import START
+
+from agent_memory import Transaction
+
+from ..errors import decoding
+from ..tables.threads import ThreadRow
+from .envelope import COMPACT, Envelope, unwrap, wrap
+from .parts import Parts
+from .parts_cache import Cache
+from .serializer import Packer, Piece, Typed
+from .splitter import MAX_STATE_BYTES, Node, Splitter, Tag, join, too_large
+
+_VERSION_DIGITS = 32
+
+_LETTERS = {
+    "channel_values": "C",
+    "channel_versions": "V",
+    "versions_seen": "S",
+    "updated_channels": "U",
+}
+_SWAPS = _LETTERS | {letter: name for name, letter in _LETTERS.items()}
+
+
+class Draft(NamedTuple):
+    """A row as it was when its call was made. Without `groups`, it is a stock row."""
+
+    typed: Typed
+    groups: list[list[Piece]] | None = None
+
+
+class Drafter:
+    """Makes drafts, ahead of their transaction."""
+
+    def __init__(self, packer: Packer, *, compact: bool) -> None:
+        self._packer = packer
+        self._compact = compact
+
+    def value(self, value: Any) -> Draft:
+        if value is None or not self._compact:
+            return self._stock(value)
+        splitter = Splitter(self._packer)
+        return self._draft(splitter.split(value), splitter)
+
+    def checkpoint(self, checkpoint: Mapping[str, Any], recent: Sequence[Piece] = ()) -> Draft:
+        if not self._compact:
+            return self._stock(checkpoint)
+        splitter = Splitter(self._packer, recent)
+        nodes = {
+            channel: splitter.split(value, states=int(channel == START))
+            for channel, value in checkpoint["channel_values"].items()
+        }
+        fields = _with_versions(checkpoint, _short) | {"channel_values": nodes}
+        return self._draft(_with_names_swapped(fields), splitter)
+
+    def _stock(self, value: Any) -> Draft:
+        typed = self._packer.dump(value)
+        if len(typed[1]) > MAX_STATE_BYTES:
+            raise too_large()
+        return Draft(typed)
+
+    def _draft(self, tree: object, splitter: Splitter) -> Draft:
+        return Draft(self._packer.dump(tree), splitter.groups)
+
+
+@dataclass(slots=True)
+class Outline:
+    """A checkpoint whose large values have not been loaded."""
+
+    fields: dict[str, Any]
+    nodes: dict[str, Node]
+    envelope: Envelope
+
+    def lacking(self) -> set[str]:
+        """The channels that have been written but have no value here."""
+        return set(self.fields["channel_versions"].keys() - self.nodes.keys())
+
+    def is_snapshot(self, channel: str) -> bool:
+        return bool(self.nodes[channel][0] == Tag.SNAPSHOT)
+
+    def pointers(self) -> dict[str, _TranscriptRef]:
+        return {
+            channel: _TranscriptRef(*node[1:])
+            for channel, node in self.nodes.items()
+            if node[0] == Tag.POINTER
+        }
+
+
+class OpenThread:
+    """One thread inside one transaction."""
+
+    def __init__(self, tx: Transaction, row: ThreadRow, packer: Packer, cache: Cache) -> None:
+        self.tx = tx
+        self.id = row.thread_id
+        self._serde = packer.serde
+        self._parts = Parts(tx, row, packer, cache)
+
+    def encode(self, draft: Draft, basis: dict[str, int] | None = None) -> Typed:
+        """The row's columns. Its new parts are stored on the way."""
+        if draft.groups is None:
+            return draft.typed
+        groups = self._parts.store(draft.groups)
+        return COMPACT, wrap(Envelope(groups, basis or {}, *draft.typed))
+
+    def values(self, rows: Sequence[Typed]) -> list[Any]:
+        """The value of each row, with one query for all the parts that they cite."""
+        envelopes = [self._envelope(*row) for row in rows]
+        seqs = self._parts.fetch([envelope.groups for envelope in envelopes])
+        values = []
+        with decoding(self.id):
+            for (type_, _), envelope, groups in zip(rows, envelopes, seqs, strict=True):
+                tree = self._serde.loads_typed((envelope.type, envelope.payload))
+                values.append(self._join(tree, groups) if type_ == COMPACT else tree)
+        return values
+
+    def outline(self, type_: str, blob: bytes) -> Outline:
+        envelope = self._envelope(type_, blob)
+        with decoding(self.id):
+            fields = self._serde.loads_typed((envelope.type, envelope.payload))
+            if type_ == COMPACT:
+                fields = _with_names_swapped(fields)
+                return Outline(_with_versions(fields, _full), fields["channel_values"], envelope)
+            values = fields["channel_values"]
+            return Outline(fields, {name: _whole(v) for name, v in values.items()}, envelope)
+
+    def checkpoint(self, outline: Outline) -> dict[str, Any]:
+        (groups,) = self._parts.fetch([outline.envelope.groups])
+        with decoding(self.id):
+            values = self._join([Tag.DICT, outline.nodes], groups)
+        return outline.fields | {"channel_values": values}
+
+    def _envelope(self, type_: str, blob: bytes) -> Envelope:
+        return unwrap(self.id, blob) if type_ == COMPACT else Envelope((), {}, type_, blob)
+
+    def _join(self, node: Node, groups: list[list[int]]) -> Any:
+        return join(node, lambda number: self._parts.values(groups[number]))
+
+
+def _whole(value: Any) -> Node:
+    """A stock row's value as a node."""
+    if isinstance(value, _TranscriptRef):
+        return [Tag.POINTER, *value]
+    if isinstance(value, _DeltaSnapshot):
+        return [Tag.SNAPSHOT, [Tag.INLINE, value.value]]
+    return [Tag.INLINE, value]
+
+
+def _with_names_swapped(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Long field names as letters, and back. A swap undoes itself, whatever the fields are."""
+    return {_SWAPS.get(name, name): value for name, value in fields.items()}
+
+
+def _with_versions(checkpoint: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
+    def changed(versions: Mapping[str, Any]) -> dict[str, Any]:
+        return {channel: change(version) for channel, version in versions.items()}
+
+    fields = dict(checkpoint)
+    if "channel_versions" in fields:
+        fields["channel_versions"] = changed(fields["channel_versions"])
+    if "versions_seen" in fields:
+        fields["versions_seen"] = {n: changed(seen) for n, seen in fields["versions_seen"].items()}
+    return fields
+
+
+def _short(version: Any) -> Any:
+    """LangGraph's versions are padded with zeros, which would be half of a compact row."""
+    if isinstance(version, str) and version.find(".") == _VERSION_DIGITS and version[0] == "0":
+        return [version.lstrip("0")]
+    return version
+
+
+def _full(version: Any) -> Any:
+    if isinstance(version, list):
+        return "0" * (_VERSION_DIGITS - version[0].find(".")) + version[0]
+    return version

@@ -1,0 +1,176 @@
+"""Splits a value into a small tree and the pieces that it cites, and joins them again.
+
+A node of the tree is a list that starts with its tag. Where the splits fall decides only how much
+is shared between checkpoints, never what is read back.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef
+from langgraph.types import Overwrite, Send
+
+from agent_memory import LimitExceeded
+
+from .serializer import Packer, Piece, have_images
+
+MAX_STATE_BYTES = 256 * 2**20
+"""The most that one checkpoint or one write may hold."""
+
+Node = list[Any]
+
+_SMALL = 100
+"""Bytes under which a value costs less inside each row than as a part of its own."""
+
+_KEYS = 32
+"""How many keys of nested dicts get a node each. Larger dicts become two lists."""
+
+
+_BLOCK = 64
+"""How many messages are compared with a guess at once."""
+
+
+class Tag(IntEnum):
+    INLINE = 0
+    PART = 1
+    ITEMS = 2
+    CHUNKS = 3
+    LIST = 4
+    DICT = 5
+    TABLE = 6
+    SNAPSHOT = 7
+    POINTER = 8
+    SEND = 9
+    OVERWRITE = 10
+
+
+class Splitter:
+    """Collects the pieces of one row. `recent` is a guess at how its longest chat begins."""
+
+    def __init__(self, packer: Packer, recent: Sequence[Piece] = ()) -> None:
+        self._recent = recent
+        self.groups: list[list[Piece]] = []
+        self._freeze = packer.freeze
+        self._room = MAX_STATE_BYTES
+
+    def split(self, value: Any, keys: int = _KEYS, *, states: int = 0) -> Node:
+        """`states` is how many levels of dicts may be whole states, whose values are channels."""
+        cls = type(value)
+        if value is None or cls in (bool, int, float):
+            return [Tag.INLINE.value, value]
+        if cls is list and value:
+            return self._list(value)
+        if cls is dict and value and all(type(key) is str for key in value):
+            return self._dict(value, keys, states)
+        if cls is _DeltaSnapshot:
+            return [Tag.SNAPSHOT.value, self.split(value.value, keys - 1)]
+        if cls is _TranscriptRef:
+            return [Tag.POINTER.value, *value]
+        if cls is Overwrite:
+            return [Tag.OVERWRITE.value, self.split(value.value, keys - 1)]
+        if cls is Send and value.timeout is None:
+            # An agent sends each tool call with the whole state inside its argument.
+            return [Tag.SEND.value, value.node, self.split(value.arg, states=2)]
+        return self._cite(Tag.PART, value, [value])
+
+    def _list(self, items: list[Any]) -> Node:
+        if type(items[0]) is Send:
+            return [Tag.LIST.value, [self.split(item) for item in items]]
+        if isinstance(items[-1], BaseMessage):
+            return self._chat(items)
+        if (size := self._typical_size(items)) > _SMALL * 2:
+            return self._cite(Tag.ITEMS, items, items)
+        step = 16 if size > 16 else 256
+        chunks = (items[start : start + step] for start in range(0, len(items), step))
+        return self._cite(Tag.CHUNKS, items, chunks)
+
+    def _chat(self, messages: list[Any]) -> Node:
+        pieces: list[Piece] = []
+        before = self._room
+        for start in range(0, len(messages), _BLOCK):
+            block = messages[start : start + _BLOCK]
+            guess = self._recent[start : start + len(block)]
+            if have_images(block[: len(guess)], guess):
+                pieces += guess
+                self._spend(sum(map(len, map(itemgetter(1), guess))))
+                del block[: len(guess)]
+            pieces += map(self._counted, block)
+        return self._node(Tag.ITEMS, messages, pieces, before)
+
+    def _typical_size(self, items: list[Any]) -> float:
+        sample = items[:: len(items) // 4 + 1]
+        return sum(len(self._piece(item)[1]) for item in sample) / len(sample)
+
+    def _dict(self, entries: dict[str, Any], keys: int, states: int) -> Node:
+        if len(entries) <= keys * (4 if states else 1):
+            cited, room = len(self.groups), self._room
+            each = _KEYS if states else (keys - 1) // len(entries)
+            inner = max(states - 1, 0)
+            nodes = {key: self.split(item, each, states=inner) for key, item in entries.items()}
+            if len(self.groups) > cited or room - self._room < _SMALL * 2:
+                return [Tag.DICT.value, nodes]
+        return [Tag.TABLE.value, self._list(list(entries)), self._list(list(entries.values()))]
+
+    def _cite(self, tag: Tag, whole: Any, values: Iterable[Any]) -> Node:
+        before = self._room
+        return self._node(tag, whole, list(map(self._counted, values)), before)
+
+    def _node(self, tag: Tag, whole: Any, pieces: list[Piece], room_before: int) -> Node:
+        if room_before - self._room < _SMALL:
+            return [Tag.INLINE.value, whole]
+        self.groups.append(pieces)
+        return [tag.value, len(self.groups) - 1]
+
+    def _counted(self, value: Any) -> Piece:
+        piece = self._piece(value)
+        self._spend(len(piece[1]))
+        return piece
+
+    def _spend(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise too_large()
+
+    def _piece(self, value: Any) -> Piece:
+        if type(value) in (str, bytes) and len(value) > MAX_STATE_BYTES:
+            raise too_large()
+        return self._freeze(value)
+
+
+def too_large() -> LimitExceeded:
+    return LimitExceeded(
+        f"The state is over the limit of {MAX_STATE_BYTES:,} bytes for one checkpoint or write. "
+        "Keep large data elsewhere, and a reference to it in the state."
+    )
+
+
+def join(node: Node, group: Callable[[int], list[Any]]) -> Any:
+    """The value that `split` was given. `group` gives the values of a group of pieces."""
+    match node:
+        case [Tag.INLINE, value]:
+            return value
+        case [Tag.ITEMS, number]:
+            return group(number)
+        case [Tag.PART, number]:
+            return group(number)[0]
+        case [Tag.CHUNKS, number]:
+            return list(chain.from_iterable(group(number)))
+        case [Tag.LIST, nodes]:
+            return [join(item, group) for item in nodes]
+        case [Tag.DICT, nodes]:
+            return {key: join(item, group) for key, item in nodes.items()}
+        case [Tag.TABLE, keys, values]:
+            return dict(zip(join(keys, group), join(values, group), strict=True))
+        case [Tag.SNAPSHOT, inner]:
+            return _DeltaSnapshot(join(inner, group))
+        case [Tag.POINTER, transcript_id, head]:
+            return _TranscriptRef(transcript_id, head)
+        case [Tag.SEND, name, inner]:
+            return Send(name, join(inner, group))
+        case [Tag.OVERWRITE, inner]:
+            return Overwrite(join(inner, group))
+    raise ValueError("unknown node")

@@ -1,0 +1,182 @@
+"""The saver's work as functions of a transaction."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, cast
+
+from langgraph.checkpoint.base import (
+    WRITES_IDX_MAP,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+    DeltaChannelHistory,
+)
+
+from agent_memory import Database, Transaction
+
+from .channels import deltas, transcripts
+from .compact.codec import Draft, Drafter, OpenThread
+from .compact.parts_cache import Cache
+from .compact.serializer import Packer
+from .errors import not_yours
+from .inputs import Address
+from .settings import CheckpointerSettings
+from .tables import checkpoints, metadata, threads
+from .tables.checkpoints import CheckpointRow, Key, WriteRow
+
+
+@dataclass(slots=True)
+class NewCheckpoint:
+    """A put, serialized. `deltas` are the channels whose value rests on the parent's writes."""
+
+    id: str
+    draft: Draft
+    metadata: bytes
+    run_id: object
+    deltas: list[str]
+    appends: dict[str, transcripts.Append]
+    versioned: frozenset[str]
+
+
+@dataclass(slots=True)
+class Archive:
+    """Opens threads for those who may, with one serializer."""
+
+    db: Database
+    settings: CheckpointerSettings
+    packer: Packer
+    cache: Cache
+    inline_transcripts: bool = False
+
+    @property
+    def drafter(self) -> Drafter:
+        return Drafter(self.packer, compact=self.settings.compact)
+
+    def open(
+        self, tx: Transaction, row: threads.ThreadRow, user_id: str | None = None
+    ) -> OpenThread:
+        if self.settings.owner_check and user_id and row.user_id not in (None, user_id):
+            raise not_yours(row.thread_id)
+        return OpenThread(tx, row, self.packer, self.cache)
+
+    def find(
+        self, tx: Transaction, thread_id: str, user_id: str | None = None
+    ) -> OpenThread | None:
+        row = threads.find(tx, thread_id)
+        return None if row is None else self.open(tx, row, user_id)
+
+    def _open_to_write(self, tx: Transaction, at: Address) -> OpenThread:
+        if (row := threads.touch(tx, at.thread_id, at.user_id)) is None:
+            # A run that names no user may be in the middle of a thread whose owner was erased.
+            if at.checkpoint_id and (known := self.cache.peek(at.thread_id)) and known.owner:
+                self.db.admit(tx, known.owner)
+            row = threads.begin(tx, at.thread_id, at.user_id)
+        return self.open(tx, row, at.user_id)
+
+    def get(self, tx: Transaction, at: Address) -> CheckpointTuple | None:
+        if (thread := self.find(tx, at.thread_id, at.user_id)) is None:
+            if not at.ns:
+                self.cache.forget(at.thread_id)
+            return None
+        row = checkpoints.find(tx, at.thread_id, at.ns, at.checkpoint_id)
+        return None if row is None else self._tuples(thread, at, [row])[0]
+
+    def get_many(
+        self, tx: Transaction, keys: Iterable[Key], user_id: str | None, carried: Mapping[str, Any]
+    ) -> list[CheckpointTuple]:
+        """The checkpoints that are still there."""
+        found = []
+        for (thread_id, ns), group in groupby(keys, lambda key: key[:2]):
+            if thread := self.find(tx, thread_id, user_id):
+                rows = checkpoints.find_many(
+                    tx, thread_id, ns, [key.checkpoint_id for key in group]
+                )
+                found += self._tuples(thread, Address(thread_id, ns, None, user_id, carried), rows)
+        return found
+
+    def _tuples(
+        self, thread: OpenThread, at: Address, rows: list[CheckpointRow]
+    ) -> list[CheckpointTuple]:
+        writes = checkpoints.writes_of(thread.tx, thread.id, at.ns, [r.checkpoint_id for r in rows])
+        found = []
+        for row in rows:
+            outline = thread.outline(row.type, row.checkpoint)
+            checkpoints.check_basis(thread.tx, thread.id, row, outline.envelope.basis)
+            checkpoint = thread.checkpoint(outline)
+            if self.inline_transcripts:
+                checkpoint = transcripts.inlined(thread, at.ns, checkpoint)
+            found.append(
+                CheckpointTuple(
+                    at.config(row.checkpoint_id),
+                    cast(Checkpoint, checkpoint),
+                    cast(CheckpointMetadata, metadata.load(thread.id, row.metadata)),
+                    at.config(row.parent_checkpoint_id) if row.parent_checkpoint_id else None,
+                    deltas.pending(thread, writes[row.checkpoint_id]),
+                )
+            )
+        return found
+
+    def history(
+        self, tx: Transaction, at: Address, channels: Sequence[str]
+    ) -> dict[str, DeltaChannelHistory]:
+        thread = self.find(tx, at.thread_id, at.user_id)
+        row = checkpoints.find(tx, at.thread_id, at.ns, at.checkpoint_id)
+        if thread is None or row is None:
+            return {channel: {"writes": []} for channel in channels}
+        return deltas.history(thread, row, channels)
+
+    def prepare(
+        self,
+        thread_id: str,
+        checkpoint: Checkpoint,
+        found: dict[str, Any],
+        configured: Iterable[str],
+        versioned: Iterable[str],
+    ) -> NewCheckpoint:
+        """Serialize a put. `found` is its metadata, of which `configured` may be secrets."""
+        drafter, known = self.drafter, self.cache.peek(thread_id)
+        values = checkpoint["channel_values"]
+        appends = transcripts.prepare(drafter, values)
+        pointers = {channel: transcripts.pointer(write) for channel, (write, _) in appends.items()}
+        versions = checkpoint.get("channel_versions", ())
+        return NewCheckpoint(
+            checkpoint["id"],
+            drafter.checkpoint(
+                {**checkpoint, "channel_values": values | pointers}, known.recent if known else ()
+            ),
+            metadata.dump(found, frozenset(configured)),
+            found.get("run_id"),
+            [c for c in deltas.declared(found) if c in versions and c not in values],
+            appends,
+            frozenset(versioned),
+        )
+
+    def put(self, tx: Transaction, at: Address, new: NewCheckpoint) -> None:
+        thread = self._open_to_write(tx, at)
+        parent_id = at.checkpoint_id
+        if new.appends:
+            key = Key(at.thread_id, at.ns, new.id)
+            transcripts.store(thread, key, parent_id, new.appends, new.versioned)
+        basis = None
+        if new.deltas and parent_id and parent_id != new.id:
+            counts = checkpoints.count_writes(tx, Key(at.thread_id, at.ns, parent_id), new.deltas)
+            # A parent that is not there yet must be there by the time this is read.
+            basis = counts or dict.fromkeys(new.deltas, 0)
+        typed = thread.encode(new.draft, basis)
+        checkpoints.put(
+            tx, thread.id, CheckpointRow(at.ns, new.id, parent_id, *typed, new.metadata)
+        )
+        threads.note_runs(tx, thread.id, [{"run_id": new.run_id}])
+
+    def put_writes(
+        self, tx: Transaction, at: Address, task: tuple[str, str], drafts: list[tuple[str, Draft]]
+    ) -> None:
+        """`task` is the path and the id of the task that wrote."""
+        thread = self._open_to_write(tx, at)
+        key = (at.ns, at.checkpoint_id or "", *task)
+        rows = [
+            WriteRow(*key, WRITES_IDX_MAP.get(channel, idx), channel, *thread.encode(draft))
+            for idx, (channel, draft) in enumerate(drafts)
+        ]
+        checkpoints.put_writes(tx, thread.id, rows)

@@ -1,0 +1,177 @@
+"""The SQL of the tables `checkpoints` and `writes`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from agent_memory import Transaction
+
+from ..compact.envelope import batches
+from ..errors import damaged
+from . import metadata
+
+
+class Key(NamedTuple):
+    thread_id: str
+    checkpoint_ns: str
+    checkpoint_id: str
+
+
+class CheckpointRow(NamedTuple):
+    checkpoint_ns: str
+    checkpoint_id: str
+    parent_checkpoint_id: str | None
+    type: str
+    checkpoint: bytes
+    metadata: bytes | None
+
+
+class WriteRow(NamedTuple):
+    checkpoint_ns: str
+    checkpoint_id: str
+    task_path: str
+    task_id: str
+    idx: int
+    channel: str
+    type: str
+    value: bytes
+
+
+CHECKPOINT_COLUMNS = ", ".join(CheckpointRow._fields)
+WRITE_COLUMNS = ", ".join(WriteRow._fields)
+
+_SELECT = f"SELECT {CHECKPOINT_COLUMNS} FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ?"
+_VISIBLE = f"(metadata IS NULL OR substr(metadata, 1, {len(metadata.RETIRED_PREFIX)}) <> ?)"
+
+
+def find(
+    tx: Transaction, thread_id: str, ns: str, checkpoint_id: str | None
+) -> CheckpointRow | None:
+    """The checkpoint with that id, or without an id the latest."""
+    if checkpoint_id:
+        cursor = tx.execute(f"{_SELECT} AND checkpoint_id = ?", (thread_id, ns, checkpoint_id))
+    else:
+        cursor = tx.execute(
+            f"{_SELECT} AND {_VISIBLE} ORDER BY checkpoint_id DESC LIMIT 1",
+            (thread_id, ns, metadata.RETIRED_PREFIX),
+        )
+    row = cursor.fetchone()
+    return None if row is None else CheckpointRow(*row)
+
+
+def find_many(tx: Transaction, thread_id: str, ns: str, ids: Sequence[str]) -> list[CheckpointRow]:
+    return [
+        CheckpointRow(*row)
+        for marks, batch in batches(ids)
+        for row in tx.execute(
+            f"{_SELECT} AND checkpoint_id IN ({marks}) ORDER BY checkpoint_id DESC",
+            (thread_id, ns, *batch),
+        )
+    ]
+
+
+def ancestors(tx: Transaction, thread_id: str, row: CheckpointRow) -> Iterator[CheckpointRow]:
+    """Nearest first. They are fetched in growing pages, since most have neighbouring ids."""
+    page: dict[str, CheckpointRow] = {}
+    seen = {row.checkpoint_id}
+    while (parent_id := row.parent_checkpoint_id) and parent_id not in seen:
+        if parent_id not in page:
+            rows = tx.execute(
+                f"{_SELECT} AND checkpoint_id <= ? ORDER BY checkpoint_id DESC LIMIT ?",
+                (thread_id, row.checkpoint_ns, parent_id, min(4 * len(seen), 128)),
+            )
+            page = {found.checkpoint_id: found for found in map(CheckpointRow._make, rows)}
+            if parent_id not in page:
+                return
+        seen.add(parent_id)
+        yield (row := page[parent_id])
+
+
+def search(
+    tx: Transaction, where: Mapping[str, str | None], wanted: Mapping[str, Any], limit: int | None
+) -> list[Key]:
+    """Newest first. `where` maps each SQL condition to its parameter, or to `None` to omit it."""
+    conditions = {sql: value for sql, value in where.items() if value is not None}
+    most = 2**62 if limit is None else min(limit, 2**62)
+    rows = tx.execute(
+        f"SELECT thread_id, checkpoint_ns, checkpoint_id, {'metadata' if wanted else 'NULL'}"
+        f" FROM checkpoints WHERE {' AND '.join([*conditions, _VISIBLE])}"
+        " ORDER BY checkpoint_id DESC LIMIT ?",
+        (*conditions.values(), metadata.RETIRED_PREFIX, 2**62 if wanted else most),
+    )
+    keys: list[Key] = []
+    for thread_id, ns, checkpoint_id, blob in rows:
+        if len(keys) == most:
+            break
+        if not wanted or metadata.matches(metadata.load(thread_id, blob), wanted):
+            keys.append(Key(thread_id, ns, checkpoint_id))
+    return keys
+
+
+def put(tx: Transaction, thread_id: str, row: CheckpointRow) -> None:
+    tx.execute(
+        f"INSERT INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id) DO UPDATE SET"
+        " parent_checkpoint_id = excluded.parent_checkpoint_id, type = excluded.type,"
+        " checkpoint = excluded.checkpoint, metadata = excluded.metadata",
+        (thread_id, *row),
+    )
+
+
+def put_writes(tx: Transaction, thread_id: str, rows: Sequence[WriteRow]) -> None:
+    """A task's first result stands. Its errors, interrupts and resumes (`idx` < 0) are replaced."""
+    unique: dict[tuple[Any, ...], WriteRow] = {}
+    for row in rows:
+        unique[row[:5]] = row
+    for _, batch in batches(list(unique.values()), 100):
+        tx.execute(
+            f"INSERT INTO writes (thread_id, {WRITE_COLUMNS})"
+            f" VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?, ?, ?)'] * len(batch))}"
+            " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx) DO UPDATE SET"
+            " task_path = excluded.task_path, channel = excluded.channel, type = excluded.type,"
+            " value = excluded.value WHERE excluded.idx < 0",
+            [cell for row in batch for cell in (thread_id, *row)],
+        )
+
+
+def writes_of(
+    tx: Transaction, thread_id: str, ns: str, ids: Sequence[str], channels: Iterable[str] = ()
+) -> dict[str, list[WriteRow]]:
+    """The writes of each checkpoint, to the given channels or all, in the order they applied."""
+    names = list(channels)
+    only = f" AND channel IN ({', '.join('?' * len(names))})" if names else ""
+    found = defaultdict(list)
+    for marks, batch in batches(ids):
+        rows = tx.execute(
+            f"SELECT {WRITE_COLUMNS} FROM writes WHERE thread_id = ? AND checkpoint_ns = ?"
+            f" AND checkpoint_id IN ({marks}){only}",
+            (thread_id, ns, *batch, *names),
+        )
+        for row in sorted(map(WriteRow._make, rows), key=lambda row: row[:5]):
+            found[row.checkpoint_id].append(row)
+    return found
+
+
+def count_writes(tx: Transaction, parent: Key, channels: Iterable[str]) -> dict[str, int]:
+    """How many writes each channel has at a checkpoint; nothing if there is no such checkpoint."""
+    rows = tx.execute(
+        "SELECT w.channel, COUNT(w.channel) FROM checkpoints AS c LEFT JOIN writes AS w"
+        " USING (thread_id, checkpoint_ns, checkpoint_id)"
+        " WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ? GROUP BY w.channel",
+        parent,
+    )
+    counts = dict(rows.fetchall())
+    return {channel: counts.get(channel, 0) for channel in channels} if counts else {}
+
+
+def check_basis(tx: Transaction, thread_id: str, row: CheckpointRow, basis: dict[str, int]) -> None:
+    """Raise unless the parent still has all the writes that the checkpoint was built on."""
+    if basis and not metadata.is_retired(row.metadata):
+        parent = Key(thread_id, row.checkpoint_ns, row.parent_checkpoint_id or "")
+        require_basis(thread_id, basis, count_writes(tx, parent, basis))
+
+
+def require_basis(thread_id: str, basis: Mapping[str, int], counts: Mapping[str, int]) -> None:
+    for channel, count in basis.items():
+        if counts.get(channel, -1) < count:
+            raise damaged(thread_id, f"a step in the history of its channel {channel!r} is missing")

@@ -1,0 +1,224 @@
+"""The row that each thread has: its owner, its times, and the state of its parts."""
+
+import contextlib
+import os
+import random
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from agent_memory import InvalidInput, Transaction, user_id_of
+
+from ..compact.envelope import skim
+from ..errors import ThreadDamaged
+from . import metadata
+
+CONTENT_TABLES = (
+    "checkpoint_parts",
+    "checkpoints",
+    "writes",
+    "checkpoint_transcripts",
+    "checkpoint_runs",
+)
+
+# Not the shared generator, which programs seed, nor the system's, which lets go of the GIL.
+_random = random.Random()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_random.seed)
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadInfo:
+    """A thread, its owner if it has one, and the times of its first and last write."""
+
+    thread_id: str
+    user_id: str | None
+    created_at: datetime
+    updated_at: datetime
+
+
+class ThreadRow(NamedTuple):
+    """`revision` is drawn at random whenever the parts change, which is what validates a cache.
+
+    `secret` keys the digests of the parts, and is stored through the serializer.
+    """
+
+    thread_id: str
+    user_id: str | None
+    created_at: float
+    updated_at: float
+    revision: int = 0
+    last_part: int = 0
+    secret_type: str | None = None
+    secret: bytes | None = None
+
+    def info(self) -> ThreadInfo:
+        created, updated = (
+            datetime.fromtimestamp(t, UTC) for t in (self.created_at, self.updated_at)
+        )
+        return ThreadInfo(self.thread_id, self.user_id, created, updated)
+
+
+_COLUMNS = ", ".join(ThreadRow._fields)
+_TOUCH = f"UPDATE checkpoint_threads SET updated_at = ? WHERE thread_id = ? RETURNING {_COLUMNS}"
+
+
+def new_revision() -> int:
+    return _random.getrandbits(63)
+
+
+def select(tx: Transaction, clause: str, params: Iterable[Any] = ()) -> list[ThreadRow]:
+    rows = tx.execute(f"SELECT {_COLUMNS} FROM checkpoint_threads {clause}", tuple(params))
+    return [ThreadRow(*row) for row in rows]
+
+
+def find(tx: Transaction, thread_id: str) -> ThreadRow | None:
+    """The thread's row, or the one it would have if the stock saver began it."""
+    rows = select(tx, "WHERE thread_id = ?", (thread_id,))
+    return rows[0] if rows else inferred(tx, thread_id)
+
+
+def newest(tx: Transaction, user_id: str | None, limit: int | None) -> list[ThreadRow]:
+    where, params = ("", []) if user_id is None else ("WHERE user_id = ?", [user_id])
+    most = 2**62 if limit is None else min(limit, 2**62)
+    return select(tx, f"{where} ORDER BY updated_at DESC, thread_id LIMIT ?", [*params, most])
+
+
+def touch(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow | None:
+    """Note a write, and give a thread that has no owner to its writer.
+
+    Every write begins here, so on a server this row's lock puts a thread's writers in line.
+    """
+    rows = tx.execute(_TOUCH, (time.time(), thread_id)).fetchall()
+    if not rows:
+        return None
+    thread = ThreadRow(*rows[0])
+    if thread.user_id is None and user_id is not None:
+        sql = "UPDATE checkpoint_threads SET user_id = ? WHERE thread_id = ?"
+        tx.execute(sql, (user_id, thread_id))
+        return thread._replace(user_id=user_id)
+    return thread
+
+
+def begin(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow:
+    """`touch`, for a thread that has no row yet."""
+    now = time.time()
+    if stray := inferred(tx, thread_id):
+        return adopt(tx, stray._replace(user_id=stray.user_id or user_id, updated_at=now))
+    return insert(tx, ThreadRow(thread_id, user_id, now, now))
+
+
+def insert(tx: Transaction, thread: ThreadRow) -> ThreadRow:
+    thread = thread._replace(revision=new_revision())
+    tx.execute(
+        f"INSERT INTO checkpoint_threads ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (thread_id) DO NOTHING",
+        thread,
+    )
+    return thread
+
+
+def has_rows(tx: Transaction, thread_id: str) -> bool:
+    """Whether anything at all is left of the thread."""
+    return any(
+        tx.execute(f"SELECT 1 FROM {table} WHERE thread_id = ? LIMIT 1", (thread_id,)).fetchall()
+        for table in ("checkpoint_threads", *CONTENT_TABLES)
+    )
+
+
+def delete(tx: Transaction, thread_id: str) -> None:
+    for table in (*CONTENT_TABLES, "checkpoint_threads"):
+        tx.execute(f"DELETE FROM {table} WHERE thread_id = ?", (thread_id,))
+
+
+def erase(tx: Transaction, user_id: str) -> int:
+    adopt_strays(tx)
+    owned = newest(tx, user_id, None)
+    for thread in owned:
+        delete(tx, thread.thread_id)
+        tx.execute("DELETE FROM checkpoint_holds WHERE thread_id = ?", (thread.thread_id,))
+    return len(owned)
+
+
+def note_runs(tx: Transaction, thread_id: str, of: Iterable[dict[str, Any]]) -> None:
+    """Index the thread under the runs that this metadata names, for `delete_for_runs`."""
+    if runs := {str(found["run_id"]) for found in of if found.get("run_id")}:
+        tx.executemany(
+            "INSERT INTO checkpoint_runs (thread_id, run_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
+            [(thread_id, run_id) for run_id in runs],
+        )
+
+
+def adopt(tx: Transaction, thread: ThreadRow) -> ThreadRow:
+    """Give its row to a thread whose checkpoints are already there."""
+    note_runs(tx, thread.thread_id, all_metadata(tx, thread.thread_id))
+    return insert(tx, thread)
+
+
+def adopt_strays(tx: Transaction) -> None:
+    for thread in strays(tx):
+        adopt(tx, thread)
+
+
+def strays(tx: Transaction) -> list[ThreadRow]:
+    """The threads that the stock saver began and that have no row yet."""
+    found = (inferred(tx, thread_id) for thread_id in unlisted(tx, "checkpoints"))
+    return [thread for thread in found if thread]
+
+
+def unlisted(tx: Transaction, table: str) -> list[str]:
+    """The thread ids in `table` that have no row. It hops through the key, a step a thread."""
+    rows = tx.execute(
+        f"""WITH RECURSIVE seen (thread_id) AS (
+            SELECT MIN(thread_id) FROM {table}
+            UNION ALL
+            SELECT (SELECT MIN(thread_id) FROM {table} WHERE thread_id > seen.thread_id)
+            FROM seen WHERE seen.thread_id IS NOT NULL
+        )
+        SELECT thread_id FROM seen WHERE thread_id IS NOT NULL AND NOT EXISTS (
+            SELECT 1 FROM checkpoint_threads AS listed WHERE listed.thread_id = seen.thread_id
+        )"""
+    )
+    return [thread_id for (thread_id,) in rows]
+
+
+def all_metadata(tx: Transaction, thread_id: str) -> Iterator[dict[str, Any]]:
+    """Oldest first. A damaged row gives none, so that its thread can still be erased."""
+    rows = tx.execute(
+        "SELECT metadata FROM checkpoints WHERE thread_id = ? ORDER BY checkpoint_id", (thread_id,)
+    )
+    for (blob,) in rows.fetchall():
+        try:
+            yield metadata.load(thread_id, blob)
+        except ThreadDamaged:
+            yield {}
+
+
+def inferred(tx: Transaction, thread_id: str) -> ThreadRow | None:
+    """A thread's row as its stock checkpoints tell it. Its owner is the first user they name."""
+    if not (found := list(all_metadata(tx, thread_id))):
+        return None
+    owner = next(filter(None, map(_user_in, found)), None)
+    first, last = (written_at(tx, thread_id, order) or time.time() for order in ("ASC", "DESC"))
+    return ThreadRow(thread_id, owner, first, last)
+
+
+def _user_in(found: dict[str, Any]) -> str | None:
+    with contextlib.suppress(InvalidInput):
+        return user_id_of({"configurable": found})
+    return None
+
+
+def written_at(tx: Transaction, thread_id: str, order: str) -> float | None:
+    """The time of the first or last checkpoint, if that is a stock row and not encrypted."""
+    row = tx.execute(
+        "SELECT type, checkpoint FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
+        f" ORDER BY checkpoint_id {order} LIMIT 1",
+        (thread_id,),
+    ).fetchone()
+    if row is not None and row[0] == "msgpack":
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            return datetime.fromisoformat(skim(row[1])["ts"]).timestamp()
+    return None

@@ -1,0 +1,1 @@
+"""The database as plugins see it, its migrations and the core's own tables."""

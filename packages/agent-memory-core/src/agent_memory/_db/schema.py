@@ -1,0 +1,51 @@
+"""The core's own tables."""
+
+from .migrations import Migration
+
+LEDGER_TABLES = ("memory_migrations", "memory_tables")
+TABLES = ("memory_users", "memory_scrubs", "memory_sweeps", "search_scopes", "search_documents")
+
+MIGRATIONS = [
+    Migration(
+        "create",
+        [
+            """CREATE TABLE memory_users (
+                digest BLOB NOT NULL PRIMARY KEY,
+                user_id TEXT,
+                barred INTEGER NOT NULL,
+                erased_at REAL
+            ) WITHOUT ROWID""",
+            "CREATE TABLE memory_scrubs (token TEXT NOT NULL PRIMARY KEY) WITHOUT ROWID",
+            """CREATE TABLE memory_sweeps (
+                plugin TEXT NOT NULL PRIMARY KEY,
+                swept_at REAL NOT NULL
+            ) WITHOUT ROWID""",
+            """CREATE TABLE search_scopes (
+                index_name TEXT NOT NULL,
+                scope TEXT NOT NULL,
+                epoch INTEGER NOT NULL,
+                version INTEGER NOT NULL,
+                removed_in INTEGER NOT NULL,
+                PRIMARY KEY (index_name, scope)
+            ) WITHOUT ROWID""",
+            """CREATE TABLE search_documents (
+                index_name TEXT NOT NULL,
+                scope TEXT NOT NULL,
+                id TEXT NOT NULL,
+                user_id TEXT,
+                version INTEGER NOT NULL,
+                id_is_integer INTEGER NOT NULL,
+                attributes TEXT,
+                embedder BLOB,
+                vector BLOB,
+                terms TEXT NOT NULL,
+                body TEXT NOT NULL,
+                PRIMARY KEY (index_name, scope, id)
+            )""",
+            "CREATE INDEX search_documents_by_version"
+            " ON search_documents (index_name, scope, version)",
+            "CREATE INDEX search_documents_by_user"
+            " ON search_documents (user_id) WHERE user_id IS NOT NULL",
+        ],
+    )
+]

@@ -1,0 +1,66 @@
+"""Who has data, and who was erased: the table `memory_users`.
+
+Of an erased user only a hash of the id is left. The ids of the others are kept so that a restore
+can tell which users of a backup those hashes stand for.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterable
+
+from .._errors import UserErased
+from ..engine import Transaction
+from ..sql import for_rows
+
+
+def digest(user_id: str) -> bytes:
+    return hashlib.sha256(b"agent-memory user\0" + user_id.encode()).digest()
+
+
+def admit(tx: Transaction, user_ids: Iterable[str]) -> None:
+    users = {digest(user_id): user_id for user_id in user_ids}
+    query = "SELECT digest, barred FROM memory_users WHERE digest IN ({})"
+    known = dict(for_rows(tx, query, "?", [(key,) for key in users]))
+    if any(known.values()):
+        raise UserErased(
+            "This user was erased, so nothing is stored for them. "
+            "If they have come back, call readmit_user first."
+        )
+    if len(known) < len(users):
+        for_rows(
+            tx,
+            "INSERT INTO memory_users (digest, user_id, barred) VALUES {} ON CONFLICT DO NOTHING",
+            "(?, ?, 0)",
+            sorted(user for user in users.items() if user[0] not in known),
+        )
+
+
+def bar(tx: Transaction, user_id: str) -> None:
+    record_erasure(tx, digest(user_id), time.time())
+
+
+def record_erasure(tx: Transaction, key: bytes, erased_at: float) -> None:
+    tx.execute(
+        "INSERT INTO memory_users (digest, user_id, barred, erased_at) VALUES (?, NULL, 1, ?)"
+        " ON CONFLICT (digest) DO UPDATE"
+        " SET user_id = NULL, barred = 1, erased_at = excluded.erased_at",
+        (key, erased_at),
+    )
+
+
+def readmit(tx: Transaction, user_id: str) -> bool:
+    """Lift the bar. The time of the erasure stays, since older backups still hold the data."""
+    return bool(
+        tx.execute(
+            "UPDATE memory_users SET barred = 0, user_id = ? WHERE digest = ? AND barred = 1",
+            (user_id, digest(user_id)),
+        ).rowcount
+    )
+
+
+def erasures(tx: Transaction) -> dict[bytes, tuple[float, str | None]]:
+    """For each hash, when it was erased, and the user's id if they were readmitted since."""
+    rows = tx.execute(
+        "SELECT digest, erased_at, user_id FROM memory_users WHERE erased_at IS NOT NULL"
+    )
+    return {key: (erased_at, user_id) for key, erased_at, user_id in rows}

@@ -1,0 +1,1 @@
+"""What is done across all plugins: erasing, exporting, sweeping, checking."""

@@ -1,0 +1,72 @@
+"""One prompt section from all plugins, inside a budget."""
+
+import itertools
+import math
+
+from .._errors import InvalidInput, StorageError
+from .._logging import get_logger
+from .._plugins.base import MemoryPlugin
+from .._plugins.manager import MemoryPluginManager
+from .._search.text import prepare
+from ..limits import checked_id
+
+log = get_logger("agent_memory")
+
+_SEPARATOR = "\n\n"
+
+
+def estimate_tokens(text: str) -> int:
+    """Tokens in `text`, roughly: one for four ASCII characters, and one for any other."""
+    plain = len(text.encode("ascii", "ignore"))
+    return math.ceil(plain / 4) + len(text) - plain
+
+
+async def build_context(
+    manager: MemoryPluginManager, user_id: object, query: str, budget_tokens: int
+) -> str:
+    user, db = checked_id(user_id), manager.db
+    if not isinstance(budget_tokens, int) or budget_tokens < 0:
+        raise InvalidInput("budget_tokens must be a whole number, 0 or more.")
+    plugins = manager._enabled("memory_context")
+    if not plugins:
+        return ""
+    (prepared,) = await prepare(db._catalog.embedder(), [query or ""], query=True)
+
+    async def ask(plugin: MemoryPlugin, budget: int) -> str:
+        try:
+            text = await db.aread(
+                lambda tx: manager._call(
+                    plugin,
+                    "memory_context",
+                    tx=tx,
+                    user_id=user,
+                    query=prepared,
+                    budget_tokens=budget,
+                )
+            )
+            return _fit(text or "", budget)
+        except StorageError:
+            raise
+        except Exception as error:
+            log.warning("context_failed", plugin=plugin.name, error=type(error).__name__)
+            return ""
+
+    sections = {plugin: text for plugin in plugins if (text := await ask(plugin, budget_tokens))}
+    # Each was offered the whole budget. Those that want least keep theirs; the rest share evenly.
+    room = budget_tokens - (len(sections) - 1) * estimate_tokens(_SEPARATOR)
+    modest_first = sorted(sections, key=lambda plugin: estimate_tokens(sections[plugin]))
+    for place, plugin in enumerate(modest_first):
+        share = max(room, 0) // (len(modest_first) - place)
+        if estimate_tokens(sections[plugin]) > share:
+            sections[plugin] = await ask(plugin, share)
+        room -= estimate_tokens(sections[plugin])
+    return _SEPARATOR.join(filter(None, sections.values()))
+
+
+def _fit(text: str, budget: int) -> str:
+    """The first whole lines that fit, for a plugin that does not keep to its budget."""
+    if estimate_tokens(text) <= budget:
+        return text
+    lines = text.splitlines(keepends=True)
+    totals = itertools.accumulate(map(estimate_tokens, lines))
+    return "".join(lines[: sum(total <= budget for total in totals)]).rstrip()

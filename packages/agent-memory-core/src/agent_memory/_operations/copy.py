@@ -1,0 +1,149 @@
+"""Copying a whole database to another, on any engine."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing
+from pathlib import Path
+from typing import Any
+
+from .._config import MemoryPluginConfig
+from .._db import schema
+from .._errors import AgentMemoryError, InvalidInput, PluginFailed, StorageError
+from .._logging import get_logger
+from .._plugins.base import MemoryPlugin
+from .._plugins.manager import MemoryPluginManager
+from .._plugins.table_owners import columns, count_rows, holders, quoted
+from ..engine import Transaction
+
+Progress = Callable[[int], AbstractContextManager[Callable[[int], object]]]
+
+log = get_logger("agent_memory")
+
+_PAGE = 200
+_BOOKKEEPING = (*schema.LEDGER_TABLES, "memory_scrubs", "memory_sweeps")
+"""What each database keeps of its own state. It is neither copied nor counted as data."""
+
+
+def copy(
+    source: MemoryPluginManager, config: MemoryPluginConfig, progress: Progress
+) -> dict[str, int]:
+    """Copy one snapshot in one transaction, and return the rows of each table."""
+    names = sorted(source.db.read(lambda tx: holders(source, tx)))
+    tables = [table for table in schema.TABLES if table not in _BOOKKEEPING]
+    tables += [table for name in names for table in _ready(source, name).tables]
+    with closing(MemoryPluginManager(config)) as target:
+        target.discover()
+        if target.db.location == source.db.location:
+            raise InvalidInput("The target is the database itself. Name an empty one.")
+        seeds = _seeds(config, target.db.read(lambda tx: holders(target, tx)).union(names))
+        # Before the plugins are set up there, which would change a database that is in use.
+        target.db.read(lambda tx: _require_empty(target, tx, seeds))
+        for name in names:
+            _ready(target, name)
+
+        def transfer(reading: Transaction) -> dict[str, int]:
+            for table in sorted(set(source.db.tables(reading)).difference(tables, _BOOKKEEPING)):
+                log.warning("table_not_copied", table=table, cause="No plugin owns it.")
+            counts = {table: count_rows(reading, table) for table in tables}
+
+            def fill(writing: Transaction) -> None:
+                _require_empty(target, writing, seeds)
+                for table in reversed(tables):
+                    writing.execute(f"DELETE FROM {quoted(table)}")
+                with progress(2 * sum(counts.values())) as advance:
+                    for table in tables:
+                        original = _Table(source, reading, table, advance)
+                        original.copy_to(_Table(target, writing, table, advance))
+
+            target.db._engine.migrate(fill)  # No other write runs meanwhile.
+            return counts
+
+        return source.db.read(transfer)
+
+
+def _ready(manager: MemoryPluginManager, name: str) -> MemoryPlugin:
+    plugin = manager.get(name)
+    if plugin is None or not manager._prepare(plugin):
+        raise PluginFailed(
+            f"Nothing was copied: the plugin {name!r} has tables here, but cannot create them. "
+            + (f"{plugin.error} Mend it." if plugin else "Install it.")
+        )
+    return plugin
+
+
+def _seeds(config: MemoryPluginConfig, names: Iterable[str]) -> dict[str, int]:
+    """How many rows these plugins put in each table of a database that nobody has used yet."""
+    with tempfile.TemporaryDirectory() as folder:
+        unused = config.model_copy(update={"db_path": str(Path(folder, "unused.db"))})
+        with closing(MemoryPluginManager(unused)) as manager:
+            manager.discover()
+            for plugin in filter(None, map(manager.get, names)):
+                manager._prepare(plugin)
+            return manager.db.read(
+                lambda tx: {table: count_rows(tx, table) for table in manager.db.tables(tx)}
+            )
+
+
+def _require_empty(target: MemoryPluginManager, tx: Transaction, seeds: Mapping[str, int]) -> None:
+    for table in target.db.tables(tx):
+        beyond_seeds = f"SELECT 1 FROM {quoted(table)} LIMIT 1 OFFSET {seeds.get(table, 0)}"
+        if table not in _BOOKKEEPING and tx.execute(beyond_seeds).fetchall():
+            raise InvalidInput(
+                f"{target.db.location} already holds data, in {table}. Copy to an empty database."
+            )
+
+
+class _Table:
+    """One side of a table's copy, with a count and a checksum of each column as it is read."""
+
+    def __init__(
+        self,
+        manager: MemoryPluginManager,
+        tx: Transaction,
+        name: str,
+        advance: Callable[[int], object],
+    ) -> None:
+        self._engine, self._tx, self._name, self._advance = manager.db._engine, tx, name, advance
+        self._count = 0
+        self._sums: dict[str, int] = {}
+
+    def copy_to(self, other: "_Table") -> None:
+        names = columns(self._tx, self._name)
+        insert = (
+            f"INSERT INTO {quoted(self._name)} ({', '.join(map(quoted, names))})"
+            f" VALUES ({', '.join('?' * len(names))})"
+        )
+        try:
+            for rows in self._pages(names):
+                other._tx.executemany(insert, rows)
+            for _ in other._pages(names):
+                pass
+        except AgentMemoryError:
+            raise
+        except Exception as error:
+            # The first line alone: those that follow may quote a whole row.
+            raise self._failure(str(error).partition("\n")[0]) from error
+        if other._count != self._count:
+            raise self._failure(f"it has {self._count:,} rows, but {other._count:,} arrived")
+        for name, checksum in self._sums.items():
+            if other._sums.get(name, checksum) != checksum:
+                raise self._failure(f"values in its column {name} changed on the way")
+
+    def _pages(self, names: list[str]) -> Iterator[list[Any]]:
+        self._sums = dict.fromkeys(names, 0)
+        sql = f"SELECT {', '.join(map(quoted, names))} FROM {quoted(self._name)}"
+        for rows in self._engine.pages(self._tx, sql, _PAGE):
+            self._count += len(rows)
+            for name, values in zip(names, zip(*rows, strict=True), strict=True):
+                if not all(isinstance(value, str | bytes | int | float | None) for value in values):
+                    self._sums.pop(name, None)  # A type that the other engine cannot have.
+                elif name in self._sums:
+                    self._sums[name] += sum(map(hash, values))
+            yield rows
+            self._advance(len(rows))
+
+    def _failure(self, cause: str) -> StorageError:
+        return StorageError(
+            f"Nothing was copied, because of the table {self._name}: {cause.rstrip('.')}. "
+            "Check that its values have the types of their columns, and that the target has room."
+        )

@@ -1,0 +1,75 @@
+"""One user's data as a JSON-ready dict, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._errors import AgentMemoryError, InvalidInput, NewerSchema, PluginFailed, reason
+from .._extras import not_installed
+from .._logging import get_logger
+from .._plugins.base import MemoryPlugin
+from .._plugins.manager import MemoryPluginManager
+from .._plugins.table_owners import reach
+from .._search.reindex import reindex
+from .._twins import blocking
+from ..engine import Transaction
+from ..limits import checked_id
+
+FORMAT = 1
+
+log = get_logger("agent_memory")
+
+
+def export_user(manager: MemoryPluginManager, user_id: str) -> dict[str, Any]:
+    found = reach(manager, "memory_export")
+    for name, why in found.obstacles.items():
+        log.warning("export_incomplete", plugin=name, cause=why)
+
+    def collect(tx: Transaction) -> dict[str, Any]:
+        return {
+            plugin.name: data
+            for plugin in found.plugins
+            if (data := manager._call(plugin, "memory_export", tx=tx, user_id=user_id)) is not None
+        }
+
+    export = {"format": FORMAT, "user_id": user_id, "plugins": manager.db.read(collect)}
+    return export | ({"left_out": found.obstacles} if found.obstacles else {})
+
+
+def import_user(manager: MemoryPluginManager, data: object) -> None:
+    if not (isinstance(data, Mapping) and isinstance(data.get("plugins"), Mapping)):
+        raise InvalidInput(
+            "This is not the result of export_user: an object with format, user_id and plugins."
+        )
+    if (version := data.get("format")) != FORMAT:
+        if isinstance(version, int) and version > FORMAT:
+            raise NewerSchema(f"A newer release made this export (format {version}). Upgrade.")
+        raise InvalidInput(f"The export's format must be {FORMAT}.")
+    user_id = checked_id(data.get("user_id"), "The export's user_id")
+    sections = [(_importer(manager, name), part) for name, part in data["plugins"].items()]
+
+    def store(tx: Transaction) -> None:
+        for plugin, part in sections:
+            try:
+                manager._call(plugin, "memory_import", tx=tx, user_id=user_id, data=part)
+            except AgentMemoryError:
+                raise
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                raise InvalidInput(
+                    f"Nothing was imported: the part for {plugin.name!r} is malformed. "
+                    + reason(error)
+                ) from error
+
+    manager.db.write(store, user_id=user_id)
+    blocking(reindex)(manager.db, {"user_id": user_id})
+
+
+def _importer(manager: MemoryPluginManager, name: str) -> MemoryPlugin:
+    plugin = manager.get(name)
+    if plugin is None:
+        raise not_installed(name)
+    if not (manager._prepare(plugin) and manager._has(plugin, "memory_import")):
+        raise PluginFailed(
+            f"Nothing was imported: the plugin {name!r} cannot take its part. "
+            f"{plugin.error or 'It has no memory_import hook.'} Mend it, or remove that part."
+        )
+    return plugin

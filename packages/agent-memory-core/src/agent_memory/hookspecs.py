@@ -1,0 +1,83 @@
+"""Every hook. A plugin implements those it needs, and may leave out arguments it does not use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    import click
+
+    from ._db.database import Database
+    from ._db.migrations import Migration
+    from ._search.text import Text
+    from .engine import Engine, Transaction
+
+PROJECT = "agent_memory"
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a method of a `MemoryPlugin` as the implementation of a hook."""
+
+
+@hookspec
+def memory_migrations() -> Sequence[Migration] | None:
+    """The plugin's migrations, oldest first. Add to the list; never change a released one."""
+
+
+@hookspec
+def memory_setup(db: Database, settings: Any) -> object:
+    """Build the service, once. `db` raises `PluginDisabled` while the plugin is disabled."""
+
+
+@hookspec
+def memory_teardown() -> None:
+    """Let go of what `memory_setup` took, when the memory closes or the plugin is unregistered."""
+
+
+@hookspec
+def memory_health(tx: Transaction) -> dict[str, Any] | None:
+    """Counts for `health()`."""
+
+
+@hookspec
+def memory_check(tx: Transaction) -> Sequence[str] | None:
+    """Problems for `agent-memory doctor`, such as orphaned rows, each with what to do."""
+
+
+@hookspec
+def memory_context(tx: Transaction, user_id: str, query: Text, budget_tokens: int) -> str | None:
+    """Text for this user's prompt, within the budget. `query` is ready for `index.search`."""
+
+
+@hookspec
+def memory_export(tx: Transaction, user_id: str) -> Any:
+    """All that the plugin holds of this user, ready for JSON. Also runs while disabled."""
+
+
+@hookspec
+def memory_import(tx: Transaction, user_id: str, data: Any) -> object:
+    """Store what `memory_export` returned, for this user alone. Also runs while disabled."""
+
+
+@hookspec
+def memory_erase(tx: Transaction, user_id: str) -> int | None:
+    """Delete all that the plugin holds of this user, and count it. Also runs while disabled."""
+
+
+@hookspec
+def memory_sweep(tx: Transaction, now: datetime) -> int | None:
+    """Delete what has expired by `now`, and count it. See `MemoryPlugin.sweep_batch`."""
+
+
+@hookspec
+def memory_commands(cli: click.Group) -> None:
+    """Add subcommands to `agent-memory`. No database is open yet."""
+
+
+@hookspec(firstresult=True)
+def memory_engine(url: str) -> Engine | None:
+    """An engine for this URL, or `None` if it is not this plugin's kind."""

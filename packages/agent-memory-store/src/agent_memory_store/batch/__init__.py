@@ -1,0 +1,1 @@
+"""A batch of operations: planned outside a transaction, then run inside one."""

@@ -1,0 +1,142 @@
+"""The operations of a batch, checked and made ready before the transaction begins."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph.store.base import GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
+
+from agent_memory import Index, InvalidInput, Text
+from agent_memory.limits import MAX_QUERY_LENGTH, checked_text
+
+from .. import clock, inputs
+from ..filters import Predicate
+from ..items.index_text import searchable
+from ..items.table import Row
+from ..namespaces import Owners
+from ..settings import MINUTES_PER_DAY, StoreSettings
+
+_NO_TEXT = Text("", ())
+
+
+@dataclass(slots=True)
+class Put:
+    path: str
+    key: str
+    user_id: str | None
+    index_fields: str | None
+    ttl: int | None
+    value: str
+    words: str
+    text: Text = _NO_TEXT
+
+    def row(self, now: int) -> Row:
+        expires_at = None if self.ttl is None else now + self.ttl
+        return Row(
+            *(self.path, self.key, self.user_id, self.index_fields, self.ttl),
+            *(now, now, now, expires_at, self.value),
+        )
+
+
+@dataclass(slots=True)
+class Delete:
+    path: str
+    key: str
+
+
+@dataclass(slots=True)
+class Get:
+    path: str
+    key: str
+    refresh: bool
+
+
+@dataclass(slots=True)
+class Search:
+    prefix: str
+    matches: Predicate | None
+    start: int
+    stop: int
+    refresh: bool
+    words: str
+    text: Text = _NO_TEXT
+
+
+@dataclass(slots=True)
+class ListNamespaces:
+    conditions: Sequence[MatchCondition]
+    max_depth: int | None
+    start: int
+    stop: int
+
+
+Step = Put | Delete | Get | Search | ListNamespaces
+
+
+class Planner:
+    """Turns LangGraph's operations into steps, filling in what the settings decide."""
+
+    def __init__(self, settings: StoreSettings, owners: Owners) -> None:
+        self.default_minutes = settings.ttl_days and settings.ttl_days * MINUTES_PER_DAY
+        self.default_ttl = clock.lifetime(self.default_minutes)
+        self.default_fields = inputs.checked_fields(settings.index_fields)
+        self._owners = owners
+
+    def step(self, op: Op) -> Step:
+        if isinstance(op, GetOp):
+            return Get(
+                inputs.checked_path(op.namespace), inputs.checked_key(op.key), op.refresh_ttl
+            )
+        if isinstance(op, PutOp):
+            if op.value is None:
+                return Delete(inputs.checked_path(op.namespace), inputs.checked_key(op.key))
+            fields = self.default_fields if op.index is None else inputs.checked_fields(op.index)
+            ttl = self.default_ttl if op.ttl is None else clock.lifetime(op.ttl)
+            return self.put(op.namespace, op.key, op.value, fields, ttl)
+        if isinstance(op, SearchOp):
+            query = (
+                "" if op.query is None else checked_text(op.query, "The query", MAX_QUERY_LENGTH)
+            )
+            prefix, matches = (
+                inputs.checked_path(op.namespace_prefix),
+                inputs.checked_filter(op.filter),
+            )
+            return Search(prefix, matches, *_page(op), op.refresh_ttl, query.strip())
+        if isinstance(op, ListNamespacesOp):
+            return _list_namespaces(op)
+        raise InvalidInput(f"A batch takes LangGraph's store operations, not {type(op).__name__}.")
+
+    def put(
+        self, namespace: Any, key: Any, value: Any, fields: list[str] | None, ttl: int | None
+    ) -> Put:
+        path, key = inputs.writable_path(namespace), inputs.checked_key(key)
+        text = inputs.checked_value(key, value, fields)
+        stored_fields = None if fields is None else json.dumps(fields, ensure_ascii=False)
+        user_id = self._owners.of(tuple(namespace), key)
+        return Put(path, key, user_id, stored_fields, ttl, text, searchable(dict(value), fields))
+
+
+async def prepare(index: Index, steps: Sequence[Step]) -> None:
+    """Give the steps their terms and vectors, with one call to the embedder for all the puts."""
+    worded = [step for step in steps if isinstance(step, Put | Search) and step.words]
+    for kind in {type(step) for step in worded}:
+        alike = [step for step in worded if type(step) is kind]
+        texts = await index.aprepare_many([step.words for step in alike], query=kind is Search)
+        for step, text in zip(alike, texts, strict=True):
+            step.text = text
+
+
+def _page(op: SearchOp | ListNamespacesOp) -> tuple[int, int]:
+    start = inputs.checked_count(op.offset, "offset")
+    return start, start + inputs.checked_count(op.limit, "limit")
+
+
+def _list_namespaces(op: ListNamespacesOp) -> ListNamespaces:
+    conditions = op.match_conditions or ()
+    for condition in conditions:
+        inputs.checked_path(condition.path)
+        if condition.match_type not in ("prefix", "suffix"):
+            raise InvalidInput(f'match_type is "prefix" or "suffix", not {condition.match_type!r}.')
+    depth = None if op.max_depth is None else inputs.checked_count(op.max_depth, "max_depth")
+    return ListNamespaces(conditions, depth, *_page(op))

@@ -1,0 +1,71 @@
+"""Cached results as Python values: what the node cache and the tool cache share."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langgraph.cache.base import FullKey, Namespace
+from langgraph.checkpoint.serde.base import SerializerProtocol
+
+from agent_memory import Database, Transaction, blocking, get_logger
+
+from .. import clock
+from ..limits import MAX_VALUE_BYTES
+from . import table as cache
+
+log = get_logger("agent_memory.store")
+
+
+class Results:
+    """The entries of one kind. Reading one does not put off its expiry: it would never refresh."""
+
+    def __init__(
+        self, db: Database, kind: str, serde: SerializerProtocol, default_ttl: int | None
+    ) -> None:
+        self._db = db
+        self._kind = kind
+        self._default_ttl = default_ttl
+        self.serde = serde
+
+    async def aget(self, user_id: str | None, keys: Sequence[FullKey]) -> dict[FullKey, Any]:
+        def read(tx: Transaction) -> dict[FullKey, Any]:
+            now = clock.now()
+            return {
+                (tuple(namespace), key): self.serde.loads_typed(row)
+                for namespace, key in keys
+                if (row := cache.fetch(tx, user_id, self._kind, _text(namespace), key, now))
+            }
+
+        return await self._db.aread(read)
+
+    async def aset(
+        self, user_id: str | None, values: Mapping[FullKey, tuple[Any, float | None]]
+    ) -> None:
+        """Store each value for its TTL in seconds, or for the store's own if that is `None`."""
+        entries = []
+        for (namespace, key), (value, seconds) in values.items():
+            encoding, data = self.serde.dumps_typed(value)
+            if len(data) > MAX_VALUE_BYTES:
+                log.warning("result_not_cached", bytes=len(data), limit=MAX_VALUE_BYTES)
+                continue
+            place = (user_id, self._kind, _text(namespace), key)
+            entries.append(cache.Entry(*place, self._expiry(seconds), encoding, data))
+        await self._db.awrite(lambda tx: cache.put(tx, entries), user_id=user_id)
+
+    async def aclear(self, namespaces: Sequence[Namespace] | None) -> None:
+        """Drop entries for all users."""
+        texts = None if namespaces is None else [_text(namespace) for namespace in namespaces]
+        await self._db.awrite(lambda tx: cache.clear(tx, self._kind, texts))
+
+    get = blocking(aget)
+    set = blocking(aset)
+
+    def _expiry(self, seconds: float | None) -> int | None:
+        if seconds is not None and seconds <= 0:
+            return clock.now()
+        ttl = self._default_ttl if seconds is None else clock.lifetime(seconds / 60)
+        return None if ttl is None else clock.now() + ttl
+
+
+def _text(namespace: Namespace) -> str:
+    return json.dumps(list(namespace), ensure_ascii=False)

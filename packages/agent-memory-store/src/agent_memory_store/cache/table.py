@@ -1,0 +1,85 @@
+"""The rows of `store_cache`: results of tools and nodes, each for one user or for none."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from agent_memory import Transaction
+
+from ..items.table import LIVE
+
+_COLUMNS = "user_id, kind, namespace, key, expires_at, encoding, data"
+
+
+class Entry(NamedTuple):
+    user_id: str | None
+    kind: str
+    namespace: str
+    """A JSON list of labels."""
+    key: str
+    expires_at: int | None
+    encoding: str
+    data: bytes
+
+
+def fetch(
+    tx: Transaction, user_id: str | None, kind: str, namespace: str, key: str, now: int
+) -> tuple[str, bytes] | None:
+    row: tuple[str, bytes] | None = tx.execute(
+        f"SELECT encoding, data FROM store_cache WHERE digest = ? AND {LIVE}",
+        (_digest(user_id, kind, namespace, key), now),
+    ).fetchone()
+    return row
+
+
+def put(tx: Transaction, entries: Iterable[Entry]) -> None:
+    tx.executemany(
+        f"INSERT INTO store_cache (digest, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (digest) DO UPDATE SET expires_at = excluded.expires_at,"
+        " encoding = excluded.encoding, data = excluded.data",
+        [(_digest(*entry[:4]), *entry) for entry in entries],
+    )
+
+
+def clear(tx: Transaction, kind: str, namespaces: Sequence[str] | None) -> None:
+    if namespaces is None:
+        tx.execute("DELETE FROM store_cache WHERE kind = ?", (kind,))
+    elif namespaces:
+        marks = ", ".join("?" * len(namespaces))
+        tx.execute(
+            f"DELETE FROM store_cache WHERE kind = ? AND namespace IN ({marks})",
+            (kind, *namespaces),
+        )
+
+
+def of_user(tx: Transaction, user_id: str, now: int) -> list[Entry]:
+    rows = tx.execute(
+        f"SELECT {_COLUMNS} FROM store_cache WHERE user_id = ? AND {LIVE}"
+        " ORDER BY kind, namespace, key",
+        (user_id, now),
+    )
+    return [Entry._make(row) for row in rows]
+
+
+def erase(tx: Transaction, user_id: str) -> int:
+    # A run that named no user may still have been about this one, and a cache can be refilled.
+    tx.execute("DELETE FROM store_cache WHERE user_id IS NULL")
+    return tx.execute("DELETE FROM store_cache WHERE user_id = ?", (user_id,)).rowcount
+
+
+def sweep(tx: Transaction, now: int, limit: int) -> int:
+    return tx.execute(
+        "DELETE FROM store_cache WHERE digest IN"
+        " (SELECT digest FROM store_cache WHERE expires_at <= ? LIMIT ?)",
+        (now, limit),
+    ).rowcount
+
+
+def count(tx: Transaction, now: int) -> int:
+    total: int = tx.execute(f"SELECT COUNT(*) FROM store_cache WHERE {LIVE}", (now,)).fetchone()[0]
+    return total
+
+
+def _digest(*identity: str | None) -> bytes:
+    return hashlib.sha256(json.dumps(identity).encode()).digest()

@@ -1,0 +1,1 @@
+"""The items: their rows, their owners, their search and their expiry."""

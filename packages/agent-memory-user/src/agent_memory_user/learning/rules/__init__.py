@@ -1,0 +1,106 @@
+"""Learning with no model: from a message to what it teaches."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import replace
+
+from ..lessons import Learned, Lesson
+from ..secrets import without_secrets
+from .answer_style import read_requests
+from .chinese import CHINESE, SIMPLIFIED
+from .english import ENGLISH
+from .grammar import FOREIGN, LONGEST_CLAUSE
+from .sentences import own_sentences
+
+LONGEST_MESSAGE = 10_000
+"""Characters read of a message. What runs longer was pasted, not typed."""
+
+_HAN = re.compile("[\u4e00-\u9fff]")
+_NOTE = re.compile(
+    r"(?:(?:please|pls|also|and|oh|ok),? )*(?P<asks>(?:can|could) you (?:please )?)?"
+    r"(?:remember|don't forget|keep in mind)(?: that |(?(asks)(?!)|(?: this)?,? ?(?=i\b|my |our )))"
+    r"(?P<english>(?!time |.*\byour?\b)\S+ \S+ [^?]+?)(?(asks)[.!?]?|[.!]?)"
+    r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*"
+    r"(?P<chinese>(?![了这那你])[^?]{4,}?)(?<![吗没])[。.!]?",
+    re.IGNORECASE,
+)
+# Whatever they are asked, models often write "The user lives in Oslo".
+_THE_USER = re.compile(
+    r"^(?:该?用户|(?:the )?user's|(?:(?:the )?user |(?=(?:lives|works|likes|loves|prefers|is"
+    r"|has) ))"
+    r"(?P<verb>[\w']+))",
+    re.IGNORECASE,
+)
+_IRREGULAR = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "was": "was"}
+_ZONE = re.compile(r"[A-Z][a-z]+(?:/[A-Za-z_-]+){1,2}|\bUTC\b(?![+-])")
+
+
+def by_rules(message: str, feedback: str = "") -> Learned:
+    """What a message, and feedback on the reply to it, plainly say of the user."""
+    learned = Learned()
+    said, reaction = (_sentences(text) for text in (message, feedback))
+    for sentence in [*said, *reaction]:
+        _read(sentence, learned)
+    read_requests(said, learned)
+    asked = Learned()
+    read_requests(reaction, asked, feedback=True)
+    learned.update(asked)
+    _set_timezone(learned)
+    return _as_written(learned, message[:LONGEST_MESSAGE] + feedback[:LONGEST_MESSAGE])
+
+
+def as_lesson(content: str) -> Lesson:
+    """A memory that a model wrote, with the key and tags of the rule that it fits, if just one."""
+    lessons = by_rules(_THE_USER.sub(_first_person, content)).lessons
+    return replace(lessons[0], content=content) if len(lessons) == 1 else Lesson(content)
+
+
+def readable(message: str) -> str:
+    """The part of a message to learn from: its first whole sentences, less any secrets."""
+    message = unicodedata.normalize("NFKC", message[: LONGEST_MESSAGE + 1])
+    if len(message) > LONGEST_MESSAGE:
+        message = message[: max(message.rfind(end, 0, LONGEST_MESSAGE) for end in ".!?。\n") + 1]
+    return without_secrets(message).strip()
+
+
+def _first_person(subject: re.Match[str]) -> str:
+    if verb := (subject["verb"] or "").lower():
+        return f"I {_IRREGULAR.get(verb, verb.removesuffix('s'))}"
+    return "我" if _HAN.match(subject[0]) else "my"
+
+
+def _sentences(text: str) -> list[str]:
+    return list(own_sentences(readable(text).translate(SIMPLIFIED)))
+
+
+def _read(sentence: str, learned: Learned) -> None:
+    """Read one sentence. What the user asks us to remember is kept even if no rule knows it."""
+    request = len(sentence) <= LONGEST_CLAUSE and _NOTE.fullmatch(sentence)
+    note = (request["english"] or request["chinese"]) if request else ""
+    found = Learned()
+    for grammar in (CHINESE, ENGLISH) if _HAN.search(sentence) else (ENGLISH,):
+        grammar.read(note or sentence, found)
+    if note and found == Learned() and FOREIGN not in note:
+        read_requests([sentence], found)
+        if found == Learned():
+            found.add(Lesson(note[0].upper() + note[1:]))
+    learned.update(found)
+
+
+def _set_timezone(learned: Learned) -> None:
+    for lesson in learned.lessons:
+        if lesson.key == "timezone" and (zone := _ZONE.search(lesson.content)):
+            learned.preferences["timezone"] = zone[0]
+
+
+def _as_written(learned: Learned, original: str) -> Learned:
+    """Put back the traditional characters that were simplified for the rules' sake."""
+    written = {ord(SIMPLIFIED[ord(char)]): char for char in original if ord(char) in SIMPLIFIED}
+    return Learned(
+        [replace(x, content=x.content.translate(written)) for x in learned.lessons],
+        [replace(x, mentioning=x.mentioning.translate(written)) for x in learned.retractions],
+        learned.preferences,
+        learned.name and learned.name.translate(written),
+    )

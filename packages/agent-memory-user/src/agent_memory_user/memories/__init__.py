@@ -1,0 +1,1 @@
+"""Memories: their rows, their versions and their retention."""

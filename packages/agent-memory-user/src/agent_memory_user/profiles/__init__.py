@@ -1,0 +1,1 @@
+"""Each user's profile and preferences."""
