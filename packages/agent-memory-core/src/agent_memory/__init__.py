@@ -1,5 +1,6 @@
 """Memory for LangGraph and LangChain agents, in one SQLite file, each kind a plugin."""
 
+from ._concurrency import Background, after_fork
 from ._config import MemoryPluginConfig
 from ._db.database import Database
 from ._db.migrations import Migration
@@ -35,6 +36,7 @@ from .hookspecs import hookimpl
 __all__ = [
     "AgentMemory",
     "AgentMemoryError",
+    "Background",
     "ConfigError",
     "Database",
     "ErasePending",
@@ -57,6 +59,7 @@ __all__ = [
     "Text",
     "Transaction",
     "UserErased",
+    "after_fork",
     "blocking",
     "estimate_tokens",
     "get_logger",

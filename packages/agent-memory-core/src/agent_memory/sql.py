@@ -1,23 +1,62 @@
-"""Statements over many rows at once.
-
-`executemany` gives up the GIL after every row, and then waits for it while an event loop is busy.
-"""
+"""Building SQL that both engines accept, for many values at once."""
 
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from typing import Any, TypeVar
 
 from .engine import Transaction
 
+__all__ = ["chunks", "columns", "count_rows", "for_rows", "marks", "quoted"]
+
+T = TypeVar("T")
+
+_VALUES = 500
 _ROWS = 64
 
 
-def for_rows(tx: Transaction, sql: str, row: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
-    """Run `sql` with its `{}` as a list of `row`, a few rows at a time, and gather the results."""
+def chunks(
+    items: Iterable[T], size: int = _VALUES, *, first: int | None = None
+) -> Iterator[list[T]]:
+    """Lists of at most `size` items, by default few enough for one `IN (...)`.
+
+    With `first`, they grow from that size, for a caller that will probably stop after one.
+    """
+    rest, wanted = iter(items), size if first is None else first
+    while chunk := list(itertools.islice(rest, wanted := min(wanted, size))):
+        yield chunk
+        wanted *= 4
+
+
+def marks(values: Sized) -> str:
+    """A placeholder for each value."""
+    return ", ".join("?" * len(values))
+
+
+def for_rows(tx: Transaction, sql: str, row: str, rows: Iterable[Sequence[Any]]) -> list[Any]:
+    """Run `sql` with its `{}` as a list of `row`, a few rows at a time, and gather the results.
+
+    `executemany` gives up the GIL after every row, and then waits for it while a loop is busy.
+    """
     results = []
-    for start in range(0, len(rows), _ROWS):
-        some = rows[start : start + _ROWS]
+    for some in chunks(rows, _ROWS):
         cursor = tx.execute(sql.format(", ".join([row] * len(some))), [*itertools.chain(*some)])
         if sql.startswith("SELECT"):
             results += cursor.fetchall()
     return results
+
+
+def quoted(identifier: str) -> str:
+    """The name of a table or a column, safe to put in a statement."""
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def columns(tx: Transaction, table: str) -> list[str]:
+    """The names of a table's columns."""
+    found = tx.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description
+    return [column[0] for column in found]
+
+
+def count_rows(tx: Transaction, table: str) -> int:
+    """How many rows a table has."""
+    count: int = tx.execute(f"SELECT COUNT(*) FROM {quoted(table)}").fetchone()[0]
+    return count

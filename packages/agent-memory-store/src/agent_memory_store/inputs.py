@@ -8,9 +8,9 @@ from typing import Any
 from langgraph.store.base import InvalidNamespaceError
 
 from agent_memory import InvalidInput, LimitExceeded
+from agent_memory.filters import Predicate, compile_filter
 from agent_memory.limits import checked_text, json_text
 
-from .filters import Predicate, compile_filter
 from .limits import (
     MAX_FIELD_LENGTH,
     MAX_FILTER_BYTES,

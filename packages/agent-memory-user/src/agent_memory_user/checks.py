@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from agent_memory import Transaction
+from agent_memory import Transaction, clock
 
-from . import clock
 from .memories.table import CURRENT
 from .service import UserMemoryService
 
@@ -14,7 +13,7 @@ def counts(tx: Transaction) -> dict[str, int]:
         "users_count": _count(
             tx, "(SELECT user_id FROM user_profiles UNION SELECT user_id FROM user_memories) AS u"
         ),
-        "memories_count": _count(tx, f"user_memories WHERE {CURRENT}", clock.micros(clock.now())),
+        "memories_count": _count(tx, f"user_memories WHERE {CURRENT}", clock.now_micros()),
         "turns_count": _count(tx, "user_turns"),
     }
 

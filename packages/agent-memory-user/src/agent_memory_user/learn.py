@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from agent_memory import InvalidInput, Text, Transaction, get_logger
+from agent_memory import InvalidInput, Text, Transaction, clock, get_logger
 
-from . import clock
 from .inputs import Name, NewMemory, Selection, checked, parsed
 from .learning import Learned, Lesson, learn
 from .limits import MAX_QUERY

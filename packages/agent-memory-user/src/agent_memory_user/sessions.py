@@ -5,11 +5,11 @@ from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from agent_memory import Index, Text, Transaction
+from agent_memory import Index, Text, Transaction, clock
+from agent_memory.sql import chunks, marks
 
-from . import clock, ids, ranking
+from . import ids, ranking
 from .inputs import NewTurn, Selection
-from .paging import in_pages, marks
 from .profiles import table as profiles
 from .records import Session, Turn
 
@@ -84,7 +84,7 @@ def matching(
 def _by_id(tx: Transaction, user_id: str, wanted: Sequence[str]) -> dict[str, Turn]:
     return {
         turn.id: turn
-        for page in in_pages(wanted)
+        for page in chunks(wanted)
         for turn in _turns(tx, f"{_SELECT} AND id IN ({marks(page)})", (user_id, *page))
     }
 

@@ -4,10 +4,11 @@ import click
 
 from .._memory import AgentMemory
 from .._operations import doctor as _doctor
-from .._plugins.table_owners import count_rows, table_owners
+from .._plugins.table_owners import table_owners
 from .._search.reindex import mend
 from .._twins import blocking
 from ..cli import json_option, must_exist, pass_memory, progress, show
+from ..sql import count_rows
 
 
 @click.command()

@@ -12,8 +12,9 @@ from .._errors import AgentMemoryError, InvalidInput, PluginFailed, StorageError
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
 from .._plugins.manager import MemoryPluginManager
-from .._plugins.table_owners import columns, count_rows, holders, quoted
+from .._plugins.table_owners import holders
 from ..engine import Transaction
+from ..sql import columns, count_rows, quoted
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], object]]]
 

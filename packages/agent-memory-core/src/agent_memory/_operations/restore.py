@@ -13,12 +13,13 @@ from .._config import MemoryPluginConfig
 from .._db import users
 from .._errors import ConfigError, ErasePending, InvalidInput, StorageError
 from .._plugins.manager import MemoryPluginManager
-from .._plugins.table_owners import columns, quoted, reach
+from .._plugins.table_owners import reach
 from .._search import documents
 from .._sqlite import open_file
 from .._sqlite.engine import scratch_beside
 from .._sqlite.errors import explaining, primary_code
 from ..engine import Transaction
+from ..sql import columns, quoted
 from . import erase as _erasure
 
 Erasures = dict[bytes, tuple[float, str | None]]

@@ -44,18 +44,3 @@ def reach(manager: MemoryPluginManager, hook: str, skip: Collection[str] = ()) -
         elif name in holding:
             obstacles[name] = f"has no {hook} hook"
     return Reach(plugins, obstacles)
-
-
-def quoted(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
-
-
-def columns(tx: Transaction, table: str) -> list[str]:
-    return [
-        column[0] for column in tx.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description
-    ]
-
-
-def count_rows(tx: Transaction, table: str) -> int:
-    count: int = tx.execute(f"SELECT COUNT(*) FROM {quoted(table)}").fetchone()[0]
-    return count

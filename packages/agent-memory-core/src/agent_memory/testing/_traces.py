@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .._memory import AgentMemory
-from .._plugins.table_owners import count_rows, quoted
+from ..sql import count_rows, quoted
 
 _HEAVY = ("fastapi", "langchain", "langchain_core", "langgraph", "numpy")
 

@@ -8,10 +8,10 @@ from typing import Any
 from langgraph.store.base import GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
 
 from agent_memory import Index, InvalidInput, Text
+from agent_memory.filters import Predicate
 from agent_memory.limits import MAX_QUERY_LENGTH, checked_text
 
 from .. import clock, inputs
-from ..filters import Predicate
 from ..items.index_text import searchable
 from ..items.table import Row
 from ..namespaces import Owners

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from agent_memory import AgentMemory, Database, InvalidInput, blocking
+from agent_memory import AgentMemory, Database, InvalidInput, blocking, clock
 from agent_memory.limits import checked_id
-
-from .. import clock
 
 PREFIX = "amk_"
 """Lets people and secret scanners recognise a key."""
@@ -39,7 +37,7 @@ class ApiKeys:
         if not isinstance(admin, bool):
             raise InvalidInput("admin must be True or False.")
         user, key = checked_id(user_id), PREFIX + secrets.token_hex(32)
-        row = (_digest(key), secrets.token_hex(8), user, int(admin), clock.micros(clock.now()))
+        row = (_digest(key), secrets.token_hex(8), user, int(admin), clock.now_micros())
         sql = f"INSERT INTO user_api_keys (digest, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)"
         await self._db.awrite(lambda tx: tx.execute(sql, row).rowcount, user)
         return key

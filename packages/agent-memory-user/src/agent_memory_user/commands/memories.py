@@ -17,11 +17,11 @@ from agent_memory.cli import (
     yes_option,
 )
 from agent_memory.limits import checked_id
+from agent_memory.sql import chunks
 
 from ..memories import retention
 from ..memories.add import Added
 from ..memories.table import get
-from ..paging import in_pages
 from ..service import UserMemoryService
 from ..transfer import file_import, user_export
 from ..user import UserMemory
@@ -134,7 +134,7 @@ def import_(memory: AgentMemory, file: Path, user: str) -> None:
 def _prepared(service: UserMemoryService, texts: Sequence[str]) -> list[Text]:
     prepared: list[Text] = []
     with progress("Importing", len(texts)) as advance:
-        for page in in_pages(texts):
+        for page in chunks(texts):
             prepared += service.memory_index.prepare_many(page)
             advance(len(page))
     return prepared

@@ -9,10 +9,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from agent_memory import Database, Transaction
+from agent_memory import Database, Transaction, clock
+from agent_memory.sql import chunks, marks
 
-from .. import clock
-from ..paging import in_pages, marks
 from ..records import MemoryEntry
 
 _KEPT_SECONDS = 60
@@ -84,7 +83,7 @@ class Accesses:
 
 
 def _store(tx: Transaction, user_id: str, ids: list[str], at: datetime) -> None:
-    for page in in_pages(ids):
+    for page in chunks(ids):
         tx.execute(
             "UPDATE user_memories SET access_count = access_count + 1, last_accessed = ?"
             f" WHERE user_id = ? AND id IN ({marks(page)})",

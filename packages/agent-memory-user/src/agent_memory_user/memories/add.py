@@ -8,9 +8,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from agent_memory import Index, Text, Transaction
+from agent_memory import Index, Text, Transaction, clock
 
-from .. import clock, ids, ranking
+from .. import ids, ranking
 from ..inputs import Labels, NewMemory, Values, checked
 from ..records import MemoryEntry
 from . import table as memories
@@ -162,7 +162,7 @@ def _write(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
             *(user_id, entry.id, entry.content, digest(entry.content), entry.category, entry.key),
             *(entry.importance, int(vital), entry.access_count),
             *map(_encode, (entry.tags, entry.metadata)),
-            *map(clock.micros, times),
+            *(clock.micros(at) for at in times),
         ),
     )
 

@@ -4,9 +4,8 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from operator import itemgetter
 
-from agent_memory import Index, Transaction
+from agent_memory import Index, Transaction, clock
 
-from .. import clock
 from ..inputs import MANY
 from ..settings import UserMemorySettings
 from . import table as memories
@@ -38,7 +37,7 @@ def evict(
     rows = tx.execute(
         f"SELECT id {current} ORDER BY CASE WHEN {memories.UNEXPIRED} THEN 1 ELSE 0 END,"
         f" importance, CASE WHEN id = ? THEN 1 ELSE 0 END, access_count, {_LAST_USE}, id LIMIT ?",
-        (user_id, clock.micros(clock.now()), newcomer, min(count - cap, most)),
+        (user_id, clock.now_micros(), newcomer, min(count - cap, most)),
     ).fetchall()
     ids = [id_ for (id_,) in rows]
     memories.delete(tx, index, user_id, ids)

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from agent_memory import Index, Text, Transaction
+from agent_memory import Index, Text, Transaction, clock
+from agent_memory.sql import chunks, marks
 
-from .. import clock, ranking
+from .. import ranking
 from ..inputs import MANY, Selection
-from ..paging import in_pages, marks
 from ..records import MemoryEntry
 
 SELECT = (
@@ -74,7 +74,7 @@ def everything(tx: Transaction, user_id: str) -> list[MemoryEntry]:
 
 def history(tx: Transaction, user_id: str, key: str) -> list[MemoryEntry]:
     sql = f"{SELECT} AND memory_key = ? AND {UNEXPIRED} ORDER BY {OLDEST_FIRST}"
-    return list(entries(tx, sql, (user_id, key, clock.micros(clock.now()))))
+    return list(entries(tx, sql, (user_id, key, clock.now_micros())))
 
 
 def listed(tx: Transaction, user_id: str, wanted: Selection, order: str) -> list[MemoryEntry]:
@@ -94,7 +94,7 @@ def matching(
 
     def best_first() -> Iterator[MemoryEntry]:
         ranked = ranking.rank_memories(index.corpus(tx, user_id), query, zone)
-        for scores in map(dict, in_pages(ranked, wanted.most)):
+        for scores in map(dict, chunks(ranked, first=wanted.most)):
             found = tx.execute(f"{sql} AND id IN ({marks(scores)})", (*params, *scores))
             rows = {row[0]: row for row in found.fetchall()}
             yield from (_entry(rows[id_], score) for id_, score in scores.items() if id_ in rows)
@@ -106,7 +106,7 @@ def _selected(user_id: str, wanted: Selection) -> tuple[str, list[Any]]:
     params: list[Any] = [user_id]
     if wanted.as_of is None:
         sql = f"{SELECT} AND {CURRENT}"
-        params.append(clock.micros(clock.now()))
+        params.append(clock.now_micros())
     else:
         sql = (
             f"{SELECT} AND created_at <= ? AND (superseded_at IS NULL OR superseded_at > ?)"
@@ -128,7 +128,7 @@ def foremost(tx: Transaction, user_id: str, limit: int) -> list[Fact]:
     rows = tx.execute(
         "SELECT id, content, created_at, expires_at, vital FROM user_memories"
         f" WHERE user_id = ? AND {CURRENT} ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ?",
-        (user_id, clock.micros(clock.now()), limit),
+        (user_id, clock.now_micros(), limit),
     ).fetchall()
     return [
         Fact(id_, content, clock.moment(since), clock.moment(until), bool(vital))
@@ -140,7 +140,7 @@ def count_by_category(tx: Transaction, user_id: str) -> dict[str, int]:
     rows = tx.execute(
         f"SELECT category, COUNT(*) FROM user_memories WHERE user_id = ? AND {CURRENT}"
         " GROUP BY category ORDER BY COUNT(*) DESC, category",
-        (user_id, clock.micros(clock.now())),
+        (user_id, clock.now_micros()),
     )
     return dict(rows.fetchall())
 
@@ -152,5 +152,5 @@ def delete(tx: Transaction, index: Index, user_id: str, ids: Sequence[str]) -> i
             f"DELETE FROM user_memories WHERE user_id = ? AND id IN ({marks(page)})",
             (user_id, *page),
         ).rowcount
-        for page in in_pages(ids)
+        for page in chunks(ids)
     )

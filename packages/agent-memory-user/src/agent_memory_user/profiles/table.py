@@ -4,12 +4,11 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from agent_memory import Transaction
+from agent_memory import Transaction, clock
 from agent_memory.limits import json_text
+from agent_memory.sql import marks
 
-from .. import clock
 from ..limits import MAX_JSON_BYTES
-from ..paging import marks
 from ..records import Profile
 from . import preferences
 
@@ -27,7 +26,7 @@ def save(tx: Transaction, user_id: str, **columns: Any) -> Profile:
     """Set these columns, and return the profile."""
     if "context" in columns:
         columns["context"] = json_text(columns["context"], "The context", MAX_JSON_BYTES)
-    row = {"user_id": user_id, "created_at": clock.micros(clock.now()), **columns}
+    row = {"user_id": user_id, "created_at": clock.now_micros(), **columns}
     updates = ", ".join(f"{name} = excluded.{name}" for name in columns or ["user_id"])
     saved = tx.execute(
         f"INSERT INTO user_profiles ({', '.join(row)}) VALUES ({marks(row)})"
@@ -52,7 +51,7 @@ def _profile(user_id: str, row: Any) -> Profile:
 
 
 def count_interaction(tx: Transaction, user_id: str) -> None:
-    now = clock.micros(clock.now())
+    now = clock.now_micros()
     tx.execute(
         "INSERT INTO user_profiles (user_id, created_at, interaction_count, last_interaction)"
         " VALUES (?, ?, 1, ?) ON CONFLICT (user_id) DO UPDATE SET"
@@ -68,7 +67,7 @@ def number_turns(tx: Transaction, user_id: str, count: int) -> range:
         "INSERT INTO user_profiles (user_id, created_at, turn_count) VALUES (?, ?, ?)"
         " ON CONFLICT (user_id) DO UPDATE SET"
         " turn_count = user_profiles.turn_count + excluded.turn_count RETURNING turn_count",
-        (user_id, clock.micros(clock.now()), count),
+        (user_id, clock.now_micros(), count),
     ).fetchall()
     return range(total - count, total)
 

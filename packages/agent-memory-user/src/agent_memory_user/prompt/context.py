@@ -4,9 +4,8 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from agent_memory import Index, Text, Transaction, estimate_tokens
+from agent_memory import Index, Text, Transaction, clock, estimate_tokens
 
-from .. import clock
 from ..inputs import Selection
 from ..memories import table as memories
 from ..memories.table import Fact

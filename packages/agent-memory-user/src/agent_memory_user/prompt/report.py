@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agent_memory import Transaction
+from agent_memory import Transaction, clock
 
-from .. import clock
 from ..inputs import Selection
 from ..memories import table as memories
 from ..profiles import table as profiles

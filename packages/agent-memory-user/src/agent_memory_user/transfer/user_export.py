@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from agent_memory import Text, Transaction
+from agent_memory import Text, Transaction, clock
 
-from .. import clock, ids, sessions
+from .. import ids, sessions
 from ..inputs import Background, Count, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
 from ..memories import add
 from ..memories import table as memories

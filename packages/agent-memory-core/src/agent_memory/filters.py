@@ -1,11 +1,13 @@
-"""Search filters, compiled to predicates over an item's value."""
+"""The filter language of the store and of user memory, compiled to predicates over JSON."""
 
 import math
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from agent_memory import InvalidInput
+from ._errors import InvalidInput
+
+__all__ = ["Predicate", "compile_filter"]
 
 Predicate = Callable[[Any], bool]
 
