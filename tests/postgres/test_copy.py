@@ -8,7 +8,8 @@ import pytest
 from langgraph.types import Command
 
 from agent_memory import InvalidInput, MemoryPluginConfig, StorageError, UserErased
-from agent_memory._operations import copy as _copying
+from agent_memory._memory import registry_of
+from agent_memory._operations.copy import _BOOKKEEPING, copy_database
 from agent_memory_user import UserMemory
 from tests.checkpointer.graphs import approval, chat, contents, dialogue, on, say
 from tests.support.notebook import install
@@ -37,12 +38,12 @@ def tickets(tmp_path, monkeypatch):
 
 
 def copy(source, target, progress=lambda total: nullcontext(lambda steps: None)):
-    return _copying.copy(source.plugins, MemoryPluginConfig(db_path=target), progress)
+    return copy_database(registry_of(source), MemoryPluginConfig(db_path=target), progress)
 
 
 def dump(memory):
     def read(tx):
-        tables = set(memory.db.tables(tx)) - set(_copying._BOOKKEEPING)
+        tables = set(memory.db.tables(tx)) - set(_BOOKKEEPING)
         return {name: sorted(map(repr, tx.execute(f"SELECT * FROM {name}"))) for name in tables}
 
     return memory.db.read(read)

@@ -12,6 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from agent_memory import user_id_of
+from agent_memory._memory import registry_of
 from agent_memory._operations.doctor import examine
 from agent_memory_store import user_namespace
 from agent_memory_store.agent import ToolCacheMiddleware
@@ -78,7 +79,9 @@ def assert_kept(memory, agent, user_id, texts):
 
 
 def assert_sound(memory):
-    assert [finding for finding in examine(memory.plugins) if finding.status == "problem"] == []
+    assert [
+        finding for finding in examine(registry_of(memory)) if finding.status == "problem"
+    ] == []
 
 
 def exported(memory, user_id):

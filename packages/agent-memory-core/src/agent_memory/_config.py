@@ -91,7 +91,7 @@ class MemoryPluginConfig(BaseSettings):
             InitSettingsSource(settings_cls, _from_file()),
         )
 
-    def _sections(self) -> dict[str, Any]:
+    def sections(self) -> dict[str, Any]:
         """What was set beside the core's own settings."""
         return {name: value for name, value in (self.model_extra or {}).items() if value != {}}
 

@@ -13,10 +13,11 @@ from ._db.database import Database
 from ._errors import PluginNotInstalled
 from ._extras import BUNDLED, not_installed
 from ._operations import erase, user_export
-from ._operations import sweep as _sweeping
 from ._operations.context import build_context
+from ._operations.sweep import Sweeper, sweep_all
 from ._plugins.base import PluginState
 from ._plugins.manager import MemoryPluginManager
+from ._plugins.registry import Registry
 from ._twins import blocking, off_loop, offload
 from .limits import checked_id
 
@@ -52,38 +53,39 @@ class AgentMemory:
         return memory
 
     def _open(self, config: MemoryPluginConfig) -> None:
-        self._manager = MemoryPluginManager(config)
+        self._registry = Registry(config)
+        self._plugins = MemoryPluginManager(self._registry)
         try:
-            off_loop(lambda: _start(self._manager, config))
+            off_loop(lambda: _start(self._registry, config))
         except BaseException:
-            self._manager.close()
+            off_loop(self._registry.close)
             raise
-        self._sweeper = _sweeping.Sweeper(self._manager)
+        self._sweeper = Sweeper(self._registry)
 
     @property
     def plugins(self) -> MemoryPluginManager:
         """Lists, enables and disables plugins, also while the program runs."""
-        return self._manager
+        return self._plugins
 
     @property
     def db(self) -> Database:
         """The database that all plugins share."""
-        return self._manager.db
+        return self._registry.db
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self._manager._service(name)
+        return self._registry.service(name)
 
     def service(self, kind: type[T]) -> T:
         """The service of that type: the typed form of `memory.<plugin name>`."""
-        for plugin in self._manager._all():
+        for plugin in self._registry.all():
             if isinstance(plugin.service, kind):
                 return plugin.service
         package = kind.__module__.partition(".")[0]
-        for plugin in self._manager._all():
+        for plugin in self._registry.all():
             if type(plugin).__module__.partition(".")[0] == package:
-                self._manager._service(plugin.name)  # Raises if it is disabled or broken.
+                self._registry.service(plugin.name)  # Raises if it is disabled or broken.
         raise PluginNotInstalled(
             f"No plugin has a service of type {kind.__name__}. See `agent-memory plugins`."
         )
@@ -92,21 +94,21 @@ class AgentMemory:
         """For each plugin that is not disabled, its status and counts, or its error."""
         return {
             plugin.name: await plugin.health_check()
-            for plugin in self._manager._all()
+            for plugin in self._registry.all()
             if plugin.state is not PluginState.DISABLED
         }
 
     async def acontext(self, user_id: str | int, query: str = "", budget_tokens: int = 800) -> str:
         """What all plugins know of a user that bears on `query`, as a section of a prompt."""
-        return await build_context(self._manager, user_id, query, budget_tokens)
+        return await build_context(self._registry, user_id, query, budget_tokens)
 
     async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
         """All of a user's data, from one snapshot, ready for JSON."""
-        return await offload(lambda: user_export.export_user(self._manager, checked_id(user_id)))
+        return await offload(lambda: user_export.export_user(self._registry, checked_id(user_id)))
 
     async def aimport_user(self, data: Mapping[str, Any]) -> None:
         """Store what `export_user` returned: all of it, or nothing."""
-        await offload(lambda: user_export.import_user(self._manager, data))
+        await offload(lambda: user_export.import_user(self._registry, data))
 
     async def aerase_user(
         self, user_id: str | int, *, scrub: bool = True, skip: Collection[str] = ()
@@ -118,7 +120,7 @@ class AgentMemory:
         """
         user, skipped = checked_id(user_id), [skip] if isinstance(skip, str) else list(skip)
         return await offload(
-            lambda: erase.erase_user(self._manager, user, scrub=scrub, skip=skipped)
+            lambda: erase.erase_user(self._registry, user, scrub=scrub, skip=skipped)
         )
 
     async def areadmit_user(self, user_id: str | int) -> bool:
@@ -128,17 +130,17 @@ class AgentMemory:
 
     async def asweep(self, dry_run: bool = False) -> dict[str, int]:
         """Apply retention, finish a pending scrub and shrink the file. Returns counts by plugin."""
-        return await offload(lambda: _sweeping.sweep(self._manager, dry_run=dry_run))
+        return await offload(lambda: sweep_all(self._registry, dry_run=dry_run))
 
     async def abackup(self, path: str | os.PathLike[str]) -> None:
         """Write a consistent copy to a new file, while the database stays in use."""
-        self.db._check()
-        await offload(lambda: self.db._engine.backup(Path(path)))
+        self._registry.db.check()
+        await offload(lambda: self._registry.db.engine.backup(Path(path)))
 
     async def aclose(self) -> None:
         """Stop sweeping, tear the plugins down and close the database. Safe to call twice."""
         self._sweeper.stop()
-        await offload(self._manager.close)
+        await offload(self._registry.close)
 
     health = blocking(ahealth)
     context = blocking(acontext)
@@ -166,28 +168,34 @@ class AgentMemory:
         return f"AgentMemory({self.db.location!r})"
 
 
-def _start(manager: MemoryPluginManager, config: MemoryPluginConfig) -> None:
-    manager.discover()
-    _check(manager, config)
-    manager._open()
+def _start(registry: Registry, config: MemoryPluginConfig) -> None:
+    registry.discover()
+    _check(registry, config)
+    registry.open()
     if config.enabled_plugins is None:
-        for plugin in manager._all():
-            manager.enable(plugin.name)
+        for plugin in registry.all():
+            registry.enable(plugin.name)
     for name in config.enabled_plugins or ():
-        if not manager.enable(name):
-            manager._service(name)  # Raises with the reason.
+        if not registry.enable(name):
+            registry.service(name)  # Raises with the reason.
 
 
-def _check(manager: MemoryPluginManager, config: MemoryPluginConfig) -> None:
+def _check(registry: Registry, config: MemoryPluginConfig) -> None:
     """Find every mistake in the settings before the database is created or changed."""
-    for name in config._sections():
-        if manager.get(name) is None:
-            known = [*MemoryPluginConfig.model_fields, *(plugin.name for plugin in manager._all())]
+    for name in config.sections():
+        if registry.get(name) is None:
+            known = [*MemoryPluginConfig.model_fields, *(plugin.name for plugin in registry.all())]
             raise not_installed(name) if name in BUNDLED else unknown_setting(name, known)
     for name in config.enabled_plugins or ():
-        if (plugin := manager.get(name)) is None or plugin.state is PluginState.ERROR:
-            manager._service(name)  # Raises with the reason.
-    for plugin in manager._all():
+        if (plugin := registry.get(name)) is None or plugin.state is PluginState.ERROR:
+            registry.service(name)  # Raises with the reason.
+    for plugin in registry.all():
         wanted = config.enabled_plugins is None or plugin.name in config.enabled_plugins
-        if plugin.state is not PluginState.ERROR and (wanted or plugin.name in config._sections()):
-            manager._settings(plugin)
+        if plugin.state is not PluginState.ERROR and (wanted or plugin.name in config.sections()):
+            registry.settings(plugin)
+
+
+def registry_of(memory: AgentMemory) -> Registry:
+    """For the core's own commands and checks."""
+    registry: Registry = vars(memory)["_registry"]
+    return registry

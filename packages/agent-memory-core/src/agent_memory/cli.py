@@ -47,7 +47,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 _CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def _configuration() -> MemoryPluginConfig:
+def configuration() -> MemoryPluginConfig:
     return MemoryPluginConfig(db_path=click.get_current_context().find_root().params.get("db"))
 
 
@@ -56,7 +56,7 @@ def must_exist(command: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(command)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
-        location = _configuration().db_path
+        location = configuration().db_path
         if "://" not in location and not Path(location).expanduser().exists():
             raise StorageError(
                 f"No database is at {location}. Name it with --db, or run `agent-memory init`."
@@ -71,7 +71,7 @@ def pass_memory(command: Callable[Concatenate[AgentMemory, P], T]) -> Callable[P
 
     @functools.wraps(command)
     def opened(*args: P.args, **kwargs: P.kwargs) -> T:
-        with AgentMemory.from_config(_configuration()) as memory:
+        with AgentMemory.from_config(configuration()) as memory:
             return command(memory, *args, **kwargs)
 
     return opened

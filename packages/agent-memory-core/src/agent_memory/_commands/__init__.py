@@ -8,7 +8,7 @@ import click
 from .._config import MemoryPluginConfig
 from .._errors import AgentMemoryError, reason
 from .._logging import get_logger
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from ..cli import json_option, printable
 from . import data, new_plugin, setup, upkeep
 
@@ -29,11 +29,11 @@ def build() -> click.Group:
         for command in module.COMMANDS:
             cli.add_command(command)
     # With no settings read, --help works even where they are wrong.
-    manager = MemoryPluginManager(MemoryPluginConfig.model_construct())
-    manager.discover()
-    for plugin in manager._all():
+    registry = Registry(MemoryPluginConfig.model_construct())
+    registry.discover()
+    for plugin in registry.all():
         try:
-            manager._call(plugin, "memory_commands", cli=cli)
+            registry.call(plugin, "memory_commands", cli=cli)
         except Exception as error:
             log.warning("commands_failed", plugin=plugin.name, error=reason(error))
     return cli

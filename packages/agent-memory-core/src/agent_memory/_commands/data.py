@@ -7,11 +7,11 @@ import click
 
 from .._config import MemoryPluginConfig
 from .._errors import InvalidInput, LimitExceeded
-from .._memory import AgentMemory
-from .._operations import copy as _copying
-from .._operations import restore as _restore
+from .._memory import AgentMemory, registry_of
+from .._operations.copy import copy_database
+from .._operations.restore import restore_backup
 from ..cli import (
-    _configuration,
+    configuration,
     confirm,
     json_option,
     must_exist,
@@ -56,7 +56,7 @@ def import_user(file: Path) -> None:
         raise LimitExceeded(f"{file} nests too deeply to be an export.") from None
     except json.JSONDecodeError as error:
         raise InvalidInput(f"{file} is not JSON: {error}.") from None
-    with AgentMemory.from_config(_configuration()) as memory, progress("Importing"):
+    with AgentMemory.from_config(configuration()) as memory, progress("Importing"):
         memory.import_user(data)
     show({"user_id": data["user_id"]}, message=f"Imported the user {data['user_id']}.")
 
@@ -111,7 +111,7 @@ def restore(file: Path, skip: tuple[str, ...]) -> None:
     """Replace the database with a backup. Users who were erased since stay erased."""
     confirm(f"Replace everything in the database with {file}?")
     with progress("Restoring"):
-        outcome = _restore.restore(_configuration(), file, skip)
+        outcome = restore_backup(configuration(), file, skip)
     show(outcome, message=f"Restored {file}. {outcome.describe()}")
 
 
@@ -123,7 +123,7 @@ def restore(file: Path, skip: tuple[str, ...]) -> None:
 def copy(memory: AgentMemory, url: str) -> None:
     """Copy everything to an empty database: a postgresql:// URL, or a file."""
     config = MemoryPluginConfig(db_path=url)
-    counts = _copying.copy(memory.plugins, config, lambda total: progress("Copying", total))
+    counts = copy_database(registry_of(memory), config, lambda total: progress("Copying", total))
     show(
         counts,
         message=f"Copied and verified {sum(counts.values()):,} rows in {len(counts)} tables.",

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from .._config import CONFIG_FILE, MemoryPluginConfig
-from .._memory import AgentMemory
+from .._memory import AgentMemory, registry_of
 from ..cli import json_option, pass_memory, show
 
 
@@ -39,7 +39,7 @@ def _settings_file(memory: AgentMemory) -> Iterator[str]:
         if line.startswith("# db_path =") and chosen and "://" not in chosen:
             line = f"db_path = {_toml(chosen)}"
         yield line
-    for plugin in memory.plugins._all():
+    for plugin in registry_of(memory).all():
         if plugin.Settings and (lines := list(_commented(plugin.Settings))):
             yield f"[{plugin.name}]"
             yield from lines

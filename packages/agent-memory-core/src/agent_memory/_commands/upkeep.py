@@ -2,8 +2,8 @@
 
 import click
 
-from .._memory import AgentMemory
-from .._operations import doctor as _doctor
+from .._memory import AgentMemory, registry_of
+from .._operations.doctor import examine
 from .._plugins.table_owners import table_owners
 from .._search.reindex import mend
 from .._twins import blocking
@@ -18,7 +18,7 @@ from ..sql import count_rows
 def doctor(memory: AgentMemory) -> None:
     """Check the storage, the plugins and their data, and say what to do about each problem."""
     with progress("Checking"):
-        findings = _doctor.examine(memory.plugins)
+        findings = examine(registry_of(memory))
     show(findings)
     if count := sum(finding.status == "problem" for finding in findings):
         raise click.ClickException(f"Found {count} problem{'s' * (count > 1)}.")
@@ -30,9 +30,9 @@ def doctor(memory: AgentMemory) -> None:
 @pass_memory
 def stats(memory: AgentMemory) -> None:
     """Show the counts and bytes of each plugin."""
-    owners = memory.db.read(lambda tx: table_owners(memory.plugins, tx))
+    owners = memory.db.read(lambda tx: table_owners(registry_of(memory), tx))
     rows = memory.db.read(lambda tx: {table: count_rows(tx, table) for table in owners})
-    sizes, health = memory.db._engine.sizes(), memory.health()
+    sizes, health = registry_of(memory).db.engine.sizes(), memory.health()
     report = []
     for owner in sorted(set(owners.values()), key=str):
         tables = [table for table in owners if owners[table] == owner]
@@ -68,8 +68,12 @@ def reindex(memory: AgentMemory) -> None:
     """Add missing vectors, and replace those of another embedder."""
     total = memory.db.read(lambda tx: count_rows(tx, "search_documents"))
     with progress("Reindexing", total) as advance:
-        mended = blocking(mend)(memory.db, {}, advance)
-    note = "" if memory.db._catalog.embeds() else " No vectors were made: embed is not set."
+        mended = blocking(mend)(memory.db, registry_of(memory).db.catalog, {}, advance)
+    note = (
+        ""
+        if registry_of(memory).db.catalog.embeds()
+        else " No vectors were made: embed is not set."
+    )
     show({"documents": total, "reindexed": mended}, message=f"Reindexed {mended} of {total}.{note}")
 
 

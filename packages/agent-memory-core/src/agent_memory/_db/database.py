@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextvars
 import copy
+import threading
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -33,8 +34,7 @@ class Database:
     def __init__(self, engine: Engine, embedder: Embedder | None = None) -> None:
         self._engine = engine
         self._catalog = Catalog(embedder)
-        self._root = self
-        self._closed = False
+        self._closed = threading.Event()  # Shared with the views.
         self._gate: Callable[[], None] = lambda: None
 
     @property
@@ -98,19 +98,15 @@ class Database:
         """The search index of that name. `embed` gives it an embedder of its own."""
         if embed is not None:
             self._catalog.set_embedder(name, embed)
-        return Index(self, checked_id(name, "The name of an index"))
-
-    def _gated(self, gate: Callable[[], None]) -> Database:
-        """A view of this database whose every call first passes `gate`."""
-        view = copy.copy(self)
-        view._gate = gate
-        return view
+        return Index(
+            self, self._catalog, self._in_transaction, checked_id(name, "The name of an index")
+        )
 
     def _in_transaction(self) -> bool:
         return self._engine in _inside.get()
 
     def _check(self) -> None:
-        if self._root._closed:
+        if self._closed.is_set():
             raise StorageError(f"{self.location} was closed. Build a new AgentMemory.")
         self._gate()
         if self._in_transaction():
@@ -136,9 +132,31 @@ class Database:
 
         return job
 
-    def _close(self) -> None:
-        if not self._closed:
-            self._closed = True
+
+class RootDatabase(Database):
+    """The database with what only the core may use."""
+
+    @property
+    def engine(self) -> Engine:
+        return self._engine
+
+    @property
+    def catalog(self) -> Catalog:
+        return self._catalog
+
+    def check(self) -> None:
+        """Raise if the database cannot be used from here."""
+        self._check()
+
+    def gated(self, gate: Callable[[], None]) -> Database:
+        """A view of this database whose every call first passes `gate`."""
+        view = copy.copy(self)
+        vars(view)["_gate"] = gate
+        return view
+
+    def close(self) -> None:
+        if not self._closed.is_set():
+            self._closed.set()
             self._engine.close()
 
 

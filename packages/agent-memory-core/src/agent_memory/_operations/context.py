@@ -6,7 +6,7 @@ import math
 from .._errors import InvalidInput, StorageError
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from .._search.text import prepare
 from ..limits import checked_id
 
@@ -21,21 +21,19 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(plain / 4) + len(text) - plain
 
 
-async def build_context(
-    manager: MemoryPluginManager, user_id: object, query: str, budget_tokens: int
-) -> str:
-    user, db = checked_id(user_id), manager.db
+async def build_context(registry: Registry, user_id: object, query: str, budget_tokens: int) -> str:
+    user, db = checked_id(user_id), registry.db
     if not isinstance(budget_tokens, int) or budget_tokens < 0:
         raise InvalidInput("budget_tokens must be a whole number, 0 or more.")
-    plugins = manager._enabled("memory_context")
+    plugins = registry.enabled("memory_context")
     if not plugins:
         return ""
-    (prepared,) = await prepare(db._catalog.embedder(), [query or ""], query=True)
+    (prepared,) = await prepare(db.catalog.embedder(), [query or ""], query=True)
 
     async def ask(plugin: MemoryPlugin, budget: int) -> str:
         try:
             text = await db.aread(
-                lambda tx: manager._call(
+                lambda tx: registry.call(
                     plugin,
                     "memory_context",
                     tx=tx,

@@ -11,7 +11,7 @@ from .._db import schema
 from .._errors import AgentMemoryError, InvalidInput, PluginFailed, StorageError
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from .._plugins.table_owners import holders
 from ..engine import Transaction
 from ..sql import columns, count_rows, quoted
@@ -25,14 +25,14 @@ _BOOKKEEPING = (*schema.LEDGER_TABLES, "memory_scrubs", "memory_sweeps")
 """What each database keeps of its own state. It is neither copied nor counted as data."""
 
 
-def copy(
-    source: MemoryPluginManager, config: MemoryPluginConfig, progress: Progress
+def copy_database(
+    source: Registry, config: MemoryPluginConfig, progress: Progress
 ) -> dict[str, int]:
     """Copy one snapshot in one transaction, and return the rows of each table."""
     names = sorted(source.db.read(lambda tx: holders(source, tx)))
     tables = [table for table in schema.TABLES if table not in _BOOKKEEPING]
     tables += [table for name in names for table in _ready(source, name).tables]
-    with closing(MemoryPluginManager(config)) as target:
+    with closing(Registry(config)) as target:
         target.discover()
         if target.db.location == source.db.location:
             raise InvalidInput("The target is the database itself. Name an empty one.")
@@ -56,15 +56,15 @@ def copy(
                         original = _Table(source, reading, table, advance)
                         original.copy_to(_Table(target, writing, table, advance))
 
-            target.db._engine.migrate(fill)  # No other write runs meanwhile.
+            target.db.engine.migrate(fill)  # No other write runs meanwhile.
             return counts
 
         return source.db.read(transfer)
 
 
-def _ready(manager: MemoryPluginManager, name: str) -> MemoryPlugin:
-    plugin = manager.get(name)
-    if plugin is None or not manager._prepare(plugin):
+def _ready(registry: Registry, name: str) -> MemoryPlugin:
+    plugin = registry.get(name)
+    if plugin is None or not registry.prepare(plugin):
         raise PluginFailed(
             f"Nothing was copied: the plugin {name!r} has tables here, but cannot create them. "
             + (f"{plugin.error} Mend it." if plugin else "Install it.")
@@ -76,16 +76,16 @@ def _seeds(config: MemoryPluginConfig, names: Iterable[str]) -> dict[str, int]:
     """How many rows these plugins put in each table of a database that nobody has used yet."""
     with tempfile.TemporaryDirectory() as folder:
         unused = config.model_copy(update={"db_path": str(Path(folder, "unused.db"))})
-        with closing(MemoryPluginManager(unused)) as manager:
-            manager.discover()
-            for plugin in filter(None, map(manager.get, names)):
-                manager._prepare(plugin)
-            return manager.db.read(
-                lambda tx: {table: count_rows(tx, table) for table in manager.db.tables(tx)}
+        with closing(Registry(unused)) as registry:
+            registry.discover()
+            for plugin in filter(None, map(registry.get, names)):
+                registry.prepare(plugin)
+            return registry.db.read(
+                lambda tx: {table: count_rows(tx, table) for table in registry.db.tables(tx)}
             )
 
 
-def _require_empty(target: MemoryPluginManager, tx: Transaction, seeds: Mapping[str, int]) -> None:
+def _require_empty(target: Registry, tx: Transaction, seeds: Mapping[str, int]) -> None:
     for table in target.db.tables(tx):
         beyond_seeds = f"SELECT 1 FROM {quoted(table)} LIMIT 1 OFFSET {seeds.get(table, 0)}"
         if table not in _BOOKKEEPING and tx.execute(beyond_seeds).fetchall():
@@ -99,12 +99,12 @@ class _Table:
 
     def __init__(
         self,
-        manager: MemoryPluginManager,
+        registry: Registry,
         tx: Transaction,
         name: str,
         advance: Callable[[int], object],
     ) -> None:
-        self._engine, self._tx, self._name, self._advance = manager.db._engine, tx, name, advance
+        self._engine, self._tx, self._name, self._advance = registry.db.engine, tx, name, advance
         self._count = 0
         self._sums: dict[str, int] = {}
 

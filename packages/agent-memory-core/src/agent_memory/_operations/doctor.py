@@ -7,7 +7,7 @@ from typing import Literal
 
 from .._errors import reason
 from .._plugins.base import MemoryPlugin, PluginState
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from .._plugins.table_owners import reach, table_owners
 from .._search.reindex import count_stale
 from .._twins import blocking
@@ -25,15 +25,15 @@ class Finding:
     detail: str = ""
 
 
-def examine(manager: MemoryPluginManager) -> list[Finding]:
+def examine(registry: Registry) -> list[Finding]:
     checks: list[tuple[str, Severity, Callable[[], Sequence[str]]]] = [
-        ("integrity", "problem", manager.db._engine.problems),
-        ("file modes", "warning", manager.db._engine.exposures),
-        *((f"plugin {p.name}", "problem", partial(_plugin, manager, p)) for p in manager._all()),
-        ("erasable", "problem", partial(_out_of_reach, manager)),
-        ("other tables", "warning", partial(_unowned, manager)),
-        ("scrub", "warning", partial(_unscrubbed, manager)),
-        ("vectors", "warning", partial(_stale, manager)),
+        ("integrity", "problem", registry.db.engine.problems),
+        ("file modes", "warning", registry.db.engine.exposures),
+        *((f"plugin {p.name}", "problem", partial(_plugin, registry, p)) for p in registry.all()),
+        ("erasable", "problem", partial(_out_of_reach, registry)),
+        ("other tables", "warning", partial(_unowned, registry)),
+        ("scrub", "warning", partial(_unscrubbed, registry)),
+        ("vectors", "warning", partial(_stale, registry)),
     ]
     findings = []
     for name, severity, check in checks:
@@ -45,26 +45,26 @@ def examine(manager: MemoryPluginManager) -> list[Finding]:
     return findings
 
 
-def _plugin(manager: MemoryPluginManager, plugin: MemoryPlugin) -> Sequence[str]:
+def _plugin(registry: Registry, plugin: MemoryPlugin) -> Sequence[str]:
     if plugin.state is PluginState.ERROR:
         return [f"{plugin.error} Mend or uninstall the plugin."]
     if plugin.state is not PluginState.ENABLED:
         return []
-    if error := manager._health(plugin).get("error"):
+    if error := registry.health(plugin).get("error"):
         return [f"It is unhealthy: {error} If a table is lost, restore a backup."]
-    return manager.db.read(lambda tx: manager._call(plugin, "memory_check", tx=tx)) or []
+    return registry.db.read(lambda tx: registry.call(plugin, "memory_check", tx=tx)) or []
 
 
-def _out_of_reach(manager: MemoryPluginManager) -> list[str]:
+def _out_of_reach(registry: Registry) -> list[str]:
     return [
         f"The plugin {name!r} has tables here but {why}, so erase_user refuses. "
         "Install or mend it, or drop its tables."
-        for name, why in reach(manager, "memory_erase").obstacles.items()
+        for name, why in reach(registry, "memory_erase").obstacles.items()
     ]
 
 
-def _unowned(manager: MemoryPluginManager) -> list[str]:
-    owners = manager.db.read(partial(table_owners, manager))
+def _unowned(registry: Registry) -> list[str]:
+    owners = registry.db.read(partial(table_owners, registry))
     return [
         f"No plugin owns the table {table!r}, so copy leaves it out, and erase_user may. "
         "If it holds users' data, import that and drop the table."
@@ -73,14 +73,18 @@ def _unowned(manager: MemoryPluginManager) -> list[str]:
     ]
 
 
-def _unscrubbed(manager: MemoryPluginManager) -> list[str]:
-    if not manager.db.read(pending_scrubs):
+def _unscrubbed(registry: Registry) -> list[str]:
+    if not registry.db.read(pending_scrubs):
         return []
     return ["An erased user's bytes are still in the file. Run: agent-memory sweep"]
 
 
-def _stale(manager: MemoryPluginManager) -> list[str]:
-    count = blocking(count_stale)(manager.db) if manager.db._catalog.embeds() else 0
+def _stale(registry: Registry) -> list[str]:
+    count = (
+        blocking(count_stale)(registry.db, registry.db.catalog)
+        if registry.db.catalog.embeds()
+        else 0
+    )
     if not count:
         return []
     return [f"{count:,} documents have no vector from this embedder. Run: agent-memory reindex"]

@@ -4,32 +4,32 @@ import secrets
 from collections.abc import Collection
 
 from .._db import users
-from .._db.database import Database
+from .._db.database import RootDatabase
 from .._errors import ErasePending, IncompleteErase, StorageError
 from .._plugins.base import MemoryPlugin
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from .._plugins.table_owners import holders, reach
 from .._search import documents
 from ..engine import Transaction
 
 
 def erase_user(
-    manager: MemoryPluginManager, user_id: str, *, scrub: bool, skip: Collection[str]
+    registry: Registry, user_id: str, *, scrub: bool, skip: Collection[str]
 ) -> dict[str, int]:
-    plugins = erasers(manager, skip)
+    plugins = erasers(registry, skip)
     covered = {*skip, *(plugin.name for plugin in plugins)}
 
     def erase(tx: Transaction) -> dict[str, int]:
-        if added := holders(manager, tx) - covered:
+        if added := holders(registry, tx) - covered:
             raise IncompleteErase(
                 f"Nothing was erased: the plugin {min(added)!r} has just added tables. Try again."
             )
         users.bar(tx, user_id)
-        return erase_rows(manager, plugins, tx, user_id)
+        return erase_rows(registry, plugins, tx, user_id)
 
-    counts = manager.db.write(erase)
-    manager.db._catalog.forget()
-    if scrub and (obstacle := finish_scrub(manager.db)):
+    counts = registry.db.write(erase)
+    registry.db.catalog.forget()
+    if scrub and (obstacle := finish_scrub(registry.db)):
         raise ErasePending(
             f"The user's rows are gone, but their bytes are still in the file. {obstacle} "
             "The next sweep will finish the scrub; to run one now: agent-memory sweep",
@@ -38,9 +38,9 @@ def erase_user(
     return counts
 
 
-def erasers(manager: MemoryPluginManager, skip: Collection[str]) -> list[MemoryPlugin]:
+def erasers(registry: Registry, skip: Collection[str]) -> list[MemoryPlugin]:
     """The plugins to erase from, provided that no data is out of their reach."""
-    found = reach(manager, "memory_erase", skip)
+    found = reach(registry, "memory_erase", skip)
     if found.obstacles:
         causes = "; ".join(f"{name!r}, which {why}" for name, why in found.obstacles.items())
         raise IncompleteErase(
@@ -51,10 +51,10 @@ def erasers(manager: MemoryPluginManager, skip: Collection[str]) -> list[MemoryP
 
 
 def erase_rows(
-    manager: MemoryPluginManager, plugins: list[MemoryPlugin], tx: Transaction, user_id: str
+    registry: Registry, plugins: list[MemoryPlugin], tx: Transaction, user_id: str
 ) -> dict[str, int]:
     counts = {
-        plugin.name: manager._call(plugin, "memory_erase", tx=tx, user_id=user_id) or 0
+        plugin.name: registry.call(plugin, "memory_erase", tx=tx, user_id=user_id) or 0
         for plugin in plugins
     }
     documents.erase(tx, user_id)
@@ -70,14 +70,14 @@ def pending_scrubs(tx: Transaction) -> list[tuple[str]]:
     return tx.execute("SELECT token FROM memory_scrubs").fetchall()
 
 
-def finish_scrub(db: Database) -> str | None:
+def finish_scrub(db: RootDatabase) -> str | None:
     """Scrub, if an erasure waits for that. Returns what stood in the way, if anything did."""
     # Only the requests seen before the scrub began are met by it.
     tokens = db.read(pending_scrubs)
     if not tokens:
         return None
     try:
-        if not db._engine.scrub():
+        if not db.engine.scrub():
             return "A reader holds an old snapshot open."
         db.write(lambda tx: tx.executemany("DELETE FROM memory_scrubs WHERE token = ?", tokens))
     except StorageError as error:

@@ -12,7 +12,7 @@ from typing import cast
 from .._config import MemoryPluginConfig
 from .._db import users
 from .._errors import ConfigError, ErasePending, InvalidInput, StorageError
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from .._plugins.table_owners import reach
 from .._search import documents
 from .._sqlite import open_file
@@ -20,7 +20,7 @@ from .._sqlite.engine import scratch_beside
 from .._sqlite.errors import explaining, primary_code
 from ..engine import Transaction
 from ..sql import columns, quoted
-from . import erase as _erasure
+from .erase import erase_rows, erasers, finish_scrub, request_scrub
 
 Erasures = dict[bytes, tuple[float, str | None]]
 
@@ -43,7 +43,7 @@ class Restored:
         )
 
 
-def restore(config: MemoryPluginConfig, backup: Path, skip: Collection[str]) -> Restored:
+def restore_backup(config: MemoryPluginConfig, backup: Path, skip: Collection[str]) -> Restored:
     """Mend a private copy first, so that the erased never return to the live file, even briefly."""
     if "://" in config.db_path:
         raise ConfigError("restore works on a file. Restore a server with pg_restore.")
@@ -53,8 +53,8 @@ def restore(config: MemoryPluginConfig, backup: Path, skip: Collection[str]) -> 
     known, damaged = _survey(live)
     with explaining(live), scratch_beside(live) as scratch:
         _copy_checked(backup, scratch)
-        with contextlib.closing(_opened(config, scratch)) as manager:
-            erased = _erase_again(manager, known or {}, skip)
+        with contextlib.closing(_opened(config, scratch)) as registry:
+            erased = _erase_again(registry, known or {}, skip)
         aside = _set_aside(live) if damaged else None
         with contextlib.closing(open_file(live)) as engine:
 
@@ -63,16 +63,16 @@ def restore(config: MemoryPluginConfig, backup: Path, skip: Collection[str]) -> 
                     raise StorageError("A user was erased meanwhile. Run the restore again.")
 
             engine.overwrite_from(scratch, unchanged)
-    with contextlib.closing(_opened(config, live)) as manager:
-        if obstacle := _erasure.finish_scrub(manager.db):
+    with contextlib.closing(_opened(config, live)) as registry:
+        if obstacle := finish_scrub(registry.db):
             raise ErasePending(f"The backup is restored, but not yet scrubbed. {obstacle} Sweep.")
     return Restored(erased, known is not None, aside)
 
 
-def _opened(config: MemoryPluginConfig, path: Path) -> MemoryPluginManager:
-    manager = MemoryPluginManager(config.model_copy(update={"db_path": str(path)}))
-    manager.discover()
-    return manager
+def _opened(config: MemoryPluginConfig, path: Path) -> Registry:
+    registry = Registry(config.model_copy(update={"db_path": str(path)}))
+    registry.discover()
+    return registry
 
 
 @contextlib.contextmanager
@@ -112,18 +112,18 @@ def _copy_checked(backup: Path, scratch: Path) -> None:
             raise StorageError(f"{backup} is corrupt. Nothing was changed; try an older backup.")
 
 
-def _erase_again(manager: MemoryPluginManager, known: Erasures, skip: Collection[str]) -> int:
-    reach(manager, "memory_migrations")  # Migrates, and refuses the backup of a newer release.
-    in_backup = manager.db.read(users.erasures)
+def _erase_again(registry: Registry, known: Erasures, skip: Collection[str]) -> int:
+    reach(registry, "memory_migrations")  # Migrates, and refuses the backup of a newer release.
+    in_backup = registry.db.read(users.erasures)
     since = {
         key for key, (at, _) in known.items() if key not in in_backup or in_backup[key][0] < at
     }
-    plugins = _erasure.erasers(manager, skip) if since else []
+    plugins = erasers(registry, skip) if since else []
 
     def erase(tx: Transaction) -> int:
-        returning = [user for user in _users(manager, tx) if users.digest(user) in since]
+        returning = [user for user in _users(registry, tx) if users.digest(user) in since]
         for user_id in returning:
-            _erasure.erase_rows(manager, plugins, tx, user_id)
+            erase_rows(registry, plugins, tx, user_id)
         for key, (at, readmitted) in known.items():
             users.record_erasure(tx, key, at)
             if readmitted is not None:
@@ -131,19 +131,19 @@ def _erase_again(manager: MemoryPluginManager, known: Erasures, skip: Collection
         documents.start_new_epoch(tx)
         return len(returning)
 
-    erased = manager.db.write(erase)
-    if obstacle := _erasure.finish_scrub(manager.db):
+    erased = registry.db.write(erase)
+    if obstacle := finish_scrub(registry.db):
         raise StorageError(f"Nothing was changed: the backup's copy was not scrubbed. {obstacle}")
     # For the live file's own old pages and WAL, even if the restore is cut short after the swap.
-    manager.db.write(_erasure.request_scrub)
+    registry.db.write(request_scrub)
     return erased
 
 
-def _users(manager: MemoryPluginManager, tx: Transaction) -> set[str]:
+def _users(registry: Registry, tx: Transaction) -> set[str]:
     """Every id in a column named `user_id`, which includes the roster of all who wrote."""
     return {
         str(user_id)
-        for table in manager.db.tables(tx)
+        for table in registry.db.tables(tx)
         if "user_id" in columns(tx, table)
         for (user_id,) in tx.execute(f"SELECT DISTINCT user_id FROM {quoted(table)}")
         if user_id is not None

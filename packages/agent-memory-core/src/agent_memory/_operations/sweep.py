@@ -12,7 +12,7 @@ from .._db.migrations import CORE
 from .._errors import AgentMemoryError, ErasePending
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from ..engine import Transaction
 from .erase import finish_scrub, pending_scrubs
 
@@ -23,13 +23,13 @@ _SCRUB_INTERVAL = 600.0
 _LONGEST_NAP = 30.0
 
 
-def sweep(manager: MemoryPluginManager, *, dry_run: bool) -> dict[str, int]:
+def sweep_all(registry: Registry, *, dry_run: bool) -> dict[str, int]:
     run = _rehearse if dry_run else _sweep
     try:
-        counts = {plugin.name: run(manager, plugin) for plugin in manager._enabled("memory_sweep")}
+        counts = {plugin.name: run(registry, plugin) for plugin in registry.enabled("memory_sweep")}
     finally:
         # One plugin's failure must not keep an erased user's bytes in the file.
-        obstacle = None if dry_run else _tidy(manager)
+        obstacle = None if dry_run else _tidy(registry)
     if obstacle:
         raise ErasePending(
             f"The sweep is done, but an erased user's bytes are still in the file. {obstacle} "
@@ -38,20 +38,18 @@ def sweep(manager: MemoryPluginManager, *, dry_run: bool) -> dict[str, int]:
     return counts
 
 
-def _tidy(manager: MemoryPluginManager) -> str | None:
-    obstacle = finish_scrub(manager.db)
+def _tidy(registry: Registry) -> str | None:
+    obstacle = finish_scrub(registry.db)
     if obstacle is None:
-        manager.db.reclaim()
+        registry.db.reclaim()
     return obstacle
 
 
-def _batch(
-    manager: MemoryPluginManager, plugin: MemoryPlugin, tx: Transaction, now: datetime
-) -> int:
+def _batch(registry: Registry, plugin: MemoryPlugin, tx: Transaction, now: datetime) -> int:
     # Every batch of every process writes this one row, so no two run at once on any engine.
     _stamp(tx, "")
     _stamp(tx, plugin.name)
-    return manager._call(plugin, "memory_sweep", tx=tx, now=now) or 0
+    return registry.call(plugin, "memory_sweep", tx=tx, now=now) or 0
 
 
 def _stamp(tx: Transaction, name: str) -> None:
@@ -69,11 +67,11 @@ def _in_batches(plugin: MemoryPlugin, batch: Callable[[], int]) -> int:
     return total
 
 
-def _sweep(manager: MemoryPluginManager, plugin: MemoryPlugin) -> int:
+def _sweep(registry: Registry, plugin: MemoryPlugin) -> int:
     now = datetime.now(UTC)
 
     def batch() -> int:
-        count = manager.db.write(lambda tx: _batch(manager, plugin, tx, now))
+        count = registry.db.write(lambda tx: _batch(registry, plugin, tx, now))
         if count:
             time.sleep(0.005)  # Lets the writers of other processes in.
         return count
@@ -81,24 +79,24 @@ def _sweep(manager: MemoryPluginManager, plugin: MemoryPlugin) -> int:
     return _in_batches(plugin, batch)
 
 
-def _rehearse(manager: MemoryPluginManager, plugin: MemoryPlugin) -> int:
+def _rehearse(registry: Registry, plugin: MemoryPlugin) -> int:
     now = datetime.now(UTC)
 
     def count_and_undo(tx: Transaction) -> int:
         tx.execute("SAVEPOINT rehearsal")
-        count = _in_batches(plugin, lambda: _batch(manager, plugin, tx, now))
+        count = _in_batches(plugin, lambda: _batch(registry, plugin, tx, now))
         tx.execute("ROLLBACK TO rehearsal")
         tx.execute("RELEASE rehearsal")
         return count
 
-    return manager.db.write(count_and_undo)
+    return registry.db.write(count_and_undo)
 
 
 def _interval(plugin: MemoryPlugin) -> float:
     return getattr(plugin.settings, "sweep_interval", None) or _DEFAULT_INTERVAL
 
 
-def _claim(manager: MemoryPluginManager, name: str, interval: float) -> bool:
+def _claim(registry: Registry, name: str, interval: float) -> bool:
     """Take a sweep that is due. Of all the processes that try, one gets it."""
 
     def due(tx: Transaction) -> bool:
@@ -110,14 +108,14 @@ def _claim(manager: MemoryPluginManager, name: str, interval: float) -> bool:
             _stamp(tx, name)
         return taken
 
-    return manager.db.read(due) and manager.db.write(take)
+    return registry.db.read(due) and registry.db.write(take)
 
 
 class Sweeper:
-    """One daemon thread, which lasts until `stop` or until nothing uses the manager."""
+    """One daemon thread, which lasts until `stop` or until nothing uses the registry."""
 
-    def __init__(self, manager: MemoryPluginManager) -> None:
-        self._manager = weakref.ref(manager)
+    def __init__(self, registry: Registry) -> None:
+        self._registry = weakref.ref(registry)
         self._start()
         _sweepers.add(self)
 
@@ -139,25 +137,25 @@ class Sweeper:
                 last = time.monotonic()
 
     def _nap(self) -> float | None:
-        if (manager := self._manager()) is None:
+        if (registry := self._registry()) is None:
             return None
-        return min([_LONGEST_NAP, *map(_interval, manager._enabled("memory_sweep"))])
+        return min([_LONGEST_NAP, *map(_interval, registry.enabled("memory_sweep"))])
 
     def _sweep_what_is_due(self) -> None:
-        if (manager := self._manager()) is None:
+        if (registry := self._registry()) is None:
             return
         swept = False
-        for plugin in manager._enabled("memory_sweep"):
+        for plugin in registry.enabled("memory_sweep"):
             with self._surviving(plugin.name):
-                if _claim(manager, plugin.name, _interval(plugin)):
+                if _claim(registry, plugin.name, _interval(plugin)):
                     swept = True
-                    if count := _sweep(manager, plugin):
+                    if count := _sweep(registry, plugin):
                         log.info("swept", plugin=plugin.name, records=count)
         with self._surviving(CORE):
             due = swept or (
-                manager.db.read(pending_scrubs) and _claim(manager, CORE, _SCRUB_INTERVAL)
+                registry.db.read(pending_scrubs) and _claim(registry, CORE, _SCRUB_INTERVAL)
             )
-            if due and (obstacle := _tidy(manager)):
+            if due and (obstacle := _tidy(registry)):
                 log.warning("scrub_pending", cause=obstacle)
 
     @contextlib.contextmanager

@@ -7,7 +7,7 @@ from .._errors import AgentMemoryError, InvalidInput, NewerSchema, PluginFailed,
 from .._extras import not_installed
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
-from .._plugins.manager import MemoryPluginManager
+from .._plugins.registry import Registry
 from .._plugins.table_owners import reach
 from .._search.reindex import reindex
 from .._twins import blocking
@@ -19,8 +19,8 @@ FORMAT = 1
 log = get_logger("agent_memory")
 
 
-def export_user(manager: MemoryPluginManager, user_id: str) -> dict[str, Any]:
-    found = reach(manager, "memory_export")
+def export_user(registry: Registry, user_id: str) -> dict[str, Any]:
+    found = reach(registry, "memory_export")
     for name, why in found.obstacles.items():
         log.warning("export_incomplete", plugin=name, cause=why)
 
@@ -28,14 +28,14 @@ def export_user(manager: MemoryPluginManager, user_id: str) -> dict[str, Any]:
         return {
             plugin.name: data
             for plugin in found.plugins
-            if (data := manager._call(plugin, "memory_export", tx=tx, user_id=user_id)) is not None
+            if (data := registry.call(plugin, "memory_export", tx=tx, user_id=user_id)) is not None
         }
 
-    export = {"format": FORMAT, "user_id": user_id, "plugins": manager.db.read(collect)}
+    export = {"format": FORMAT, "user_id": user_id, "plugins": registry.db.read(collect)}
     return export | ({"left_out": found.obstacles} if found.obstacles else {})
 
 
-def import_user(manager: MemoryPluginManager, data: object) -> None:
+def import_user(registry: Registry, data: object) -> None:
     if not (isinstance(data, Mapping) and isinstance(data.get("plugins"), Mapping)):
         raise InvalidInput(
             "This is not the result of export_user: an object with format, user_id and plugins."
@@ -45,12 +45,12 @@ def import_user(manager: MemoryPluginManager, data: object) -> None:
             raise NewerSchema(f"A newer release made this export (format {version}). Upgrade.")
         raise InvalidInput(f"The export's format must be {FORMAT}.")
     user_id = checked_id(data.get("user_id"), "The export's user_id")
-    sections = [(_importer(manager, name), part) for name, part in data["plugins"].items()]
+    sections = [(_importer(registry, name), part) for name, part in data["plugins"].items()]
 
     def store(tx: Transaction) -> None:
         for plugin, part in sections:
             try:
-                manager._call(plugin, "memory_import", tx=tx, user_id=user_id, data=part)
+                registry.call(plugin, "memory_import", tx=tx, user_id=user_id, data=part)
             except AgentMemoryError:
                 raise
             except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -59,15 +59,15 @@ def import_user(manager: MemoryPluginManager, data: object) -> None:
                     + reason(error)
                 ) from error
 
-    manager.db.write(store, user_id=user_id)
-    blocking(reindex)(manager.db, {"user_id": user_id})
+    registry.db.write(store, user_id=user_id)
+    blocking(reindex)(registry.db, registry.db.catalog, {"user_id": user_id})
 
 
-def _importer(manager: MemoryPluginManager, name: str) -> MemoryPlugin:
-    plugin = manager.get(name)
+def _importer(registry: Registry, name: str) -> MemoryPlugin:
+    plugin = registry.get(name)
     if plugin is None:
         raise not_installed(name)
-    if not (manager._prepare(plugin) and manager._has(plugin, "memory_import")):
+    if not (registry.prepare(plugin) and registry.has(plugin, "memory_import")):
         raise PluginFailed(
             f"Nothing was imported: the plugin {name!r} cannot take its part. "
             f"{plugin.error or 'It has no memory_import hook.'} Mend it, or remove that part."

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
 from .._twins import offload
-
-if TYPE_CHECKING:
-    from .manager import MemoryPluginManager
 
 
 class PluginState(StrEnum):
@@ -52,8 +49,13 @@ class MemoryPlugin:
     service: Any = None
     """What `memory_setup` returned."""
 
-    _manager: MemoryPluginManager
+    _health: Callable[[], dict[str, Any]]
 
     async def health_check(self) -> dict[str, Any]:
         """This plugin's entry in `AgentMemory.health()`."""
-        return await offload(lambda: self._manager._health(self))
+        return await offload(self._health)
+
+
+def bind(plugin: MemoryPlugin, health: Callable[[], dict[str, Any]]) -> None:
+    """Tell a plugin that has been registered how its health is found."""
+    vars(plugin)["_health"] = health

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from .._db.migrations import CORE, recorded_owners
 from ..engine import Transaction
 from .base import MemoryPlugin
-from .manager import MemoryPluginManager
+from .registry import Registry
 
 
-def table_owners(manager: MemoryPluginManager, tx: Transaction) -> dict[str, str | None]:
+def table_owners(registry: Registry, tx: Transaction) -> dict[str, str | None]:
     """Every table that exists, with its plugin's name if it has one."""
-    declared = {table: plugin.name for plugin in manager._all() for table in plugin.tables}
+    declared = {table: plugin.name for plugin in registry.all() for table in plugin.tables}
     owners = declared | recorded_owners(tx)
-    return {table: owners.get(table) for table in manager.db.tables(tx)}
+    return {table: owners.get(table) for table in registry.db.tables(tx)}
 
 
-def holders(manager: MemoryPluginManager, tx: Transaction) -> set[str]:
+def holders(registry: Registry, tx: Transaction) -> set[str]:
     """The names of the plugins that have tables in the database."""
-    return {owner for owner in table_owners(manager, tx).values() if owner and owner != CORE}
+    return {owner for owner in table_owners(registry, tx).values() if owner and owner != CORE}
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,17 @@ class Reach:
     obstacles: dict[str, str]
 
 
-def reach(manager: MemoryPluginManager, hook: str, skip: Collection[str] = ()) -> Reach:
+def reach(registry: Registry, hook: str, skip: Collection[str] = ()) -> Reach:
     """Set up every plugin that has data, disabled ones too, so that `hook` can run."""
-    holding = manager.db.read(lambda tx: holders(manager, tx))
+    holding = registry.db.read(lambda tx: holders(registry, tx))
     plugins, obstacles = [], {}
-    for name in sorted(holding.union(plugin.name for plugin in manager._set_up).difference(skip)):
-        plugin = manager.get(name)
+    for name in sorted(holding.union(plugin.name for plugin in registry.set_up).difference(skip)):
+        plugin = registry.get(name)
         if plugin is None:
             obstacles[name] = "is not installed"
-        elif not manager._prepare(plugin):
+        elif not registry.prepare(plugin):
             obstacles[name] = f"is broken ({plugin.error})"
-        elif manager._has(plugin, hook):
+        elif registry.has(plugin, hook):
             plugins.append(plugin)
         elif name in holding:
             obstacles[name] = f"has no {hook} hook"

@@ -10,6 +10,12 @@ from .._db.migrations import CORE
 from .._errors import PluginFailed
 from .base import MemoryPlugin
 
+_TWINS = "backup close context erase_user export_user health import_user readmit_user sweep"
+ATTRIBUTES = {"db", "from_config", "plugins", "service"}.union(
+    *((name, f"a{name}") for name in _TWINS.split())
+)
+"""Those of `AgentMemory`, behind which a plugin's service could not be reached."""
+
 
 def instantiate(
     plugin_class: object, hooks: pluggy.PluginManager, taken: Container[str]
@@ -34,12 +40,9 @@ def instantiate(
 
 
 def check_name(name: object, taken: Container[str]) -> None:
-    from .._memory import AgentMemory  # It imports this module, through the manager.
-
     if not (isinstance(name, str) and name.isidentifier()) or name.startswith("_"):
         raise PluginFailed(f"Its name must be an identifier such as 'notes', not {name!r}.")
-    reserved = name == CORE or name in MemoryPluginConfig.model_fields or hasattr(AgentMemory, name)
-    if reserved or name in taken:
+    if name in (CORE, *ATTRIBUTES, *MemoryPluginConfig.model_fields) or name in taken:
         raise PluginFailed(f"The name {name!r} is already taken. Give the plugin another.")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .._twins import blocking
@@ -11,11 +11,11 @@ from ..engine import Transaction
 from ..limits import checked_id
 from . import documents
 from .documents import Document, DocumentId
-from .reindex import reindex
+from .reindex import Transactions, reindex
 from .text import Text, prepare
 
 if TYPE_CHECKING:
-    from .._db.database import Database
+    from .cache import Catalog
     from .corpus import Corpus
 
 
@@ -25,14 +25,17 @@ class Index:
     The methods that take a `tx` also work while the plugin is disabled, for its hooks.
     """
 
-    def __init__(self, db: Database, name: str) -> None:
+    def __init__(
+        self, db: Transactions, catalog: Catalog, in_transaction: Callable[[], bool], name: str
+    ) -> None:
         self._db = db
-        self._catalog = db._catalog
+        self._catalog = catalog
+        self._in_transaction = in_transaction
         self._name = name
 
     async def aprepare_many(self, texts: Sequence[str], *, query: bool = False) -> list[Text]:
         """`prepare` for several texts, in one call to the embedder."""
-        embedder = None if self._db._in_transaction() else self._catalog.embedder(self._name)
+        embedder = None if self._in_transaction() else self._catalog.embedder(self._name)
         return await prepare(embedder, texts, query=query)
 
     async def aprepare(self, text: str, *, query: bool = False) -> Text:
@@ -47,7 +50,11 @@ class Index:
         """Add the vectors that these documents lack. A failure of the embedder is only logged."""
         if self._catalog.embedder(self._name) is not None:
             for id_ in ids:
-                await reindex(self._db, {"index_name": self._name, "scope": scope, "id": str(id_)})
+                await reindex(
+                    self._db,
+                    self._catalog,
+                    {"index_name": self._name, "scope": scope, "id": str(id_)},
+                )
 
     prepare_many = blocking(aprepare_many)
     prepare = blocking(aprepare)

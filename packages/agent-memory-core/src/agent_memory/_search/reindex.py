@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from .._errors import AgentMemoryError, reason
 from .._logging import get_logger
@@ -14,11 +14,22 @@ from .embedder import Embedder, same_model
 from .text import Text, prepare, with_vectors
 
 if TYPE_CHECKING:
-    from .._db.database import Database
+    from .cache import Catalog
 
 log = get_logger("agent_memory")
 
 _PAGE = 128
+
+
+T = TypeVar("T")
+
+
+class Transactions(Protocol):
+    """As much of a `Database` as an index needs."""
+
+    async def aread(self, fn: Callable[[Transaction], T]) -> T: ...
+
+    async def awrite(self, fn: Callable[[Transaction], T]) -> T: ...
 
 
 class EmbedderFailed(AgentMemoryError):
@@ -34,23 +45,25 @@ class _Stored(NamedTuple):
     embedder: bytes | None
 
 
-async def reindex(db: Database, where: Mapping[str, str]) -> None:
+async def reindex(db: Transactions, catalog: Catalog, where: Mapping[str, str]) -> None:
     """Add vectors after a write that could not wait for them. That write stands either way."""
     try:
-        if db._catalog.embeds():
-            await mend(db, where, lambda _: None)
+        if catalog.embeds():
+            await mend(db, catalog, where, lambda _: None)
     except EmbedderFailed as error:
         cause = type(error.__cause__).__name__
         log.warning("embedder_failed", error=cause, mend="agent-memory reindex")
 
 
-async def mend(db: Database, where: Mapping[str, str], advance: Callable[[int], object]) -> int:
+async def mend(
+    db: Transactions, catalog: Catalog, where: Mapping[str, str], advance: Callable[[int], object]
+) -> int:
     """Rewrite the stale documents among those whose columns match, and count them."""
     mended, after = 0, ("", "", "")
     while page := await db.aread(partial(_page, where=where, after=after)):
         for name in {row.index_name for row in page}:
             rows = [row for row in page if row.index_name == name]
-            if fresh := await _refreshed(db._catalog.embedder(name), rows):
+            if fresh := await _refreshed(catalog.embedder(name), rows):
                 await db.awrite(partial(_rewrite, index=name, fresh=fresh))
                 mended += len(fresh)
         advance(len(page))
@@ -106,7 +119,7 @@ def _rewrite(tx: Transaction, index: str, fresh: list[tuple[_Stored, Text]]) -> 
             )
 
 
-async def count_stale(db: Database) -> int:
+async def count_stale(db: Transactions, catalog: Catalog) -> int:
     """How many documents lack a vector from their index's embedder."""
     groups = await db.aread(
         lambda tx: tx.execute(
@@ -116,7 +129,7 @@ async def count_stale(db: Database) -> int:
     )
     stale = 0
     for name, made_by, count in groups:
-        embedder = db._catalog.embedder(name)
+        embedder = catalog.embedder(name)
         if embedder and not same_model(made_by, await embedder.fingerprint()):
             stale += count
     return stale

@@ -17,10 +17,10 @@ from .._config import MemoryPluginConfig
 from .._db import schema
 from .._db.database import Database
 from .._errors import AgentMemoryError, PluginDisabled, UserErased
-from .._memory import AgentMemory
-from .._operations import copy
+from .._memory import AgentMemory, registry_of
+from .._operations.copy import copy_database
 from .._plugins.base import MemoryPlugin
-from .._plugins.manager import ENTRY_POINTS
+from .._plugins.registry import ENTRY_POINTS
 from ..engine import Transaction
 from ..limits import json_text
 from ._traces import heavy_imports, mark, marked_users, places, row_counts, sample
@@ -96,10 +96,15 @@ class PluginContract:
             assert mark(user_id, number) in repr(stored), "read() must show what write() stored"
         return stored
 
+    def _registered(self, memory: AgentMemory) -> MemoryPlugin:
+        plugin = memory.plugins.get(self.plugin.name)
+        assert plugin is not None, "The plugin must be installed"
+        return plugin
+
     def _hook(self, memory: AgentMemory, hook: str, **arguments: object) -> Any:
         """The hook's own answer, with none of the core's allowances for a faulty one."""
-        plugin = memory.plugins._plugins[self.plugin.name]
-        return memory.db.read(lambda tx: memory.plugins._call(plugin, hook, tx=tx, **arguments))
+        plugin = self._registered(memory)
+        return memory.db.read(lambda tx: registry_of(memory).call(plugin, hook, tx=tx, **arguments))
 
     def _export(self, memory: AgentMemory, user_id: str) -> Any:
         export = memory.export_user(user_id)
@@ -123,7 +128,7 @@ class PluginContract:
         from .._commands import data, new_plugin, setup, upkeep
 
         cli = click.Group()
-        memory.plugins._call(memory.plugins._plugins[self.plugin.name], "memory_commands", cli=cli)
+        registry_of(memory).call(self._registered(memory), "memory_commands", cli=cli)
         taken = {c.name for module in (data, new_plugin, setup, upkeep) for c in module.COMMANDS}
         assert not taken.intersection(cli.commands), "The core has a command of that name"
 
@@ -203,7 +208,9 @@ class PluginContract:
         self, memory: AgentMemory, open_memory: Open, new_database: Callable[[], str]
     ) -> None:
         stored, target = self._fill(memory, ALICE), new_database()
-        copy.copy(memory.plugins, self._config(target), lambda _: contextlib.nullcontext(int))
+        copy_database(
+            registry_of(memory), self._config(target), lambda _: contextlib.nullcontext(int)
+        )
         assert self.read(open_memory(target), ALICE) == stored
 
     def test_an_export_round_trip_loses_nothing(self, open_memory: Open) -> None:
