@@ -3,6 +3,7 @@
 from ._concurrency import Background, after_fork
 from ._config import MemoryPluginConfig
 from ._db.database import Database
+from ._db.events import Event
 from ._db.migrations import Migration
 from ._errors import (
     AgentMemoryError,
@@ -31,7 +32,7 @@ from ._search.index import Index
 from ._search.text import Text
 from ._twins import blocking, offload
 from .engine import Transaction
-from .hookspecs import hookimpl
+from .hookspecs import hookimpl, hookspec
 
 __all__ = [
     "AgentMemory",
@@ -40,6 +41,7 @@ __all__ = [
     "ConfigError",
     "Database",
     "ErasePending",
+    "Event",
     "IncompleteErase",
     "Index",
     "InvalidInput",
@@ -64,6 +66,7 @@ __all__ = [
     "estimate_tokens",
     "get_logger",
     "hookimpl",
+    "hookspec",
     "lazy_exports",
     "offload",
     "user_id_of",

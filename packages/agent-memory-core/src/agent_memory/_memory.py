@@ -13,7 +13,7 @@ from ._db.database import Database
 from ._errors import PluginNotInstalled
 from ._extras import BUNDLED, not_installed
 from ._operations import erase, user_export
-from ._operations.context import build_context
+from ._operations.context import SEPARATOR, build_sections
 from ._operations.sweep import Sweeper, sweep_all
 from ._plugins.base import PluginState
 from ._plugins.manager import MemoryPluginManager
@@ -54,6 +54,7 @@ class AgentMemory:
 
     def _open(self, config: MemoryPluginConfig) -> None:
         self._registry = Registry(config)
+        self._registry.memory = self
         self._plugins = MemoryPluginManager(self._registry)
         try:
             off_loop(lambda: _start(self._registry, config))
@@ -98,9 +99,29 @@ class AgentMemory:
             if plugin.state is not PluginState.DISABLED
         }
 
-    async def acontext(self, user_id: str | int, query: str = "", budget_tokens: int = 800) -> str:
+    async def acontext(
+        self,
+        user_id: str | int,
+        query: str = "",
+        budget_tokens: int = 800,
+        *,
+        agent: str | None = None,
+    ) -> str:
         """What all plugins know of a user that bears on `query`, as a section of a prompt."""
-        return await build_context(self._registry, user_id, query, budget_tokens)
+        sections = await self.acontext_by_plugin(user_id, query, budget_tokens, agent=agent)
+        return SEPARATOR.join(sections.values())
+
+    async def acontext_by_plugin(
+        self,
+        user_id: str | int,
+        query: str = "",
+        budget_tokens: int = 800,
+        *,
+        agent: str | None = None,
+        skip: Collection[str] = (),
+    ) -> dict[str, str]:
+        """The parts of `context`, by the name of their plugin, less the plugins to `skip`."""
+        return await build_sections(self._registry, user_id, query, budget_tokens, agent, skip)
 
     async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
         """All of a user's data, from one snapshot, ready for JSON."""
@@ -123,6 +144,17 @@ class AgentMemory:
             lambda: erase.erase_user(self._registry, user, scrub=scrub, skip=skipped)
         )
 
+    async def aerase_thread(
+        self, thread_id: str | int, *, user_id: str | int | None = None, scrub: bool = True
+    ) -> dict[str, int]:
+        """Delete a conversation from every plugin and from the file's bytes.
+
+        With `user_id`, only what is that user's. Returns how many records went from each plugin.
+        """
+        thread = checked_id(thread_id, "The thread id")
+        user = None if user_id is None else checked_id(user_id)
+        return await offload(lambda: erase.erase_thread(self._registry, thread, user, scrub=scrub))
+
     async def areadmit_user(self, user_id: str | int) -> bool:
         """Accept an erased user's writes again. False if they were not refused."""
         user = checked_id(user_id)
@@ -144,6 +176,8 @@ class AgentMemory:
 
     health = blocking(ahealth)
     context = blocking(acontext)
+    context_by_plugin = blocking(acontext_by_plugin)
+    erase_thread = blocking(aerase_thread)
     export_user = blocking(aexport_user)
     import_user = blocking(aimport_user)
     erase_user = blocking(aerase_user)

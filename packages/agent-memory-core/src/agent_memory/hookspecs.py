@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import click
 
     from ._db.database import Database
+    from ._db.events import Event
     from ._db.migrations import Migration
     from ._search.text import Text
     from .engine import Engine, Transaction
@@ -29,7 +30,7 @@ def memory_migrations() -> Sequence[Migration] | None:
 
 
 @hookspec
-def memory_setup(db: Database, settings: Any) -> object:
+def memory_setup(db: Database, settings: Any, memory: Any) -> object:
     """Build the service, once. `db` raises `PluginDisabled` while the plugin is disabled."""
 
 
@@ -49,7 +50,9 @@ def memory_check(tx: Transaction) -> Sequence[str] | None:
 
 
 @hookspec
-def memory_context(tx: Transaction, user_id: str, query: Text, budget_tokens: int) -> str | None:
+def memory_context(
+    tx: Transaction, user_id: str, query: Text, budget_tokens: int, agent: str | None
+) -> str | None:
     """Text for this user's prompt, within the budget. `query` is ready for `index.search`."""
 
 
@@ -66,6 +69,34 @@ def memory_import(tx: Transaction, user_id: str, data: Any) -> object:
 @hookspec
 def memory_erase(tx: Transaction, user_id: str) -> int | None:
     """Delete all that the plugin holds of this user, and count it. Also runs while disabled."""
+
+
+@hookspec
+def memory_erase_thread(tx: Transaction, thread_id: str, user_id: str | None) -> int | None:
+    """Delete all that the plugin holds of this thread, and count it. Also runs while disabled.
+
+    With a `user_id`, only what is that user's.
+    """
+
+
+@hookspec
+def memory_thread_deleted(tx: Transaction, thread_id: str, user_id: str | None) -> None:
+    """The checkpointer is deleting this thread, whose owner is `user_id`, in `tx`."""
+
+
+@hookspec
+def memory_event(event: Event) -> None:
+    """Something was committed in this process. An error here is logged, and costs nothing else."""
+
+
+@hookspec
+def memory_tools() -> Sequence[Callable[..., Any]] | None:
+    """Functions for a model to call, sync or async. The first parameter gets the `Caller`."""
+
+
+@hookspec(firstresult=True)
+def memory_embedder(name: str) -> object:
+    """An embedder for a name such as `openai:text-embedding-3-small`, or `None`."""
 
 
 @hookspec

@@ -3,7 +3,11 @@
 import json
 import math
 import re
+from functools import cache
+from typing import Any, TypeVar
 from uuid import UUID
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from ._errors import InvalidInput, LimitExceeded
 
@@ -11,10 +15,14 @@ __all__ = [
     "MAX_DEPTH",
     "MAX_ID_BYTES",
     "MAX_QUERY_LENGTH",
+    "checked",
     "checked_id",
     "checked_text",
     "json_text",
+    "parsed",
 ]
+
+M = TypeVar("M", bound=BaseModel)
 
 MAX_ID_BYTES = 1024
 """The longest id, in UTF-8. Two of them fit in one entry of a PostgreSQL index."""
@@ -100,3 +108,35 @@ def _least_size(value: object, depth: int, room: int) -> int:
         if size > room:
             break
     return size
+
+
+def parsed(model: type[M], data: object, where: str = "") -> M:
+    """`data` as a model, or an error that names the field. `where` is the path to `data`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise _refusal(error, where) from None
+
+
+def checked(kind: Any, value: object, name: str) -> Any:
+    """One value as a type that pydantic knows, or an error that names it."""
+    try:
+        return _adapter(kind).validate_python(value)
+    except ValidationError as error:
+        raise _refusal(error, name) from None
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def _refusal(error: ValidationError, where: str) -> InvalidInput:
+    """The first problem, without the value: it is the user's text, and errors get logged."""
+    problem = error.errors(include_input=False)[0]
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step:.40}" for step in problem["loc"])
+    path = (where + "".join(steps)).lstrip(".") or "input"
+    cause = problem.get("ctx", {}).get("error")
+    detail = str(cause) if isinstance(cause, ValueError) else f"{problem['msg']}."
+    kind = LimitExceeded if isinstance(cause, LimitExceeded) else InvalidInput
+    return kind(f"Invalid {path}: {detail}")

@@ -3,8 +3,8 @@
 import json
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import cache, partial
-from typing import Annotated, Any, TypeVar
+from functools import partial
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -12,16 +12,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    TypeAdapter,
-    ValidationError,
 )
 
-from agent_memory import InvalidInput, LimitExceeded
+from agent_memory import LimitExceeded
 from agent_memory.limits import checked_id, checked_text, json_text
 
 from .limits import MAX_CONTENT, MAX_JSON_BYTES, MAX_LABEL, MAX_TAGS, MAX_TURN
-
-M = TypeVar("M", bound=BaseModel)
 
 MANY = 2**53
 """More than any count, and still exact in JSON and in both engines' integers."""
@@ -134,35 +130,3 @@ class Selection(Input):
     @property
     def most(self) -> int:
         return MANY if self.limit is None else self.limit
-
-
-def parsed(model: type[M], data: object, where: str = "") -> M:
-    """`data` as a model, or an error that names the field. `where` is the path to `data`."""
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        raise _refusal(error, where) from None
-
-
-def checked(kind: Any, value: object, name: str) -> Any:
-    """One value as one of the types above, or an error that names it."""
-    try:
-        return _adapter(kind).validate_python(value)
-    except ValidationError as error:
-        raise _refusal(error, name) from None
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def _refusal(error: ValidationError, where: str) -> InvalidInput:
-    """The first problem, without the value: it is the user's text, and errors get logged."""
-    problem = error.errors(include_input=False)[0]
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step:.40}" for step in problem["loc"])
-    path = (where + "".join(steps)).lstrip(".") or "input"
-    cause = problem.get("ctx", {}).get("error")
-    detail = str(cause) if isinstance(cause, ValueError) else f"{problem['msg']}."
-    kind = LimitExceeded if isinstance(cause, LimitExceeded) else InvalidInput
-    return kind(f"Invalid {path}: {detail}")

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any, TypeVar
 
 from agent_memory import InvalidInput, Text, Transaction, clock, get_logger
+from agent_memory.limits import checked, parsed
 
-from .inputs import Name, NewMemory, Selection, checked, parsed
+from .inputs import Name, NewMemory, Selection
 from .learning import Learned, Lesson, learn
 from .limits import MAX_QUERY
 from .memories import add

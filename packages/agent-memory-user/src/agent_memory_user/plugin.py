@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from agent_memory import Database, MemoryPlugin, Migration, Text, Transaction, hookimpl
+from agent_memory.limits import parsed
 
 from . import checks, schema
-from .inputs import parsed
 from .memories import retention
 from .prompt import context
 from .service import UserMemoryService

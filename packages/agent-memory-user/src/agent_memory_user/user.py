@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from agent_memory import AgentMemory, Text, Transaction, blocking, offload
-from agent_memory.limits import checked_id, checked_text
+from agent_memory.limits import checked, checked_id, checked_text, parsed
 
 from . import ids, learn
 from . import sessions as turns
@@ -20,8 +20,6 @@ from .inputs import (
     NewTurn,
     Prose,
     Selection,
-    checked,
-    parsed,
 )
 from .limits import MAX_QUERY
 from .memories import add

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextvars
 import copy
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from .._errors import NestedTransaction, StorageError, UserErased
 from .._logging import get_logger
@@ -16,7 +17,8 @@ from .._search.index import Index
 from .._twins import blocking, offload, running_loop
 from ..engine import Engine, Transaction
 from ..limits import checked_id
-from . import users
+from . import erased_threads, users
+from .events import Event
 
 if TYPE_CHECKING:
     from .._search.embedder import Embedder
@@ -28,10 +30,28 @@ log = get_logger("agent_memory")
 _inside: contextvars.ContextVar[tuple[Engine, ...]] = contextvars.ContextVar("inside", default=())
 
 
+_announced: contextvars.ContextVar[list[Event] | None] = contextvars.ContextVar(
+    "announced", default=None
+)
+
+
+class Listeners(Protocol):
+    """The plugins that hear of what happens in the database."""
+
+    def listening(self) -> bool: ...
+
+    def tell(self, events: Sequence[Event]) -> None: ...
+
+    def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None: ...
+
+
 class Database:
     """Runs functions in transactions, from any thread and any event loop."""
 
-    def __init__(self, engine: Engine, embedder: Embedder | None = None) -> None:
+    def __init__(
+        self, engine: Engine, embedder: Embedder | None = None, listeners: Listeners | None = None
+    ) -> None:
+        self._listeners = listeners
         self._engine = engine
         self._catalog = Catalog(embedder)
         self._closed = threading.Event()  # Shared with the views.
@@ -63,9 +83,32 @@ class Database:
         """
         job = self._job(fn, user_id)
         subject = subject or (None if user_id is None else str(user_id))
+        if not (self._listeners and self._listeners.listening()):
+            return await self._commit(job, subject)
+        told = self._commit_and_tell(job, subject, self._listeners)
+        # A write that is cancelled may still commit, and then its events are still due.
+        return await (told if running_loop() is None else asyncio.shield(told))
+
+    async def _commit(self, job: Callable[[Transaction], T], subject: str | None) -> T:
         if running_loop() is None:
             return self._engine.write(job, subject)
         return await self._engine.awrite(job, subject)
+
+    async def _commit_and_tell(
+        self, job: Callable[[Transaction], T], subject: str | None, listeners: Listeners
+    ) -> T:
+        def collecting(tx: Transaction) -> tuple[T, list[Event]]:
+            events: list[Event] = []
+            token = _announced.set(events)
+            try:
+                return job(tx), events
+            finally:
+                _announced.reset(token)
+
+        result, events = await self._commit(collecting, subject)
+        if events:
+            await offload(lambda: listeners.tell(events))
+        return result
 
     read = blocking(aread)
     write = blocking(awrite)
@@ -84,6 +127,24 @@ class Database:
     def admit(self, tx: Transaction, *user_ids: str | int) -> None:
         """The check of `write(fn, user_id=…)`, for several users, or one found on the way."""
         users.admit(tx, map(checked_id, user_ids))
+
+    def announce(self, tx: Transaction, event: Event) -> None:
+        """Have `memory_event` called with `event`, once this write has been committed."""
+        if tx.writable and (events := _announced.get()) is not None:
+            events.append(event)
+
+    def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
+        """Tell every plugin that this write deletes a thread: in `tx`, and after the commit."""
+        if self._listeners:
+            self._listeners.thread_deleted(tx, thread_id, user_id)
+        self.announce(tx, Event("thread_deleted", user_id, thread_id))
+
+    def thread_erased_at(self, tx: Transaction, thread_id: str, user_id: str | None) -> int | None:
+        """When `erase_thread` last took this user's thread, so that an older run can be refused.
+
+        The time is in the microseconds of `agent_memory.clock`.
+        """
+        return erased_threads.erased_at(tx, thread_id, user_id)
 
     def tables(self, tx: Transaction) -> list[str]:
         """The names of all tables in the database."""

@@ -3,7 +3,14 @@
 from .migrations import Migration
 
 LEDGER_TABLES = ("memory_migrations", "memory_tables")
-TABLES = ("memory_users", "memory_scrubs", "memory_sweeps", "search_scopes", "search_documents")
+TABLES = (
+    "memory_users",
+    "memory_scrubs",
+    "memory_sweeps",
+    "search_scopes",
+    "search_documents",
+    "memory_erased_threads",
+)
 
 MIGRATIONS = [
     Migration(
@@ -47,5 +54,14 @@ MIGRATIONS = [
             "CREATE INDEX search_documents_by_user"
             " ON search_documents (user_id) WHERE user_id IS NOT NULL",
         ],
-    )
+    ),
+    Migration(
+        "erased threads",
+        """CREATE TABLE memory_erased_threads (
+            thread_digest BLOB NOT NULL,
+            user_digest BLOB NOT NULL,
+            erased_at INTEGER NOT NULL,
+            PRIMARY KEY (thread_digest, user_digest)
+        ) WITHOUT ROWID""",
+    ),
 ]

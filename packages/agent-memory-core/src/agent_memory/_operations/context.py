@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Collection
 
 from .._errors import InvalidInput, StorageError
 from .._logging import get_logger
@@ -12,7 +13,7 @@ from ..limits import checked_id
 
 log = get_logger("agent_memory")
 
-_SEPARATOR = "\n\n"
+SEPARATOR = "\n\n"
 
 
 def estimate_tokens(text: str) -> int:
@@ -21,13 +22,20 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(plain / 4) + len(text) - plain
 
 
-async def build_context(registry: Registry, user_id: object, query: str, budget_tokens: int) -> str:
+async def build_sections(
+    registry: Registry,
+    user_id: object,
+    query: str,
+    budget_tokens: int,
+    agent: str | None,
+    skip: Collection[str],
+) -> dict[str, str]:
     user, db = checked_id(user_id), registry.db
     if not isinstance(budget_tokens, int) or budget_tokens < 0:
         raise InvalidInput("budget_tokens must be a whole number, 0 or more.")
-    plugins = registry.enabled("memory_context")
+    plugins = [plugin for plugin in registry.enabled("memory_context") if plugin.name not in skip]
     if not plugins:
-        return ""
+        return {}
     (prepared,) = await prepare(db.catalog.embedder(), [query or ""], query=True)
 
     async def ask(plugin: MemoryPlugin, budget: int) -> str:
@@ -40,6 +48,7 @@ async def build_context(registry: Registry, user_id: object, query: str, budget_
                     user_id=user,
                     query=prepared,
                     budget_tokens=budget,
+                    agent=agent,
                 )
             )
             return _fit(text or "", budget)
@@ -51,14 +60,14 @@ async def build_context(registry: Registry, user_id: object, query: str, budget_
 
     sections = {plugin: text for plugin in plugins if (text := await ask(plugin, budget_tokens))}
     # Each was offered the whole budget. Those that want least keep theirs; the rest share evenly.
-    room = budget_tokens - (len(sections) - 1) * estimate_tokens(_SEPARATOR)
+    room = budget_tokens - (len(sections) - 1) * estimate_tokens(SEPARATOR)
     modest_first = sorted(sections, key=lambda plugin: estimate_tokens(sections[plugin]))
     for place, plugin in enumerate(modest_first):
         share = max(room, 0) // (len(modest_first) - place)
         if estimate_tokens(sections[plugin]) > share:
             sections[plugin] = await ask(plugin, share)
         room -= estimate_tokens(sections[plugin])
-    return _SEPARATOR.join(filter(None, sections.values()))
+    return {plugin.name: text for plugin, text in sections.items() if text}
 
 
 def _fit(text: str, budget: int) -> str:

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Collection
 
-from .._db import users
+from .._db import erased_threads, users
 from .._db.database import RootDatabase
 from .._errors import ErasePending, IncompleteErase, StorageError
 from .._plugins.base import MemoryPlugin
@@ -35,6 +35,24 @@ def erase_user(
             "The next sweep will finish the scrub; to run one now: agent-memory sweep",
             counts,
         )
+    return counts
+
+
+def erase_thread(
+    registry: Registry, thread_id: str, user_id: str | None, *, scrub: bool
+) -> dict[str, int]:
+    plugins = reach(registry, "memory_erase_thread").plugins
+
+    def erase(tx: Transaction) -> dict[str, int]:
+        erased_threads.record(tx, thread_id, user_id)
+        request_scrub(tx)
+        where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
+        return {p.name: registry.call(p, "memory_erase_thread", **where) or 0 for p in plugins}
+
+    counts = registry.db.write(erase)
+    registry.db.catalog.forget()
+    if scrub and (obstacle := finish_scrub(registry.db)):
+        raise ErasePending(obstacle, counts)
     return counts
 
 

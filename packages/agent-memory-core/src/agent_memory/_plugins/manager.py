@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from types import SimpleNamespace
+from typing import Any
 
 from .._config import MemoryPluginConfig
 from .._db.database import Database
@@ -86,6 +88,15 @@ class MemoryPluginManager:
     def db(self) -> Database:
         """The database, opened and migrated."""
         return self._registry.db
+
+    @property
+    def hook(self) -> Any:
+        """pluggy's caller over the enabled plugins: `memory.plugins.hook.memory_tools()`."""
+        hooks, plugins = self._registry.hooks, self._registry.all()
+        others = [plugin for plugin in plugins if plugin.state is not PluginState.ENABLED]
+        return SimpleNamespace(
+            **{name: hooks.subset_hook_caller(name, others) for name in vars(hooks.hook)}
+        )
 
     def close(self) -> None:
         """Tear every plugin down and close the database."""

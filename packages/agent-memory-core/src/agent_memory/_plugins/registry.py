@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import itertools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from .. import hookspecs
 from .._config import MemoryPluginConfig, plugin_settings
 from .._db import schema
 from .._db.database import RootDatabase
+from .._db.events import Event
 from .._db.migrations import CORE, migrate
 from .._errors import (
     AgentMemoryError,
@@ -31,7 +32,7 @@ from .._logging import get_logger
 from .._search.embedder import embedder_for
 from .._sqlite import open_file
 from .._twins import off_loop
-from ..engine import Engine
+from ..engine import Engine, Transaction
 from .base import MemoryPlugin, PluginState, bind
 from .validation import instantiate
 
@@ -53,6 +54,7 @@ class Registry:
         self.set_up: list[MemoryPlugin] = []
         self._database: RootDatabase | None = None
         self._lock = threading.RLock()
+        self.memory: Any = None
 
     @property
     def db(self) -> RootDatabase:
@@ -88,6 +90,20 @@ class Registry:
         others = self.hooks.get_plugins() - {plugin}
         answers = self.hooks.subset_hook_caller(hook, others)(**arguments)
         return answers[0] if answers else None
+
+    def listening(self) -> bool:
+        return bool(self.hooks.hook.memory_event.get_hookimpls())
+
+    def tell(self, events: Sequence[Event]) -> None:
+        for event, plugin in itertools.product(events, self.enabled("memory_event")):
+            try:
+                self.call(plugin, "memory_event", event=event)
+            except Exception as error:
+                log.warning("listener_failed", plugin=plugin.name, error=type(error).__name__)
+
+    def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
+        for plugin in self.set_up:
+            self.call(plugin, "memory_thread_deleted", tx=tx, thread_id=thread_id, user_id=user_id)
 
     def discover(self) -> list[str]:
         importlib.invalidate_caches()
@@ -148,7 +164,9 @@ class Registry:
             try:
                 migrations = self.call(plugin, "memory_migrations") or []
                 migrate(self.db.engine, plugin.name, migrations, plugin.tables)
-                plugin.service = self.call(plugin, "memory_setup", db=db, settings=plugin.settings)
+                plugin.service = self.call(
+                    plugin, "memory_setup", db=db, settings=plugin.settings, memory=self.memory
+                )
             except Exception as error:
                 self._fail(plugin, error)
                 if isinstance(error, ConfigError | NewerSchema | StorageError):
@@ -188,7 +206,7 @@ class Registry:
                 except BaseException:
                     engine.close()
                     raise
-                self._database = RootDatabase(engine, self._embedder)
+                self._database = RootDatabase(engine, self._embedder, self)
             return self._database
 
     def _engine_for(self, location: str) -> Engine:

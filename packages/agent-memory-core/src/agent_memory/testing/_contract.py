@@ -250,7 +250,7 @@ class PluginContract:
             exported = export, self.read(target, user)
             assert marked_users(exported, USERS) == [user], "in memory_export"
             prompt = self._hook(
-                memory, "memory_context", user_id=user, query=query, budget_tokens=8000
+                memory, "memory_context", user_id=user, query=query, budget_tokens=8000, agent=None
             )
             assert marked_users(prompt, USERS) in ([], [user]), "in memory_context"
 

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from agent_memory import Index, Text, Transaction, clock
+from agent_memory.limits import checked
 
 from .. import ids, ranking
-from ..inputs import Labels, NewMemory, Values, checked
+from ..inputs import Labels, NewMemory, Values
 from ..records import MemoryEntry
 from . import table as memories
 from .table import NEWEST_FIRST, OLDEST_FIRST, SELECT, UNEXPIRED

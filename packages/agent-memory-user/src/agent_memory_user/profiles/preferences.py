@@ -9,7 +9,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field
 
-from ..inputs import Count, Json, Label, Labels, Values, checked
+from agent_memory.limits import checked
+
+from ..inputs import Count, Json, Label, Labels, Values
 from ..records import Preferences
 
 _CUSTOM = "custom_settings"

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from agent_memory import InvalidInput, NewerSchema
+from agent_memory.limits import checked, parsed
 
-from ..inputs import Moment, NewMemory, Prose, checked, parsed
+from ..inputs import Moment, NewMemory, Prose
 from .user_export import Bundle, NewProfile
 
 _EXPECTED = (
