@@ -1,13 +1,16 @@
 """Fixtures that let one set of tests run on a file, or on PostgreSQL with `--engine postgres`."""
 
+import logging
 import os
 import subprocess
 import sys
 
 import pytest
 import structlog
+from click.testing import CliRunner
 
 from agent_memory import AgentMemory
+from agent_memory._commands import main
 
 
 def pytest_addoption(parser):
@@ -24,7 +27,9 @@ def pytest_collection_modifyitems(config, items):
 def _no_outside_settings(tmp_path, monkeypatch):
     """Each test runs in an empty folder, with nothing traced and logging unconfigured."""
     for name in os.environ:
-        if name.startswith(("AGENT_MEMORY_", "LANGGRAPH_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_")):
+        if name.startswith(
+            ("AGENT_MEMORY_", "LANGGRAPH_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
     structlog.reset_defaults()
@@ -73,19 +78,43 @@ def memory(open_memory):
 
 @pytest.fixture
 def cli(db_url):
-    """Runs the real command on the test's database. It must succeed, unless `check=False`."""
+    """Runs the real command on the test's database. It must succeed, unless `check=False`.
 
-    def run(*args, input="", check=True, db=None, env=None):
-        done = subprocess.run(
-            [sys.executable, "-m", "agent_memory", "--db", str(db or db_url), *map(str, args)],
-            input=input,
-            capture_output=True,
-            encoding="utf-8",
-            env={**os.environ, **(env or {})},
-            timeout=200,
-        )
+    It runs in this process, which saves seconds, unless it is given an `env` or `process=True`.
+    """
+
+    def run(*args, input="", check=True, db=None, env=None, process=False):
+        args = ["--db", str(db or db_url), *map(str, args)]
+        done = _in_a_process(args, input, env) if env or process else _in_this_process(args, input)
         assert "Traceback" not in done.stderr, done.stderr
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
     return run
+
+
+def _in_a_process(args, input, env):
+    return subprocess.run(
+        [sys.executable, "-m", "agent_memory", *args],
+        input=input,
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **(env or {})},
+        timeout=200,
+    )
+
+
+def _in_this_process(args, input):
+    with CliRunner().isolation(input) as (stdout, stderr, _):
+        # pytest's own handlers keep warnings from standard error, where a user would see them.
+        warnings = logging.StreamHandler(sys.stderr)
+        logging.root.addHandler(warnings)
+        try:
+            with pytest.raises(SystemExit) as ended:
+                main(args)
+        finally:
+            logging.root.removeHandler(warnings)
+            sys.stdout.flush()
+            sys.stderr.flush()
+        printed = [stream.getvalue().decode() for stream in (stdout, stderr)]
+    return subprocess.CompletedProcess(args, ended.value.code or 0, *printed)
