@@ -5,8 +5,8 @@ The rankers are imported by the first search, so that a program that only writes
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from datetime import tzinfo
+from collections.abc import Collection, Iterator
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any
 
 from agent_memory import Text
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from agent_memory.search import Corpus
 
 __all__ = [
+    "calls_for_history",
+    "calls_for_memories",
+    "is_personal",
+    "is_small_talk",
     "memory_attributes",
     "memory_text",
     "rank_memories",
@@ -33,8 +37,46 @@ def rank_memories(corpus: Corpus, query: Text, zone: tzinfo) -> Iterator[tuple[A
     return order.hits(corpus, memories.scores(corpus, query, zone)) if corpus else iter(())
 
 
-def rank_turns(corpus: Corpus, query: Text, zone: tzinfo) -> Iterator[tuple[Any, float]]:
-    """The id and score of each turn at or beside a match, best first."""
+def rank_turns(
+    corpus: Corpus,
+    query: Text,
+    zone: tzinfo,
+    *,
+    without: Collection[str] = (),
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Iterator[tuple[Any, float]]:
+    """The id and score of each turn at or beside a match, best first.
+
+    The turns in `without` count as never said. Only those from `since` and before `until` are
+    given.
+    """
     from . import order, turns
 
-    return order.hits(corpus, turns.scores(corpus, query, zone)) if corpus else iter(())
+    if not corpus:
+        return iter(())
+    return order.hits(corpus, turns.scores(corpus, query, zone, without, since, until))
+
+
+def is_small_talk(query: Text) -> bool:
+    """Whether a message holds only greetings, thanks and their like."""
+    from . import gate
+
+    return gate.is_small_talk(query)
+
+
+def is_personal(query: Text) -> bool:
+    """Whether a message is about the user, or about what was said before."""
+    from . import gate
+
+    return gate.is_personal(query)
+
+
+def calls_for_history(corpus: Corpus, query: Text, *, without: Collection[str] = ()) -> bool:
+    """Whether past turns may help with a message. Not with small talk or a general question."""
+    return bool(corpus) and is_personal(query)
+
+
+def calls_for_memories(corpus: Corpus, query: Text) -> bool:
+    """Whether the memories of `corpus` may help with a message."""
+    return bool(corpus) and is_personal(query)

@@ -1,7 +1,8 @@
 """The signals that rank turns. Words and meaning find them; the others only reorder them."""
 
 import re
-from datetime import tzinfo
+from collections.abc import Collection
+from datetime import datetime, tzinfo
 
 import numpy as np
 
@@ -31,15 +32,31 @@ _ASKS_WHEN = re.compile(
 )
 
 
-def scores(corpus: Corpus, query: Text, zone: tzinfo) -> Scores:
+def scores(
+    corpus: Corpus,
+    query: Text,
+    zone: tzinfo,
+    without: Collection[str],
+    since: datetime | None,
+    until: datetime | None,
+) -> Scores:
     found = matches([corpus], query)
+    left_out = set(without)
+    wanted = np.array([id_ not in left_out for id_ in corpus.ids])
+    kept = wanted[found.places]
+    found = Matches(found.keywords[kept], found.places[kept], found.counts[kept], found.lengths)
+    times = corpus.derived(Conversation).times
+    if since:
+        wanted &= times >= int(since.timestamp())
+    if until:
+        wanted &= times < until.timestamp()
     signals = _signals(corpus, found, query, zone)
     total: Scores = np.sum([_WEIGHTS[name] * signal for name, signal in signals.items()], axis=0)
     total *= signals["match"] > 0
     if len(keywords(query.terms)) == len(set(query.terms)):
         # Bare keywords, not a question: what is wanted is where they were said.
         total = put_first(total, found.coverage() > 0)
-    return put_first(total, has_every_keyword(found, query))
+    return put_first(total, has_every_keyword(found, query)) * wanted
 
 
 def _signals(corpus: Corpus, found: Matches, query: Text, zone: tzinfo) -> dict[str, Scores]:
