@@ -1,22 +1,13 @@
-"""The HTTP API. `create_app` and `create_router` need the `api` extra."""
+"""User memory's routes. The names here are those of `agent_memory.http`, which serves them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from agent_memory import lazy_exports
-
-from . import extra
-from .keys import ApiKey, ApiKeys
-
-if TYPE_CHECKING:
-    from .app import create_app
-    from .router import create_router
+from agent_memory.http import ApiKey, ApiKeys
 
 __all__ = ["ApiKey", "ApiKeys", "create_app", "create_router"]
 
-_load = lazy_exports(__name__, {"create_app": ".app", "create_router": ".router"})
-
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:
-        extra.require("fastapi")
-    return _load(name)
+if TYPE_CHECKING:
+    from agent_memory.http import create_app, create_router
+else:
+    __getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, "agent_memory.http"))

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from agent_memory import AgentMemoryError
+from .._errors import AgentMemoryError
 
 
 class ExtraMissing(AgentMemoryError, ImportError):

@@ -6,9 +6,10 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from agent_memory import AgentMemoryError, IncompleteErase, InvalidInput, UserErased, get_logger
+from .._errors import AgentMemoryError, IncompleteErase, InvalidInput, UserErased
+from .._logging import get_logger
 
-log = get_logger("agent_memory_user")
+log = get_logger("agent_memory.http")
 
 MAX_PROBLEMS = 20
 """How many faults of one request a 422 lists."""

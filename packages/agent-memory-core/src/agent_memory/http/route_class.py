@@ -11,9 +11,8 @@ from fastapi.routing import APIRoute
 from starlette.routing import Match
 from starlette.types import Scope
 
-from agent_memory import AgentMemoryError
-
-from . import errors
+from .._errors import AgentMemoryError
+from . import errors, requests, responses
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -23,7 +22,14 @@ _STAND_IN = "\udc2f"
 
 
 class MemoryRoute(APIRoute):
-    """Takes ids that hold a slash, answers its own errors, and keeps answers out of caches."""
+    """Takes ids that hold a slash, bounds bodies, answers its own errors, and is never cached."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        if declared := requests.declared_body(endpoint):
+            endpoint = declared.endpoint
+            options["openapi_extra"] = declared.openapi | (options.get("openapi_extra") or {})
+            options["responses"] = responses.refusals(410, 413) | (options.get("responses") or {})
+        super().__init__(path, endpoint, **options)
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
         # Servers decode %2F before routing, which would confuse the user "a/memory/1" with a
@@ -41,11 +47,17 @@ class MemoryRoute(APIRoute):
                 params[name] = value.replace(_STAND_IN, "/")
         return match, found
 
+    def checked_handler(self) -> Handler:
+        """FastAPI's handler: the dependencies, then the endpoint."""
+        return super().get_route_handler()
+
     def get_route_handler(self) -> Handler:
-        handle = super().get_route_handler()
+        handle = self.checked_handler()
 
         async def answer(request: Request) -> Response:
             try:
+                if self.body_field is not None:  # A form or a file, which FastAPI reads itself.
+                    request = Request(request.scope, await requests.replayed(request))
                 response = await handle(request)
             except (AgentMemoryError, RequestValidationError) as error:
                 response = errors.answer(error)

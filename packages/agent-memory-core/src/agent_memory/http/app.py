@@ -1,13 +1,12 @@
 """The routes as an application of their own, behind the project's keys."""
 
+from importlib.metadata import version
 from typing import Annotated
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from agent_memory import AgentMemory
-
-from ..plugin import UserMemoryPlugin
+from .._memory import AgentMemory
 from .errors import Refusal
 from .keys import ApiKey, ApiKeys
 from .router import create_router
@@ -34,7 +33,7 @@ def create_app(memory: AgentMemory) -> FastAPI:
 
     app = FastAPI(
         title="Agent memory",
-        version=UserMemoryPlugin.version,
+        version=version("agent-memory-host").partition("+")[0],
         description="What an agent knows about each user. A key opens its own user's paths.",
         # A redirect would turn DELETE /users/alice/ with a missing tail into an erasure.
         redirect_slashes=False,

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from agent_memory import AgentMemory, Database, InvalidInput, blocking, clock
-from agent_memory.limits import checked_id
+from .. import clock
+from .._errors import InvalidInput
+from .._memory import AgentMemory
+from .._twins import blocking
+from ..limits import checked_id
 
 PREFIX = "amk_"
 """Lets people and secret scanners recognise a key."""
@@ -30,7 +33,7 @@ class ApiKeys:
     """The keys of one database. Each method has an async twin with an `a` in front."""
 
     def __init__(self, memory: AgentMemory) -> None:
-        self._db: Database = memory.user_memory.db
+        self._db = memory.db
 
     async def acreate(self, user_id: str | int, *, admin: bool = False) -> str:
         """A new key, which cannot be shown again. An admin's key reaches every user's data."""

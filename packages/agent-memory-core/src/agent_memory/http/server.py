@@ -1,18 +1,14 @@
-"""The app on uvicorn, for `agent-memory serve`."""
+"""An app on uvicorn, for `agent-memory serve` and for plugins' commands that serve pages."""
 
-import ipaddress
 import signal
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 
-import click
 import uvicorn
+from starlette.types import ASGIApp
 
-from agent_memory import AgentMemory, ConfigError
-from agent_memory.cli import printable
-
-from .app import create_app
-from .keys import ApiKeys
+from .._errors import ConfigError
 
 _GRACE_SECONDS = 20
 
@@ -33,28 +29,18 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def run(memory: AgentMemory, listener: socket.socket) -> None:
-    """Serve until Ctrl-C or SIGTERM."""
+def run(app: ASGIApp, listener: socket.socket, greet: Callable[[str], object]) -> None:
+    """Call `greet` with the URL, then serve until Ctrl-C or SIGTERM."""
     config = uvicorn.Config(
-        create_app(memory),
+        app,
         http="h11",  # It bounds the size of a request's head.
         access_log=False,  # URLs hold user ids and the text of searches.
         log_level="warning",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
+    host, port = listener.getsockname()[:2]
     # uvicorn raises the signal again once it has stopped, and the memory must still be closed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        for line in _greeting(memory, *listener.getsockname()[:2]):
-            click.echo(printable(line), err=True)
+        greet(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         uvicorn.Server(config).run([listener])
-
-
-def _greeting(memory: AgentMemory, host: str, port: int) -> list[str]:
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    lines = [f"Serving {memory.db.location} at {url} (reference: {url}/docs)"]
-    if not ipaddress.ip_address(host).is_loopback:
-        lines.append("Keys cross the network in clear: put a proxy with TLS in front.")
-    if not ApiKeys(memory).issued():
-        lines.append("There is no key yet. Make one with: agent-memory keys create USER_ID")
-    return lines
