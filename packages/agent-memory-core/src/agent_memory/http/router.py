@@ -38,7 +38,9 @@ def create_router(
     router.include_router(_gathered(access, partial(users.add_routes, memory)))
     for plugin in registry.enabled("memory_routes"):
         try:
-            theirs = _gathered(access, partial(registry.call, plugin, "memory_routes"))
+            theirs = _gathered(
+                access, partial(registry.call, plugin, "memory_routes", memory=memory)
+            )
         except Exception as error:
             log.warning("routes_left_out", plugin=plugin.name, error=reason(error))
         else:
