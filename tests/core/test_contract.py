@@ -1,6 +1,7 @@
 """The contract suite passes a sound plugin, and fails each plugin that breaks one of its rules."""
 
 import inspect
+import os
 
 import pytest
 
@@ -21,7 +22,7 @@ class Jottings(PluginContract):
         target = getattr(plugin, "target", f"{plugin.__module__}:{plugin.__name__}")
         install(site, getattr(plugin, "entry_point", plugin.name), target=target)
         monkeypatch.syspath_prepend(site)
-        monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+        monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
 
     def write(self, memory, user_id, text):
         memory.jottings.add(user_id, text)

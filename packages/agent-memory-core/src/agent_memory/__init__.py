@@ -26,6 +26,8 @@ from ._lazy import lazy_exports
 from ._logging import get_logger
 from ._memory import AgentMemory
 from ._operations.context import estimate_tokens
+from ._operations.doctor import CheckWarning, Finding
+from ._operations.stats import PluginStats
 from ._plugins.base import MemoryPlugin, PluginState
 from ._plugins.manager import MemoryPluginManager
 from ._search.index import Index
@@ -38,10 +40,12 @@ __all__ = [
     "AgentMemory",
     "AgentMemoryError",
     "Background",
+    "CheckWarning",
     "ConfigError",
     "Database",
     "ErasePending",
     "Event",
+    "Finding",
     "IncompleteErase",
     "Index",
     "InvalidInput",
@@ -56,6 +60,7 @@ __all__ = [
     "PluginFailed",
     "PluginNotInstalled",
     "PluginState",
+    "PluginStats",
     "ServiceFactory",
     "StorageError",
     "Text",

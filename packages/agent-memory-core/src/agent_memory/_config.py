@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -25,6 +25,7 @@ DEFAULT_DB_PATH = "data/agent_memory.db"
 _PREFIX = "AGENT_MEMORY_"
 _KUBERNETES = re.compile(r"(?!.*__).*_(SERVICE_HOST|PORT)(_|$)")
 """What Kubernetes sets for a service whose name begins with agent-memory."""
+_KEY = re.compile(r"[0-9A-Fa-f]{64}")
 _ALMOST_A_URL = re.compile(r"^\s*postgres\w*([:+]|//)|\b(password|dbname)=", re.IGNORECASE)
 
 
@@ -39,6 +40,15 @@ def _location(value: object) -> object:
     return value
 
 
+def _key(value: object) -> object:
+    text = value.get_secret_value() if isinstance(value, SecretStr) else value
+    if text is None:
+        return None
+    if not (isinstance(text, str) and _KEY.fullmatch(text.strip())):
+        raise ValueError("a key is 64 hex digits, as text. Make one with: openssl rand -hex 32")
+    return text.strip().lower()
+
+
 def _names(value: object) -> object:
     if isinstance(value, str):
         return [name.strip() for name in value.split(",") if name.strip()]
@@ -48,7 +58,7 @@ def _names(value: object) -> object:
 class MemoryPluginConfig(BaseSettings):
     """All settings. Any other keyword is a plugin's section, as in `store={"ttl_days": 7}`."""
 
-    model_config = SettingsConfigDict(extra="allow")
+    model_config = SettingsConfigDict(extra="allow", hide_input_in_errors=True)
 
     db_path: Annotated[str, BeforeValidator(_location)] = Field(
         DEFAULT_DB_PATH,
@@ -63,8 +73,27 @@ class MemoryPluginConfig(BaseSettings):
     )
     embed: Any = Field(
         None,
-        description='Search by meaning too: "local", "local:NAME_OR_FOLDER" or "module:attr".',
+        description='Search by meaning too: "local", "local:NAME_OR_FOLDER", "provider:model" or '
+        '"module:attr".',
         examples=["local"],
+    )
+    embed_batch_size: int = Field(
+        64, gt=0, description="The most texts that the embedder gets in one call."
+    )
+    embed_timeout: float = Field(
+        10,
+        gt=0,
+        allow_inf_nan=False,
+        description="The seconds to wait for the embedder, before going on with words alone.",
+    )
+    search_cache_mb: float = Field(
+        256,
+        ge=0,
+        allow_inf_nan=False,
+        description="The megabytes that a process may use to keep searched documents in memory.",
+    )
+    encryption_key: Annotated[SecretStr | None, BeforeValidator(_key)] = Field(
+        None, description="64 hex digits that encrypt the file, its WAL and its backups."
     )
 
     def __init__(self, **values: Any) -> None:
@@ -90,6 +119,10 @@ class MemoryPluginConfig(BaseSettings):
             InitSettingsSource(settings_cls, _from_variables()),
             InitSettingsSource(settings_cls, _from_file()),
         )
+
+    def key(self) -> str | None:
+        """The `encryption_key` itself, for the code that opens the file."""
+        return self.encryption_key.get_secret_value() if self.encryption_key else None
 
     def sections(self) -> dict[str, Any]:
         """What was set beside the core's own settings."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -10,16 +11,18 @@ from typing import Any, Self, TypeVar
 from ._config import MemoryPluginConfig, unknown_setting
 from ._db import users
 from ._db.database import Database
-from ._errors import PluginNotInstalled
+from ._errors import ConfigError, InvalidInput, PluginNotInstalled
 from ._extras import BUNDLED, not_installed
 from ._operations import erase, user_export
 from ._operations.context import SEPARATOR, build_sections
+from ._operations.doctor import Finding, examine
+from ._operations.stats import PluginStats, measure
 from ._operations.sweep import Sweeper, sweep_all
-from ._plugins.base import PluginState
+from ._plugins.base import MemoryPlugin, PluginState
 from ._plugins.manager import MemoryPluginManager
 from ._plugins.registry import Registry
 from ._twins import blocking, off_loop, offload
-from .limits import checked_id
+from .limits import MAX_ID_BYTES, checked_id, checked_text
 
 T = TypeVar("T")
 
@@ -28,7 +31,8 @@ class AgentMemory:
     """Every installed kind of memory, on one database. `memory.<plugin name>` is its service.
 
     Safe to build at import time and on an event loop, to share between threads and loops, and to
-    leave unclosed. Any further keyword is a plugin's settings: `store={"ttl_days": 7}`.
+    leave unclosed. `plugins` are classes to register beside the installed ones. Any further
+    keyword is a setting, or a plugin's settings: `store={"ttl_days": 7}`.
     """
 
     def __init__(
@@ -37,27 +41,31 @@ class AgentMemory:
         *,
         enabled_plugins: Iterable[str] | None = None,
         embed: object = None,
+        plugins: Iterable[type[MemoryPlugin]] = (),
         **plugin_settings: Any,
     ) -> None:
         self._open(
             MemoryPluginConfig(
                 db_path=db_path, enabled_plugins=enabled_plugins, embed=embed, **plugin_settings
-            )
+            ),
+            plugins,
         )
 
     @classmethod
-    def from_config(cls, config: MemoryPluginConfig) -> Self:
+    def from_config(
+        cls, config: MemoryPluginConfig, *, plugins: Iterable[type[MemoryPlugin]] = ()
+    ) -> Self:
         """Build from settings that were gathered earlier."""
         memory = cls.__new__(cls)
-        memory._open(config)
+        memory._open(config, plugins)
         return memory
 
-    def _open(self, config: MemoryPluginConfig) -> None:
+    def _open(self, config: MemoryPluginConfig, plugins: Iterable[type[MemoryPlugin]]) -> None:
         self._registry = Registry(config)
         self._registry.memory = self
         self._plugins = MemoryPluginManager(self._registry)
         try:
-            off_loop(lambda: _start(self._registry, config))
+            off_loop(lambda: _start(self._registry, config, plugins))
         except BaseException:
             off_loop(self._registry.close)
             raise
@@ -98,6 +106,22 @@ class AgentMemory:
             for plugin in self._registry.all()
             if plugin.state is not PluginState.DISABLED
         }
+
+    async def adoctor(self) -> list[Finding]:
+        """Check the storage, the plugins and their data. Each finding says what to do."""
+        return await offload(lambda: examine(self._registry))
+
+    async def astats(self) -> list[PluginStats]:
+        """The rows, bytes and counts of each plugin."""
+        return await offload(lambda: measure(self._registry))
+
+    async def alist_users(
+        self, prefix: str = "", *, limit: int | None = None, offset: int = 0
+    ) -> list[str]:
+        """The ids that anything was written for, sorted, less those that were erased."""
+        start = checked_text(prefix, "The prefix", MAX_ID_BYTES)
+        most, skipped = None if limit is None else _count(limit, "limit"), _count(offset, "offset")
+        return await self.db.aread(lambda tx: users.page(tx, start, most, skipped))
 
     async def acontext(
         self,
@@ -175,6 +199,9 @@ class AgentMemory:
         await offload(self._registry.close)
 
     health = blocking(ahealth)
+    doctor = blocking(adoctor)
+    stats = blocking(astats)
+    list_users = blocking(alist_users)
     context = blocking(acontext)
     context_by_plugin = blocking(acontext_by_plugin)
     erase_thread = blocking(aerase_thread)
@@ -202,8 +229,12 @@ class AgentMemory:
         return f"AgentMemory({self.db.location!r})"
 
 
-def _start(registry: Registry, config: MemoryPluginConfig) -> None:
+def _start(
+    registry: Registry, config: MemoryPluginConfig, plugins: Iterable[type[MemoryPlugin]]
+) -> None:
     registry.discover()
+    for plugin_class in _classes(plugins):
+        registry.add(plugin_class)
     _check(registry, config)
     registry.open()
     if config.enabled_plugins is None:
@@ -212,6 +243,22 @@ def _start(registry: Registry, config: MemoryPluginConfig) -> None:
     for name in config.enabled_plugins or ():
         if not registry.enable(name):
             registry.service(name)  # Raises with the reason.
+
+
+def _classes(plugins: object) -> list[type[MemoryPlugin]]:
+    given = list(plugins) if isinstance(plugins, Iterable) else [] if plugins is None else [None]
+    if not all(isinstance(each, type) and issubclass(each, MemoryPlugin) for each in given):
+        raise ConfigError(
+            "plugins must be a list of subclasses of MemoryPlugin. "
+            "To choose among the installed plugins by name, set enabled_plugins."
+        )
+    return given
+
+
+def _count(value: object, name: str) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or value < 0:
+        raise InvalidInput(f"{name} must be a whole number, 0 or more.")
+    return min(value, sys.maxsize)
 
 
 def _check(registry: Registry, config: MemoryPluginConfig) -> None:

@@ -4,7 +4,7 @@ import click
 
 from .._memory import AgentMemory, registry_of
 from .._operations.doctor import examine
-from .._plugins.table_owners import table_owners
+from .._operations.stats import measure
 from .._search.reindex import mend
 from .._twins import blocking
 from ..cli import json_option, must_exist, pass_memory, progress, show
@@ -30,22 +30,7 @@ def doctor(memory: AgentMemory) -> None:
 @pass_memory
 def stats(memory: AgentMemory) -> None:
     """Show the counts and bytes of each plugin."""
-    owners = memory.db.read(lambda tx: table_owners(registry_of(memory), tx))
-    rows = memory.db.read(lambda tx: {table: count_rows(tx, table) for table in owners})
-    sizes, health = registry_of(memory).db.engine.sizes(), memory.health()
-    report = []
-    for owner in sorted(set(owners.values()), key=str):
-        tables = [table for table in owners if owners[table] == owner]
-        counts = health.get(owner or "", {})
-        report.append(
-            {
-                "plugin": owner or "(other tables)",
-                "rows": sum(rows[table] for table in tables),
-                "bytes": sum(sizes.get(table, 0) for table in tables) if sizes else None,
-                "counts": {name: counts[name] for name in counts if name.endswith("_count")},
-            }
-        )
-    show(report)
+    show(measure(registry_of(memory)))
 
 
 @click.command()

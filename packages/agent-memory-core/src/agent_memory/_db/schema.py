@@ -64,4 +64,8 @@ MIGRATIONS = [
             PRIMARY KEY (thread_digest, user_digest)
         ) WITHOUT ROWID""",
     ),
+    Migration(
+        "users by id",
+        "CREATE INDEX memory_users_by_id ON memory_users (user_id) WHERE user_id IS NOT NULL",
+    ),
 ]

@@ -5,6 +5,7 @@ can tell which users of a backup those hashes stand for.
 """
 
 import hashlib
+import sys
 import time
 from collections.abc import Iterable
 
@@ -33,6 +34,25 @@ def admit(tx: Transaction, user_ids: Iterable[str]) -> None:
             "(?, ?, 0)",
             sorted(user for user in users.items() if user[0] not in known),
         )
+
+
+def page(tx: Transaction, prefix: str, limit: int | None, offset: int) -> list[str]:
+    """Ids in the order of their code points, which is that of both engines."""
+    end = _after_all_with(prefix)
+    rows = tx.execute(
+        f"SELECT user_id FROM memory_users WHERE user_id >= ?{' AND user_id < ?' * len(end)}"
+        " ORDER BY user_id LIMIT ? OFFSET ?",
+        (prefix, *end, sys.maxsize if limit is None else limit, offset),
+    )
+    return [user_id for (user_id,) in rows]
+
+
+def _after_all_with(prefix: str) -> list[str]:
+    """The first text past all that begin with `prefix`, if there is one."""
+    stem = prefix.rstrip(chr(sys.maxunicode))
+    if not stem:
+        return []
+    return [stem[:-1] + ("\ue000" if stem[-1] == "\ud7ff" else chr(ord(stem[-1]) + 1))]
 
 
 def bar(tx: Transaction, user_id: str) -> None:

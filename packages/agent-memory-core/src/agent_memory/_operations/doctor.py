@@ -16,6 +16,12 @@ from .erase import pending_scrubs
 Severity = Literal["warning", "problem"]
 
 
+class CheckWarning(str):
+    """Text from `memory_check` that `doctor` shows as a warning, and does not fail for."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Finding:
     """A problem fails the command. A warning needs attention, but nothing is damaged."""
@@ -41,7 +47,10 @@ def examine(registry: Registry) -> list[Finding]:
             details = check()
         except Exception as error:
             severity, details = "problem", [f"The check failed. {reason(error)}"]
-        findings += [Finding(name, severity, detail) for detail in details] or [Finding(name, "ok")]
+        findings += [
+            Finding(name, "warning" if isinstance(detail, CheckWarning) else severity, str(detail))
+            for detail in details
+        ] or [Finding(name, "ok")]
     return findings
 
 

@@ -31,8 +31,7 @@ class MemoryPluginManager:
 
     def register(self, plugin_class: type[MemoryPlugin]) -> MemoryPlugin:
         """Add a plugin, `disabled`; or in `error`, with its reason, if it is broken."""
-        label = getattr(plugin_class, "name", None) or getattr(plugin_class, "__name__", "plugin")
-        return self._registry.register(str(label), lambda: plugin_class)
+        return self._registry.add(plugin_class)
 
     def unregister(self, name: str) -> bool:
         """Disable, tear down and forget a plugin. Its data stays. False for an unknown name."""

@@ -120,6 +120,10 @@ class Registry:
                     found.append(plugin.name)
         return found
 
+    def add(self, plugin_class: type[MemoryPlugin]) -> MemoryPlugin:
+        label = getattr(plugin_class, "name", None) or getattr(plugin_class, "__name__", "plugin")
+        return self.register(str(label), lambda: plugin_class)
+
     def register(self, label: str, load: Callable[[], Any]) -> MemoryPlugin:
         with self._lock:
             try:
@@ -213,6 +217,11 @@ class Registry:
         scheme, is_url, _ = location.partition("://")
         if not is_url:
             return open_file(location)
+        if self.config.encryption_key:
+            raise ConfigError(
+                "encryption_key encrypts a file, and db_path is a URL. Unset it, and use the "
+                "server's own means: an encrypted disk, and sslmode=verify-full in the URL."
+            )
         engine: Engine | None = self.hooks.hook.memory_engine(url=location)
         if engine is not None:
             return engine
