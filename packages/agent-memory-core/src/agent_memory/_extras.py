@@ -7,6 +7,8 @@ BUNDLED = {
     "store": "store",
     "user_memory": "user",
     "postgres": "postgres",
+    "mcp": "mcp",
+    "inspector": "inspector",
 }
 """The extra that brings each of the project's own plugins."""
 

@@ -94,6 +94,11 @@ def memory_tools() -> Sequence[Callable[..., Any]] | None:
     """Functions for a model to call, sync or async. The first parameter gets the `Caller`."""
 
 
+@hookspec
+def memory_routes(routes: Any, memory: Any) -> None:
+    """Add FastAPI routes to `routes.user` or `routes.admin`, or an app with `routes.mount`."""
+
+
 @hookspec(firstresult=True)
 def memory_embedder(name: str) -> object:
     """An embedder for a name such as `openai:text-embedding-3-small`, or `None`."""

@@ -10,6 +10,7 @@ TABLES = (
     "search_scopes",
     "search_documents",
     "memory_erased_threads",
+    "user_api_keys",
 )
 
 MIGRATIONS = [
@@ -67,5 +68,20 @@ MIGRATIONS = [
     Migration(
         "users by id",
         "CREATE INDEX memory_users_by_id ON memory_users (user_id) WHERE user_id IS NOT NULL",
+    ),
+    Migration(
+        "api keys",
+        [
+            # The plugin user_memory used to own this table, so an older database has it.
+            """CREATE TABLE IF NOT EXISTS user_api_keys (
+                user_id TEXT NOT NULL,
+                id TEXT NOT NULL,
+                digest BLOB NOT NULL UNIQUE,
+                is_admin INTEGER NOT NULL,
+                created_at INTEGER NOT NULL,
+                PRIMARY KEY (user_id, id)
+            ) WITHOUT ROWID""",
+            "UPDATE memory_tables SET plugin = 'core' WHERE name = 'user_api_keys'",
+        ],
     ),
 ]

@@ -31,7 +31,9 @@ def copy_database(
     """Copy one snapshot in one transaction, and return the rows of each table."""
     names = sorted(source.db.read(lambda tx: holders(source, tx)))
     tables = [table for table in schema.TABLES if table not in _BOOKKEEPING]
-    tables += [table for name in names for table in _ready(source, name).tables]
+    tables += [
+        table for name in names for table in _ready(source, name).tables if table not in tables
+    ]
     with closing(Registry(config)) as target:
         target.discover()
         if target.db.location == source.db.location:

@@ -76,6 +76,7 @@ def erase_rows(
         for plugin in plugins
     }
     documents.erase(tx, user_id)
+    tx.execute("DELETE FROM user_api_keys WHERE user_id = ?", (user_id,))
     request_scrub(tx)
     return counts
 
