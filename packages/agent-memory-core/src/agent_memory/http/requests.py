@@ -88,7 +88,7 @@ def _inlined(schema: Any, definitions: Mapping[str, Any]) -> Any:
 
 
 async def _read(request: Request, model: type[BaseModel]) -> BaseModel:
-    raw = await _bounded(request)
+    raw = await _bounded(request, MAX_BODY_BYTES)
     # Any page can make a browser post the other types, with its cookies and no CORS preflight.
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "application/json":
@@ -99,9 +99,10 @@ async def _read(request: Request, model: type[BaseModel]) -> BaseModel:
         raise invalid(error.errors(include_url=False, include_input=False), "body") from None
 
 
-async def replayed(request: Request) -> Receive:
+async def replayed(request: Request, most: int = MAX_BODY_BYTES) -> Receive:
     """Read the body, within its limit, for code that will ask for it again."""
-    waiting: list[Message] = [{"type": "http.request", "body": bytes(await _bounded(request))}]
+    body = bytes(await _bounded(request, most))
+    waiting: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
 
     async def receive() -> Message:
         return waiting.pop() if waiting else await request.receive()
@@ -109,15 +110,15 @@ async def replayed(request: Request) -> Receive:
     return receive
 
 
-async def _bounded(request: Request) -> bytearray:
-    too_large = Refusal(413, f"The body is over the limit of {MAX_BODY_BYTES:,} bytes")
+async def _bounded(request: Request, most: int) -> bytearray:
+    too_large = Refusal(413, f"The body is over the limit of {most:,} bytes")
     declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and float(declared) > MAX_BODY_BYTES:
+    if declared.isdecimal() and float(declared) > most:
         raise too_large
     raw = bytearray()
     try:
         async for chunk in request.stream():
-            if len(raw) + len(chunk) > MAX_BODY_BYTES:
+            if len(raw) + len(chunk) > most:
                 raise too_large
             raw += chunk
     except ClientDisconnect:

@@ -51,6 +51,7 @@ class Routes:
         app: ASGIApp,
         *,
         public: bool = False,
+        max_body_bytes: int = requests.MAX_BODY_BYTES,
         lifespan: Callable[[], AbstractAsyncContextManager[object]] | None = None,
     ) -> None:
         """Serve an ASGI app at `path` and below, to all who are signed in.
@@ -62,11 +63,13 @@ class Routes:
             app: Its `root_path` ends in `path`.
             public: Let strangers in too, with `None` for the caller. For an app with its own
                 sign-in.
+            max_body_bytes: A larger body gets 413, and never reaches the app.
             lifespan: Entered when the server starts, and left when it stops.
         """
 
         async def respond(request: Request, caller: SignedIn | None) -> Response:
-            return _Forwarded(app, _inner_scope(request, caller), await requests.replayed(request))
+            receive = await requests.replayed(request, max_body_bytes)
+            return _Forwarded(app, _inner_scope(request, caller), receive)
 
         @asynccontextmanager
         async def living(_: object) -> AsyncIterator[None]:
