@@ -2,16 +2,21 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from ._twins import Workers
+from ._stragglers import Stragglers
+from ._twins import Workers, offload
 
-__all__ = ["Cursor", "Engine", "Transaction"]
+__all__ = ["Conflict", "Cursor", "Engine", "Transaction"]
 
 T = TypeVar("T")
+
+
+class Conflict(Exception):
+    """A batch met what it did not expect, or would have to wait. It is run again, more slowly."""
 
 
 class Cursor(Protocol):
@@ -59,9 +64,10 @@ class Engine(ABC):
     """Where the data is, for messages. It holds no password."""
 
     def __init__(self) -> None:
-        # For subclasses. Two pools, so that reads do not queue behind writes that wait for a lock.
-        self._reading = Workers("read")
-        self._writing = Workers("write")
+        # Two pools, so that reads do not queue behind writes that wait for a lock.
+        self.reading = self._reading = Workers("read")
+        self.writing = self._writing = Workers("write")
+        self.stragglers = Stragglers()
 
     @abstractmethod
     def read(self, fn: Callable[[Transaction], T]) -> T:
@@ -76,7 +82,7 @@ class Engine(ABC):
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         """`read`, from an event loop."""
-        return await asyncio.wrap_future(self._reading.submit(lambda: self.read(fn)))
+        return await asyncio.wrap_future(self.reading.submit(lambda: self.read(fn)))
 
     @abstractmethod
     async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
@@ -91,6 +97,64 @@ class Engine(ABC):
         self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
     ) -> None:
         """Start a write and return at once, from any thread. `close` waits for it."""
+
+    # The methods from here to `migrate` have defaults that are right for any engine. One whose
+    # writes run side by side, or across a network, gains by having its own.
+
+    async def awrite_then(
+        self, fn: Callable[[Transaction], T], subject: str | None, committed: Callable[[], None]
+    ) -> T:
+        """`awrite`, and then `committed()` off the loop, even if the caller is cancelled."""
+
+        async def both() -> T:
+            result = await self.awrite(fn, subject)
+            await offload(committed)
+            return result
+
+        return await asyncio.shield(both())
+
+    def defer_then(
+        self,
+        fn: Callable[[Transaction], object],
+        failed: Callable[[BaseException], None],
+        committed: Callable[[], None],
+    ) -> None:
+        """`defer`, and then `committed()`, which returns at once. The default cannot call it."""
+        self.defer(fn, failed)
+
+    def write_batch(
+        self,
+        fn: Callable[[Transaction], T],
+        subjects: Collection[str],
+        *,
+        fast: bool,
+        patient: bool,
+    ) -> T:
+        """`write`, for a batch. Unless `patient`, it may raise `Conflict` rather than wait.
+
+        A `fast` one needs no snapshot, since `fn` states with `expect` what it relies on. It must
+        not be run twice, nor beside a `write_exclusive` of one of its subjects or users.
+        """
+        return self.write(fn, min(subjects, default=None))
+
+    def write_exclusive(
+        self, fn: Callable[[Transaction], T], subject: str | None, user: bytes | None
+    ) -> T:
+        """`write`, ahead of all other writes of the user with this digest, or else of `subject`."""
+        return self.write(fn, subject)
+
+    def pipeline(self, tx: Transaction) -> None:  # noqa: B027
+        """From now on, a query of `tx` need not run before its rows are fetched."""
+
+    def expect(self, tx: Transaction, sql: str, params: Sequence[Any], rows: int) -> None:
+        """Run a statement. Raise `Conflict`, by the commit, unless it finds or changes `rows`."""
+        cursor = tx.execute(sql, params)
+        if (len(cursor.fetchall()) if cursor.description else cursor.rowcount) != rows:
+            raise Conflict
+
+    def guard_users(self, tx: Transaction, users: Mapping[bytes, str]) -> bool:
+        """Hear whom a write is for, by digest. True if the engine admits them itself."""
+        return False
 
     def migrate(self, fn: Callable[[Transaction], T]) -> T:
         """`write`, for a function that changes tables while other processes may do the same."""

@@ -11,7 +11,6 @@ from agent_memory.engine import Transaction
 
 from .errors import OutcomeUnknown, Unreachable
 from .retry import Attempts
-from .stragglers import Stragglers
 
 _BATCH = 64
 _BACKLOG = 10_000
@@ -23,9 +22,9 @@ class Job(NamedTuple):
 
 
 class Deferred:
-    def __init__(self, attempts: Attempts, stragglers: Stragglers) -> None:
+    def __init__(self, attempts: Attempts, outlast: Callable[[], None]) -> None:
         self._attempts = attempts
-        self._stragglers = stragglers
+        self._outlast = outlast
         self._reset()
 
     def _reset(self) -> None:
@@ -68,7 +67,7 @@ class Deferred:
                 if not (jobs := self._take(_BATCH)):
                     self._thread = None
                     return
-            self._stragglers.wait()
+            self._outlast()
             if len(jobs) == 1 or not self._commit_together(jobs):
                 self._commit_each(jobs)
 

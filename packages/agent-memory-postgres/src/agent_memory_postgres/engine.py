@@ -1,8 +1,10 @@
 """A PostgreSQL database as an `Engine`."""
 
 import asyncio
+import contextvars
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,10 +19,9 @@ from . import url as address
 from .connections import connect
 from .deferred import Deferred, Job
 from .retry import Attempts
-from .stragglers import Stragglers, Write
 from .streaming import streaming
 from .transaction import PipelinedTransaction
-from .turns import Turns
+from .write_order import WriteOrder
 
 T = TypeVar("T")
 
@@ -44,26 +45,44 @@ class PostgresEngine(Engine):
         self._address = address.parse(url)
         self.location = self._address.location
         self._attempts = Attempts(self._address)
-        self._turns = Turns()
-        self._stragglers = Stragglers()
-        self._deferred = Deferred(self._attempts, self._stragglers)
+        self._order = WriteOrder(self.writing.submit)
+        self._deferred = Deferred(self._attempts, self.stragglers.outlast)
         self._disconnect = weakref.finalize(self, self._attempts.close)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
         return self._attempts.read(fn)
 
     def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
-        return self._write(fn, Write(subject))
+        with self._order.turn(subject):
+            return self._attempts.write(fn)
 
     async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
-        write = Write(subject)
-        outcome = asyncio.wrap_future(self._writing.submit(lambda: self._write(fn, write)))
-        write.waiter = outcome
-        return await outcome
+        return await self.awrite_then(fn, subject, lambda: None)
 
-    def _write(self, fn: Callable[[Transaction], T], write: Write) -> T:
-        with self._stragglers.behind(write), self._turns.taken(write.subject):
-            return self._attempts.write(fn)
+    async def awrite_then(
+        self, fn: Callable[[Transaction], T], subject: str | None, committed: Callable[[], None]
+    ) -> T:
+        outcome: Future[T] = Future()
+        waiter, context = asyncio.wrap_future(outcome), contextvars.copy_context()
+
+        def write() -> T:
+            caller = ([subject] if subject else [], waiter)
+            with self._order.turn(subject), self.stragglers.running([caller]):
+                if waiter.cancelled():
+                    raise asyncio.CancelledError
+                result = self._attempts.write(fn)
+            committed()
+            return result
+
+        def job() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(context.run(write))
+                except BaseException as error:
+                    outcome.set_exception(error)
+
+        self._order.submit(subject, job)
+        return await waiter
 
     def defer(
         self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]

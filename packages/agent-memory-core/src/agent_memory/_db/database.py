@@ -6,19 +6,23 @@ import asyncio
 import contextvars
 import copy
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
+from types import AsyncGeneratorType, CoroutineType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from .._errors import NestedTransaction, StorageError, UserErased
+from .._errors import InvalidInput, NestedTransaction, StorageError, UserErased
 from .._logging import get_logger
 from .._search.cache import Catalog
 from .._search.index import Index
+from .._stragglers import Caller
 from .._twins import blocking, offload, running_loop
-from ..engine import Engine, Transaction
+from ..engine import Conflict, Engine, Transaction
 from ..limits import checked_id
 from . import erased_threads, users
+from .batcher import Batch, Batcher, BatchFunction, Item, Result
 from .events import Event
+from .news import News
 
 if TYPE_CHECKING:
     from .._search.embedder import Embedder
@@ -28,11 +32,6 @@ T = TypeVar("T")
 log = get_logger("agent_memory")
 
 _inside: contextvars.ContextVar[tuple[Engine, ...]] = contextvars.ContextVar("inside", default=())
-
-
-_announced: contextvars.ContextVar[list[Event] | None] = contextvars.ContextVar(
-    "announced", default=None
-)
 
 
 class Listeners(Protocol):
@@ -73,6 +72,7 @@ class Database:
         user_id: str | int | None = None,
         *,
         subject: str | None = None,
+        exclusive: bool = False,
     ) -> T:
         """Call `fn(tx)` and commit. `fn` may run again, so it must have no other side effects.
 
@@ -80,38 +80,131 @@ class Database:
 
         `subject` names what is changed, such as a thread, and is the user by default. On a server,
         a process's writes with one subject take turns instead of clashing and being run again.
+
+        `exclusive` is for a long write, such as an import, that touches only the data of
+        `user_id`: that user's other writes wait for it, and nobody else's. With no user, it keeps
+        out the fast batched writes of `subject`.
         """
-        job = self._job(fn, user_id)
+        engine, news = self._engine, self._news()
+        job = news.collecting(self._job(fn, user_id))
         subject = subject or (None if user_id is None else str(user_id))
-        if not (self._listeners and self._listeners.listening()):
-            return await self._commit(job, subject)
-        told = self._commit_and_tell(job, subject, self._listeners)
-        # A write that is cancelled may still commit, and then its events are still due.
-        return await (told if running_loop() is None else asyncio.shield(told))
-
-    async def _commit(self, job: Callable[[Transaction], T], subject: str | None) -> T:
+        if exclusive:
+            return await self._exclusively(job, news, subject, user_id)
         if running_loop() is None:
-            return self._engine.write(job, subject)
-        return await self._engine.awrite(job, subject)
+            engine.stragglers.outlast([subject] if subject else ())
+            result = engine.write(job, subject)
+            news.tell()
+            return result
+        await engine.stragglers.aoutlast([subject] if subject else ())
+        if news.heard:
+            return await engine.awrite_then(job, subject, news.tell)
+        return await engine.awrite(job, subject)
 
-    async def _commit_and_tell(
-        self, job: Callable[[Transaction], T], subject: str | None, listeners: Listeners
+    async def _exclusively(
+        self,
+        job: Callable[[Transaction], T],
+        news: News,
+        subject: str | None,
+        user_id: str | int | None,
     ) -> T:
-        def collecting(tx: Transaction) -> tuple[T, list[Event]]:
-            events: list[Event] = []
-            token = _announced.set(events)
-            try:
-                return job(tx), events
-            finally:
-                _announced.reset(token)
+        user = None if user_id is None else users.digest(checked_id(user_id))
+        subjects, stragglers = [subject] if subject else [], self._engine.stragglers
+        callers: list[Caller] = []
 
-        result, events = await self._commit(collecting, subject)
-        if events:
-            await offload(lambda: listeners.tell(events))
-        return result
+        def write() -> T:
+            stragglers.outlast(subjects)
+            with stragglers.running(callers):
+                if any(waiter.cancelled() for _, waiter in callers):
+                    raise asyncio.CancelledError
+                result = self._engine.write_exclusive(job, subject, user)
+            news.tell()
+            return result
+
+        if running_loop() is None:
+            return write()
+        waiter = self._in_a_worker(write)
+        callers.append((subjects, waiter))
+        return await waiter
+
+    def _in_a_worker(self, write: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.wrap_future(self._engine.writing.submit(write))
 
     read = blocking(aread)
     write = blocking(awrite)
+
+    def batched_read(
+        self,
+        fn: BatchFunction[Item, Result],
+        *,
+        prepare: Callable[[list[Item]], Awaitable[object]] | None = None,
+    ) -> Batcher[Item, Result]:
+        """A kind of read whose callers, when they wait together, share `fn(tx, items)`.
+
+        `fn` returns a result for each item, or an exception for that caller alone. Queries that it
+        executes before it fetches from any take one round trip. `prepare(items)` is a twin that
+        runs first, outside the transaction.
+        """
+
+        async def run(batch: Batch) -> None:
+            await self.aread(self._attempt(batch, fn))
+
+        return Batcher(self._check, run, prepare)
+
+    def batched_write(
+        self,
+        fn: BatchFunction[Item, Result],
+        *,
+        fast: BatchFunction[Item, Result] | None = None,
+        prepare: Callable[[list[Item]], Awaitable[object]] | None = None,
+    ) -> Batcher[Item, Result]:
+        """`batched_read`, for writes. If `fn` raises, only the caller at fault fails.
+
+        `fast` is tried first, and once. It has no snapshot, so it may rely only on rows that it
+        changes, which it checks with `expect`. If it fetches nothing, it takes one round trip.
+        If it fails, `fn` does the work. Each calls `admit` for the users that it writes for.
+        """
+
+        def commit(batch: Batch, subjects: set[str], news: News) -> None:
+            def by(function: BatchFunction[Item, Result], *, fast: bool, patient: bool) -> None:
+                job = news.collecting(self._job(self._attempt(batch, function), None))
+                self._engine.write_batch(job, subjects, fast=fast, patient=patient)
+
+            if fast is not None and batch.first_try:
+                try:
+                    return by(fast, fast=True, patient=False)
+                except Exception as error:
+                    if not batch.may_repeat(error):
+                        raise
+            return by(fn, fast=False, patient=len(batch.calls) == 1)
+
+        def write(batch: Batch) -> None:
+            calls, stragglers, news = batch.calls, self._engine.stragglers, self._news()
+            subjects = {subject for call in calls for subject in call.subjects}
+            if len(calls) == 1:
+                stragglers.outlast(subjects)
+            elif stragglers.ahead(subjects):
+                raise Conflict
+            with stragglers.running([(c.subjects, c.waiter) for c in calls if c.waiter]):
+                commit(batch, subjects, news)
+            news.tell()
+
+        async def run(batch: Batch) -> None:
+            await offload(
+                lambda: write(batch), twin=lambda: self._in_a_worker(lambda: write(batch))
+            )
+
+        return Batcher(self._check, run, prepare)
+
+    def _attempt(self, batch: Batch, fn: BatchFunction[Any, Any]) -> Callable[[Transaction], None]:
+        def attempt(tx: Transaction) -> None:
+            self._engine.pipeline(tx)
+            batch.attempt(fn, tx)
+
+        return attempt
+
+    def expect(self, tx: Transaction, sql: str, params: Sequence[Any] = (), *, rows: int) -> None:
+        """In a fast write, run a statement that must find or change exactly that many rows."""
+        self._engine.expect(tx, sql, params, rows)
 
     async def areclaim(self) -> None:
         """Give the space of deleted rows back to the file system, as a sweep does."""
@@ -122,16 +215,22 @@ class Database:
 
     def defer(self, fn: Callable[[Transaction], object], user_id: str | int | None = None) -> None:
         """Queue a write and return at once, for bookkeeping that a crash may lose."""
-        self._engine.defer(self._job(fn, user_id), _report)
+        job, news = self._job(fn, user_id), self._news()
+        if news.heard:
+            self._engine.defer_then(news.collecting(job), _report, news.tell_soon)
+        else:
+            self._engine.defer(job, _report)
 
     def admit(self, tx: Transaction, *user_ids: str | int) -> None:
         """The check of `write(fn, user_id=…)`, for several users, or one found on the way."""
-        users.admit(tx, map(checked_id, user_ids))
+        named = {users.digest(user): user for user in map(checked_id, user_ids)}
+        if named and not self._engine.guard_users(tx, named):
+            users.admit(tx, named.values())
 
     def announce(self, tx: Transaction, event: Event) -> None:
         """Have `memory_event` called with `event`, once this write has been committed."""
-        if tx.writable and (events := _announced.get()) is not None:
-            events.append(event)
+        if tx.writable:
+            News.add(event)
 
     def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
         """Tell every plugin that this write deletes a thread: in `tx`, and after the commit."""
@@ -163,6 +262,10 @@ class Database:
             self, self._catalog, self._in_transaction, checked_id(name, "The name of an index")
         )
 
+    def _news(self) -> News:
+        listeners = self._listeners
+        return News(listeners.tell if listeners and listeners.listening() else None)
+
     def _in_transaction(self) -> bool:
         return self._engine in _inside.get()
 
@@ -186,8 +289,8 @@ class Database:
             token = _inside.set((*_inside.get(), self._engine))
             try:
                 if user is not None:
-                    users.admit(tx, [user])
-                return fn(tx)
+                    self.admit(tx, user)
+                return _finished(fn(tx))
             finally:
                 _inside.reset(token)
 
@@ -209,6 +312,12 @@ class RootDatabase(Database):
         """Raise if the database cannot be used from here."""
         self._check()
 
+    def write_erasure(self, fn: Callable[[Transaction], T], user_id: str) -> T:
+        """An exclusive write for a user, whether or not they were erased before."""
+        news = self._news()
+        job = news.collecting(self._job(fn, None))
+        return blocking(self._exclusively)(job, news, user_id, user_id)
+
     def gated(self, gate: Callable[[], None]) -> Database:
         """A view of this database whose every call first passes `gate`."""
         view = copy.copy(self)
@@ -219,6 +328,17 @@ class RootDatabase(Database):
         if not self._closed.is_set():
             self._closed.set()
             self._engine.close()
+
+
+def _finished(result: T) -> T:
+    if isinstance(result, CoroutineType | AsyncGeneratorType):
+        if isinstance(result, CoroutineType):
+            result.close()
+        raise InvalidInput(
+            "The function given to the database is async, so it would never run. "
+            "Write it with def: inside a transaction there is nothing to await."
+        )
+    return result
 
 
 def _report(error: BaseException) -> None:

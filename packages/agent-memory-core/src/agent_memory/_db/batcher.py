@@ -1,0 +1,188 @@
+"""Calls that wait together on an event loop, run as one batch that shares its statements."""
+
+import asyncio
+import contextvars
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from .._errors import StorageError
+from .._twins import blocking, running_loop
+from ..engine import Conflict, Transaction
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+BatchFunction = Callable[[Transaction, list[Item]], Sequence[Result | Exception]]
+
+_LARGEST = 256
+_SIDE_BY_SIDE = 2
+"""Batches on their way at once. Calls that come meanwhile wait, and so make the next one."""
+
+_PATIENCE = 0.05
+"""Seconds after which a batch counts as stuck, and no longer keeps the next one back."""
+
+
+@dataclass(slots=True)
+class Call:
+    item: Any
+    subjects: Collection[str]
+    waiter: asyncio.Future[Any] | None = None
+    context: contextvars.Context | None = None
+    company: int = _LARGEST
+    """The size of the largest batch that it may join, which shrinks when one fails."""
+
+    @property
+    def wanted(self) -> bool:
+        return self.waiter is None or not self.waiter.done()
+
+
+class Batch:
+    """Some calls, and what the last attempt at them gave."""
+
+    def __init__(self, calls: list[Call]) -> None:
+        self.calls = calls
+        self.first_try = calls[0].company == _LARGEST
+        self.outcomes: list[tuple[Call, Any]] = []
+        self._unfinished = False
+
+    def attempt(self, fn: BatchFunction[Any, Any], tx: Transaction) -> None:
+        # A write that was cancelled meanwhile must not land on top of its caller's next one.
+        calls = [call for call in self.calls if call.wanted]
+        self._unfinished = True
+        results = fn(tx, [call.item for call in calls]) if calls else []
+        self.outcomes = list(zip(calls, results, strict=True))
+        self._unfinished = False
+
+    def may_repeat(self, error: Exception) -> bool:
+        """Whether nothing was written, and the error may be that of a single call."""
+        return self._unfinished or not isinstance(error, StorageError)
+
+
+class Batcher(Generic[Item, Result]):
+    """One kind of read or write, made by `db.batched_read` or `db.batched_write`."""
+
+    def __init__(
+        self,
+        check: Callable[[], None],
+        run: Callable[[Batch], Awaitable[None]],
+        prepare: Callable[[list[Item]], Awaitable[object]] | None = None,
+    ) -> None:
+        self._check, self._run, self._prepare = check, run, prepare
+        self._queues: dict[asyncio.AbstractEventLoop, _Queue] = {}
+
+    async def acall(self, item: Item, subjects: Collection[str] = ()) -> Result:
+        """The result for `item`, after the commit. `subjects` name what a write changes.
+
+        Calls of one loop that share a subject take effect in the order in which they were made.
+        """
+        self._check()
+        result: Result
+        if (loop := running_loop()) is None:
+            await self._carry(batch := Batch([Call(item, subjects)]))
+            ((_, result),) = batch.outcomes
+        else:
+            if (queue := self._queues.get(loop)) is None:
+                queue = self._queues[loop] = _Queue(self._carry, lambda: self._queues.pop(loop))
+            waiter = loop.create_future()
+            queue.add(Call(item, subjects, waiter, contextvars.copy_context()))
+            result = await waiter
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    call = blocking(acall)
+
+    async def _carry(self, batch: Batch) -> None:
+        if self._prepare is not None:
+            await self._prepare([call.item for call in batch.calls])
+        await self._run(batch)
+
+
+class _Queue:
+    """The calls of one loop. It lasts as long as there are any."""
+
+    def __init__(
+        self, carry: Callable[[Batch], Awaitable[None]], drained: Callable[[], object]
+    ) -> None:
+        self._carry, self._drained = carry, drained
+        self._loop = asyncio.get_running_loop()
+        self._waiting: deque[Call] = deque()
+        self._busy: set[str] = set()
+        self._tasks: dict[Batch, asyncio.Task[None]] = {}  # A loop holds its tasks only weakly.
+        self._recent: dict[Batch, asyncio.TimerHandle] = {}
+        self._due = False
+
+    def add(self, call: Call) -> None:
+        self._waiting.append(call)
+        self._wake()
+
+    def _wake(self) -> None:
+        if not self._due:
+            self._due = True
+            self._loop.call_soon(self._dispatch)
+
+    def _dispatch(self) -> None:
+        self._due = False
+        while len(self._recent) < _SIDE_BY_SIDE and (calls := self._take()):
+            batch = Batch(calls)
+            self._busy.update(*(call.subjects for call in calls))
+            self._recent[batch] = self._loop.call_later(_PATIENCE, self._make_way, batch)
+            # A shared batch must not pass for the work of any one of its callers.
+            context = calls[0].context if len(calls) == 1 else contextvars.Context()
+            self._tasks[batch] = self._loop.create_task(self._deliver(batch), context=context)
+        if not self._tasks:
+            self._drained()
+
+    def _take(self) -> list[Call]:
+        """The next batch. No call passes an earlier one with which it shares a subject."""
+        taken: list[Call] = []
+        passed: list[Call] = []
+        held, room = set(self._busy), _LARGEST
+        while self._waiting and len(taken) < room:
+            if not (call := self._waiting.popleft()).wanted:
+                continue
+            if held.isdisjoint(call.subjects) and (not taken or call.company == room):
+                taken.append(call)
+                room = call.company
+            else:
+                passed.append(call)
+                held.update(call.subjects)
+        self._waiting.extendleft(reversed(passed))
+        return taken
+
+    def _make_way(self, batch: Batch) -> None:
+        if timer := self._recent.pop(batch, None):
+            timer.cancel()
+        self._wake()
+
+    async def _deliver(self, batch: Batch) -> None:
+        calls = batch.calls
+        try:
+            await self._carry(batch)
+        except Exception as error:
+            if len(calls) > 1 and batch.may_repeat(error):
+                # Smaller and smaller, until only the caller at fault fails, or waits.
+                for call in calls:
+                    call.company = 1 if isinstance(error, Conflict) else len(calls) // 2
+                self._waiting.extendleft(reversed(calls))
+            else:
+                _answer([(call, error) for call in calls])
+        except BaseException:
+            for call in calls:
+                if call.waiter is not None:
+                    call.waiter.cancel()
+            raise
+        else:
+            _answer(batch.outcomes)
+        finally:
+            self._busy.difference_update(*(call.subjects for call in calls))
+            del self._tasks[batch]
+            self._make_way(batch)
+
+
+def _answer(outcomes: list[tuple[Call, Any]]) -> None:
+    for call, outcome in outcomes:
+        if call.waiter is not None and call.wanted:
+            call.waiter.set_result(outcome)
