@@ -6,7 +6,6 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from structlog.testing import capture_logs
 
 from agent_memory import LimitExceeded
-from agent_memory._search import cache
 
 TOPICS = [("coffee", "espresso", "咖啡"), ("dog", "puppy", "狗"), ("train", "railway", "火车")]
 
@@ -70,23 +69,6 @@ def test_several_scopes_rank_together(db):
         lambda tx: list(index.ranked(tx, ["a", "none", "b"], index.prepare("green tea")))
     )
     assert [(scope, id_) for scope, id_, _ in hits] == [("b", "x"), ("a", "x")]
-
-
-@pytest.mark.parametrize("cache_bytes", [1, 2**20])
-def test_a_cached_scope_always_equals_a_fresh_one(open_memory, monkeypatch, cache_bytes):
-    monkeypatch.setattr(cache, "_CACHE_BYTES", cache_bytes)
-    rng, words = random.Random(1), ["coffee", "dog", "train", "tea", "咖啡", "火车", "rain"]
-    watcher, writer = (open_memory(enabled_plugins=[], embed=by_topic).db for _ in range(2))
-    for _ in range(150):
-        scope, id_ = rng.choice("ab"), rng.randrange(5)
-        if rng.random() < 0.45:
-            writer.write(lambda tx, s=scope, i=id_: writer.index("i").delete(tx, s, i))
-        else:
-            put(writer, scope, id_, " ".join(rng.choices(words, k=rng.randrange(4))))
-        if rng.random() < 0.5:
-            question = " ".join(rng.choices(words, k=2))
-            writer._catalog.forget()
-            assert search(watcher, scope, question) == search(writer, scope, question)
 
 
 def test_a_search_in_a_write_sees_it_but_a_rollback_leaves_no_trace(db):

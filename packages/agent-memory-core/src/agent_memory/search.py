@@ -2,6 +2,7 @@
 
 from ._search.corpus import Corpus, Scores
 from ._search.scoring import Matches, best_first, cosine, fuse, matches, scaled
+from ._search.segments import keys_of
 from ._search.terms import keywords, terms
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "best_first",
     "cosine",
     "fuse",
+    "keys_of",
     "keywords",
     "matches",
     "scaled",

@@ -3,25 +3,45 @@
 from __future__ import annotations
 
 import threading
-from collections import OrderedDict
-from typing import TYPE_CHECKING
+import weakref
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from cachetools import LRUCache
+
+from .._concurrency import after_fork
 from ..engine import Transaction
 from . import documents
-from .embedder import Embedder, embedder_for
+from .embedder import Embedder
+from .options import SearchOptions
 
 if TYPE_CHECKING:
     from .corpus import Corpus
 
-_CACHE_BYTES = 128 * 2**20
+
+class Entry(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+E = TypeVar("E", bound=Entry)
+T = TypeVar("T")
 
 
 class Catalog:
-    def __init__(self, embedder: Embedder | None) -> None:
-        self._embedders: dict[str | None, Embedder | None] = {None: embedder}
-        self._lock = threading.Lock()
-        self._cached: OrderedDict[tuple[str, str], tuple[documents.Version, Corpus]] = OrderedDict()
-        self._bytes = 0
+    def __init__(self, options: SearchOptions | Embedder | None) -> None:
+        if not isinstance(options, SearchOptions):
+            embedder, options = options, SearchOptions()
+            options.embedder = embedder
+        self._options = options
+        self._embedders: dict[str | None, Embedder | None] = {None: options.embedder}
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        """A thread of the parent may have been halfway through an update."""
+        self._corpora = _Corpora(self._options.cache_bytes)
 
     def embedder(self, index: str | None = None) -> Embedder | None:
         return self._embedders.get(index, self._embedders[None])
@@ -30,38 +50,59 @@ class Catalog:
         return any(self._embedders.values())
 
     def set_embedder(self, index: str, setting: object) -> None:
-        self._embedders[index] = embedder_for(setting)
+        self._embedders[index] = self._options.embedder_for(setting)
 
     def corpus(self, tx: Transaction, index: str, scope: str) -> Corpus:
-        """The scope as `tx` sees it, built on the cached corpus where that is its past."""
-        from .corpus import Corpus  # NumPy is loaded by the first search, not by every program.
+        """The scope as `tx` sees it, built on the cached corpus."""
+        # NumPy is loaded by the first search, not by every program.
+        from . import loading
+        from .corpus import Corpus
 
         now = documents.version(tx, index, scope)
         if now is None:
             return Corpus()
-        then, corpus = self._cached.get((index, scope), (None, None))
-        if then is None or corpus is None or then.epoch != now.epoch or then.number > now.number:
-            corpus = Corpus()._updated(documents.written_since(tx, index, scope, 0), None)
-        elif then != now:
-            present = documents.ids(tx, index, scope) if now.removed_in > then.number else None
-            corpus = corpus._updated(
-                documents.written_since(tx, index, scope, then.number), present
-            )
-        # A write may be rolled back, and its version number then given to other changes.
-        if not tx.writable:
-            self._keep((index, scope), now, corpus)
-        return corpus
-
-    def _keep(self, key: tuple[str, str], version: documents.Version, corpus: Corpus) -> None:
-        with self._lock:
-            if (earlier := self._cached.pop(key, None)) is not None:
-                self._bytes -= earlier[1]._bytes()
-            self._cached[key] = version, corpus
-            self._bytes += corpus._bytes()
-            while self._bytes > _CACHE_BYTES and len(self._cached) > 1:
-                self._bytes -= self._cached.popitem(last=False)[1][1]._bytes()
+        return self._corpora.use(tx, (index, scope), partial(loading.scope, tx, index, scope, now))
 
     def forget(self) -> None:
+        """Drop all that was made from users' text. A load under way keeps nothing either."""
+        self._corpora = _Corpora(self._options.cache_bytes)
+
+
+class _Corpora:
+    """The least recently used go first. One that would crowd out the rest is kept beside them."""
+
+    def __init__(self, budget: int) -> None:
+        self._lock = threading.Lock()
+        self._usual: LRUCache[Hashable, Any] = LRUCache(budget, lambda entry: entry.nbytes)
+        self._giant: dict[Hashable, Any] = {}
+        self._loading: weakref.WeakValueDictionary[Hashable, threading.Lock] = (
+            weakref.WeakValueDictionary()
+        )
+
+    def use(
+        self, tx: Transaction, key: Hashable, load: Callable[[E | None], tuple[T, E | None]]
+    ) -> T:
+        """`load` takes the cached entry, and gives a result and the entry to keep, if a new one."""
+        if tx.writable:
+            # A write may be rolled back, and its version number then given to other changes.
+            return load(self._get(key))[0]
         with self._lock:
-            self._cached.clear()
-            self._bytes = 0
+            loading = self._loading.setdefault(key, threading.Lock())
+        with loading:
+            result, entry = load(self._get(key))
+            if entry is not None:
+                self._keep(key, entry)
+            return result
+
+    def _get(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._giant.get(key) or self._usual.get(key)
+
+    def _keep(self, key: Hashable, entry: Entry) -> None:
+        with self._lock:
+            self._giant.pop(key, None)
+            self._usual.pop(key, None)
+            if entry.nbytes > self._usual.maxsize / 2:
+                self._giant = {key: entry}
+            else:
+                self._usual[key] = entry

@@ -2,120 +2,241 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
-from collections.abc import Callable, Collection, Iterable, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .documents import DocumentId, Row
+from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, segment_of
 
 T = TypeVar("T")
 
 Scores = NDArray[np.float64]
 """One number for each document of a corpus, in the order of its `ids`."""
 
-Numbers = NDArray[np.integer[Any]]
-
-_BYTES_PER_DOCUMENT = 600
+_BYTES_PER_DOCUMENT = 700
 """Its id, its attributes and what rankers derive from them."""
 
+_VALUES_KEPT = 3
+"""Of each derived value, so that a reader who is a write or two behind finds one to extend."""
 
-def keys_of(terms: Iterable[str]) -> NDArray[np.int64]:
-    return np.fromiter(map(hash, terms), np.int64)
+_NONE = np.zeros(0, np.int64)
+
+
+@dataclass
+class _Log:
+    """What only grows. Corpora that differ by added documents share one, each seeing its start."""
+
+    ids: list[DocumentId] = field(default_factory=list)
+    attributes: list[Any] = field(default_factory=list)
+    versions: list[int] = field(default_factory=list)
+    places: dict[str, int] = field(default_factory=dict)
+    lengths: Scores = field(default_factory=lambda: np.zeros(0))
+    """With room to spare."""
+    derived: dict[object, dict[int, Any]] = field(default_factory=dict)
+    """For each function, its values by the number of documents that they cover."""
+    deriving: threading.RLock = field(default_factory=threading.RLock)
+
+    def extend(self, rows: Sequence[Row]) -> None:
+        start, stop = len(self.ids), len(self.ids) + len(rows)
+        if stop > len(self.lengths):
+            self.lengths = np.concatenate([self.lengths[:start], np.zeros(len(rows) + stop // 4)])
+        self.ids += [row.id for row in rows]
+        self.lengths[start:stop] = [len(row.terms) for row in rows]
+        self.attributes += [row.attributes for row in rows]
+        self.versions += [row.version for row in rows]
+        self.places.update({str(row.id): place for place, row in enumerate(rows, start)})
+
+    def only(self, kept: NDArray[np.bool_]) -> _Log:
+        flags, same = kept.tolist(), int(np.append(kept, False).argmin())
+        ids = list(itertools.compress(self.ids, flags))
+        return _Log(
+            ids,
+            list(itertools.compress(self.attributes, flags)),
+            list(itertools.compress(self.versions, flags)),
+            dict(zip(map(str, ids), itertools.count())),
+            self.lengths[: len(kept)][kept],
+            {
+                build: {size: value for size, value in values.items() if size <= same}
+                for build, values in self.derived.copy().items()
+            },
+        )
+
+
+class _Start(Sequence[T]):
+    """The first items of a list that may grow, with no copy made."""
+
+    def __init__(self, items: list[T], size: int) -> None:
+        self._items, self._places = items, range(size)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self._items[each] for each in self._places[place]]
+        return self._items[self._places[place]]
+
+    def __iter__(self) -> Iterator[T]:
+        return itertools.islice(self._items, len(self))
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == other
+
+    def __repr__(self) -> str:
+        return repr(list(self))
 
 
 class Corpus:
     """Never changes, so any thread may use it. Documents are in the order of their last put."""
 
-    def __init__(self) -> None:
-        self.ids: list[DocumentId] = []
-        self.attributes: list[Any] = []
-        self.lengths: Scores = np.zeros(0)
-        # One entry for each occurrence of a term, sorted by the term's hash.
-        self._hashes: NDArray[np.int64] = np.zeros(0, np.int64)
-        self._places: NDArray[np.int32] = np.zeros(0, np.int32)
-        self._vectors: dict[bytes, tuple[NDArray[np.int32], NDArray[np.float32]]] = {}
-        self._derived: dict[object, Any] = {}
+    def __init__(self, log: _Log | None = None, segments: tuple[Segment, ...] = ()) -> None:
+        self._log = log or _Log()
+        self._segments = segments
+        *self._firsts, self._size = itertools.accumulate(map(len, segments), initial=0)
+        self.ids: Sequence[DocumentId] = _Start(self._log.ids, self._size)
+        self.attributes: Sequence[Any] = _Start(self._log.attributes, self._size)
+        self.lengths: Scores = self._log.lengths[: self._size]
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return self._size
 
-    @property
-    def postings(self) -> tuple[Numbers, Numbers]:
-        """For each use of a term: the term's key, in rising order, and the place of its document.
+    def place(self, id: DocumentId) -> int | None:
+        """Where that document is in `ids`, if it is there."""
+        place = self._log.places.get(str(id), self._size)
+        return place if place < self._size else None
 
-        A key means nothing in another process.
-        """
-        return self._hashes, self._places
+    def counts(self, terms: Sequence[str] | Numbers) -> tuple[Numbers, Numbers, Numbers]:
+        """For each term or key and each document that has it: which, the place, and how often."""
+        keys = _keys(terms)
+        numbers, found = np.arange(len(keys)), [(_NONE, _NONE, _NONE)]
+        for first, segment in self._placed():
+            starts, sizes = segment.spans(keys)
+            if len(which := numbers.repeat(sizes)):
+                entries = np.arange(len(which)) + (starts + sizes - sizes.cumsum()).repeat(sizes)
+                places = segment.places.take(entries).astype(np.int64) + first
+                found.append((which, places, segment.counts.take(entries)))
+        which, places, counts = map(np.concatenate, zip(*found, strict=True))
+        return which, places, counts
 
     def uses(self, terms: Sequence[str] | Numbers) -> tuple[Numbers, Numbers]:
         """For each use of these terms or keys: which of them it is, and its document's place."""
-        keys = terms if isinstance(terms, np.ndarray) else keys_of(terms)
-        starts = self._hashes.searchsorted(keys)
-        counts = self._hashes.searchsorted(keys, "right") - starts
-        which = np.arange(len(keys)).repeat(counts)
-        entries = np.arange(len(which)) + (starts + counts - counts.cumsum()).repeat(counts)
-        return which, self._places.take(entries)
+        which, places, counts = self.counts(terms)
+        order = which.argsort(kind="stable")
+        order = order.repeat(counts[order])
+        return which[order], places[order]
+
+    def frequency(self, terms: Sequence[str] | Numbers) -> Numbers:
+        """How many documents have each of these terms or keys."""
+        keys = _keys(terms)
+        none: Numbers = np.zeros(len(keys), np.int64)
+        return sum((segment.spans(keys)[1] for segment in self._segments), none)
+
+    def keys_between(self, start: int, stop: int) -> tuple[Keys, Numbers]:
+        """For each use of a term by the documents at these places, in turn: its key and place."""
+        keys, stop = [_NONE], min(stop, self._size)
+        for first, segment in self._placed():
+            low, high = max(start - first, 0), min(stop - first, len(segment))
+            if low < high:
+                keys.append(segment.keys[segment.terms[segment.bounds[low] : segment.bounds[high]]])
+        lengths = self.lengths[start:stop].astype(np.int64)
+        return np.concatenate(keys), np.arange(start, stop).repeat(lengths)
+
+    @cached_property
+    def postings(self) -> tuple[Numbers, Numbers]:
+        """`keys_between` for all documents, in the rising order of the keys. Slow when many."""
+        keys, places = self.keys_between(0, self._size)
+        order = keys.argsort()
+        return keys[order], places[order]
+
+    def vectors(self) -> Iterator[tuple[bytes, Numbers, NDArray[np.float32]]]:
+        """In groups: the fingerprint of an embedder, places, and those documents' vectors."""
+        for first, segment in self._placed():
+            for embedder, (places, matrix) in segment.vectors.items():
+                yield embedder, places + first, matrix
 
     def derived(self, build: Callable[[Corpus], T]) -> T:
-        """`build(self)`, worked out once for this version of the scope."""
-        if build not in self._derived:
-            self._derived[build] = build(self)
-        result: T = self._derived[build]
-        return result
+        """`build(self)`, worked out once for this version of the scope.
 
-    def _bytes(self) -> int:
-        vectors = sum(matrix.nbytes for _, matrix in self._vectors.values())
-        postings = self._hashes.nbytes + self._places.nbytes
-        return vectors + postings + (len(self) + 4) * _BYTES_PER_DOCUMENT
+        If the value has a method `extended(corpus, start)`, that is called instead of `build`
+        when documents were only added, from the place `start` on. It returns a new value.
+        """
+        with self._log.deriving:
+            values = self._log.derived.get(build, {})
+            start = max((size for size in values if size <= self._size), default=-1)
+            value: T
+            if start == self._size:
+                value = values[start]
+                return value
+            extended = getattr(values.get(start), "extended", None)
+            value = extended(self, start) if extended else build(self)
+            older = list(values.items())[1 - _VALUES_KEPT :] if hasattr(value, "extended") else []
+            self._log.derived[build] = dict([*older, (self._size, value)])
+            return value
 
-    def _updated(self, rows: Sequence[Row], present: Collection[str] | None) -> Corpus:
-        """A corpus with `rows` put, and without the documents that are no longer `present`."""
-        replaced = {str(row.id) for row in rows}
-        keep = [
-            id_ not in replaced and (present is None or id_ in present)
-            for id_ in map(str, self.ids)
-        ]
-        return (self if all(keep) else self._only(keep))._extended(rows)
+    def _placed(self) -> Iterator[tuple[int, Segment]]:
+        return zip(self._firsts, self._segments, strict=True)
 
-    def _only(self, keep: list[bool]) -> Corpus:
-        kept = np.array(keep)
-        moved_to = np.where(kept, kept.cumsum() - 1, -1).astype(np.int32)
-        new = Corpus()
-        new.ids = list(itertools.compress(self.ids, keep))
-        new.attributes = list(itertools.compress(self.attributes, keep))
-        new.lengths = self.lengths[kept]
-        moved = moved_to.take(self._places)
-        entries = moved >= 0
-        new._hashes, new._places = self._hashes[entries], moved[entries]
-        for embedder, (places, matrix) in self._vectors.items():
-            if (rows := kept[places]).any():
-                new._vectors[embedder] = moved_to[places[rows]], matrix[rows]
-        return new
 
-    def _extended(self, rows: Sequence[Row]) -> Corpus:
-        new = Corpus()
-        new.ids = self.ids + [row.id for row in rows]
-        new.attributes = self.attributes + [row.attributes for row in rows]
-        lengths = np.array([len(row.terms) for row in rows], np.int64)
-        new.lengths = np.concatenate([self.lengths, lengths])
-        places = np.arange(len(self), len(new), dtype=np.int32)
+class Snapshot(Corpus):
+    """A corpus with what only the cache may use: the ways from it to another version."""
 
-        hashes = keys_of(itertools.chain.from_iterable(row.terms for row in rows))
-        order = hashes.argsort()
-        gaps = self._hashes.searchsorted(hashes[order])
-        new._hashes = np.insert(self._hashes, gaps, hashes[order])
-        new._places = np.insert(self._places, gaps, places.repeat(lengths)[order])
+    @property
+    def nbytes(self) -> int:
+        arrays = sum(segment.nbytes for segment in self._segments)
+        return arrays + (self._size + 4) * _BYTES_PER_DOCUMENT
 
-        new._vectors = dict(self._vectors)
-        for embedder in {row.embedder for row in rows if row.embedder}:
-            made = [row.embedder == embedder for row in rows]
-            data = b"".join(row.vector or b"" for row in itertools.compress(rows, made))
-            owners, matrix = places[made], np.frombuffer(data, "<f4").reshape(sum(made), -1)
-            if earlier := self._vectors.get(embedder):
-                owners = np.concatenate([earlier[0], owners])
-                matrix = np.concatenate([earlier[1], matrix])
-            new._vectors[embedder] = owners, matrix
-        return new
+    def updated(self, rows: Iterable[Row], gone: Collection[str] = ()) -> Snapshot:
+        """With `rows` put, and without the ids that are `gone`. Only one thread at a time."""
+        rows = list(rows) if self else rows
+        stale = [*gone, *(row.id for row in rows)] if self else []
+        if places := [place for id_ in stale if (place := self.place(id_)) is not None]:
+            kept = np.ones(self._size, np.bool_)
+            kept[places] = False
+            base = Snapshot(self._log.only(kept), self._only(kept))
+        else:
+            base = self if self._size == len(self._log.ids) else self.detached()
+        return base.extended(rows)
+
+    def extended(self, rows: Iterable[Row]) -> Snapshot:
+        segments = list(self._segments)
+        for page in _pages(rows):
+            segments.append(segment_of(page))
+            self._log.extend(page)
+        return Snapshot(self._log, merged(segments))
+
+    def detached(self) -> Snapshot:
+        """An equal corpus, whose updates leave no trace in this one's log."""
+        return Snapshot(self._log.only(np.ones(self._size, np.bool_)), self._segments)
+
+    def until(self, version: int) -> Snapshot:
+        """Without the documents that were written after that version."""
+        size = bisect.bisect_right(self._log.versions, version, hi=self._size)
+        return Snapshot(self._log, self._only(np.arange(self._size) < size))
+
+    def _only(self, kept: NDArray[np.bool_]) -> tuple[Segment, ...]:
+        return merged(each.only(kept[first : first + len(each)]) for first, each in self._placed())
+
+
+def _keys(terms: Sequence[str] | Numbers) -> Numbers:
+    return terms if isinstance(terms, np.ndarray) else keys_of(terms)
+
+
+def _pages(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """About a segment's worth at a time: as Python objects, rows take ten times the memory."""
+    page, size = [], 0
+    for row in rows:
+        page.append(row)
+        size += 8 * (1 + len(row.terms)) + len(row.vector or b"")
+        if size >= LARGEST:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page

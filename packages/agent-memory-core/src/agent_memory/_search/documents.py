@@ -6,16 +6,19 @@ something. `epoch` is random: a scope that is emptied and filled again, or resto
 must not pass for its earlier self.
 """
 
+import itertools
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..engine import Transaction
-from ..sql import for_rows
+from ..sql import chunks, for_rows, marks
 from .text import Text
 
 DocumentId = str | int
+
+_ROW = "id, id_is_integer, version, terms, attributes, embedder, vector"
 
 
 class Document(NamedTuple):
@@ -36,6 +39,7 @@ class Version(NamedTuple):
 
 class Row(NamedTuple):
     id: DocumentId
+    version: int
     terms: list[str]
     attributes: Any
     embedder: bytes | None
@@ -136,21 +140,35 @@ def version(tx: Transaction, index: str, scope: str) -> Version | None:
     return None if row is None else Version(*row)
 
 
-def written_since(tx: Transaction, index: str, scope: str, number: int) -> list[Row]:
-    rows = tx.execute(
-        "SELECT id, id_is_integer, terms, attributes, embedder, vector FROM search_documents"
+def written_since(tx: Transaction, index: str, scope: str, number: int) -> Iterator[Row]:
+    found = tx.execute(
+        f"SELECT {_ROW} FROM search_documents"
         " WHERE index_name = ? AND scope = ? AND version > ? ORDER BY version, id",
         (index, scope, number),
     )
-    return [
-        Row(
-            int(id_) if is_integer else id_,
-            terms.split(),
-            attributes and json.loads(attributes),
-            *rest,
+    return itertools.starmap(_row, found)
+
+
+def fetch(tx: Transaction, index: str, scope: str, wanted: Iterable[str]) -> Iterator[Row]:
+    for some in chunks(wanted):
+        found = tx.execute(
+            f"SELECT {_ROW} FROM search_documents"
+            f" WHERE index_name = ? AND scope = ? AND id IN ({marks(some)}) ORDER BY version, id",
+            (index, scope, *some),
         )
-        for id_, is_integer, terms, attributes, *rest in rows
-    ]
+        yield from itertools.starmap(_row, found)
+
+
+def _row(id_: str, is_integer: int, number: int, terms: str, attributes: Any, *vector: Any) -> Row:
+    attributes = attributes and json.loads(attributes)
+    return Row(int(id_) if is_integer else id_, number, terms.split(), attributes, *vector)
+
+
+def size(tx: Transaction, index: str, scope: str) -> int:
+    total: int = tx.execute(
+        "SELECT COUNT(*) FROM search_documents WHERE index_name = ? AND scope = ?", (index, scope)
+    ).fetchone()[0]
+    return total
 
 
 def ids(tx: Transaction, index: str, scope: str) -> set[str]:

@@ -7,31 +7,42 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .._logging import get_logger
-from .corpus import Corpus, Numbers, Scores, keys_of
+from .corpus import Corpus, Scores
 from .embedder import same_model
+from .segments import Numbers, keys_of
 from .terms import is_one_word, keywords
 from .text import Text
 
 log = get_logger("agent_memory")
 
 _SATURATION = 1.5
+_FIRST_HITS = 64
 
 
 class Matches:
     """Where a query's keywords are. A ranker may move or weigh the counts, and make another.
 
     `keywords`, `places` and `counts` say which keyword is in which document how often; the counts
-    of a pair that is given twice are added. `lengths` are those of all documents, matched or not.
+    of a pair that is given twice are added, unless `distinct` promises that none is. `lengths` are
+    those of all documents, matched or not.
     """
 
-    def __init__(self, keywords: Numbers, places: Numbers, counts: Scores, lengths: Scores) -> None:
-        pairs = keywords * len(lengths) + places
-        order = pairs.argsort()
-        firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
-        self.keywords: Numbers = keywords[order[firsts]]
-        self.places: Numbers = places[order[firsts]]
-        self.counts: Scores = np.add.reduceat(counts[order], firsts)
-        self.lengths = lengths
+    def __init__(
+        self,
+        keywords: Numbers,
+        places: Numbers,
+        counts: Scores,
+        lengths: Scores,
+        *,
+        distinct: bool = False,
+    ) -> None:
+        if not distinct:
+            pairs = keywords * len(lengths) + places
+            order = pairs.argsort()
+            firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+            keywords, places = keywords[order[firsts]], places[order[firsts]]
+            counts = np.add.reduceat(counts[order], firsts)
+        self.keywords, self.places, self.counts, self.lengths = keywords, places, counts, lengths
 
     def bm25(self, length_weight: float = 0.5) -> Scores:
         """Each document's BM25. With a `length_weight` of 0, a long one loses nothing."""
@@ -54,12 +65,15 @@ def matches(corpora: Sequence[Corpus], query: Text) -> Matches:
     """Where the query's keywords are, in the documents of all `corpora` in turn."""
     wanted = keywords(query.terms)
     keys = keys_of(wanted)
-    uses = [corpus.uses(keys) for corpus in corpora]
+    which, places, counts = zip(*(corpus.counts(keys) for corpus in corpora), strict=True)
     starts = itertools.accumulate(map(len, corpora), initial=0)
-    which = np.concatenate([which for which, _ in uses])
-    places = np.concatenate([own + start for (_, own), start in zip(uses, starts, strict=False)])
-    lengths = np.concatenate([corpus.lengths for corpus in corpora])
-    found = Matches(which, places, np.ones(len(places)), lengths)
+    found = Matches(
+        np.concatenate(which),
+        np.concatenate(list(map(np.add, places, starts))),
+        np.concatenate(counts, dtype=np.float64),
+        np.concatenate([corpus.lengths for corpus in corpora]),
+        distinct=True,
+    )
     return _as_one_word(found, wanted) if is_one_word(query.terms) else found
 
 
@@ -70,7 +84,9 @@ def _as_one_word(found: Matches, wanted: Sequence[str]) -> Matches:
         keep = np.bincount(paired, minlength=len(found.lengths))[found.places] > 0
     else:
         keep = found.coverage()[found.places] == np.count_nonzero(~is_pair)
-    return Matches(found.keywords[keep], found.places[keep], found.counts[keep], found.lengths)
+    return Matches(
+        found.keywords[keep], found.places[keep], found.counts[keep], found.lengths, distinct=True
+    )
 
 
 def cosine(corpus: Corpus, query: Text) -> Scores:
@@ -78,9 +94,10 @@ def cosine(corpus: Corpus, query: Text) -> Scores:
     scores = np.zeros(len(corpus))
     if query.vector is not None:
         vector = np.frombuffer(query.vector, "<f4")
-        for embedder, (places, matrix) in corpus._vectors.items():
+        for embedder, places, matrix in corpus.vectors():
             if same_model(embedder, query.embedder):
-                scores[places] = matrix @ vector
+                # Row by row: in one product, the rounding would depend on a row's neighbours.
+                scores[places] = (matrix[:, None, :] @ vector)[:, 0]
             else:
                 _warn_of_change(embedder, query.embedder)
     return scores
@@ -106,9 +123,14 @@ def fuse(words: Scores, meaning: Scores, meaning_weight: float = 0.5) -> Scores:
 
 def best_first(scores: Scores) -> Iterator[tuple[int, float]]:
     """The place and score of each document that scored. Of equals, the later comes first."""
-    places = np.flatnonzero(scores > 0)[::-1]
-    for place in places[np.argsort(-scores[places], kind="stable")]:
-        yield int(place), float(scores[place])
+    places, wanted = np.flatnonzero(scores > 0)[::-1], _FIRST_HITS
+    while len(places):
+        # Most callers stop after a few, so only those are sorted at first.
+        values = scores[places]
+        best = values >= (np.partition(values, -wanted)[-wanted] if wanted < len(places) else 0)
+        for place in places[best][np.argsort(-values[best], kind="stable")]:
+            yield int(place), float(scores[place])
+        places, wanted = places[~best], wanted * 16
 
 
 def rank(corpora: Sequence[Corpus], query: Text) -> Iterator[tuple[int, int, float]]:

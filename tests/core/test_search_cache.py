@@ -1,0 +1,173 @@
+"""A cached corpus follows its scope, and reads only what has changed."""
+
+import random
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from agent_memory._search import documents, segments
+from agent_memory.search import best_first, keys_of, terms
+from tests.core.test_search import by_topic, found, put, search
+
+WORDS = ["coffee", "dog", "train", "tea", "咖啡", "火车", "rain"]
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """The ids of the documents that were read into a corpus."""
+    ids, row = [], documents._row
+    monkeypatch.setattr(documents, "_row", lambda *cells: ids.append(cells[0]) or row(*cells))
+    return ids
+
+
+def fill(db, scope, size):
+    index = db.index("i")
+    rows = [(scope, n, index.prepare(f"tea number{n}"), None, n) for n in range(size)]
+    db.write(lambda tx: index.put_many(tx, rows))
+
+
+def corpus_of(db, scope):
+    return db.read(lambda tx: db.index("i").corpus(tx, scope))
+
+
+def change_at_random(db, rng, scopes, ids):
+    scope, id_ = rng.choice(scopes), rng.randrange(ids)
+    if rng.random() < 0.35:
+        db.write(lambda tx: db.index("i").delete(tx, scope, id_))
+    else:
+        put(db, scope, id_, " ".join(rng.choices(WORDS, k=rng.randrange(4))))
+
+
+@pytest.mark.parametrize(("ids", "largest"), [(4, 2**20), (40, 400)])
+def test_a_cached_scope_always_equals_a_fresh_one(open_memory, monkeypatch, ids, largest):
+    monkeypatch.setattr(segments, "LARGEST", largest)
+    rng = random.Random(1)
+    watcher, writer = (open_memory(enabled_plugins=[], embed=by_topic).db for _ in range(2))
+    for _ in range(150):
+        change_at_random(writer, rng, "ab", ids)
+        if rng.random() < 0.5:
+            scope, question = rng.choice("ab"), " ".join(rng.choices(WORDS, k=2))
+            writer.catalog.forget()
+            assert search(watcher, scope, question) == search(writer, scope, question)
+
+
+def test_every_view_of_a_corpus_agrees_with_its_texts(db, monkeypatch):
+    monkeypatch.setattr(segments, "LARGEST", 600)
+    rng, texts = random.Random(2), {}
+    for _ in range(60):
+        id_, body = rng.randrange(40), " ".join(rng.choices(WORDS, k=rng.randrange(6)))
+        put(db, "a", id_, body)
+        texts.pop(id_, None)
+        texts[id_] = terms(body)
+        corpus = corpus_of(db, "a")
+    held, wanted = list(texts.values()), ["tea", "absent", "咖啡", "rain"]
+    assert corpus.ids == list(texts)
+    assert [corpus.place(id_) for id_ in [*texts, 99]] == [*range(len(texts)), None]
+    assert corpus.lengths.tolist() == list(map(len, held))
+    assert corpus.frequency(wanted).tolist() == [sum(t in each for each in held) for t in wanted]
+    uses = [
+        (n, place)
+        for n, term in enumerate(wanted)
+        for place, each in enumerate(held)
+        for _ in range(each.count(term))
+    ]
+    assert list(zip(*corpus.uses(wanted), strict=True)) == uses
+    assert {(n, p): count for n, p, count in zip(*corpus.counts(wanted), strict=True)} == Counter(
+        uses
+    )
+    keys, places = corpus.keys_between(3, 25)
+    assert keys.tolist() == keys_of(term for each in held[3:25] for term in each).tolist()
+    assert places.tolist() == [place for place in range(3, 25) for _ in held[place]]
+    assert corpus.postings[0].tolist() == sorted(keys_of(t for each in held for t in each))
+
+
+def test_an_added_document_is_all_that_is_read_or_sorted(db, loaded, monkeypatch):
+    fill(db, "a", 3000)
+    before = corpus_of(db, "a")
+    sorted_, inverted = [], segments._inverted
+    monkeypatch.setattr(
+        segments,
+        "_inverted",
+        lambda used, *rest: sorted_.append(len(used)) or inverted(used, *rest),
+    )
+    loaded.clear()
+    for id_ in "xyz":
+        put(db, "a", id_, "rain")
+        assert found(db, "a", "rain")[0] == id_
+    assert (loaded, max(sorted_)) == (["x", "y", "z"], 3)
+    assert (len(before), len(list(before.ids)), before.place("x")) == (3000, 3000, None)
+
+
+class Seen:
+    """A derived value that remembers how it was made."""
+
+    def __init__(self, corpus, earlier=()):
+        self.steps = [*earlier, corpus.ids[sum(map(len, earlier)) :]]
+
+    def extended(self, corpus, start):
+        assert start == sum(map(len, self.steps))
+        return Seen(corpus, self.steps)
+
+
+def test_a_derived_value_is_extended_until_a_document_goes(db):
+    put(db, "a", 1, "tea")
+    assert corpus_of(db, "a").derived(Seen).steps == [[1]]
+    put(db, "a", 2, "tea")
+    two = corpus_of(db, "a")
+    put(db, "a", 3, "tea")
+    three = corpus_of(db, "a")
+    assert three.derived(Seen).steps == [[1], [2, 3]]
+    assert three.derived(Seen) is corpus_of(db, "a").derived(Seen)
+    assert two.derived(Seen).steps == [[1], [2]]
+    assert (two.derived(len), three.derived(len)) == (2, 3)
+    put(db, "a", 1, "rain")
+    assert corpus_of(db, "a").derived(Seen).steps == [[2, 3, 1]]
+
+
+def test_eight_first_searches_at_once_load_once(db, loaded):
+    fill(db, "a", 2000)
+    index, together = db.index("i"), threading.Barrier(8)
+
+    def first(tx):
+        together.wait(60)
+        return len(index.corpus(tx, "a"))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda _: db.read(first), range(8))) == [2000] * 8
+    assert len(loaded) == 2000
+
+
+@pytest.mark.parametrize(("change", "read"), [("add", []), ("replace", ["7"]), ("delete", ["7"])])
+def test_a_reader_behind_the_cache_reads_only_what_it_lacks(db, loaded, change, read):
+    fill(db, "a", 50)
+    index = db.index("i")
+
+    def overtake():
+        if change == "delete":
+            db.write(lambda tx: index.delete(tx, "a", 7))
+        else:
+            put(db, "a", 7 if change == "replace" else 50, "rain")
+        return found(db, "a", "rain")
+
+    def behind(tx):
+        index.count(tx)
+        with ThreadPoolExecutor(1) as pool:
+            ahead = pool.submit(overtake).result()
+        loaded.clear()
+        hits = [index.search(tx, "a", index.prepare(q), 99) for q in ("rain", "number7", "tea")]
+        return ahead, hits
+
+    ahead, (rain, seven, tea) = db.read(behind)
+    assert (rain, seven, len(tea)) == ([], [(7, 1.0)], 50)
+    assert found(db, "a", "rain") == ahead
+    assert loaded == read * 3
+
+
+@pytest.mark.parametrize("size", [0, 10, 64, 65, 3000])
+def test_best_first_gives_every_hit_in_order_and_the_later_of_equals_first(size):
+    scores = np.random.default_rng(0).integers(0, 40, size).astype(float)
+    expected = sorted(((s, place) for place, s in enumerate(scores) if s), reverse=True)
+    assert list(best_first(scores)) == [(place, score) for score, place in expected]
