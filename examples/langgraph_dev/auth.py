@@ -3,9 +3,9 @@
 from database import memory
 from langgraph_sdk import Auth
 
+from agent_memory.http import ApiKeys
 from agent_memory_checkpointer import NotYourThread
 from agent_memory_store import user_namespace
-from agent_memory_user.api import ApiKeys
 
 auth = Auth()
 keys = ApiKeys(memory)

@@ -6,7 +6,7 @@ from auth import key_in
 from database import memory
 from fastapi import Depends, FastAPI, Header
 
-from agent_memory_user.api import ApiKey, create_router
+from agent_memory.http import ApiKey, create_router
 
 
 async def presented(authorization: Annotated[str | None, Header()] = None):

@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from starlette.exceptions import HTTPException as StarletteException
 
+from agent_memory.http import create_router
 from agent_memory_user import UserMemory
-from agent_memory_user.api import create_router
 from tests.support.api import DENIED, ROUTES, path
 
 

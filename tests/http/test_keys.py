@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agent_memory import InvalidInput, UserErased
+from agent_memory.http import ApiKeys
 from agent_memory_user import UserMemory
-from agent_memory_user.api import ApiKeys
 from tests.support.programs import occurrences
 
 
@@ -52,6 +52,19 @@ def test_keys_are_erased_with_their_user_who_gets_no_new_one(memory, keys):
     memory.readmit_user("alice")
     assert keys.verify(key) is None
     assert keys.issued() == [keys.verify(bobs)]
+
+
+def test_a_key_outlives_the_arrival_of_user_memory_and_is_copied(open_memory, new_db_url, cli):
+    key = ApiKeys(open_memory(enabled_plugins=[])).create("alice")
+    assert ApiKeys(open_memory(enabled_plugins=["user_memory"])).verify(key).user_id == "alice"
+    cli("copy", target := new_db_url())
+    assert ApiKeys(open_memory(target)).verify(key).user_id == "alice"
+
+
+def test_keys_are_erased_even_where_user_memory_is_skipped(memory, keys):
+    key = keys.create("alice")
+    memory.erase_user("alice", skip=["user_memory"])
+    assert keys.verify(key) is None
 
 
 def test_keys_are_neither_exported_nor_imported(memory, keys, open_memory, new_db_url):

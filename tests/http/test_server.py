@@ -13,8 +13,8 @@ import httpx
 import pytest
 
 from agent_memory import AgentMemory
+from agent_memory.http import ApiKeys
 from agent_memory_user import UserMemory
-from agent_memory_user.api import ApiKeys
 from tests.support import programs
 from tests.support.api import DENIED, ROUTES, all_rows, bearer, path, serve
 from tests.support.servers import shared_db_url
