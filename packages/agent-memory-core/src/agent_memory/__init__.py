@@ -2,6 +2,7 @@
 
 from ._concurrency import Background, after_fork
 from ._config import MemoryPluginConfig
+from ._db.batcher import Batcher
 from ._db.database import Database
 from ._db.events import Event
 from ._db.migrations import Migration
@@ -40,6 +41,7 @@ __all__ = [
     "AgentMemory",
     "AgentMemoryError",
     "Background",
+    "Batcher",
     "CheckWarning",
     "ConfigError",
     "Database",

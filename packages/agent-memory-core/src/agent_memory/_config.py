@@ -78,7 +78,7 @@ class MemoryPluginConfig(BaseSettings):
         examples=["local"],
     )
     embed_batch_size: int = Field(
-        64, gt=0, description="The most texts that the embedder gets in one call."
+        128, gt=0, description="The most texts that the embedder gets in one call."
     )
     embed_timeout: float = Field(
         10,
@@ -87,8 +87,8 @@ class MemoryPluginConfig(BaseSettings):
         description="The seconds to wait for the embedder, before going on with words alone.",
     )
     search_cache_mb: float = Field(
-        256,
-        ge=0,
+        512,
+        gt=0,
         allow_inf_nan=False,
         description="The megabytes that a process may use to keep searched documents in memory.",
     )

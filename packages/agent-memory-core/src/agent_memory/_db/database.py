@@ -245,6 +245,12 @@ class Database:
         """
         return erased_threads.erased_at(tx, thread_id, user_id)
 
+    def threads_erased_at(
+        self, tx: Transaction, pairs: Sequence[tuple[str, str | None]]
+    ) -> list[int | None]:
+        """`thread_erased_at` for each `(thread_id, user_id)`, in one statement."""
+        return erased_threads.erased_at_each(tx, pairs)
+
     def tables(self, tx: Transaction) -> list[str]:
         """The names of all tables in the database."""
         return self._engine.tables(tx)

@@ -21,19 +21,26 @@ def digest(user_id: str) -> bytes:
 def admit(tx: Transaction, user_ids: Iterable[str]) -> None:
     users = {digest(user_id): user_id for user_id in user_ids}
     query = "SELECT digest, barred FROM memory_users WHERE digest IN ({})"
-    known = dict(for_rows(tx, query, "?", [(key,) for key in users]))
-    if any(known.values()):
+    barred = dict(for_rows(tx, query, "?", [(key,) for key in users]))
+    if any(barred.values()):
         raise UserErased(
             "This user was erased, so nothing is stored for them. "
             "If they have come back, call readmit_user first."
         )
-    if len(known) < len(users):
+    if len(barred) < len(users):
         for_rows(
             tx,
             "INSERT INTO memory_users (digest, user_id, barred) VALUES {} ON CONFLICT DO NOTHING",
             "(?, ?, 0)",
-            sorted(user for user in users.items() if user[0] not in known),
+            sorted(user for user in users.items() if user[0] not in barred),
         )
+
+
+def known(tx: Transaction, candidates: Iterable[str]) -> set[str]:
+    """Those of `candidates` that are the id of a user, even of one who was erased."""
+    texts = {digest(text): text for text in candidates}
+    query = "SELECT digest FROM memory_users WHERE digest IN ({})"
+    return {texts[key] for (key,) in for_rows(tx, query, "?", [(key,) for key in texts])}
 
 
 def page(tx: Transaction, prefix: str, limit: int | None, offset: int) -> list[str]:

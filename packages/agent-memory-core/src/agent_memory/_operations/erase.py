@@ -27,7 +27,7 @@ def erase_user(
         users.bar(tx, user_id)
         return erase_rows(registry, plugins, tx, user_id)
 
-    counts = registry.db.write(erase)
+    counts = registry.db.write_erasure(erase, user_id)
     registry.db.catalog.forget()
     if scrub and (obstacle := finish_scrub(registry.db)):
         raise ErasePending(
@@ -49,7 +49,7 @@ def erase_thread(
         where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
         return {p.name: registry.call(p, "memory_erase_thread", **where) or 0 for p in plugins}
 
-    counts = registry.db.write(erase)
+    counts = registry.db.write(erase, subject=thread_id, exclusive=True)
     registry.db.catalog.forget()
     if scrub and (obstacle := finish_scrub(registry.db)):
         raise ErasePending(obstacle, counts)

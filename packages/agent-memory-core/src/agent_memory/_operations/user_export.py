@@ -59,7 +59,7 @@ def import_user(registry: Registry, data: object) -> None:
                     + reason(error)
                 ) from error
 
-    registry.db.write(store, user_id=user_id)
+    registry.db.write(store, user_id=user_id, exclusive=True)
     blocking(reindex)(registry.db, registry.db.catalog, {"user_id": user_id})
 
 
