@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import replace
 
 from ..lessons import Learned, Lesson
-from ..secrets import without_secrets
+from ..privacy import showable
 from .answer_style import read_requests
 from .chinese import CHINESE, SIMPLIFIED
 from .english import ENGLISH
@@ -62,7 +62,7 @@ def readable(message: str) -> str:
     message = unicodedata.normalize("NFKC", message[: LONGEST_MESSAGE + 1])
     if len(message) > LONGEST_MESSAGE:
         message = message[: max(message.rfind(end, 0, LONGEST_MESSAGE) for end in ".!?。\n") + 1]
-    return without_secrets(message).strip()
+    return showable(message).strip()
 
 
 def _first_person(subject: re.Match[str]) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..lessons import IMPORTANCE, Learned, Lesson, Retraction
-from .grammar import FOREIGN, LONGEST_CLAUSE, any_of, compiled
+from ..text import any_of, compiled
+from .grammar import FOREIGN, LONGEST_CLAUSE
 
 
 @dataclass(frozen=True)

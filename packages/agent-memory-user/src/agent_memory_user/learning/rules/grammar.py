@@ -5,26 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from ..lessons import IMPORTANCE, Learned, Lesson, Retraction
+from ..text import compiled
 
 FOREIGN = "\ufffc"
 """Stands where someone else's words were; no rule matches across it."""
 
 LONGEST_CLAUSE = 200
 """Nobody states one fact at more length, and the bound keeps every pattern quick."""
-
-
-def any_of(words: str) -> str:
-    """A pattern for any of the patterns separated by white space; `_` in one stands for a space."""
-    return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    """The pattern, blind to letter case."""
-    return re.compile(pattern, re.IGNORECASE)
 
 
 @dataclass(frozen=True)

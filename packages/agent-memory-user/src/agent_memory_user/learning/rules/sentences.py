@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from .grammar import FOREIGN, any_of, compiled
+from ..text import any_of, compiled
+from .grammar import FOREIGN
 
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufe0f\ufeff]")
 _EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]+|(?<!\w)[:;]-?[()DP](?!\w)|<3|~+")

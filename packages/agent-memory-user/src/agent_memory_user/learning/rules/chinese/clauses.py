@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..grammar import Clause, any_of
+from ...text import any_of
+from ..grammar import Clause
 from .words import SOMEONE
 
 _HAN = "[\u4e00-\u9fff]"

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from ..grammar import Rule, any_of
+from ...text import any_of
+from ..grammar import Rule
 from .words import (
     BUSINESS,
     CONDITION,

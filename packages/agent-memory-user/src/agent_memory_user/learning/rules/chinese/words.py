@@ -1,6 +1,6 @@
 """Chinese word classes, each as a pattern."""
 
-from ..grammar import any_of
+from ...text import any_of
 
 _PAIRS = (
     "歡欢 愛爱 對对 過过 厭厌 討讨 們们 個个 現现 經经 來来 從从 歲岁 養养 貓猫 隻只 條条 兒儿 "

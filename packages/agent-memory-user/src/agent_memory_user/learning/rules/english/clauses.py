@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..grammar import Clause, any_of, compiled
+from ...text import any_of, compiled
+from ..grammar import Clause
 from .words import CHATTER, FIXED_PAIR, FUNCTION_WORD, JOB, PARTNER, PET, RELATIVE
 
 _SPELLINGS = [

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from ..grammar import Rule, any_of
+from ...text import any_of
+from ..grammar import Rule
 from .phrases import AM, ARE, DONT, HAVE, NOT, WE, WORD, X, listed
 from .words import CONDITION, DIET, NOT_A_THING, NOT_AN_ALLERGEN, REGIMEN
 

@@ -1,6 +1,6 @@
 """The parts that English rules are built from."""
 
-from ..grammar import any_of
+from ...text import any_of
 from .words import FUNCTION_WORD, MONTH
 
 AM = "(?:I'm|I am|I(?:'ve| have) been|I became) "

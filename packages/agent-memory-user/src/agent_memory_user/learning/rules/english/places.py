@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from ..grammar import Rule, any_of
+from ...text import any_of
+from ..grammar import Rule
 from .phrases import AM, ARE, CAPITALIZED, DONT, NOT, PROPER, SPAN, WE, WORD, X
 from .words import (
     BUSINESS,

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from ..grammar import Rule, any_of
+from ...text import any_of
+from ..grammar import Rule
 from .phrases import AM, DONT, NOT, X, listed
 from .words import FUNCTION_WORD, LANGUAGE, NOT_A_THING, PASTIME, PET, TECHNOLOGY
 

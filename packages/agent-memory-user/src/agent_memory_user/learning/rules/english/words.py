@@ -1,6 +1,6 @@
 """English word classes, each as a pattern."""
 
-from ..grammar import any_of
+from ...text import any_of
 
 NUMBER = any_of(r"\d{1,2} one two three four five six seven eight nine ten twin")
 MONTH = any_of("jan feb mar apr may jun jul aug sep oct nov dec") + r"[a-z]{0,6}\.?"

@@ -1,0 +1,89 @@
+"""Cheap ways to look at text, for the modules that read every turn."""
+
+from __future__ import annotations
+
+import re
+import string
+import unicodedata
+from functools import cache
+
+_SENTENCE = re.compile(
+    r"""(?: [^.!?。！？\n]+ | [.!?]+(?![.!?]*["'”’)]*(?:\s|$))
+          | (?i:(?<=\b[dms][rst])|(?<=\bmrs)|(?<=\bprof)|(?<=\be\.g)|(?<=\bi\.e))\. )*+
+        [.!?。！？]* ["'”’)」]* \s*""",
+    re.VERBOSE,
+)
+_SIGNS = (string.punctuation + string.whitespace).encode()
+_OUTLINE = bytes.maketrans(
+    _SIGNS + string.digits.encode() + string.ascii_uppercase.encode(),
+    b" " * len(_SIGNS) + b"0" * 10 + string.ascii_lowercase.encode(),
+)
+_ASCII = bytes(range(128))
+_HAN = re.compile("[\u4e00-\u9fff]")
+
+
+def sentences(text: str) -> list[str]:
+    """The text's sentences, each with the space after it, so that their join is the text."""
+    return [sentence for sentence in _SENTENCE.findall(text) if sentence]
+
+
+def any_of(words: str) -> str:
+    """A pattern for any of the patterns separated by white space; `_` in one stands for a space."""
+    return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """The pattern, blind to letter case. It is compiled at its first use, not at start-up."""
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def has_han(text: str) -> bool:
+    return bool(_HAN.search(text))
+
+
+def folded(text: str) -> str:
+    """One form for wide and narrow letters, and for both apostrophes."""
+    return unicodedata.normalize("NFKC", text).replace("’", "'")
+
+
+class Outline:
+    """A text in the form that is quickest to search. Most texts need no closer look.
+
+    Attributes:
+        ascii: Lower case, with 0 for each digit and a space for each sign, also before the first.
+        other: The characters outside ASCII, in lower case.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text, self.other = text, ""
+        if not text.isascii():
+            self.text = folded(text)
+            self.other = self.text.encode(errors="ignore").translate(None, _ASCII).decode().lower()
+        self.ascii = f" {self.text} ".encode("ascii", "replace").translate(_OUTLINE)
+
+
+class Hints:
+    """Words of which a text must hold one, to be worth a closer look.
+
+    Each pattern begins with a plain letter.
+
+    Args:
+        starts: Patterns for the start of a word in `Outline.ascii`.
+        others: Patterns for `Outline.other`.
+    """
+
+    def __init__(self, starts: str, others: str) -> None:
+        # A pattern that begins with a fixed character, and minds case, is searched far faster.
+        self._starts = re.compile(f" {_by_first_letter(starts)}".encode())
+        self._others = re.compile(any_of(others))
+
+    def found(self, outline: Outline) -> bool:
+        return bool(self._starts.search(outline.ascii) or self._others.search(outline.other))
+
+
+def _by_first_letter(words: str) -> str:
+    endings: dict[str, list[str]] = {}
+    for word in words.split():
+        endings.setdefault(word[0], []).append(word[1:])
+    return any_of(" ".join(f"{first}(?:{'|'.join(rest)})" for first, rest in endings.items()))

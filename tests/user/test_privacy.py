@@ -1,0 +1,148 @@
+"""What no model is shown or taught: secrets, and what the user wants forgotten."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent_memory_user.learning.privacy import asks_to_forget, looks_back, sentences, showable
+from agent_memory_user.learning.rules import by_rules
+from agent_memory_user.learning.secrets import holds_secret
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("I have epilepsy. Please delete that from your memory.", ""),
+        ("I have epilepsy, but please forget that.", ""),
+        ("I have epilepsy. Forget I said that. I love jazz.", "I love jazz."),
+        ("I have epilepsy. Could you remove this from your memory?", ""),
+        ("I have epilepsy. I don’t want you to remember that.", ""),
+        ("I have epilepsy. Keep that out of your memory.", ""),
+        ("Don't remember this. I have epilepsy.", ""),
+        ("Off the record: I have epilepsy. It began in May.", ""),
+        ("I love jazz. Forget that I live in Lyon.", "I love jazz."),
+        ("I live in Lyon. I love jazz. Forget that I live in Lyon.", "I love jazz."),
+        ("I live at 4 Elm Street. Please forget my address.", ""),
+        ("I moved to Oslo. Forget my old address.", "I moved to Oslo."),
+        ("Erase my epilepsy from your memory. I love jazz.", "I love jazz."),
+        ("Delete what you know about my epilepsy", ""),
+        ("我有癫痫，这件事请你忘掉", ""),
+        ("我有癫痫。请把这件事从你的记忆里删掉。我喜欢猫。", "我喜欢猫。"),
+        ("我有癲癇，請忘記這件事", ""),
+        ("我有癫痫。当我没说。", ""),
+        ("别记这个，我有抑郁症", ""),
+        ("我有抑郁症，这个不要记下来", ""),
+        ("我喜欢猫。忘掉我住在杭州这件事", "我喜欢猫。"),
+        ("把我喜欢咖啡这条删掉", ""),
+        ("请删除我的住址", ""),
+    ],
+)
+def test_a_request_to_forget_goes_with_what_it_is_about(said, shown):
+    assert showable(said) == shown
+    assert asks_to_forget(said) and not looks_back(said)
+    assert by_rules(said) == by_rules(shown)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "please forget that",
+        "Actually, forget what I just said. What is a monad?",
+        "Oops. Don't save that, thanks!",
+        "That was off the record.",
+        "Can you delete that from your memory?",
+        "算了，忘掉吧",
+        "刚才说的别记",
+        "请忘掉这件事",
+    ],
+)
+def test_a_lone_request_is_about_the_turn_before(said):
+    assert looks_back(said) and asks_to_forget(said)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Don't forget that my anniversary is June 12.",
+        "I always forget that. I don't remember this at all.",
+        "I'll never forget it!",
+        "The loop has a print. Remove it. How do I delete that file?",
+        "Delete my last order, please.",
+        "Add password hashing with bcrypt. Passwords must be long.",
+        "The key point is that the door is red. She has a pin on her hat.",
+        "我忘记带伞了。别忘了我对花生过敏。你别记错了。",
+        "我把钥匙忘在家里了，怎么删除这个文件？",
+        "La parola che cerco è difficile. La práctica es la clave.",
+    ],
+)
+def test_innocent_text_is_shown_as_it_is(said):
+    assert showable(said) == said
+    assert not asks_to_forget(said) and not looks_back(said)
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "Mi contraseña es tulip77",
+        "Mi clave es tulip77",
+        "Mein Passwort ist tulip77",
+        "Mein Bankkennwort lautet tulip77",
+        "Meine PIN ist 4821",
+        "Mon mot de passe est tulip77",
+        "Mon code secret est 4821",
+        "Minha senha é tulip77",
+        "A minha palavra-passe é tulip77",
+        "La mia password è tulip77",
+        "Mijn wachtwoord is tulip77",
+        "Mitt lösenord är tulip77",
+        "Min adgangskode er tulip77",
+        "Salasanani on tulip77",
+        "Moje hasło to tulip77",
+        "Moje heslo je tulip77",
+        "A jelszavam tulip77",
+        "Parola mea este tulip77",
+        "Şifrem tulip77",
+        "Kata sandi saya tulip77",
+        "Mật khẩu của tôi là tulip77",
+        "Nenosiri langu ni tulip77",
+        "Мой пароль tulip77",
+        "Мой ПИН-код 4821",
+        "Ο κωδικός μου είναι tulip77",
+        "كلمة المرور الخاصة بي هي tulip77",
+        "رمز عبور من tulip77 است",
+        "میرا پاس ورڈ tulip77 ہے",
+        "הסיסמה שלי היא tulip77",
+        "मेरा पासवर्ड tulip77 है",
+        "আমার পাসওয়ার্ড tulip77",
+        "என் கடவுச்சொல் tulip77",
+        "నా పాస్\u200cవర్డ్ tulip77",
+        "รหัสผ่านของฉันคือ tulip77",
+        "私のパスワードはtulip77です",
+        "제 비밀번호는 tulip77입니다",
+        "我的密碼是tulip77",
+        "My password reset code is 482113",
+        "DB_PASSWORD=tulip77",
+        "my apikey: tulip77",
+        "The card is 4111-1111-1111-1111",
+        "卡是４１１１１１１１１１１１１１１１",
+    ],
+)
+def test_a_secret_is_known_in_many_languages(secret):
+    assert holds_secret(secret)
+    assert showable(f"I love jazz. {secret}").strip() == "I love jazz."
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.text(" \n.!?。\"')aDr我", max_size=20) | st.text(max_size=20))
+def test_sentences_join_to_the_text(text):
+    assert "".join(sentences(text)) == text
+
+
+def test_sentences_end_where_a_reader_would_end_them():
+    assert sentences('Dr. Li has v1.2. He said "go!" Why?\n\n好。行') == [
+        "Dr. Li has v1.2. ",
+        'He said "go!" ',
+        "Why?\n\n",
+        "好。",
+        "行",
+    ]
