@@ -269,3 +269,60 @@ def test_the_doctor_finds_changes_made_from_outside(memory, alice, damage, probl
     memory.db.write(lambda tx: tx.execute(damage).rowcount)
     (found,) = memory.db.read(check)
     assert problem in found
+
+
+def test_a_page_of_mem0_says_how_many_memories_it_lacks(memories, load):
+    assert load({"count": 2, "results": MEM0})["missing"] == 0
+    assert load({"count": 250, "next": "?page=2", "results": MEM0})["missing"] == 248
+    assert "248 are missing" in memories("import", "in.json").stdout
+
+
+GRAPH = [
+    {
+        "type": "entity",
+        "name": "Ana_Silva",
+        "entityType": "person",
+        "observations": ["Speaks Spanish", "喜欢\u2028咖啡", " "],
+    },
+    {"type": "entity", "name": "Tom", "entityType": "person", "observations": ["Speaks Spanish"]},
+    {"type": "entity", "name": "Acme", "entityType": "company", "observations": []},
+    {"type": "relation", "from": "Ana_Silva", "to": "Acme", "relationType": "works_at"},
+]
+
+
+def lines(records, end="\n"):
+    return end.join(json.dumps(record, ensure_ascii=False) for record in records)
+
+
+@pytest.mark.parametrize("text", [lines(GRAPH), "\ufeff" + lines(GRAPH, "\r\n\r\n") + "\r\n"])
+def test_each_fact_of_an_mcp_graph_is_one_memory_that_names_its_subject(alice, load, text):
+    assert [load(text)["added"] for _ in range(2)] == [5, 0]
+    assert {entry.content for entry in alice.list_memories()} == {
+        "Ana_Silva (person): Speaks Spanish",
+        "Ana_Silva (person): 喜欢\u2028咖啡",
+        "Tom (person): Speaks Spanish",
+        "Acme (company)",
+        "Ana_Silva works at Acme",
+    }
+    best = alice.recall("Where does Ana work?")[0]
+    assert best.metadata == {"from": "Ana_Silva", "relation": "works_at", "to": "Acme"}
+
+
+def test_an_mcp_graph_may_have_one_line(load):
+    assert [load(lines([record]))["added"] for record in GRAPH] == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("last", "named"),
+    [
+        ('{"type": "entity", "name": "Bo', "not JSON.*line 6"),
+        ('{"type": "entity", "name": "Bo", "observations": "Tall"}', "Line 6.*observations"),
+        ('{"type": "entity", "name": "Bo", "observations": [{}]}', r"Line 6.*observations\[0\]"),
+        ('{"type": "relation", "from": "Bo", "relationType": "likes"}', "Line 6: Invalid to"),
+        ('{"type": "note"}', "Line 6.*type"),
+    ],
+)
+def test_a_bad_line_of_an_mcp_graph_is_named_and_nothing_is_written(memory, load, last, named):
+    with pytest.raises(InvalidInput, match=named):
+        load(f"{lines(GRAPH)}\n\n{last}")
+    assert part(memory) is None

@@ -1,29 +1,22 @@
 """`agent-memory memories …`"""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from agent_memory import AgentMemory, InvalidInput, Text, Transaction
+from agent_memory import AgentMemory, InvalidInput
 from agent_memory.cli import (
     confirm,
     json_option,
     pass_memory,
-    progress,
-    read_text,
     show,
     yes_option,
 )
 from agent_memory.limits import checked_id
-from agent_memory.sql import chunks
 
-from ..memories import retention
-from ..memories.add import Added
 from ..memories.table import get
-from ..service import UserMemoryService
-from ..transfer import file_import, user_export
+from ..transfer.file_import import import_file
 from ..user import UserMemory
 
 _COLUMNS = ("id", "category", "importance", "created_at", "content")
@@ -101,40 +94,16 @@ def forget(memory: AgentMemory, memory_id: str, user: str) -> None:
 @json_option
 @pass_memory
 def import_(memory: AgentMemory, file: Path, user: str) -> None:
-    """Add the memories of an export-user, mem0 or DataAgent file: all of them, or none."""
-    service: UserMemoryService = memory.user_memory
-    user_id, content = checked_id(user), read_text(file)
-    try:
-        bundle, foreign = file_import.read(content, user_id)
-    except InvalidInput as error:
-        raise type(error)(f"Nothing was imported from {file}. {error}") from None
-    texts = _prepared(service, user_export.searchable(bundle))
-
-    def store(tx: Transaction) -> tuple[list[Added], dict[str, int]]:
-        imported = user_export.store(tx, service, user_id, bundle, texts)
-        cap = service.settings.max_memories_per_user
-        evicted = set(retention.evict(tx, service.memory_index, user_id, cap))
-        new = {each.entry.id for each in imported.memories if each.is_new}
-        return imported.memories, {
-            "added": len(new - evicted),
-            "already_known": len(bundle.memories) - len(new),
-            "over_the_limit": len(evicted),
-            "of_other_users": foreign,
-            "turns_added": imported.turns,
-        }
-
-    added, counts = service.db.write(store, user_id)
-    service.memory_index.reindex(user_id, [each.entry.id for each in added if each.lacks_vector])
+    """Add the memories of an export-user, mem0, DataAgent or MCP file: all of them, or none."""
+    outcome = import_file(memory.user_memory, checked_id(user), file)
+    counts = {name: n for name, n in vars(outcome).items() if name != "missing"}
     notes = (
         f"{name.replace('_', ' ')}: {n:,}" for name, n in counts.items() if n or name == "added"
     )
-    show(counts, message=f"Memories {'; '.join(notes)}.")
-
-
-def _prepared(service: UserMemoryService, texts: Sequence[str]) -> list[Text]:
-    prepared: list[Text] = []
-    with progress("Importing", len(texts)) as advance:
-        for page in chunks(texts):
-            prepared += service.memory_index.prepare_many(page)
-            advance(len(page))
-    return prepared
+    message = f"Memories {'; '.join(notes)}."
+    if outcome.missing:
+        message += (
+            f" {outcome.missing:,} are missing: the file is one page of a longer list. "
+            "Save and import the other pages too."
+        )
+    show(outcome, message=message)
