@@ -15,6 +15,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from .._concurrency import after_fork
 from .._errors import StorageError
 from ..engine import Engine, Transaction
 from .errors import explaining
@@ -69,10 +70,29 @@ def _finish_deferred_writes() -> None:
         engine.flush()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_opening.acquire, after_in_parent=_opening.release, after_in_child=_opening.release
-    )
+class _Forks:
+    """No file is opened, and no connection is left open, while the process forks."""
+
+    def before_fork(self) -> None:
+        _opening.acquire()
+        self._paused = list(_engines.values())
+        for engine in self._paused:
+            engine.pool.pause()
+
+    def after_fork_in_parent(self) -> None:
+        while self._paused:
+            self._paused.pop().pool.resume()
+        _opening.release()
+
+    def after_fork(self) -> None:
+        while self._paused:
+            engine = self._paused.pop()
+            engine.pool.after_fork()
+            engine.writer.after_fork()
+        _opening.release()
+
+
+after_fork(_forks := _Forks())
 
 
 class SqliteEngine(Engine):
@@ -83,31 +103,39 @@ class SqliteEngine(Engine):
         self.path = path
         self.location = str(path)
         self.users = 0
-        self._pool = Pool(path)
-        self._writer = Writer(path, self._pool)
-        self._reader = Reader(path, self._pool, self._reading)
-        with self._writer.alone():
+        self.pool = Pool(path)
+        self.writer = Writer(path, self.pool)
+        self._reader = Reader(path, self.pool, self.reading)
+        with self.writer.alone():
             pass  # Opening the writer turns on WAL, or finds that this is no database.
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
         return self._reader.read(fn)
 
     def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
-        return self._writer.write(fn)
+        return self.writer.write(fn)
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         return await self._reader.aread(fn)
 
     async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
-        return await self._writer.awrite(fn)
+        return await self.writer.awrite(fn)
 
     def defer(
         self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
     ) -> None:
-        self._writer.submit([Job(fn, lambda job: failed(job.error) if job.error else None)])
+        self.defer_then(fn, failed, lambda: None)
+
+    def defer_then(
+        self,
+        fn: Callable[[Transaction], object],
+        failed: Callable[[BaseException], None],
+        committed: Callable[[], None],
+    ) -> None:
+        self.writer.submit([Job(fn, lambda job: failed(job.error) if job.error else committed())])
 
     def flush(self) -> None:
-        self._writer.flush()
+        self.writer.flush()
 
     @contextlib.asynccontextmanager
     async def aconnect(self) -> AsyncIterator[Any]:
@@ -155,11 +183,11 @@ class SqliteEngine(Engine):
 
     def scrub(self) -> bool:
         self._rebuild()
-        with explaining(self.path), self._writer.alone() as connection:
+        with explaining(self.path), self.writer.alone() as connection:
             return truncate_wal(connection, _SCRUB_PATIENCE)
 
     def _rebuild(self) -> None:
-        with explaining(self.path), self._writer.alone() as connection:
+        with explaining(self.path), self.writer.alone() as connection:
             # VACUUM builds a whole second copy, which may not fit in memory.
             connection.insist("PRAGMA temp_store = FILE")
             try:
@@ -185,7 +213,7 @@ class SqliteEngine(Engine):
                 time.sleep(0.005)  # Lets the writers of other processes in.
         elif free * 10 > total:
             self._rebuild()  # Once, for a file that another program began: it is incremental after.
-        with explaining(self.path), self._writer.alone() as connection:
+        with explaining(self.path), self.writer.alone() as connection:
             truncate_wal(connection, 0)
 
     def backup(self, path: Path) -> None:
@@ -194,11 +222,11 @@ class SqliteEngine(Engine):
             raise StorageError(f"{path} already exists. Choose another name, or delete it first.")
         with explaining(path), scratch_beside(path) as partial:
             with contextlib.closing(sqlite3.connect(partial)) as target:
-                source = self._pool.take(writable=False)
+                source = self.pool.take(writable=False)
                 try:
                     source.raw.backup(target)
                 finally:
-                    self._pool.give_back(source, writable=False)
+                    self.pool.give_back(source, writable=False)
                 # In WAL mode, it could not be opened in a read-only folder.
                 target.execute("PRAGMA journal_mode = DELETE")
             partial.replace(path)
@@ -211,7 +239,7 @@ class SqliteEngine(Engine):
         with (
             explaining(self.path),
             contextlib.closing(sqlite3.connect(source)) as origin,
-            self._writer.alone() as connection,
+            self.writer.alone() as connection,
         ):
 
             def after_step(status: int, remaining: int, total: int) -> None:
@@ -226,8 +254,8 @@ class SqliteEngine(Engine):
         with _opening:
             self.users -= 1
             if not self.users:
-                self._pool.pause()
-                self._pool.resume()
+                self.pool.pause()
+                self.pool.resume()
 
 
 @contextlib.contextmanager

@@ -1,8 +1,6 @@
 """The connections of one file in one process: one that writes, and any number that read."""
 
-import os
 import threading
-import weakref
 from pathlib import Path
 
 from .connection import LOCK_TIMEOUT, Connection
@@ -20,10 +18,9 @@ class Pool:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._idle: dict[bool, list[Connection]] = {True: [], False: []}
-        self._reset()
-        _pools.add(self)
+        self.after_fork()
 
-    def _reset(self) -> None:
+    def after_fork(self) -> None:
         self._changed = threading.Condition(threading.Lock())
         self._borrowers: list[int] = []
         self._paused = 0
@@ -70,27 +67,3 @@ class Pool:
         with self._changed:
             self._paused -= 1
             self._changed.notify_all()
-
-
-_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
-_forking = threading.local()
-
-
-def _before_fork() -> None:
-    _forking.pools = list(_pools)
-    for pool in _forking.pools:
-        pool.pause()
-
-
-def _in_parent() -> None:
-    while _forking.pools:
-        _forking.pools.pop().resume()
-
-
-def _in_child() -> None:
-    while _forking.pools:
-        _forking.pools.pop()._reset()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_in_parent, after_in_child=_in_child)

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import sqlite3
 import threading
 import time
@@ -11,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from .._concurrency import Background
 from ..engine import Transaction
 from .connection import Connection
 from .errors import explained
@@ -51,22 +51,15 @@ class Writer:
         self._wal_limit = _WAL_BYTES
         self._pool = pool
         self._gathering = Gathering(self.submit)
-        self._reset()
+        self._thread = Background("writer", self._serve, linger=_IDLE_SECONDS)
+        self.after_fork()
 
-    def _reset(self) -> None:
-        self._pid = os.getpid()
+    def after_fork(self) -> None:
+        """In a child, the parent's queue is not ours to write."""
         self._turn = threading.Lock()
-        self._arrived = threading.Condition(threading.Lock())
         self._queue: deque[Job[Any]] = deque()
-        self._serving = False
-
-    def _follow_fork(self) -> None:
-        """In a child, the parent's queue is not ours to write and its thread is gone."""
-        if self._pid != os.getpid():
-            self._reset()
 
     def write(self, fn: Callable[[Transaction], T]) -> T:
-        self._follow_fork()
         job = Job(fn)
         if not self._queue and self._turn.acquire(blocking=False):
             try:
@@ -84,20 +77,18 @@ class Writer:
         return await self._gathering.outcome(fn)
 
     def submit(self, jobs: list[Job[Any]]) -> None:
-        self._follow_fork()
-        with self._arrived:
-            if not self._serving:
-                threading.Thread(
-                    target=self._serve, name="agent-memory-writer", daemon=True
-                ).start()
-                self._serving = True
-            self._queue.extend(jobs)
-            self._arrived.notify()
+        self._queue.extend(jobs)
+        try:
+            self._thread.wake()
+        except RuntimeError:  # No thread can start. What is reported as failed must not be written.
+            for job in jobs:
+                with contextlib.suppress(ValueError):
+                    self._queue.remove(job)
+            raise
 
     @contextlib.contextmanager
     def alone(self) -> Iterator[Connection]:
         """The writable connection, outside any transaction. Writes wait meanwhile."""
-        self._follow_fork()
         with self._turn:
             connection = self._pool.take(writable=True)
             try:
@@ -107,17 +98,12 @@ class Writer:
 
     def flush(self) -> None:
         """Finish the queued writes on this thread."""
-        self._follow_fork()
         while self._commit_queued():
             pass
 
-    def _serve(self) -> None:
-        while True:
-            with self._arrived:
-                if not self._arrived.wait_for(lambda: self._queue, _IDLE_SECONDS):
-                    self._serving = False
-                    return
-            self._commit_queued()
+    def _serve(self) -> float | None:
+        self._commit_queued()
+        return 0 if self._queue else None
 
     def _commit_queued(self) -> bool:
         with self._turn:
