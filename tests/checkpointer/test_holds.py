@@ -96,7 +96,7 @@ def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
         """
         import sys
         from agent_memory import AgentMemory
-        from agent_memory_checkpointer import holds
+        from agent_memory_checkpointer.tables import holds
         holds.LEASE_SECONDS = 2
         with AgentMemory(sys.argv[1], enabled_plugins=["checkpointer"]).checkpointer.hold("t"):
             print("held", flush=True)

@@ -8,7 +8,7 @@ import ormsgpack
 
 from agent_memory import Transaction
 
-from .compact.envelope import COMPACT, INDEX, Range, part_checksum, skim, unwrap
+from .compact.envelope import COMPACT, INDEX, Range, part_checksum, unwrap
 from .errors import ThreadDamaged, damaged, decoding
 from .tables import checkpoints, metadata, threads
 from .tables.checkpoints import CHECKPOINT_COLUMNS, CheckpointRow
@@ -98,7 +98,7 @@ def verify(tx: Transaction, thread: threads.ThreadRow) -> None:
 
 def _skimmed(thread_id: str, blob: bytes) -> object:
     with decoding(thread_id):
-        return skim(blob)
+        return checkpoints.skim(blob)
 
 
 def problems(tx: Transaction) -> Iterator[str]:

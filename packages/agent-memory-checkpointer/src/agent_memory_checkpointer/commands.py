@@ -27,7 +27,7 @@ from .tables import checkpoints, threads
 
 if TYPE_CHECKING:
     from .saver import Checkpointer
-    from .transfer.sqlite_saver import Mover
+    from .transfer.sqlite_saver import Converter
 
 _thread_ids = click.argument("thread_ids", metavar="[THREAD_ID]...", nargs=-1)
 _user = click.option("--user", metavar="ID", help="Only this user's threads.")
@@ -45,10 +45,10 @@ def _saver(memory: AgentMemory) -> Checkpointer:
     return saver
 
 
-def _mover(memory: AgentMemory) -> Mover:
-    from .transfer.sqlite_saver import Mover
+def _converter(memory: AgentMemory) -> Converter:
+    from .transfer.sqlite_saver import Converter
 
-    return Mover(_saver(memory)._archive)
+    return Converter(_saver(memory).operations)
 
 
 def _chosen(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> list[str]:
@@ -116,7 +116,7 @@ def list_(memory: AgentMemory, user: str | None, limit: int | None) -> None:
 @pass_memory
 def show_(memory: AgentMemory, thread_id: str) -> None:
     """Show a thread's owner, size and latest state."""
-    from .transfer.raw_serde import readable_state
+    from .transfer.readable_state import readable_state
 
     serde = memory.checkpointer.serde
 
@@ -188,10 +188,10 @@ def prune(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> N
 @pass_memory
 def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
     """Rewrite the stock saver's rows as compact ones. `export` is the way back."""
-    mover = _mover(memory)
-    if not memory.checkpointer._settings.compact:
+    converter = _converter(memory)
+    if not _saver(memory).operations.settings.compact:
         raise ConfigError("The setting checkpointer.compact asks for stock rows. Remove it first.")
-    outcome = _each("Compacted", _chosen(memory, thread_ids, None), mover.compact, "rows")
+    outcome = _each("Compacted", _chosen(memory, thread_ids, None), converter.compact, "rows")
     memory.db.reclaim()
     outcome.report()
 
@@ -206,7 +206,7 @@ def import_(memory: AgentMemory, file: Path) -> None:
 
     with reading(file) as (source, ids):
         _each(
-            "Imported", ids, partial(_mover(memory).import_thread, source), "checkpoints"
+            "Imported", ids, partial(_converter(memory).import_thread, source), "checkpoints"
         ).report()
 
 
@@ -224,6 +224,6 @@ def export(memory: AgentMemory, file: Path, thread_ids: Sequence[str], user: str
     ids = _chosen(memory, thread_ids, user)
     with writing(file) as target:
         outcome = _each(
-            "Exported", ids, partial(_mover(memory).export_thread, target), "checkpoints"
+            "Exported", ids, partial(_converter(memory).export_thread, target), "checkpoints"
         )
     outcome.report()

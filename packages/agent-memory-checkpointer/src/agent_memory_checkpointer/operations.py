@@ -1,9 +1,9 @@
 """The saver's work as functions of a transaction."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from langgraph.checkpoint.base import (
     WRITES_IDX_MAP,
@@ -12,12 +12,13 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
     DeltaChannelHistory,
 )
+from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from agent_memory import Database, Transaction
 
 from .channels import deltas, transcripts
 from .compact.codec import Draft, Drafter, OpenThread
-from .compact.parts_cache import Cache
+from .compact.parts_cache import PartsCache
 from .compact.serializer import Packer
 from .errors import not_yours
 from .inputs import Address
@@ -40,18 +41,21 @@ class NewCheckpoint:
 
 
 @dataclass(slots=True)
-class Archive:
+class Operations:
     """Opens threads for those who may, with one serializer."""
 
     db: Database
     settings: CheckpointerSettings
     packer: Packer
-    cache: Cache
+    cache: PartsCache
     inline_transcripts: bool = False
 
     @property
     def drafter(self) -> Drafter:
         return Drafter(self.packer, compact=self.settings.compact)
+
+    def with_serde(self, serde: SerializerProtocol) -> Self:
+        return replace(self, packer=Packer(serde))
 
     def open(
         self, tx: Transaction, row: threads.ThreadRow, user_id: str | None = None

@@ -72,7 +72,7 @@ class CheckpointerPlugin(MemoryPlugin):
         count = 0
         if days := self.settings.ttl_days:
             prune = self.settings.ttl_strategy == "keep_latest"
-            opener = partial(self.service._archive.open, tx) if prune else None
+            opener = partial(self.service.operations.open, tx) if prune else None
             count = expire(tx, now.timestamp(), days * 86400, _SWEEP_BATCH, opener)
         if count < _SWEEP_BATCH:
             threads.adopt_strays(tx)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from agent_memory import Transaction, get_logger
+from agent_memory.sql import for_rows
 
 from . import checks
 from .channels import deltas, transcripts
 from .compact.codec import OpenThread
-from .compact.envelope import batches
 from .errors import ThreadDamaged
 from .tables import checkpoints, metadata, threads
 
-log = get_logger("agent_memory_checkpointer")
+log = get_logger("agent_memory.checkpointer")
 
 _AT_KEY = "WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?"
 
@@ -48,11 +48,7 @@ def roll_back(thread: OpenThread, run_ids: Collection[str]) -> None:
 
 def threads_of_runs(tx: Transaction, run_ids: Collection[str]) -> set[str]:
     sql = "SELECT thread_id FROM checkpoint_runs WHERE run_id IN ({})"
-    return {
-        thread_id
-        for marks, batch in batches(list(run_ids))
-        for (thread_id,) in tx.execute(sql.format(marks), batch)
-    }
+    return {thread_id for (thread_id,) in for_rows(tx, sql, "?", zip(run_ids))}
 
 
 def _entries(thread: OpenThread) -> list[_Entry]:

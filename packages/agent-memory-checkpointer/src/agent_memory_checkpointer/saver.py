@@ -27,17 +27,17 @@ from langgraph.checkpoint.base import (
     DeltaChannelHistory,
     get_checkpoint_metadata,
 )
-from langgraph.checkpoint.serde.types import _Transcript, _TranscriptRef
 
 from agent_memory import Database, InvalidInput, Transaction, blocking, user_id_of
 from agent_memory.limits import checked_id
 
 from . import retention
 from .channels import transcripts
-from .compact.parts_cache import Cache
+from .compact.parts_cache import PartsCache
 from .compact.serializer import Packer
 from .inputs import Address, address, carried, checked_thread_id, checkpoint_id_of, configurable
-from .operations import Archive
+from .langgraph_private import Transcript, TranscriptRef
+from .operations import Operations
 from .settings import CheckpointerSettings
 from .tables import checkpoints, threads
 from .tables.holds import Holds
@@ -72,14 +72,15 @@ class Checkpointer(BaseCheckpointSaver[str]):
         super().__init__(serde=settings.serde)
         self._db = db
         self._settings = settings
-        self._cache = Cache(int(settings.cache_mb * 2**20))
+        self._cache = PartsCache(int(settings.cache_mb * 2**20))
         self._holds = Holds(db)
 
     @property
-    def _archive(self) -> Archive:
+    def operations(self) -> Operations:
+        """For this package's own commands and hooks. It may change in any release."""
         # Built on use, because `with_allowlist` copies the saver and replaces its serde.
         packer = Packer(self.serde)
-        return Archive(self._db, self._settings, packer, self._cache, self._inline_transcripts)
+        return Operations(self._db, self._settings, packer, self._cache, self._inline_transcripts)
 
     def _user(self, config: RunnableConfig | None) -> str | None:
         return user_id_of(config)
@@ -89,7 +90,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         """The checkpoint that the config names, or else its thread's latest."""
-        return await self._db.aread(partial(self._archive.get, at=self._address(config)))
+        return await self._db.aread(partial(self.operations.get, at=self._address(config)))
 
     async def aput(
         self,
@@ -99,12 +100,14 @@ class Checkpointer(BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         """Store a checkpoint as the child of the one that the config names."""
-        at, archive = self._address(config), self._archive
+        at, operations = self._address(config), self.operations
         # With the user in the metadata, a stock file made from these rows still tells its owner.
         found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
-        new = archive.prepare(at.thread_id, checkpoint, found, configurable(config), new_versions)
+        new = operations.prepare(
+            at.thread_id, checkpoint, found, configurable(config), new_versions
+        )
         await self._db.awrite(
-            partial(archive.put, at=at, new=new), at.user_id, subject=at.thread_id
+            partial(operations.put, at=at, new=new), at.user_id, subject=at.thread_id
         )
         return at.config(new.id)
 
@@ -116,11 +119,11 @@ class Checkpointer(BaseCheckpointSaver[str]):
         task_path: str = "",
     ) -> None:
         """Store a task's writes. Their checkpoint may arrive after them."""
-        at, archive = self._address(config), self._archive
+        at, operations = self._address(config), self.operations
         if at.checkpoint_id is None:
             raise InvalidInput("Writes belong to a checkpoint: give its id in the config.")
-        drafts = [(channel, archive.drafter.value(value)) for channel, value in writes]
-        store = partial(archive.put_writes, at=at, task=(task_path, task_id), drafts=drafts)
+        drafts = [(channel, operations.drafter.value(value)) for channel, value in writes]
+        store = partial(operations.put_writes, at=at, task=(task_path, task_id), drafts=drafts)
         await self._db.awrite(store, at.user_id, subject=at.thread_id)
 
     async def alist(
@@ -156,7 +159,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         limit: int | None,
     ) -> Iterator[partial[builtins.list[CheckpointTuple]]]:
         """Reads that each load a few of the matches, so that no transaction outlasts a `yield`."""
-        archive, user_id, given = self._archive, self._user(config), configurable(config)
+        operations, user_id, given = self.operations, self._user(config), configurable(config)
         thread_id = checked_thread_id(given["thread_id"]) if "thread_id" in given else None
         where = {
             "thread_id = ?": thread_id,
@@ -171,11 +174,11 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
         def search(tx: Transaction) -> builtins.list[checkpoints.Key]:
             if thread_id:
-                archive.find(tx, thread_id, user_id)
+                operations.find(tx, thread_id, user_id)
             return checkpoints.search(tx, where, wanted, most)
 
         keys = await self._db.aread(search)
-        load = partial(archive.get_many, user_id=user_id, carried=carried(config, user_id))
+        load = partial(operations.get_many, user_id=user_id, carried=carried(config, user_id))
         return (partial(load, keys=keys[i : i + _PAGE]) for i in range(0, len(keys), _PAGE))
 
     async def aget_delta_channel_history(
@@ -183,15 +186,15 @@ class Checkpointer(BaseCheckpointSaver[str]):
     ) -> Mapping[str, DeltaChannelHistory]:
         """For each channel, the nearest ancestor's value and the writes since."""
         at = self._address(config)
-        return await self._db.aread(partial(self._archive.history, at=at, channels=channels))
+        return await self._db.aread(partial(self.operations.history, at=at, channels=channels))
 
-    async def aget_transcript(self, *, config: RunnableConfig, ref: _TranscriptRef) -> _Transcript:
+    async def aget_transcript(self, *, config: RunnableConfig, ref: TranscriptRef) -> Transcript:
         """A transcript's entries through `ref.head`."""
-        at, archive = self._address(config), self._archive
+        at, operations = self._address(config), self.operations
 
-        def read(tx: Transaction) -> _Transcript:
+        def read(tx: Transaction) -> Transcript:
             row = threads.find(tx, at.thread_id) or threads.ThreadRow(at.thread_id, None, 0, 0)
-            return transcripts.read(archive.open(tx, row, at.user_id), at.ns, ref)
+            return transcripts.read(operations.open(tx, row, at.user_id), at.ns, ref)
 
         return await self._db.aread(read)
 
@@ -207,7 +210,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
         def roll_back(tx: Transaction) -> None:
             for thread_id in retention.threads_of_runs(tx, runs):
-                if thread := self._archive.find(tx, thread_id):
+                if thread := self.operations.find(tx, thread_id):
                     retention.roll_back(thread, runs)
 
         await self._db.awrite(roll_back)
@@ -225,7 +228,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         def prune(thread_id: str, tx: Transaction) -> None:
             if strategy != "keep_latest":
                 threads.delete(tx, thread_id)
-            elif thread := self._archive.find(tx, thread_id):
+            elif thread := self.operations.find(tx, thread_id):
                 retention.keep_latest(thread)
 
         for thread_id in [checked_thread_id(given) for given in _several(thread_ids, "thread_ids")]:
@@ -279,16 +282,6 @@ class Checkpointer(BaseCheckpointSaver[str]):
         """A version that sorts with the stock savers', so that a thread can move between them."""
         number = int(str(current or 0).partition(".")[0])
         return f"{number + 1:032}.{random.getrandbits(32):08x}"
-
-
-class ServedCheckpointer(Checkpointer):
-    """The saver behind a LangGraph server, whose adapter cannot read transcripts."""
-
-    _inline_transcripts = True
-
-    def _user(self, config: RunnableConfig | None) -> str | None:
-        # Only runs carry this key. Elsewhere the server puts a display name in `user_id`.
-        return user_id_of(config) if "langgraph_auth_user_id" in configurable(config) else None
 
 
 def _several(ids: Iterable[str], name: str) -> Iterable[str]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from agent_memory import AgentMemory, ServiceFactory
+from agent_memory import AgentMemory, ServiceFactory, user_id_of
 
 if TYPE_CHECKING:
+    from langchain_core.runnables import RunnableConfig
+
     from .saver import Checkpointer
 
 
@@ -20,7 +22,17 @@ def get_checkpointer() -> ServiceFactory[Checkpointer]:
 
 
 def _served(memory: AgentMemory) -> Checkpointer:
-    from .saver import Checkpointer, ServedCheckpointer
+    from .inputs import configurable
+    from .saver import Checkpointer
 
-    saver = memory.service(Checkpointer)
-    return ServedCheckpointer(saver._db, saver._settings)
+    class ServedCheckpointer(Checkpointer):
+        """The saver behind a LangGraph server, whose adapter cannot read transcripts."""
+
+        _inline_transcripts = True
+
+        def _user(self, config: RunnableConfig | None) -> str | None:
+            # Only runs carry this key. Elsewhere the server puts a display name in `user_id`.
+            return user_id_of(config) if "langgraph_auth_user_id" in configurable(config) else None
+
+    operations = memory.service(Checkpointer).operations
+    return ServedCheckpointer(operations.db, operations.settings)

@@ -8,11 +8,9 @@ from typing import Any
 from langgraph.checkpoint.base import DeltaChannelHistory, PendingWrite
 
 from ..compact.codec import OpenThread, Outline
+from ..langgraph_private import SIGNALS
 from ..tables import checkpoints, metadata
 from ..tables.checkpoints import CheckpointRow, WriteRow
-
-SIGNALS = ("branch:", "join:", "__")
-"""How LangGraph names the channels that it clears after use, which have no history."""
 
 
 @dataclass(slots=True)

@@ -7,17 +7,17 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from langgraph.checkpoint.base import TranscriptConflictError
-from langgraph.checkpoint.serde.types import (
-    _Transcript,
-    _TranscriptEntry,
-    _TranscriptRef,
-    _TranscriptWrite,
-)
 
 from agent_memory import InvalidInput
 
 from ..compact.codec import Draft, Drafter, OpenThread
 from ..errors import ThreadDamaged
+from ..langgraph_private import (
+    Transcript,
+    TranscriptEntry,
+    TranscriptRef,
+    TranscriptWrite,
+)
 from ..tables import checkpoints
 
 _WHERE = "WHERE thread_id = ? AND checkpoint_ns = ? AND transcript_id = ?"
@@ -30,7 +30,7 @@ class TranscriptIncomplete(ThreadDamaged, ValueError):
 
 
 class Append(NamedTuple):
-    write: _TranscriptWrite
+    write: TranscriptWrite
     entries: Draft
 
 
@@ -43,9 +43,9 @@ def prepare(drafter: Drafter, values: Mapping[str, Any]) -> dict[str, Append]:
     """What each channel that holds a transcript adds to it."""
     appends = {}
     for channel, value in values.items():
-        if isinstance(value, _TranscriptRef):
-            value = _TranscriptWrite(value.transcript_id, value.head, value.head)
-        if isinstance(value, _TranscriptWrite):
+        if isinstance(value, TranscriptRef):
+            value = TranscriptWrite(value.transcript_id, value.head, value.head)
+        if isinstance(value, TranscriptWrite):
             ids = [entry.message_id for entry in value.entries]
             _require(
                 value, all(isinstance(i, str) and i for i in ids), "an entry has no message id"
@@ -55,8 +55,8 @@ def prepare(drafter: Drafter, values: Mapping[str, Any]) -> dict[str, Append]:
     return appends
 
 
-def pointer(write: _TranscriptWrite) -> _TranscriptRef:
-    return _TranscriptRef(write.transcript_id, write.head)
+def pointer(write: TranscriptWrite) -> TranscriptRef:
+    return TranscriptRef(write.transcript_id, write.head)
 
 
 def store(
@@ -91,7 +91,7 @@ def store(
 
 
 def _check(
-    write: _TranscriptWrite, stored: _Stored | None, inherited: dict[str, int], *, versioned: bool
+    write: TranscriptWrite, stored: _Stored | None, inherited: dict[str, int], *, versioned: bool
 ) -> None:
     """`inherited` has the head of each transcript that the parent checkpoint points at."""
     parent, fork_seq = write.parent_transcript_id, write.fork_seq
@@ -117,7 +117,7 @@ def _check(
 
 
 def _check_replay(
-    thread: OpenThread, ns: str, write: _TranscriptWrite, saved: _TranscriptRef | None
+    thread: OpenThread, ns: str, write: TranscriptWrite, saved: TranscriptRef | None
 ) -> None:
     _require(write, saved == pointer(write), "a repeated put must keep its pointer")
     if write.entries:
@@ -126,18 +126,18 @@ def _check_replay(
             raise _conflict(write)
 
 
-def _require(write: _TranscriptWrite, holds: object, otherwise: str) -> None:
+def _require(write: TranscriptWrite, holds: object, otherwise: str) -> None:
     if not holds:
         raise InvalidInput(f"The transcript {write.transcript_id!r} was refused: {otherwise}.")
 
 
-def _conflict(write: _TranscriptWrite) -> TranscriptConflictError:
+def _conflict(write: TranscriptWrite) -> TranscriptConflictError:
     return TranscriptConflictError(
         f"The transcript {write.transcript_id!r} already has other entries after {write.base}."
     )
 
 
-def _pointers(thread: OpenThread, ns: str, id_: str | None) -> dict[str, _TranscriptRef] | None:
+def _pointers(thread: OpenThread, ns: str, id_: str | None) -> dict[str, TranscriptRef] | None:
     row = checkpoints.find(thread.tx, thread.id, ns, id_) if id_ else None
     return thread.outline(row.type, row.checkpoint).pointers() if row else None
 
@@ -151,7 +151,7 @@ def _stored(thread: OpenThread, ns: str, transcript_id: str) -> _Stored | None:
     return None if row is None else _Stored(row[0], (row[1], row[2]))
 
 
-def _lineage(thread: OpenThread, ns: str, ref: _TranscriptRef) -> dict[str, tuple[int, _Stored]]:
+def _lineage(thread: OpenThread, ns: str, ref: TranscriptRef) -> dict[str, tuple[int, _Stored]]:
     """The transcript and then those it forked from, each with the last entry that `ref` takes."""
     lineage: dict[str, tuple[int, _Stored]] = {}
     transcript_id: str | None = ref.transcript_id
@@ -164,8 +164,8 @@ def _lineage(thread: OpenThread, ns: str, ref: _TranscriptRef) -> dict[str, tupl
     return lineage
 
 
-def read(thread: OpenThread, ns: str, ref: _TranscriptRef) -> _Transcript:
-    entries: list[_TranscriptEntry] = []
+def read(thread: OpenThread, ns: str, ref: TranscriptRef) -> Transcript:
+    entries: list[TranscriptEntry] = []
     later = False
     for transcript_id, (head, stored) in reversed(_lineage(thread, ns, ref).items()):
         later = stored.head > max(ref.head, stored.fork[1] or 0)
@@ -176,20 +176,20 @@ def read(thread: OpenThread, ns: str, ref: _TranscriptRef) -> _Transcript:
         ).fetchall()
         for row, append in zip(rows, thread.values([row[1:] for row in rows]), strict=True):
             seqs = range(row[0] + 1, head + 1)
-            entries += map(_TranscriptEntry, seqs, append["ids"], append["values"])
+            entries += map(TranscriptEntry, seqs, append["ids"], append["values"])
     if len(entries) != ref.head:
         raise TranscriptIncomplete(
             f"The thread {thread.id!r} has {len(entries)} of the {ref.head} entries of its "
             f"transcript {ref.transcript_id!r}. Restore a backup, or delete the thread."
         )
-    return _Transcript(ref.transcript_id, entries, later)
+    return Transcript(ref.transcript_id, entries, later)
 
 
 def inlined(thread: OpenThread, ns: str, checkpoint: dict[str, Any]) -> dict[str, Any]:
     """The checkpoint with lists in place of pointers, for readers that have no transcripts."""
     values = {
         channel: [entry.value for entry in read(thread, ns, value).entries]
-        if isinstance(value, _TranscriptRef)
+        if isinstance(value, TranscriptRef)
         else value
         for channel, value in checkpoint["channel_values"].items()
     }
@@ -216,7 +216,7 @@ def drop_unreachable(thread: OpenThread) -> None:
         (ns, ancestor, head)
         for (ns, transcript_id), furthest in pointed.items()
         for ancestor, (head, _) in _lineage(
-            thread, ns, _TranscriptRef(transcript_id, furthest)
+            thread, ns, TranscriptRef(transcript_id, furthest)
         ).items()
     )
     for ns, transcript_id in existing:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef
 from langgraph.constants import START
 
 from agent_memory import Transaction
 
 from ..errors import decoding
+from ..langgraph_private import DeltaSnapshot, TranscriptRef
 from ..tables.threads import ThreadRow
 from .envelope import COMPACT, Envelope, unwrap, wrap
 from .parts import Parts
-from .parts_cache import Cache
+from .parts_cache import PartsCache
 from .serializer import Packer, Piece, Typed
 from .splitter import MAX_STATE_BYTES, Node, Splitter, Tag, join, too_large
 
@@ -84,9 +84,9 @@ class Outline:
     def is_snapshot(self, channel: str) -> bool:
         return bool(self.nodes[channel][0] == Tag.SNAPSHOT)
 
-    def pointers(self) -> dict[str, _TranscriptRef]:
+    def pointers(self) -> dict[str, TranscriptRef]:
         return {
-            channel: _TranscriptRef(*node[1:])
+            channel: TranscriptRef(*node[1:])
             for channel, node in self.nodes.items()
             if node[0] == Tag.POINTER
         }
@@ -95,7 +95,7 @@ class Outline:
 class OpenThread:
     """One thread inside one transaction."""
 
-    def __init__(self, tx: Transaction, row: ThreadRow, packer: Packer, cache: Cache) -> None:
+    def __init__(self, tx: Transaction, row: ThreadRow, packer: Packer, cache: PartsCache) -> None:
         self.tx = tx
         self.id = row.thread_id
         self._serde = packer.serde
@@ -144,9 +144,9 @@ class OpenThread:
 
 def _whole(value: Any) -> Node:
     """A stock row's value as a node."""
-    if isinstance(value, _TranscriptRef):
+    if isinstance(value, TranscriptRef):
         return [Tag.POINTER, *value]
-    if isinstance(value, _DeltaSnapshot):
+    if isinstance(value, DeltaSnapshot):
         return [Tag.SNAPSHOT, [Tag.INLINE, value.value]]
     return [Tag.INLINE, value]
 

@@ -1,8 +1,8 @@
 """The outside of a compact row, which can be read and checked without the serializer."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import ormsgpack
 
@@ -43,17 +43,5 @@ def unwrap(thread_id: str, blob: bytes) -> Envelope:
         return Envelope(*ormsgpack.unpackb(body))
 
 
-def skim(blob: bytes) -> Any:
-    """A stock msgpack row, with `None` in place of every object."""
-    return ormsgpack.unpackb(blob, ext_hook=lambda *_: None, option=ormsgpack.OPT_NON_STR_KEYS)
-
-
 def part_checksum(seq: int, type_: str, value: bytes) -> int:
     return zlib.crc32(value, zlib.crc32(type_.encode(), seq))
-
-
-def batches(items: Sequence[Any], size: int = 500) -> Iterator[tuple[str, Sequence[Any]]]:
-    """Slices small enough for one `IN (...)`, each with its placeholders."""
-    for start in range(0, len(items), size):
-        batch = items[start : start + size]
-        yield ", ".join("?" * len(batch)), batch

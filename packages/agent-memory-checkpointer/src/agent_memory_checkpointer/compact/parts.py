@@ -10,11 +10,12 @@ from typing import Any
 import ormsgpack
 
 from agent_memory import Transaction
+from agent_memory.sql import chunks, marks
 
 from ..errors import damaged, decoding
 from ..tables.threads import ThreadRow, new_revision
-from .envelope import INDEX, Range, batches, part_checksum
-from .parts_cache import Cache
+from .envelope import INDEX, Range, part_checksum
+from .parts_cache import PartsCache
 from .serializer import Packer, Piece, image_of, messages_of, thaws_as_loaded
 
 _FANOUT = 16
@@ -24,7 +25,9 @@ _FANOUT = 16
 class Parts:
     """The parts of one thread, for the length of one transaction."""
 
-    def __init__(self, tx: Transaction, thread: ThreadRow, packer: Packer, cache: Cache) -> None:
+    def __init__(
+        self, tx: Transaction, thread: ThreadRow, packer: Packer, cache: PartsCache
+    ) -> None:
         self._tx = tx
         self._thread = thread
         self._id = thread.thread_id
@@ -70,12 +73,12 @@ class Parts:
         digests = {piece: self._digest(piece) for piece in pieces}
         seq_by_digest: dict[bytes, int] = {}
         if len(self._known.seq_of) < self._thread.last_part:  # Else the cache has them all.
-            for marks, batch in batches(list(digests.values())):
+            for some in chunks(digests.values()):
                 seq_by_digest.update(
                     self._tx.execute(
                         "SELECT digest, seq FROM checkpoint_parts"
-                        f" WHERE thread_id = ? AND digest IN ({marks})",
-                        (self._id, *batch),
+                        f" WHERE thread_id = ? AND digest IN ({marks(some)})",
+                        (self._id, *some),
                     )
                 )
         rows, seq = [], self._thread.last_part
@@ -158,11 +161,11 @@ class Parts:
     def _load(self, seqs: Iterable[int]) -> None:
         if not (missing := set(seqs).difference(self._known.piece_at)):
             return
-        for marks, batch in batches(sorted(missing)):
+        for some in chunks(sorted(missing)):
             rows = self._tx.execute(
                 "SELECT seq, digest, checksum, type, value FROM checkpoint_parts"
-                f" WHERE thread_id = ? AND seq IN ({marks})",
-                (self._id, *batch),
+                f" WHERE thread_id = ? AND seq IN ({marks(some)})",
+                (self._id, *some),
             ).fetchall()
             with decoding(self._id):
                 for seq, digest, checksum, type_, value in rows:

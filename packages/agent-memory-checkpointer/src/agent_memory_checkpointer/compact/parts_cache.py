@@ -1,9 +1,10 @@
 """What this process remembers of the parts of recent threads. It holds only immutable bytes."""
 
-import os
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Sequence
+
+from agent_memory import after_fork
 
 from ..tables.threads import ThreadRow
 from .serializer import Packer, Piece
@@ -13,7 +14,7 @@ _ENTRY_BYTES = 250
 """What Python needs for one entry, beside its bytes."""
 
 
-class Known:
+class ThreadCache:
     """Facts about one thread's parts, true at each of `revisions`.
 
     A write that adds parts appends its revision before it commits. If it is rolled back, or if
@@ -53,31 +54,26 @@ class Known:
         self.piece_at[seq] = piece
 
 
-class Cache:
+class PartsCache:
     """The threads last used, within a number of bytes."""
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
-        self._reset()
+        self.after_fork()
+        after_fork(self)
 
-    def _reset(self) -> None:
-        self._pid = os.getpid()
+    def after_fork(self) -> None:
         self._lock = threading.Lock()
-        self._threads: OrderedDict[str, Known] = OrderedDict()
+        self._threads: OrderedDict[str, ThreadCache] = OrderedDict()
         self._size = 0
 
-    def _locked(self) -> threading.Lock:
-        if self._pid != os.getpid():  # A thread of the parent may have held the lock at the fork.
-            self._reset()
-        return self._lock
-
-    def peek(self, thread_id: str) -> Known | None:
+    def peek(self, thread_id: str) -> ThreadCache | None:
         """What was last known, unvalidated: good only for its owner, and for guesses."""
         return self._threads.get(thread_id)
 
-    def known(self, thread: ThreadRow, packer: Packer, *, writing: bool) -> Known:
+    def known(self, thread: ThreadRow, packer: Packer, *, writing: bool) -> ThreadCache:
         """The facts that hold in a transaction that sees this row."""
-        with self._locked():
+        with self._lock:
             known = self._threads.get(thread.thread_id)
             # A reader a few commits behind asks only for parts that it can see, so later facts do
             # it no harm. A writer would cite them.
@@ -90,13 +86,13 @@ class Cache:
                 known.owner = thread.user_id or known.owner
                 return known
             self._drop(thread.thread_id)
-            known = self._threads[thread.thread_id] = Known(thread, packer)
+            known = self._threads[thread.thread_id] = ThreadCache(thread, packer)
             self._evict()
             return known
 
-    def charge(self, thread_id: str, known: Known) -> None:
+    def charge(self, thread_id: str, known: ThreadCache) -> None:
         """Account for what `known` has learnt."""
-        with self._locked():
+        with self._lock:
             if self._threads.get(thread_id) is known:
                 size = known.size
                 self._size += size - known.charged
@@ -106,7 +102,7 @@ class Cache:
                 self._evict()
 
     def forget(self, thread_id: str) -> None:
-        with self._locked():
+        with self._lock:
             self._drop(thread_id)
 
     def _drop(self, thread_id: str) -> None:

@@ -11,11 +11,11 @@ from operator import itemgetter
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from langgraph.checkpoint.serde.types import _DeltaSnapshot, _TranscriptRef
 from langgraph.types import Overwrite, Send
 
 from agent_memory import LimitExceeded
 
+from ..langgraph_private import DeltaSnapshot, TranscriptRef
 from .serializer import Packer, Piece, have_images
 
 MAX_STATE_BYTES = 256 * 2**20
@@ -66,9 +66,9 @@ class Splitter:
             return self._list(value)
         if cls is dict and value and all(type(key) is str for key in value):
             return self._dict(value, keys, states)
-        if cls is _DeltaSnapshot:
+        if cls is DeltaSnapshot:
             return [Tag.SNAPSHOT.value, self.split(value.value, keys - 1)]
-        if cls is _TranscriptRef:
+        if cls is TranscriptRef:
             return [Tag.POINTER.value, *value]
         if cls is Overwrite:
             return [Tag.OVERWRITE.value, self.split(value.value, keys - 1)]
@@ -166,9 +166,9 @@ def join(node: Node, group: Callable[[int], list[Any]]) -> Any:
         case [Tag.TABLE, keys, values]:
             return dict(zip(join(keys, group), join(values, group), strict=True))
         case [Tag.SNAPSHOT, inner]:
-            return _DeltaSnapshot(join(inner, group))
+            return DeltaSnapshot(join(inner, group))
         case [Tag.POINTER, transcript_id, head]:
-            return _TranscriptRef(transcript_id, head)
+            return TranscriptRef(transcript_id, head)
         case [Tag.SEND, name, inner]:
             return Send(name, join(inner, group))
         case [Tag.OVERWRITE, inner]:

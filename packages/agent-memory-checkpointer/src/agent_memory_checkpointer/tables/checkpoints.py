@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agent_memory import Transaction
+import ormsgpack
 
-from ..compact.envelope import batches
+from agent_memory import Transaction
+from agent_memory.sql import chunks, for_rows, marks
+
 from ..errors import damaged
 from . import metadata
 
@@ -44,6 +46,11 @@ _SELECT = f"SELECT {CHECKPOINT_COLUMNS} FROM checkpoints WHERE thread_id = ? AND
 _VISIBLE = f"(metadata IS NULL OR substr(metadata, 1, {len(metadata.RETIRED_PREFIX)}) <> ?)"
 
 
+def skim(blob: bytes) -> Any:
+    """A stock msgpack row, with `None` in place of every object."""
+    return ormsgpack.unpackb(blob, ext_hook=lambda *_: None, option=ormsgpack.OPT_NON_STR_KEYS)
+
+
 def find(
     tx: Transaction, thread_id: str, ns: str, checkpoint_id: str | None
 ) -> CheckpointRow | None:
@@ -62,10 +69,10 @@ def find(
 def find_many(tx: Transaction, thread_id: str, ns: str, ids: Sequence[str]) -> list[CheckpointRow]:
     return [
         CheckpointRow(*row)
-        for marks, batch in batches(ids)
+        for some in chunks(ids)
         for row in tx.execute(
-            f"{_SELECT} AND checkpoint_id IN ({marks}) ORDER BY checkpoint_id DESC",
-            (thread_id, ns, *batch),
+            f"{_SELECT} AND checkpoint_id IN ({marks(some)}) ORDER BY checkpoint_id DESC",
+            (thread_id, ns, *some),
         )
     ]
 
@@ -120,18 +127,16 @@ def put(tx: Transaction, thread_id: str, row: CheckpointRow) -> None:
 
 def put_writes(tx: Transaction, thread_id: str, rows: Sequence[WriteRow]) -> None:
     """A task's first result stands. Its errors, interrupts and resumes (`idx` < 0) are replaced."""
-    unique: dict[tuple[Any, ...], WriteRow] = {}
-    for row in rows:
-        unique[row[:5]] = row
-    for _, batch in batches(list(unique.values()), 100):
-        tx.execute(
-            f"INSERT INTO writes (thread_id, {WRITE_COLUMNS})"
-            f" VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?, ?, ?)'] * len(batch))}"
-            " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx) DO UPDATE SET"
-            " task_path = excluded.task_path, channel = excluded.channel, type = excluded.type,"
-            " value = excluded.value WHERE excluded.idx < 0",
-            [cell for row in batch for cell in (thread_id, *row)],
-        )
+    unique = {row[:5]: (thread_id, *row) for row in rows}
+    for_rows(
+        tx,
+        f"INSERT INTO writes (thread_id, {WRITE_COLUMNS}) VALUES {{}}"
+        " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx) DO UPDATE SET"
+        " task_path = excluded.task_path, channel = excluded.channel, type = excluded.type,"
+        " value = excluded.value WHERE excluded.idx < 0",
+        "(?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        unique.values(),
+    )
 
 
 def writes_of(
@@ -139,13 +144,13 @@ def writes_of(
 ) -> dict[str, list[WriteRow]]:
     """The writes of each checkpoint, to the given channels or all, in the order they applied."""
     names = list(channels)
-    only = f" AND channel IN ({', '.join('?' * len(names))})" if names else ""
+    only = f" AND channel IN ({marks(names)})" if names else ""
     found = defaultdict(list)
-    for marks, batch in batches(ids):
+    for some in chunks(ids):
         rows = tx.execute(
             f"SELECT {WRITE_COLUMNS} FROM writes WHERE thread_id = ? AND checkpoint_ns = ?"
-            f" AND checkpoint_id IN ({marks}){only}",
-            (thread_id, ns, *batch, *names),
+            f" AND checkpoint_id IN ({marks(some)}){only}",
+            (thread_id, ns, *some, *names),
         )
         for row in sorted(map(WriteRow._make, rows), key=lambda row: row[:5]):
             found[row.checkpoint_id].append(row)

@@ -17,7 +17,7 @@ from ..errors import ThreadBusy
 LEASE_SECONDS = 25.0
 RENEWALS_PER_LEASE = 5
 
-log = get_logger("agent_memory_checkpointer")
+log = get_logger("agent_memory.checkpointer")
 
 
 class Holds:

@@ -1,7 +1,6 @@
 """The row that each thread has: its owner, its times, and the state of its parts."""
 
 import contextlib
-import os
 import random
 import time
 from collections.abc import Iterable, Iterator
@@ -9,11 +8,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from agent_memory import InvalidInput, Transaction, user_id_of
+from agent_memory import InvalidInput, Transaction, after_fork, user_id_of
 
-from ..compact.envelope import skim
 from ..errors import ThreadDamaged
-from . import metadata
+from . import checkpoints, metadata
 
 CONTENT_TABLES = (
     "checkpoint_parts",
@@ -23,10 +21,15 @@ CONTENT_TABLES = (
     "checkpoint_runs",
 )
 
-# Not the shared generator, which programs seed, nor the system's, which lets go of the GIL.
-_random = random.Random()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_random.seed)
+
+class _Revisions(random.Random):
+    """Not the shared generator, which programs seed, nor the system's, which lets go of the GIL."""
+
+    def after_fork(self) -> None:
+        self.seed()
+
+
+after_fork(_revisions := _Revisions())
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +69,7 @@ _TOUCH = f"UPDATE checkpoint_threads SET updated_at = ? WHERE thread_id = ? RETU
 
 
 def new_revision() -> int:
-    return _random.getrandbits(63)
+    return _revisions.getrandbits(63)
 
 
 def select(tx: Transaction, clause: str, params: Iterable[Any] = ()) -> list[ThreadRow]:
@@ -220,5 +223,5 @@ def written_at(tx: Transaction, thread_id: str, order: str) -> float | None:
     ).fetchone()
     if row is not None and row[0] == "msgpack":
         with contextlib.suppress(LookupError, TypeError, ValueError):
-            return datetime.fromisoformat(skim(row[1])["ts"]).timestamp()
+            return datetime.fromisoformat(checkpoints.skim(row[1])["ts"]).timestamp()
     return None

@@ -1,6 +1,5 @@
 """Moving between the stock saver's rows and compact ones: in place, from a file and to a file."""
 
-import dataclasses
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -12,14 +11,15 @@ from typing import Any, cast
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from agent_memory import InvalidInput, StorageError, Transaction
+from agent_memory.sql import chunks, marks
 
 from ..channels import transcripts
 from ..checks import CITING
 from ..compact.codec import Draft, OpenThread
-from ..compact.envelope import COMPACT, batches
-from ..compact.serializer import Packer, Typed
+from ..compact.envelope import COMPACT
+from ..compact.serializer import Typed
 from ..errors import ThreadDamaged, Unserializable, not_yours
-from ..operations import Archive
+from ..operations import Operations
 from ..tables import checkpoints, metadata, threads
 from ..tables.checkpoints import CHECKPOINT_COLUMNS, WRITE_COLUMNS, CheckpointRow, WriteRow
 from .raw_serde import verbatim
@@ -32,28 +32,28 @@ _KEYS = {
 }
 
 
-class Mover:
+class Converter:
     """Converts rows as bytes, so it needs none of the application's classes."""
 
-    def __init__(self, archive: Archive) -> None:
-        self._native = archive
-        self._archive = dataclasses.replace(archive, packer=Packer(verbatim(archive.packer.serde)))
-        self._db = archive.db
+    def __init__(self, operations: Operations) -> None:
+        self._native = operations
+        self._operations = operations.with_serde(verbatim(operations.packer.serde))
+        self._db = operations.db
 
     def compact(self, thread_id: str) -> int:
         """Rewrite a thread's stock rows in short transactions. Returns how many changed."""
         return sum(
             self._db.write(partial(self._compact, thread_id, table, batch))
             for table, keys in self._db.read(partial(_stock_keys, thread_id)).items()
-            for _, batch in batches(keys, _ROWS_PER_TRANSACTION)
+            for batch in chunks(keys, _ROWS_PER_TRANSACTION)
         )
 
     def _compact(self, thread_id: str, table: str, keys: Sequence[Any], tx: Transaction) -> int:
         if not (listed := threads.select(tx, "WHERE thread_id = ?", (thread_id,))):
             return 0
-        thread = self._archive.open(tx, listed[0])
-        column, marks = CITING[table], ", ".join("?" * len(keys[0]))
-        where = f"WHERE thread_id = ? AND ({_KEYS[table]}) = ({marks})"
+        thread = self._operations.open(tx, listed[0])
+        column = CITING[table]
+        where = f"WHERE thread_id = ? AND ({_KEYS[table]}) = ({marks(keys[0])})"
         changed = 0
         for key in keys:
             at = (thread_id, *key)
@@ -69,7 +69,7 @@ class Mover:
 
     def _draft(self, typed: Typed, *, is_checkpoint: bool) -> Draft | None:
         """The row in our format, or `None` if it cannot be converted without loss."""
-        packer, drafter = self._archive.packer, self._archive.drafter
+        packer, drafter = self._operations.packer, self._operations.drafter
         with suppress(Exception):  # Whatever the serializer makes of it, the row can stay as it is.
             value = packer.serde.loads_typed(typed)
             if packer.unseal(*packer.dump(value)) == packer.unseal(*typed):
@@ -102,7 +102,7 @@ class Mover:
                 user_id=theirs.user_id, updated_at=max(ours.updated_at, theirs.updated_at)
             )
         )
-        thread = self._archive.open(tx, threads.insert(tx, merged))
+        thread = self._operations.open(tx, threads.insert(tx, merged))
 
         def converted(typed: Typed, *, is_checkpoint: bool) -> Typed:
             if typed[0] == COMPACT:
@@ -133,7 +133,7 @@ class Mover:
     def export_thread(self, target: sqlite3.Connection, thread_id: str) -> int:
         """Write a thread as stock rows, from one snapshot. Returns how many checkpoints."""
         try:
-            return self._db.read(partial(_export, self._archive, target, thread_id))
+            return self._db.read(partial(_export, self._operations, target, thread_id))
         except (ThreadDamaged, Unserializable):  # A state that needs pickle needs its classes too.
             return self._db.read(partial(_export, self._native, target, thread_id))
 
@@ -162,10 +162,12 @@ def _writes(
     return map(WriteRow._make, db.execute(sql, (thread_id,)))
 
 
-def _export(archive: Archive, target: sqlite3.Connection, thread_id: str, tx: Transaction) -> int:
+def _export(
+    operations: Operations, target: sqlite3.Connection, thread_id: str, tx: Transaction
+) -> int:
     if (row := threads.find(tx, thread_id)) is None:
         return 0
-    thread, dump = archive.open(tx, row), archive.packer.dump
+    thread, dump = operations.open(tx, row), operations.packer.dump
     with target:
         count = target.executemany(
             f"INSERT OR REPLACE INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS})"

@@ -15,7 +15,7 @@ from .. import checks
 from ..errors import ThreadDamaged, not_yours
 from ..tables import metadata, threads
 from ..tables.threads import ThreadRow
-from .raw_serde import readable_state
+from .readable_state import readable_state
 
 _Columns = dict[str, type | UnionType]
 
