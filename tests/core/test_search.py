@@ -113,20 +113,20 @@ def test_a_failing_embedder_leaves_words_and_logs_no_text(open_memory, embed):
 
 
 @pytest.mark.parametrize("earlier", [None, failing, by_topic_reversed])
-def test_reindex_mends_vectors_that_are_missing_or_another_models(open_memory, cli, site, earlier):
+def test_reindex_mends_vectors_that_are_missing_or_another_models(
+    open_memory, cli, monkeypatch, earlier
+):
     old = open_memory(enabled_plugins=[], embed=earlier).db
     for n in range(150):
         put(old, "ada", n, "an espresso" if n == 140 else "a railway")
     db = open_memory(enabled_plugins=[], embed=by_topic).db
     assert found(db, "ada", "coffee") == found(db, "ada", "狗") == []
-    env = {
-        "AGENT_MEMORY_EMBED": "tests.core.test_search:by_topic",
-        "AGENT_MEMORY_ENABLED_PLUGINS": "[]",
-    }
-    assert "150 documents have no vector" in cli("doctor", env=env).stdout
-    assert "Reindexed 150 of 150" in cli("reindex", env=env).stdout
+    monkeypatch.setenv("AGENT_MEMORY_EMBED", "tests.core.test_search:by_topic")
+    monkeypatch.setenv("AGENT_MEMORY_ENABLED_PLUGINS", "[]")
+    assert "150 documents have no vector" in cli("doctor").stdout
+    assert "Reindexed 150 of 150" in cli("reindex").stdout
     assert found(db, "ada", "coffee") == [140]
-    assert "Reindexed 0 of 150" in cli("reindex", env=env).stdout
+    assert "Reindexed 0 of 150" in cli("reindex").stdout
 
 
 def test_a_changed_embedder_is_logged(open_memory):

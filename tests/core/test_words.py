@@ -36,6 +36,14 @@ def found(db, bodies, question):
         ("don’t", "don't"),
         ("user_id", "user-id"),
         ("ｶﾞｽ", "ガス"),
+        ("Казань", "Казани"),
+        ("красивый", "красивая"),
+        ("ёлка", "елки"),
+        ("ΑΘΗΝΑ", "Αθήνας"),
+        ("الكتاب", "كِتَاب"),
+        ("किताब", "किताबें"),
+        ("Երևան", "Երևանում"),
+        ("புத்தகம்", "புத்தகங்கள்"),
     ],
 )
 def test_spellings_of_one_word_give_the_same_terms(one, other):
@@ -48,6 +56,17 @@ def test_spellings_of_one_word_give_the_same_terms(one, other):
 )
 def test_other_words_share_no_term(one, other):
     assert set(terms(one)).isdisjoint(terms(other))
+
+
+def test_terms_that_were_stored_before_their_stemmer_came_are_made_again(db):
+    corpus_of(db, ["Я живу в Казани", "Красивый город"])
+    old = [("я живу в казани", "0"), ("красивыи город", "1")]
+    db.write(lambda tx: tx.executemany("UPDATE search_documents SET terms = ? WHERE id = ?", old))
+    db.catalog.forget()
+    index = db.index("i")
+    for question, id_ in {"Казань": 0, "Казани": 0, "красивая": 1}.items():
+        query = index.prepare(question, query=True)
+        assert db.read(lambda tx, query=query: index.search(tx, "s", query)) == [(id_, 1.0)]
 
 
 def test_unspaced_text_gives_characters_and_pairs_beside_words():

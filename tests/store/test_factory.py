@@ -1,7 +1,5 @@
 import json
-import threading
 from functools import partial
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
@@ -9,7 +7,7 @@ from langchain.embeddings import init_embeddings
 
 from agent_memory import ConfigError
 from agent_memory_store import Store, get_store
-from tests.store.embedders import by_topic
+from tests.support.embeddings_server import embeddings_server
 from tests.support.langgraph_dev import langgraph_dev
 from tests.support.programs import ROOT
 
@@ -58,31 +56,24 @@ async def test_the_index_block_gives_the_embedder_and_the_fields(block, embed):
 
 
 @pytest.fixture
-def provider():
-    """An embeddings service on loopback, in OpenAI's wire format, that has one model."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            data = [{"embedding": vector} for vector in by_topic(request["input"])]
-            self.send_response(200 if request["model"] == "topics" else 404)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps({"data": data}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/v1"
-        server.shutdown()
-
-
-async def test_the_index_block_takes_a_providers_model(block, provider, monkeypatch):
-    # Otherwise the client downloads a tokenizer, to send tokens in place of text.
-    monkeypatch.setattr(
-        "langchain.embeddings.init_embeddings",
-        partial(init_embeddings, base_url=provider, api_key="-", check_embedding_ctx_length=False),
-    )
+def provider(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with embeddings_server() as url:
+        # Otherwise the client downloads a tokenizer, to send tokens in place of text.
+        options = {"base_url": url, "api_key": "-", "check_embedding_ctx_length": False}
+        monkeypatch.setattr(
+            "langchain.embeddings.init_embeddings", partial(init_embeddings, **options)
+        )
+        yield
+
+
+def test_the_setting_embed_takes_a_providers_model(open_memory, provider):
+    store = open_memory(embed="openai:topics").store
+    store.put(NOTES, "a", {"text": "puppy"})
+    assert len(store.search(NOTES, query="dog")) == 1
+
+
+async def test_the_index_block_takes_a_providers_model(block, provider):
     block(index={"embed": "openai:topics"})
     async with get_store() as store:
         await store.aput(NOTES, "a", {"text": "puppy"})

@@ -33,7 +33,13 @@ def _group(name: str, filters: Any) -> Predicate:
 
 def _field(name: str, wanted: Any) -> Predicate:
     test = _condition(wanted)
-    return lambda value: test(value.get(name))
+    return lambda value: test(value[name] if name in value else _at(value, name.split(".")))
+
+
+def _at(value: Any, path: list[str]) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def _condition(wanted: Any) -> Predicate:

@@ -47,6 +47,17 @@ class StorePlugin(MemoryPlugin):
         return Store(db, self._index, settings, ownership.settle(db, self._index, settings))
 
     @hookimpl
+    def memory_embedder(self, name: str) -> object:
+        from langchain.embeddings import init_embeddings
+
+        try:
+            return init_embeddings(name) if ":" in name else None
+        except ValueError as error:
+            if "is not supported" in str(error):
+                return None  # Another plugin may know this provider.
+            raise
+
+    @hookimpl
     def memory_health(self, tx: Transaction) -> dict[str, int]:
         now = clock.now()
         return {"records_count": items.count(tx, now), "cached_results_count": cache.count(tx, now)}

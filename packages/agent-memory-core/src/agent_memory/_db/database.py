@@ -25,7 +25,7 @@ from .events import Event
 from .news import News
 
 if TYPE_CHECKING:
-    from .._search.embedder import Embedder
+    from .._search.options import SearchOptions
 
 T = TypeVar("T")
 
@@ -48,11 +48,14 @@ class Database:
     """Runs functions in transactions, from any thread and any event loop."""
 
     def __init__(
-        self, engine: Engine, embedder: Embedder | None = None, listeners: Listeners | None = None
+        self,
+        engine: Engine,
+        search: SearchOptions | None = None,
+        listeners: Listeners | None = None,
     ) -> None:
         self._listeners = listeners
         self._engine = engine
-        self._catalog = Catalog(embedder)
+        self._catalog = Catalog(search)
         self._closed = threading.Event()  # Shared with the views.
         self._gate: Callable[[], None] = lambda: None
 

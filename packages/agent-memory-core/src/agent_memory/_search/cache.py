@@ -30,11 +30,8 @@ T = TypeVar("T")
 
 
 class Catalog:
-    def __init__(self, options: SearchOptions | Embedder | None) -> None:
-        if not isinstance(options, SearchOptions):
-            embedder, options = options, SearchOptions()
-            options.embedder = embedder
-        self._options = options
+    def __init__(self, options: SearchOptions | None) -> None:
+        self._options = options = options or SearchOptions()
         self._embedders: dict[str | None, Embedder | None] = {None: options.embedder}
         self.after_fork()
         after_fork(self)
@@ -66,6 +63,8 @@ class Catalog:
     def forget(self) -> None:
         """Drop all that was made from users' text. A load under way keeps nothing either."""
         self._corpora = _Corpora(self._options.cache_bytes)
+        for embedder in filter(None, list(self._embedders.values())):
+            embedder.forget()
 
 
 class _Corpora:

@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 
 from ..engine import Transaction
 from ..sql import chunks, for_rows, marks
+from . import terms
 from .text import Text
 
 DocumentId = str | int
 
-_ROW = "id, id_is_integer, version, terms, attributes, embedder, vector"
+_ROW = "id, id_is_integer, version, terms, body, attributes, embedder, vector"
 
 
 class Document(NamedTuple):
@@ -64,7 +65,7 @@ def put(tx: Transaction, index: str, documents: Sequence[Document]) -> None:
         (scope, str(id_)): (
             *(index, scope, str(id_), int(isinstance(id_, int)), user_id),
             None if attributes is None else json.dumps(attributes, ensure_ascii=False),
-            *(text.embedder, text.vector, " ".join(text.terms), text.text, index, scope),
+            *(text.embedder, text.vector, terms.stored(text.terms), text.text, index, scope),
         )
         for scope, id_, text, user_id, attributes in documents
     }
@@ -159,9 +160,13 @@ def fetch(tx: Transaction, index: str, scope: str, wanted: Iterable[str]) -> Ite
         yield from itertools.starmap(_row, found)
 
 
-def _row(id_: str, is_integer: int, number: int, terms: str, attributes: Any, *vector: Any) -> Row:
+def _row(
+    id_: str, is_integer: int, number: int, held: str, body: str, attributes: Any, *vector: Any
+) -> Row:
     attributes = attributes and json.loads(attributes)
-    return Row(int(id_) if is_integer else id_, number, terms.split(), attributes, *vector)
+    return Row(
+        int(id_) if is_integer else id_, number, terms.loaded(held, body), attributes, *vector
+    )
 
 
 def size(tx: Transaction, index: str, scope: str) -> int:

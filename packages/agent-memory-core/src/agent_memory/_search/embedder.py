@@ -1,19 +1,17 @@
-"""Every kind of `embed` setting as one interface, with a fingerprint that tells models apart."""
+"""An embedder as search uses it: in batches, each text once, and known by a fingerprint."""
 
-import asyncio
-import inspect
-import pkgutil
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
-from .._errors import ConfigError, reason
-from .._extras import install_command
-from .._twins import offload
+from cachetools import TTLCache
 
-LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+from .._concurrency import after_fork
+from .._twins import offload
+from ..sql import chunks
+from .calls import Caller
+from .sources import Method, Source
 
 _LONGEST_INPUT = 6_000
 """Characters of a text that are embedded: providers refuse more than a few thousand tokens."""
@@ -25,48 +23,94 @@ _PROBE = (
 _BITS = 128
 _NOISE_BITS = 4
 
+_TEXTS_PER_TIMEOUT = 32
+"""A call with more texts than this gets that much more time."""
+
+_SAME = 0.9999
+"""A service's answers differ by rounding from call to call."""
+
+_RECENT_TEXTS = 512
+_RECENT_SECONDS = 300
+
 
 class Embedder:
-    def __init__(self, source: Any) -> None:
-        self._source = source
+    def __init__(self, source: Source, batch_size: int, timeout: float) -> None:
+        self._source, self._batch_size, self._timeout = source, batch_size, timeout
+        self._caller = Caller()
         self._fingerprint: bytes | None = None
+        self._probe = b""
+        self._symmetric = True if source.query is None else None
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        self._lock = threading.Lock()
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop the recent texts and their vectors. A call under way keeps none either."""
+        self._recent: TTLCache[tuple[str, bool], bytes] = TTLCache(_RECENT_TEXTS, _RECENT_SECONDS)
 
     async def embed(self, texts: Sequence[str], *, query: bool) -> tuple[list[bytes], bytes]:
         """Unit vectors, and the fingerprint of the model that made them."""
-        vectors = await self._vectors([text[:_LONGEST_INPUT] for text in texts], query)
-        if self._fingerprint and int.from_bytes(self._fingerprint[:4]) * 4 != len(vectors[0]):
-            self._fingerprint = None  # The model behind a service has changed.
+        recent, texts = self._recent, [text[:_LONGEST_INPUT] for text in texts]
+        with self._lock:
+            vectors = {text: vector for text in texts if (vector := recent.get((text, query)))}
+            others = {text: vector for text in texts if (vector := recent.get((text, not query)))}
+        if others.keys() - vectors.keys() and await self._is_symmetric():
+            vectors |= others
+        method, size = self._source.documents, self._batch_size
+        if query and self._source.query:
+            method, size = self._source.query, 1
+        for batch in chunks([text for text in dict.fromkeys(texts) if text not in vectors], size):
+            made = await self._vectors(method, batch)
+            if self._fingerprint and not _fits(self._fingerprint, made[0]):
+                self._fingerprint = None  # The model behind a service has changed.
+                self.forget()
+            vectors.update(zip(batch, made, strict=True))
+            with self._lock:
+                recent.update({(text, query): vectors[text] for text in batch})
         fingerprint = await self.fingerprint()
-        if int.from_bytes(fingerprint[:4]) * 4 != len(vectors[0]):
+        if not all(_fits(fingerprint, vector) for vector in vectors.values()):
+            self.forget()
             raise ValueError("The embedder must return vectors of one size.")
-        return vectors, fingerprint
+        return [vectors[text] for text in texts], fingerprint
 
     async def fingerprint(self) -> bytes:
         """What the model makes of a fixed text. A name would miss a model swapped behind it."""
         if self._fingerprint is None:
-            (probe,) = await self._vectors([_PROBE], query=False)
-            self._fingerprint = await offload(lambda: _signs(probe))
+            method = self._source.probe or self._source.documents
+            (self._probe,) = await self._vectors(method, [_PROBE])
+            self._fingerprint = await offload(partial(_signs, self._probe))
         return self._fingerprint
 
-    async def _vectors(self, texts: list[str], query: bool) -> list[bytes]:
-        source = self._source
-        if not hasattr(source, "embed_documents"):
-            if inspect.iscoroutinefunction(source):
-                rows = await offload(lambda: asyncio.run(source(texts)), twin=lambda: source(texts))
-            else:
-                rows = await offload(lambda: source(texts))
-        elif query:
-            rows = [await _method(source, "embed_query", text) for text in texts]
-        else:
-            rows = await _method(source, "embed_documents", texts)
-        return await offload(lambda: _unit_vectors(rows, len(texts)))
+    async def _is_symmetric(self) -> bool:
+        """Whether a text gets the same vector as a query and as a document, as with most models."""
+        if self._symmetric is None and (query := self._source.query):
+            await self.fingerprint()
+            (asked,) = await self._vectors(query, [_PROBE])
+            (stated,) = (
+                await self._vectors(self._source.documents, [_PROBE])
+                if self._source.probe
+                else [self._probe]
+            )
+            self._symmetric = _likeness(asked, stated) > _SAME
+        return bool(self._symmetric)
+
+    async def _vectors(self, method: Method, texts: list[str]) -> list[bytes]:
+        seconds = self._timeout * max(len(texts) / _TEXTS_PER_TIMEOUT, 1)
+        rows = await self._caller.call(method, texts, None if self._source.local else seconds)
+        return await offload(partial(_unit_vectors, rows, len(texts)))
 
 
-async def _method(source: object, name: str, argument: object) -> Any:
-    twin = getattr(source, f"a{name}", None)
-    return await offload(
-        partial(getattr(source, name), argument), twin=twin and partial(twin, argument)
-    )
+def _fits(fingerprint: bytes, vector: bytes) -> bool:
+    return int.from_bytes(fingerprint[:4]) * 4 == len(vector)
+
+
+def _likeness(one: bytes, other: bytes) -> float:
+    import numpy as np
+
+    return float(np.frombuffer(one, "<f4") @ np.frombuffer(other, "<f4"))
 
 
 def _unit_vectors(rows: Any, count: int) -> list[bytes]:
@@ -96,46 +140,7 @@ def same_model(one: bytes | None, other: bytes | None) -> bool:
     return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count() <= _NOISE_BITS
 
 
-def embedder_for(setting: object) -> Embedder | None:
-    if setting is None:
-        return None
-    source = _named(setting) if isinstance(setting, str) else setting
-    if isinstance(source, type) or not (hasattr(source, "embed_documents") or callable(source)):
-        raise ConfigError(
-            "Invalid setting embed: give a LangChain Embeddings object, a function from texts to "
-            f'vectors, "module:attr" or "local", not a {type(source).__name__}.'
-        )
-    return Embedder(source)
+def embedder_for(setting: object) -> Any:
+    from .options import SearchOptions
 
-
-def _named(name: str) -> object:
-    module, colon, attribute = name.partition(":")
-    if module == "local":
-        return _local(attribute or LOCAL_MODEL)
-    if not colon:
-        raise ConfigError(f'Invalid setting embed: {name!r} is neither "local" nor "module:attr".')
-    try:
-        return pkgutil.resolve_name(name)
-    except Exception as error:
-        raise ConfigError(
-            f"Invalid setting embed: cannot import {name}. {reason(error)}"
-        ) from error
-
-
-def _local(name: str) -> Callable[[list[str]], Any]:
-    """A sentence-transformers model, loaded on first use, since that takes seconds."""
-    if find_spec("sentence_transformers") is None:
-        raise ConfigError(f'embed="local" needs sentence-transformers. {install_command("embed")}')
-    model: Any = None
-    lock = threading.Lock()  # Its tokenizer cannot be shared between threads.
-
-    def embed(texts: list[str]) -> Any:
-        nonlocal model
-        with lock:
-            if model is None:
-                from sentence_transformers import SentenceTransformer
-
-                model = SentenceTransformer(name)
-            return model.encode(texts, show_progress_bar=False)
-
-    return embed
+    return SearchOptions(setting)

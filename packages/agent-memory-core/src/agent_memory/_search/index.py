@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._twins import blocking
 from ..engine import Transaction
 from ..limits import checked_id
-from . import documents
+from . import documents, queries
 from .documents import Document, DocumentId
 from .reindex import Transactions, reindex
 from .text import Text, prepare
@@ -120,6 +120,7 @@ class Index:
 
     def corpus(self, tx: Transaction, scope: str) -> Corpus:
         """The scope's documents as arrays, for use with `agent_memory.search`."""
+        queries.require(self._catalog.embedder(self._name))
         return self._catalog.corpus(tx, self._name, scope)
 
 

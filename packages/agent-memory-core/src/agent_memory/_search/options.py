@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from .embedder import Embedder, embedder_for
+from .embedder import Embedder
+from .sources import source_of
 
 
 class SearchOptions:
@@ -22,4 +23,6 @@ class SearchOptions:
         self.embedder = self.embedder_for(embed)
 
     def embedder_for(self, setting: object) -> Embedder | None:
-        return embedder_for(setting)
+        if setting is None:
+            return None
+        return Embedder(source_of(setting, self._find), self._batch_size, self._timeout)

@@ -7,16 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from .._errors import AgentMemoryError, reason
-from .._logging import get_logger
 from ..engine import Transaction
-from . import documents
+from . import documents, terms
 from .embedder import Embedder, same_model
-from .text import Text, prepare, with_vectors
+from .text import Text, advice, log_failure, prepare, with_vectors
 
 if TYPE_CHECKING:
     from .cache import Catalog
-
-log = get_logger("agent_memory")
 
 _PAGE = 128
 
@@ -35,6 +32,11 @@ class Transactions(Protocol):
 class EmbedderFailed(AgentMemoryError):
     """The embedder raised while documents were reindexed."""
 
+    def __init__(self, error: Exception, texts: int) -> None:
+        parts = ["The embedder failed:", reason(error), advice(error, texts)]
+        super().__init__(f"{' '.join(parts).strip()} What is done is kept; mend it and run again.")
+        self.texts = texts
+
 
 class _Stored(NamedTuple):
     index_name: str
@@ -51,8 +53,7 @@ async def reindex(db: Transactions, catalog: Catalog, where: Mapping[str, str]) 
         if catalog.embeds():
             await mend(db, catalog, where, lambda _: None)
     except EmbedderFailed as error:
-        cause = type(error.__cause__).__name__
-        log.warning("embedder_failed", error=cause, mend="agent-memory reindex")
+        log_failure(error.__cause__ or error, error.texts)
 
 
 async def mend(
@@ -90,16 +91,14 @@ async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tup
         stale = {
             row: text
             for row, text in zip(rows, texts, strict=True)
-            if row.terms != " ".join(text.terms)
+            if row.terms != terms.stored(text.terms)
             or (current and text and not same_model(row.embedder, current))
         }
         texts = list(stale.values())
         if embedder:
             texts = await with_vectors(embedder, texts, query=False)
     except Exception as error:
-        raise EmbedderFailed(
-            f"The embedder failed: {reason(error)} What is done is kept; mend it and run again."
-        ) from error
+        raise EmbedderFailed(error, len(texts)) from error
     return list(zip(stale, texts, strict=True))
 
 
@@ -109,7 +108,7 @@ def _rewrite(tx: Transaction, index: str, fresh: list[tuple[_Stored, Text]]) -> 
     for row, text in fresh:
         if tx.execute(f"SELECT 1 FROM search_documents WHERE {same}", row[:4]).fetchone():
             documents.advance(tx, index, [row.scope])
-            values: tuple[Any, ...] = (" ".join(text.terms), text.embedder, text.vector)
+            values: tuple[Any, ...] = (terms.stored(text.terms), text.embedder, text.vector)
             tx.execute(
                 "UPDATE search_documents SET terms = ?, embedder = COALESCE(?, embedder),"
                 " vector = COALESCE(?, vector), version ="

@@ -92,14 +92,13 @@ def _as_one_word(found: Matches, wanted: Sequence[str]) -> Matches:
 def cosine(corpus: Corpus, query: Text) -> Scores:
     """The likeness in meaning; 0 for a document with no vector, or with another model's."""
     scores = np.zeros(len(corpus))
-    if query.vector is not None:
-        vector = np.frombuffer(query.vector, "<f4")
-        for embedder, places, matrix in corpus.vectors():
-            if same_model(embedder, query.embedder):
-                # Row by row: in one product, the rounding would depend on a row's neighbours.
-                scores[places] = (matrix[:, None, :] @ vector)[:, 0]
-            else:
-                _warn_of_change(embedder, query.embedder)
+    vectors = {each.embedder: each.vector for each in (query, *query.others) if each.vector}
+    for embedder, places, matrix in corpus.vectors() if vectors else ():
+        if alike := [vector for model, vector in vectors.items() if same_model(embedder, model)]:
+            # Row by row: in one product, the rounding would depend on a row's neighbours.
+            scores[places] = (matrix[:, None, :] @ np.frombuffer(alike[0], "<f4"))[:, 0]
+        else:
+            _warn_of_change(embedder, query.embedder)
     return scores
 
 

@@ -15,9 +15,16 @@ _WORD = "[cf](?:\\+\\+|#)|{letter}+(?:'t(?![a-z]))?"
 _TOKEN = re.compile(f"([{_UNSPACED}]+)|({_WORD.format(letter=_LETTER)})")
 _PLAIN_WORD = re.compile(_WORD.format(letter="[a-z0-9]"))
 _SIGNS_AS_SPACES = "".join(each if each.isalnum() else " " for each in map(chr, range(128)))
-_ACCENT = re.compile("[\u0300-\u036f]")
+# Latin and Greek accents, and Arabic's optional vowels. The stemmer needs the mark of a Russian й.
+_ACCENT = re.compile("[\u0300-\u036f\u0640\u064b-\u0652\u0670](?<!\u0438\u0306)")
 _LONGEST_WORD = 64
 _MOST_STEMS = 50_000
+
+# The scripts that give a language away. Any other word is taken for English.
+_LANGUAGE = re.compile(
+    "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])|(?P<armenian>[\u0530-\u058f])"
+    "|(?P<arabic>[\u0600-\u06ff])|(?P<hindi>[\u0900-\u097f])|(?P<tamil>[\u0b80-\u0bff])"
+)
 
 # A stemmer only strips endings. Forms that are also other words (left, saw, rose) are not here.
 _FORMS = """
@@ -47,9 +54,10 @@ class _Stems(dict[str, str]):
             return self[word[:_LONGEST_WORD]]
         if len(self) >= _MOST_STEMS:
             self.clear()
+        language = found.lastgroup if (found := _LANGUAGE.match(word)) else "english"
         # A stemmer keeps state, so threads cannot share one. It is cheap to make.
-        stem: str = Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(word, word))
-        self[word] = stem
+        stem: str = Stemmer.Stemmer(language, 0).stemWord(_IRREGULAR.get(word, word)) or word
+        self[word] = stem = stem.replace("\u0439", "\u0438")
         return stem
 
 
@@ -75,6 +83,23 @@ def terms(text: str) -> list[str]:
             found += run
             found += map(operator.add, run, run[1:])
     return found
+
+
+def stored(found: Sequence[str]) -> str:
+    """Terms as a table holds them. A space in front says that `_LANGUAGE`'s stemmers were used."""
+    text = " ".join(found)
+    return " " + text if _has_other_language(text) else text
+
+
+def loaded(held: str, text: str) -> list[str]:
+    """The terms that `stored` made of `text`, or new ones if those are missing or out of date."""
+    if not held or (held[0] != " " and _has_other_language(held)):
+        return terms(text)
+    return held.split()
+
+
+def _has_other_language(text: str) -> bool:
+    return not text.isascii() and _LANGUAGE.search(text) is not None
 
 
 _PARTICLES = frozenset("的了我你您她它们吗呢吧啊呀么这哪什")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from .._logging import get_logger
@@ -31,12 +31,18 @@ class Text:
     """Of unit length, as little-endian float32."""
     embedder: bytes | None = None
     """The fingerprint of what made the vector."""
+    others: tuple[Text, ...] = field(default=(), repr=False)
+    """The same query from other embedders, for indexes that have their own."""
 
     def __str__(self) -> str:
         return self.text
 
     def __bool__(self) -> bool:
         return bool(self.text.strip())
+
+    def prefixed(self, words: str) -> Text:
+        """With `words`, such as a speaker's name, in front. The vector stays as it is."""
+        return replace(self, text=words + self.text, terms=[*terms(words), *self.terms])
 
 
 async def prepare(embedder: Embedder | None, texts: Sequence[str], *, query: bool) -> list[Text]:
@@ -51,9 +57,21 @@ async def prepare(embedder: Embedder | None, texts: Sequence[str], *, query: boo
     try:
         return prepared if embedder is None else await with_vectors(embedder, prepared, query=query)
     except Exception as error:
-        # Its message may quote the text, so only its type is logged.
-        log.warning("embedder_failed", error=type(error).__name__, mend="agent-memory reindex")
+        log_failure(error, len(texts))
         return prepared
+
+
+def advice(error: BaseException, texts: int) -> str:
+    """Which setting may mend a failure to embed that many texts."""
+    if isinstance(error, TimeoutError):
+        return "If it is only slow, raise the setting embed_timeout."
+    return "If it takes fewer texts in a call, lower the setting embed_batch_size." * (texts > 1)
+
+
+def log_failure(error: BaseException, texts: int) -> None:
+    # Its message may quote the text, so only its type is logged.
+    hint = {"hint": found} if (found := advice(error, texts)) else {}
+    log.warning("embedder_failed", error=type(error).__name__, mend="agent-memory reindex", **hint)
 
 
 async def with_vectors(embedder: Embedder, texts: list[Text], *, query: bool) -> list[Text]:
