@@ -1,28 +1,27 @@
-"""Bringing a backup back, without the users who were erased since it was made."""
+"""Bringing a backup back, without the users and threads that were erased since it was made."""
 
 import contextlib
-import os
 import sqlite3
 import time
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Set
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
 from .._config import MemoryPluginConfig
-from .._db import users
+from .._db import erased_threads, users
 from .._errors import ConfigError, ErasePending, InvalidInput, StorageError
 from .._plugins.registry import Registry
 from .._plugins.table_owners import reach
 from .._search import documents
 from .._sqlite import open_file
-from .._sqlite.engine import scratch_beside
-from .._sqlite.errors import explaining, primary_code
+from .._sqlite.errors import WrongKey, explaining, primary_code
+from .._sqlite.file import File
+from .._sqlite.rekey import export
 from ..engine import Transaction
+from ..limits import MAX_ID_BYTES
 from ..sql import columns, quoted
 from .erase import erase_rows, erasers, finish_scrub, request_scrub
-
-Erasures = dict[bytes, tuple[float, str | None]]
 
 
 @dataclass(frozen=True)
@@ -36,34 +35,42 @@ class Restored:
             [
                 f"Erasures applied again: {self.erased_again}."
                 if self.erasures_known
-                else "The record of erasures was lost with the database: erase again whoever was "
-                "erased after this backup.",
+                else "The record of erasures was lost with the database: erase again the users and "
+                "threads that were erased after this backup.",
                 *([f"The damaged file is now {self.damaged_file}."] if self.damaged_file else []),
             ]
         )
+
+
+@dataclass(frozen=True)
+class _Erasures:
+    """A database's record of what was erased, and when. It knows ids only by their hashes."""
+
+    users: dict[bytes, tuple[float, str | None]] = field(default_factory=dict)
+    threads: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
 
 
 def restore_backup(config: MemoryPluginConfig, backup: Path, skip: Collection[str]) -> Restored:
     """Mend a private copy first, so that the erased never return to the live file, even briefly."""
     if "://" in config.db_path:
         raise ConfigError("restore works on a file. Restore a server with pg_restore.")
-    live = Path(config.db_path).expanduser().resolve()
-    if live == backup.resolve():
+    live = File(Path(config.db_path).expanduser().resolve(), config.key())
+    if live.path == backup.resolve():
         raise InvalidInput(f"{backup} is the database itself. Name a backup of it.")
     known, damaged = _survey(live)
-    with explaining(live), scratch_beside(live) as scratch:
+    with explaining(live.path), live.scratch() as scratch:
         _copy_checked(backup, scratch)
-        with contextlib.closing(_opened(config, scratch)) as registry:
-            erased = _erase_again(registry, known or {}, skip)
-        aside = _set_aside(live) if damaged else None
-        with contextlib.closing(open_file(live)) as engine:
+        with contextlib.closing(_opened(config, scratch.path)) as registry:
+            erased = _erase_again(registry, known or _Erasures(), skip)
+        aside = _set_aside(live.path) if damaged else None
+        with contextlib.closing(open_file(live.path, live.key)) as engine:
 
             def unchanged() -> None:
-                if known is not None and not damaged and engine.read(users.erasures) != known:
-                    raise StorageError("A user was erased meanwhile. Run the restore again.")
+                if known is not None and not damaged and engine.read(_erasures) != known:
+                    raise StorageError("Something was erased meanwhile. Run the restore again.")
 
             engine.overwrite_from(scratch, unchanged)
-    with contextlib.closing(_opened(config, live)) as registry:
+    with contextlib.closing(_opened(config, live.path)) as registry:
         if obstacle := finish_scrub(registry.db):
             raise ErasePending(f"The backup is restored, but not yet scrubbed. {obstacle} Sweep.")
     return Restored(erased, known is not None, aside)
@@ -75,61 +82,111 @@ def _opened(config: MemoryPluginConfig, path: Path) -> Registry:
     return registry
 
 
-@contextlib.contextmanager
-def _existing(path: Path) -> Iterator[sqlite3.Connection]:
-    mode = "rw" if os.access(path, os.W_OK) else "ro"
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", 30, uri=True)
-    with contextlib.closing(connection):
-        yield connection
-
-
-def _survey(live: Path) -> tuple[Erasures | None, bool]:
+def _survey(live: File) -> tuple[_Erasures | None, bool]:
     """What can still be read of the erasures, and whether the file is too damaged to write to."""
     known = None
-    if not live.exists():
+    if not live.path.exists():
         return known, False
-    with explaining(live), _existing(live) as connection:
+    with explaining(live.path):
         try:
-            if "memory_users" in _tables(connection):
-                known = users.erasures(cast(Transaction, connection))
-            return known, connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]
+            with live.opened() as connection:
+                known = _erasures(cast(Transaction, connection))
+                return known, connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]
         except sqlite3.DatabaseError as error:
             if primary_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise
             return known, True
 
 
-def _tables(connection: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+def _tables(tx: Transaction) -> set[str]:
+    return {name for (name,) in tx.execute("SELECT name FROM sqlite_master")}
 
 
-def _copy_checked(backup: Path, scratch: Path) -> None:
-    with explaining(backup), _existing(backup) as source, _existing(scratch) as copy:
-        if "memory_migrations" not in _tables(source):
-            raise InvalidInput(f"{backup} is not a backup of an agent memory. Nothing was changed.")
-        source.backup(copy)
-        if copy.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
-            raise StorageError(f"{backup} is corrupt. Nothing was changed; try an older backup.")
+def _erasures(tx: Transaction) -> _Erasures | None:
+    tables = _tables(tx)
+    if "memory_users" not in tables:
+        return None
+    if "memory_erased_threads" not in tables:  # An older release wrote it.
+        return _Erasures(users.erasures(tx))
+    rows = tx.execute("SELECT thread_digest, user_digest, erased_at FROM memory_erased_threads")
+    return _Erasures(users.erasures(tx), {(thread, user): at for thread, user, at in rows})
 
 
-def _erase_again(registry: Registry, known: Erasures, skip: Collection[str]) -> int:
+def _copy_checked(backup: Path, scratch: File) -> None:
+    with explaining(backup):
+        file = File(backup.resolve(), scratch.key)
+        # One from before the database had a key is encrypted on its way in.
+        encrypt = file.key is not None and file.is_clear()
+        with _readable(File(file.path) if encrypt else file, cipher=encrypt) as source:
+            if "memory_migrations" not in _tables(cast(Transaction, source)):
+                raise InvalidInput(
+                    f"{backup} is not a backup of an agent memory. Nothing was changed."
+                )
+            if source.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+                raise StorageError(
+                    f"{backup} is corrupt. Nothing was changed; try an older backup."
+                )
+            if encrypt:
+                export(source, scratch)
+            else:
+                with scratch.opened() as copy:
+                    source.backup(copy)
+
+
+@contextlib.contextmanager
+def _readable(backup: File, *, cipher: bool) -> Iterator[sqlite3.Connection]:
+    try:
+        with backup.opened(cipher=cipher) as connection:
+            yield connection
+    except WrongKey:
+        raise WrongKey(
+            f"{backup.path} is encrypted, and encryption_key does not open it. Nothing was "
+            "changed. If it has an earlier key, give it the database's key first, with "
+            "`agent-memory --db FILE rekey`."
+        ) from None
+
+
+def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) -> int:
     reach(registry, "memory_migrations")  # Migrates, and refuses the backup of a newer release.
-    in_backup = registry.db.read(users.erasures)
-    since = {
-        key for key, (at, _) in known.items() if key not in in_backup or in_backup[key][0] < at
+    # What the backup has on record was erased before it was made. Data under such an id is new.
+    before = registry.db.read(_erasures) or _Erasures()
+    user_keys = {
+        key
+        for key, (at, _) in known.users.items()
+        if key not in before.users or before.users[key][0] < at
     }
-    plugins = erasers(registry, skip) if since else []
+    threads = {key: at for key, at in known.threads.items() if before.threads.get(key, 0) < at}
+    plugins = erasers(registry, skip) if user_keys else []
+    thread_plugins = reach(registry, "memory_erase_thread", skip).plugins if threads else []
 
     def erase(tx: Transaction) -> int:
-        returning = [user for user in _users(registry, tx) if users.digest(user) in since]
-        for user_id in returning:
-            erase_rows(registry, plugins, tx, user_id)
-        for key, (at, readmitted) in known.items():
+        user_ids = {users.digest(user_id): user_id for user_id in _users(registry, tx)}
+        thread_ids = _thread_ids(registry, tx, {thread for thread, _ in threads})
+        whose = {erased_threads.ANYONE: None, **user_ids}
+        returning = [
+            (thread_ids[t], whose[u]) for t, u in threads if t in thread_ids and u in whose
+        ]
+        for thread_id, user_id in returning:
+            for plugin in thread_plugins:
+                registry.call(
+                    plugin, "memory_erase_thread", tx=tx, thread_id=thread_id, user_id=user_id
+                )
+            request_scrub(tx)
+        for key in (returning_users := user_keys.intersection(user_ids)):
+            erase_rows(registry, plugins, tx, user_ids[key])
+        for key, (at, readmitted) in known.users.items():
             users.record_erasure(tx, key, at)
             if readmitted is not None:
                 users.readmit(tx, readmitted)
+        # Last, since the erasure of a user drops the record of their threads.
+        tx.executemany(
+            "INSERT INTO memory_erased_threads (thread_digest, user_digest, erased_at)"
+            " VALUES (?, ?, ?) ON CONFLICT (thread_digest, user_digest)"
+            " DO UPDATE SET erased_at = MAX(erased_at, excluded.erased_at)",
+            [(*key, at) for key, at in known.threads.items()],
+        )
         documents.start_new_epoch(tx)
-        return len(returning)
+        return len(returning) + len(returning_users)
 
     erased = registry.db.write(erase)
     if obstacle := finish_scrub(registry.db):
@@ -148,6 +205,27 @@ def _users(registry: Registry, tx: Transaction) -> set[str]:
         for (user_id,) in tx.execute(f"SELECT DISTINCT user_id FROM {quoted(table)}")
         if user_id is not None
     }
+
+
+def _thread_ids(registry: Registry, tx: Transaction, digests: Set[bytes]) -> dict[bytes, str]:
+    """The ids that these hashes stand for. Threads have no roster, and each plugin has its own
+    name for their column, so every short text is tried until all are found.
+    """
+    found: dict[bytes, str] = {}
+    for table in registry.db.tables(tx):
+        for column in map(quoted, columns(tx, table)):
+            if len(found) == len(digests):
+                return found
+            values = tx.execute(
+                f"SELECT CAST({column} AS BLOB) FROM {quoted(table)}"
+                f" WHERE typeof({column}) = 'text' AND length({column}) <= {MAX_ID_BYTES}"
+            )
+            for (value,) in values:
+                if (
+                    key := erased_threads.digest(text := value.decode(errors="replace"))
+                ) in digests:
+                    found[key] = text
+    return found
 
 
 def _set_aside(live: Path) -> Path:

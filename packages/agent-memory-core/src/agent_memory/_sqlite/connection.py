@@ -1,35 +1,36 @@
 """One SQLite connection, and the transactions that functions get on it."""
 
+import contextlib
 import random
 import sqlite3
 import time
 import weakref
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from .._errors import InvalidInput, StorageError
 from ..engine import Transaction
 from .errors import primary_code
+from .file import LOCK_TIMEOUT, File
+from .wal import Wal, side_files, status
 
 T = TypeVar("T")
 
-LOCK_TIMEOUT = 30.0
-"""Seconds to wait for another process's lock."""
-
 _TIMEOUT_PER_BYTE = 60 / 2**30
-"""A scrub holds the lock for some 10 s per GB, and writers must outwait it."""
+"""While a large write is synced to the disk, nothing shows that it goes on."""
 
 
 class Connection:
     """A connection on which only its owner, never a caller's function, begins and commits."""
 
-    def __init__(self, path: Path, *, writable: bool) -> None:
-        self._path = path
+    wal: Wal
+    """Only a writable connection has it."""
+
+    def __init__(self, file: File, check: Callable[[], None], *, writable: bool) -> None:
+        """`check` raises if the path no longer leads to the file that the pool began with."""
+        self._path = file.path
         self._writable = writable
-        self.raw = sqlite3.connect(
-            f"{path.as_uri()}?mode=rw",
-            uri=True,
+        self.raw = file.connect(
             # The writer polls for itself: SQLite's growing pauses let busy processes starve it.
             timeout=0 if writable else LOCK_TIMEOUT,
             isolation_level=None,
@@ -45,16 +46,19 @@ class Connection:
             )
         )
         try:
-            self._configure()
+            check()
+            self._configure(check)
         except BaseException:
             self.raw.close()
             raise
 
-    def _configure(self) -> None:
+    def _configure(self, check: Callable[[], None]) -> None:
         if not self._writable:
             self.raw.execute("PRAGMA query_only = ON")
             return
-        if self.insist("PRAGMA page_count") == [(0,)]:
+        empty = self.insist("PRAGMA page_count") == [(0,)]
+        check()  # That read may have waited for `rekey`, which then replaced the file.
+        if empty:
             self.insist("PRAGMA auto_vacuum = INCREMENTAL")
         for pragma in (
             "journal_mode = WAL",
@@ -65,24 +69,94 @@ class Connection:
             "temp_store = MEMORY",
             "cache_size = -16000",
             "journal_size_limit = 8388608",
+            "schema_version",  # A read, which creates the WAL.
         ):
             self.insist(f"PRAGMA {pragma}")
+        self.wal = Wal(self._path)
+
+    def close(self) -> None:
+        if self._writable:
+            self.wal.close()
+        self.raw.close()
+
+    def abandon(self) -> None:
+        """Close a writable connection whose file has gone from its path.
+
+        SQLite would leave the WAL there, and later apply it to whichever file has that name.
+        """
+        with contextlib.suppress(sqlite3.Error, OSError):
+            ours = self.wal.size() is not None
+            if ours or not self.wal.path.exists():
+                with contextlib.suppress(sqlite3.Error):
+                    self.truncate_wal(1)  # A file that was only moved gets its last writes.
+            if ours:
+                for path in side_files(self._path):
+                    path.unlink()
+        self.close()
+
+    @contextlib.contextmanager
+    def turn(self) -> Iterator[None]:
+        """Every write and checkpoint happens inside one. `wal.py` says why."""
+        try:
+            self._patiently(self.wal.lock)
+            yield
+        finally:
+            self.wal.unlock()
 
     def insist(self, sql: str) -> list[Any]:
         """Run a statement, waiting while another process holds the lock that it needs."""
-        deadline = None
+        return self._patiently(lambda: self.raw.execute(sql).fetchall())
+
+    def _patiently(self, attempt: Callable[[], T]) -> T:
+        """Try until the lock is free, or its holder has changed nothing for a long time."""
+        seen, deadline = None, 0.0
         while True:
             try:
-                return self.raw.execute(sql).fetchall()
+                return attempt()
             except sqlite3.OperationalError as error:
                 if primary_code(error) != sqlite3.SQLITE_BUSY:
                     raise
-                deadline = deadline or (
-                    time.monotonic() + LOCK_TIMEOUT + self._path.stat().st_size * _TIMEOUT_PER_BYTE
-                )
-                if time.monotonic() > deadline:
+                files = list(filter(None, map(status, (self._path, side_files(self._path)[0]))))
+                if seen != (changed := [file.st_mtime_ns for file in files]):
+                    size = max((file.st_size for file in files), default=0)
+                    seen = changed
+                    deadline = time.monotonic() + LOCK_TIMEOUT + size * _TIMEOUT_PER_BYTE
+                elif time.monotonic() > deadline:
                     raise
                 time.sleep(random.uniform(0.0005, 0.004))
+
+    def truncate_wal(self, patience: float) -> bool:
+        """Fold the WAL into the file and empty it. False if readers blocked that for too long."""
+        self.raw.execute("PRAGMA busy_timeout = 200")
+        try:
+            while True:
+                with self.turn():
+                    began = time.monotonic()
+                    # A blocked checkpoint raises nothing: it says so only in its result row.
+                    if not self.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                        return True
+                time.sleep(0.005)
+                if (patience := patience - (time.monotonic() - began)) < 0:
+                    return False
+        finally:
+            self.raw.execute("PRAGMA busy_timeout = 0")
+
+    def vacuum(self) -> None:
+        """Write the whole file anew. Other writers wait for as long as that takes."""
+
+        def attempt() -> None:
+            # For minutes, it may write to nothing but its temporary file.
+            with self.wal.heartbeat():
+                self.raw.execute("VACUUM")
+
+        with self.turn():
+            self.insist("PRAGMA auto_vacuum = INCREMENTAL")
+            # VACUUM builds a whole second copy, which may not fit in memory. It has the file's key.
+            self.raw.execute("PRAGMA temp_store = FILE")
+            try:
+                self._patiently(attempt)
+            finally:
+                self.raw.execute("PRAGMA temp_store = MEMORY")
 
     # The comments keep these apart, in the statement cache, from a caller's own "COMMIT":
     # the authorizer sees a statement only when it is first prepared.

@@ -7,11 +7,10 @@ import os
 import shlex
 import sqlite3
 import stat
-import tempfile
 import threading
 import time
 import weakref
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,55 +18,75 @@ from .._concurrency import after_fork
 from .._errors import StorageError
 from ..engine import Engine, Transaction
 from .errors import explaining
+from .file import File, sqlcipher
 from .jobs import Job
 from .pool import Pool
 from .reader import Reader
-from .writer import Writer, truncate_wal
+from .sizes import table_sizes
+from .wal import TAKES_TURNS, has_reset_bug, side_files
+from .writer import Writer
 
 T = TypeVar("T")
 
 _SCRUB_PATIENCE = 5.0
 _RECLAIM_PAGES = 1024
 _INCREMENTAL = 2
+_STREAMED_ROWS = 64
 
-_engines: "weakref.WeakValueDictionary[tuple[Path, int], SqliteEngine]" = (
-    weakref.WeakValueDictionary()
-)
+_engines: "weakref.WeakValueDictionary[Path, SqliteEngine]" = weakref.WeakValueDictionary()
 _opening = threading.Lock()
 
 
-def open_file(location: str | os.PathLike[str]) -> "SqliteEngine":
+def open_file(location: str | os.PathLike[str], key: str | None = None) -> "SqliteEngine":
     """The engine of a file, which is created if need be. Close it once for each call.
 
     All who open one file in a process share its engine, and so its writer and its commits.
     """
-    path = Path(location).expanduser().resolve()
-    with _opening, explaining(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # Never open a file that exists: closing it would drop this process's locks on it.
-        with contextlib.suppress(FileExistsError):
-            path.touch(0o600, exist_ok=False)
-        key = (path, _checked(path).st_ino)
-        engine = _engines.get(key)
-        if engine is None or not engine.users:
-            engine = _engines[key] = SqliteEngine(path)
+    file = File(Path(location).expanduser().resolve(), key)
+    if key is not None:
+        sqlcipher()  # Without it, fail before a file is made.
+    with _opening, explaining(file.path):
+        if not is_open(file.path):
+            _create(file.path)
+            engine = _engines[file.path] = SqliteEngine(file)
+        elif (engine := _engines[file.path]).file != file:
+            # Not by trying it: the other driver would drop this one's locks as it closed.
+            raise file.wrong_key(encrypted=engine.file.key is not None)
         engine.users += 1
         return engine
 
 
-def _checked(path: Path) -> os.stat_result:
+def is_open(path: Path) -> bool:
+    """Whether this process has an engine for the file that is now at `path`."""
+    engine = _engines.get(path)
+    if engine is None or not engine.users:
+        return False
+    engine.pool.notice_loss()
+    return engine.pool.in_place()
+
+
+def _create(path: Path) -> None:
+    """Make sure that there is a file, and that it may be a database."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # In this order, since those of a database that exists appear only after it.
+    if any(side.exists() for side in side_files(path)) and not path.exists():
+        for side in side_files(path):  # Of a deleted file, which a process may still have open.
+            side.unlink(missing_ok=True)
+    # Never open a file that exists: closing it would drop this process's locks on it.
+    with contextlib.suppress(FileExistsError):
+        path.touch(0o600, exist_ok=False)
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise StorageError(f"Cannot use {path}: it is a folder or a device. Name a file.")
     if status.st_size == 1:  # SQLite takes a file of one byte for empty, and would overwrite it.
         raise StorageError(f"Cannot use {path}: file is not a database. Choose another path.")
-    return status
 
 
 @atexit.register
 def _finish_deferred_writes() -> None:
     for engine in list(_engines.values()):
         engine.flush()
+        engine.pool.notice_loss()
 
 
 class _Forks:
@@ -98,15 +117,16 @@ after_fork(_forks := _Forks())
 class SqliteEngine(Engine):
     dialect = "sqlite"
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, file: File) -> None:
         super().__init__()
-        self.path = path
+        self.file = file
+        self.path = path = file.path
         self.location = str(path)
         self.users = 0
-        self.pool = Pool(path)
+        self.pool = Pool(file)
         self.writer = Writer(path, self.pool)
         self._reader = Reader(path, self.pool, self.reading)
-        with self.writer.alone():
+        with file.checking_key(), self.writer.alone():
             pass  # Opening the writer turns on WAL, or finds that this is no database.
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
@@ -141,7 +161,12 @@ class SqliteEngine(Engine):
     async def aconnect(self) -> AsyncIterator[Any]:
         import aiosqlite
 
-        async with aiosqlite.connect(f"{self.path.as_uri()}?mode=ro", uri=True) as connection:
+        def connect() -> sqlite3.Connection:
+            with explaining(self.path):
+                self.pool.check()
+                return self.file.connect("ro")
+
+        async with aiosqlite.Connection(connect, _STREAMED_ROWS) as connection:
             yield connection
 
     def tables(self, tx: Transaction) -> list[str]:
@@ -149,17 +174,7 @@ class SqliteEngine(Engine):
         return [name for (name,) in rows if not name.startswith("sqlite_")]
 
     def sizes(self) -> dict[str, int]:
-        def measure(tx: Transaction) -> dict[str, int]:
-            if ("ENABLE_DBSTAT_VTAB",) not in tx.execute("PRAGMA compile_options").fetchall():
-                return {}
-            return dict(
-                tx.execute(
-                    "SELECT tbl_name, SUM(pgsize) FROM dbstat JOIN sqlite_master USING (name)"
-                    " GROUP BY tbl_name"
-                )
-            )
-
-        return self.read(measure)
+        return self.read(lambda tx: table_sizes(tx, self.tables(tx)))
 
     def problems(self) -> list[str]:
         damage = self.read(lambda tx: tx.execute("PRAGMA integrity_check(5)").fetchall())
@@ -172,29 +187,36 @@ class SqliteEngine(Engine):
     def exposures(self) -> list[str]:
         leftovers = self.path.parent.glob(f".{glob.escape(self.path.name)}.*")
         return [
-            f"A restore that was cut short left a copy of the data. Delete {folder}"
+            f"A restore or rekey that was cut short left a copy of the data. Delete {folder}"
             for folder in leftovers
             if folder.is_dir()
         ] + [
             f"Anyone on this machine may open {file.name}. Run: chmod 600 {shlex.quote(str(file))}"
-            for file in (Path(f"{self.path}{suffix}") for suffix in ("", "-wal", "-shm"))
+            for file in (self.path, *side_files(self.path))
             if os.name == "posix" and file.exists() and file.stat().st_mode & stat.S_IRWXO
         ]
+
+    def reset_bug(self) -> tuple[bool, str]:
+        """Whether the data is safe from SQLite's WAL-reset bug, and what to know about that."""
+        (version,) = self.read(lambda tx: tx.execute("SELECT sqlite_version()").fetchone())
+        if not has_reset_bug(version):
+            return True, ""
+        avoided = (
+            "We avoid it, but let no other program write" if TAKES_TURNS else "Let one process use"
+        )
+        return TAKES_TURNS, (
+            f"SQLite {version} has the WAL-reset bug, which can lose writes. {avoided} this file, "
+            "or use a Python with SQLite 3.51.3 or later."
+        )
 
     def scrub(self) -> bool:
         self._rebuild()
         with explaining(self.path), self.writer.alone() as connection:
-            return truncate_wal(connection, _SCRUB_PATIENCE)
+            return connection.truncate_wal(_SCRUB_PATIENCE)
 
     def _rebuild(self) -> None:
         with explaining(self.path), self.writer.alone() as connection:
-            # VACUUM builds a whole second copy, which may not fit in memory.
-            connection.insist("PRAGMA temp_store = FILE")
-            try:
-                connection.insist("PRAGMA auto_vacuum = INCREMENTAL")
-                connection.insist("VACUUM")
-            finally:
-                connection.insist("PRAGMA temp_store = MEMORY")
+            connection.vacuum()
 
     def reclaim(self) -> None:
         def pages(tx: Transaction) -> list[int]:
@@ -214,14 +236,14 @@ class SqliteEngine(Engine):
         elif free * 10 > total:
             self._rebuild()  # Once, for a file that another program began: it is incremental after.
         with explaining(self.path), self.writer.alone() as connection:
-            truncate_wal(connection, 0)
+            connection.truncate_wal(0)
 
     def backup(self, path: Path) -> None:
         path = path.expanduser().resolve()
         if path.exists():
             raise StorageError(f"{path} already exists. Choose another name, or delete it first.")
-        with explaining(path), scratch_beside(path) as partial:
-            with contextlib.closing(sqlite3.connect(partial)) as target:
+        with explaining(path), File(path, self.file.key).scratch() as partial:
+            with partial.opened() as target:
                 source = self.pool.take(writable=False)
                 try:
                     source.raw.backup(target)
@@ -229,17 +251,18 @@ class SqliteEngine(Engine):
                     self.pool.give_back(source, writable=False)
                 # In WAL mode, it could not be opened in a read-only folder.
                 target.execute("PRAGMA journal_mode = DELETE")
-            partial.replace(path)
+            partial.path.replace(path)
 
-    def overwrite_from(self, source: Path, check: Callable[[], None]) -> None:
+    def overwrite_from(self, source: File, check: Callable[[], None]) -> None:
         """Replace all data with that of `source`, in one transaction that other processes see.
 
         `check` runs while no one else can write, and may raise to leave the data as it was.
         """
         with (
             explaining(self.path),
-            contextlib.closing(sqlite3.connect(source)) as origin,
+            source.opened() as origin,
             self.writer.alone() as connection,
+            connection.turn(),
         ):
 
             def after_step(status: int, remaining: int, total: int) -> None:
@@ -256,13 +279,3 @@ class SqliteEngine(Engine):
             if not self.users:
                 self.pool.pause()
                 self.pool.resume()
-
-
-@contextlib.contextmanager
-def scratch_beside(path: Path) -> Iterator[Path]:
-    """An empty private file on the same file system as `path`, removed afterwards."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-        scratch = Path(folder, path.name)
-        scratch.touch(0o600)
-        yield scratch

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .._errors import LimitExceeded, StorageError
+from .._errors import ConfigError, LimitExceeded, StorageError
 
 _WRITABLE = "Check that this user may write the file and its folder."
 _LOCKED = "Another program holds it locked; end its transaction and try again."
@@ -21,10 +21,26 @@ _ADVICE = {
 }
 
 
-def primary_code(error: BaseException) -> int:
+class WrongKey(ConfigError, StorageError):
+    """The setting `encryption_key` does not fit the file, which is not damaged for that."""
+
+
+def coded(code: int, message: str) -> sqlite3.OperationalError:
+    """An error as SQLite would raise it."""
+    error = sqlite3.OperationalError(message)
+    error.sqlite_errorcode = code
+    return error
+
+
+def primary_code(error: BaseException | None) -> int:
     """SQLite's result code without its extension, or 0 for any other error."""
     code: int = getattr(error, "sqlite_errorcode", 0)
     return code & 0xFF
+
+
+def is_trouble(error: BaseException | None) -> bool:
+    """Whether a connection that raised this should not be used again."""
+    return isinstance(error, sqlite3.OperationalError) or primary_code(error) in _ADVICE
 
 
 def explained(error: BaseException, path: object) -> BaseException:
@@ -39,6 +55,10 @@ def explained(error: BaseException, path: object) -> BaseException:
     return trouble
 
 
+def unusable(error: OSError, path: object) -> StorageError:
+    return StorageError(f"Cannot use {path}: {error.strerror}. {_WRITABLE}")
+
+
 @contextmanager
 def explaining(path: object) -> Iterator[None]:
     """Raise `StorageError` for trouble with the file at `path`."""
@@ -47,4 +67,4 @@ def explaining(path: object) -> Iterator[None]:
     except sqlite3.Error as error:
         raise explained(error, path)  # noqa: B904 - the cause is set, unless it is the error itself
     except OSError as error:
-        raise StorageError(f"Cannot use {path}: {error.strerror}. {_WRITABLE}") from error
+        raise unusable(error, path) from error

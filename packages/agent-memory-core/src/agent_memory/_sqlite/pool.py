@@ -1,9 +1,14 @@
 """The connections of one file in one process: one that writes, and any number that read."""
 
+import contextlib
+import os
 import threading
-from pathlib import Path
 
-from .connection import LOCK_TIMEOUT, Connection
+from .._errors import StorageError
+from .connection import Connection
+from .errors import unusable
+from .file import LOCK_TIMEOUT, File
+from .wal import status
 
 _IDLE_READERS = 8
 
@@ -15,8 +20,11 @@ class Pool:
     on connections of its own. The parent could then delete the WAL while the child writes to it.
     """
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self._path = os.fspath(file.path)
+        self._inode: int | None = None
+        self._lost = False
         self._idle: dict[bool, list[Connection]] = {True: [], False: []}
         self.after_fork()
 
@@ -25,8 +33,51 @@ class Pool:
         self._borrowers: list[int] = []
         self._paused = 0
 
+    def in_place(self) -> bool:
+        """Whether the path still leads to the file that was opened. Once false, it stays so."""
+        found = status(self._path)
+        if found and self._inode is None:
+            # Not before the first connection: in a container, that copies the file to a new layer.
+            self._inode = found.st_ino
+        if not found or found.st_ino != self._inode:
+            self._lost = True
+        return not self._lost
+
+    def check(self) -> None:
+        try:
+            if not self.in_place():
+                raise self.lose()
+        except OSError as error:
+            raise unusable(error, self._path) from error
+
+    def notice_loss(self) -> None:
+        """For a process that ends without another call, and so would leave its WAL behind."""
+        with contextlib.suppress(StorageError):
+            self.check()
+
+    def lose(self) -> StorageError:
+        """Let go of the file for good: SQLite would go on writing where nobody can read."""
+        self._lost = True
+        with self._changed:
+            idle = [(c, writable) for writable in (False, True) for c in self._idle[writable]]
+            self._idle = {True: [], False: []}
+        for connection, writable in idle:
+            self._close(connection, writable)
+        return StorageError(
+            f"{self._path} or its WAL was deleted, moved or replaced while it was open. Restart "
+            "this program. To bring a backup back, use `agent-memory restore`."
+        )
+
+    def _close(self, connection: Connection, writable: bool) -> None:
+        if writable and self._lost:
+            connection.abandon()
+        else:
+            connection.close()
+
     def take(self, *, writable: bool) -> Connection:
         """Borrow a connection. Callers take turns at the writable one."""
+        if self._inode is not None:
+            self.check()
         with self._changed:
             while self._paused:
                 self._changed.wait()
@@ -34,16 +85,18 @@ class Pool:
             if self._idle[writable]:
                 return self._idle[writable].pop()
         try:
-            return Connection(self._path, writable=writable)
-        except BaseException:
+            return Connection(self._file, self.check, writable=writable)
+        except BaseException as error:
             self.give_back(None, writable=writable)
+            if isinstance(error, OSError):
+                raise unusable(error, self._path) from error
             raise
 
     def give_back(
         self, connection: Connection | None, *, writable: bool, keep: bool = True
     ) -> None:
-        if connection and (not keep or len(self._idle[writable]) >= _IDLE_READERS):
-            connection.raw.close()
+        if connection and (self._lost or not keep or len(self._idle[writable]) >= _IDLE_READERS):
+            self._close(connection, writable)
             connection = None
         with self._changed:
             if connection:
@@ -55,13 +108,14 @@ class Pool:
     def pause(self) -> None:
         """Wait for the other threads' transactions, and close every connection."""
         me = threading.get_ident()
+        self.notice_loss()
         with self._changed:
             self._paused += 1
             self._changed.wait_for(lambda: set(self._borrowers) <= {me}, LOCK_TIMEOUT)
             # The writer goes last, since the last to close folds the WAL into the file.
-            for connections in (self._idle[False], self._idle[True]):
-                while connections:
-                    connections.pop().raw.close()
+            for writable in (False, True):
+                while self._idle[writable]:
+                    self._close(self._idle[writable].pop(), writable)
 
     def resume(self) -> None:
         with self._changed:

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import sqlite3
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any, TypeVar
 from .._concurrency import Background
 from ..engine import Transaction
 from .connection import Connection
-from .errors import explained
+from .errors import explained, is_trouble
 from .jobs import Gathering, Job, announce
 from .pool import Pool
 
@@ -25,21 +24,6 @@ _WAL_BYTES = 16 * 2**20
 _WAL_PATIENCE = 1.0
 
 
-def truncate_wal(connection: Connection, patience: float) -> bool:
-    """Fold the WAL into the file and empty it. False if readers blocked that for too long."""
-    deadline = time.monotonic() + patience
-    connection.raw.execute("PRAGMA busy_timeout = 200")
-    try:
-        # A blocked checkpoint raises nothing: it says so only in its result row.
-        while connection.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.005)
-        return True
-    finally:
-        connection.raw.execute("PRAGMA busy_timeout = 0")
-
-
 class Writer:
     """A sync caller that finds the writer idle commits on its own thread, which saves two
     hand-overs. Everyone else queues for a thread that runs while there is work.
@@ -47,7 +31,6 @@ class Writer:
 
     def __init__(self, path: Path, pool: Pool) -> None:
         self._path = path
-        self._wal = Path(f"{path}-wal")
         self._wal_limit = _WAL_BYTES
         self._pool = pool
         self._gathering = Gathering(self.submit)
@@ -119,19 +102,14 @@ class Writer:
         unsettled = deque([jobs])
         try:
             connection = self._pool.take(writable=True)
-            while unsettled:
-                connection.begin()
-                try:
-                    _finish(connection, unsettled[0])
-                except sqlite3.Error as error:
-                    if len(unsettled[0]) == 1:
-                        unsettled[0][0].error = error
-                    else:  # The shared transaction is lost. Alone, only the job at fault fails.
-                        unsettled.extend([job] for job in unsettled[0])
-                unsettled.popleft()
-                connection.rollback()
-            self._bound_wal(connection)
-            sound = not any(isinstance(job.error, sqlite3.OperationalError) for job in jobs)
+            with connection.turn():
+                _settle(connection, unsettled)
+            # Only now is it certain that the commits went where the next process will look.
+            if (size := connection.wal.size()) is None or not self._pool.in_place():
+                unsettled.append(jobs)
+                raise self._pool.lose()
+            self._bound_wal(connection, size)
+            sound = not any(is_trouble(job.error) for job in jobs)
         except Exception as error:
             for job in itertools.chain(*unsettled):
                 job.error = error
@@ -143,13 +121,27 @@ class Writer:
             if job.error is not None:
                 job.error = explained(job.error, self._path)
 
-    def _bound_wal(self, connection: Connection) -> None:
+    def _bound_wal(self, connection: Connection, size: int) -> None:
         """Readers that overlap keep SQLite's own checkpoints from ever restarting the WAL."""
-        size = self._wal.stat().st_size
-        if size > self._wal_limit and not truncate_wal(connection, _WAL_PATIENCE):
+        if size > self._wal_limit and not connection.truncate_wal(_WAL_PATIENCE):
             self._wal_limit = size + _WAL_BYTES  # A long reader must not stall every write.
         elif size <= _WAL_BYTES:
             self._wal_limit = _WAL_BYTES
+
+
+def _settle(connection: Connection, unsettled: deque[list[Job[Any]]]) -> None:
+    """Run each list of jobs in a transaction, and remove it once its jobs have their outcomes."""
+    while unsettled:
+        connection.begin()
+        try:
+            _finish(connection, unsettled[0])
+        except sqlite3.Error as error:
+            if len(unsettled[0]) == 1:
+                unsettled[0][0].error = error
+            else:  # The shared transaction is lost. Alone, only the job at fault fails.
+                unsettled.extend([job] for job in unsettled[0])
+        unsettled.popleft()
+        connection.rollback()
 
 
 def _finish(connection: Connection, jobs: list[Job[Any]]) -> None:
