@@ -1,12 +1,8 @@
-import io
 import sqlite3
 from contextlib import closing
-from subprocess import CompletedProcess
 
 import pytest
 from langgraph.checkpoint.sqlite import SqliteSaver
-
-from agent_memory._commands import main
 
 
 @pytest.fixture
@@ -43,19 +39,3 @@ def stock(tmp_path):
     """LangGraph's own saver, on `stock.db`."""
     with closing(sqlite3.connect(tmp_path / "stock.db", check_same_thread=False)) as connection:
         yield SqliteSaver(connection)
-
-
-@pytest.fixture
-def command(db_url, capsys, monkeypatch):
-    """Like `cli`, but in this process, which saves importing LangGraph each time."""
-
-    def run(*args, input="", check=True):
-        monkeypatch.setattr("sys.stdin", io.StringIO(input))
-        capsys.readouterr()
-        with pytest.raises(SystemExit) as ended:
-            main(["--db", db_url, *args])
-        done = CompletedProcess(args, ended.value.code or 0, *capsys.readouterr())
-        assert not check or done.returncode == 0, done
-        return done
-
-    return run

@@ -79,13 +79,13 @@ def test_a_wrong_key_is_an_error_and_not_an_empty_thread(open_memory):
             say(chat(open_memory(serde=serde).checkpointer), on("monday"), "again")
 
 
-def test_the_doctor_names_leftover_rows_and_its_advice_works(saver, sql, command):
+def test_the_doctor_names_leftover_rows_and_its_advice_works(saver, sql, cli):
     say(chat(saver), on("monday"), text(0))
     for table in ("checkpoints", "checkpoint_threads"):
         sql(f"DELETE FROM {table}")
 
-    sick = command("doctor", check=False)
+    sick = cli("doctor", check=False)
     assert sick.returncode != 0
     assert "'monday'" in sick.stdout + sick.stderr
-    command("threads", "delete", "monday", "--yes")
+    cli("threads", "delete", "monday", "--yes")
     assert sql("SELECT COUNT(*) FROM checkpoint_parts") == [(0,)]

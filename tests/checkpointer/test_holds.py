@@ -90,6 +90,39 @@ async def test_a_task_cancelled_on_its_way_out_leaves_no_hold_behind(memory):
         pass
 
 
+@pytest.mark.parametrize("first", ["a rival", "a sweep"])
+def test_a_lease_outlasts_a_time_in_which_nobody_can_write(open_memory, sql, monkeypatch, first):
+    def write(fn):
+        assert unblocked.wait(60)
+        return real_write(fn)
+
+    monkeypatch.setattr(holds, "LEASE_SECONDS", 0.2)
+    holder, rival, unblocked = open_memory(), open_memory(ttl_days=1), threading.Event()
+    db = holder.checkpointer.operations.db
+    real_write = db.write
+    monkeypatch.setattr(db, "write", write)  # Only renewals use it.
+    say(chat(holder.checkpointer), on("t"), "hello")
+    sql("UPDATE checkpoint_threads SET updated_at = 0")
+
+    with holder.checkpointer.hold("t"):
+        time.sleep(0.3)
+        monkeypatch.setattr(holds, "LEASE_SECONDS", 25)
+        # When the wait is over, others get to write before the renewal does.
+        if first == "a sweep":
+            assert rival.sweep() == {"checkpointer": 0}
+        threading.Timer(0.1, unblocked.set).start()
+        with pytest.raises(ThreadBusy), rival.checkpointer.hold("t"):
+            pass
+
+
+def test_a_lease_that_nobody_renews_is_taken_over_even_with_no_timeout(saver, sql, monkeypatch):
+    monkeypatch.setattr(holds, "_LONGEST_PAUSE", 0.001)
+    for thread_id, age in (("lapsed", 1), ("abandoned", 1e6)):
+        sql("INSERT INTO checkpoint_holds VALUES (?, 'dead', ?)", thread_id, time.time() - age)
+        with saver.hold(thread_id):
+            pass
+
+
 def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
     assert holds.LEASE_SECONDS <= 30
     holder = programs.start(
@@ -97,7 +130,7 @@ def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
         import sys
         from agent_memory import AgentMemory
         from agent_memory_checkpointer.tables import holds
-        holds.LEASE_SECONDS = 2
+        holds.LEASE_SECONDS = 1
         with AgentMemory(sys.argv[1], enabled_plugins=["checkpointer"]).checkpointer.hold("t"):
             print("held", flush=True)
             input()
@@ -107,7 +140,7 @@ def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
     with holder:
         try:
             assert holder.stdout.readline() == "held\n"
-            time.sleep(2.5)
+            time.sleep(1.2)
             with pytest.raises(ThreadBusy), saver.hold("t"):
                 pass
         finally:

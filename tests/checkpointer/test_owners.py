@@ -17,6 +17,7 @@ from tests.checkpointer.graphs import (
     on,
     put,
     say,
+    stored,
 )
 from tests.support.programs import wait_until
 
@@ -93,6 +94,33 @@ def test_threads_can_be_shared(open_memory):
     say(graph, on("t", "alice"), "a")
 
     assert say(graph, on("t", "bob"), "b") == dialogue("a", "b")
+
+
+@pytest.mark.parametrize(("staff", "owner_check"), [("staff", False), (None, True)])
+def test_a_thread_that_staff_resume_stays_its_owners(open_memory, cli, staff, owner_check):
+    memory = open_memory(owner_check=owner_check)
+    saver = memory.checkpointer
+    say(approval(saver), on("t", "alice"), "Refund me")
+
+    approved = approval(saver).invoke(Command(resume="yes"), on("t", staff))
+    assert contents(approved) == ["Refund me", "Answer: yes"]
+    assert memory.erase_thread("t", user_id="staff", scrub=False)["checkpointer"] == 0
+    assert memory.erase_user("staff", scrub=False) == {"checkpointer": 0}
+    saver.prune(["t"])
+    cli("threads", "export", "stock.db")
+    for each in (memory, open_memory("stock.db")):
+        assert [thread.user_id for thread in each.checkpointer.list_threads()] == ["alice"]
+        assert each.erase_user("alice", scrub=False)["checkpointer"] == 1
+    assert stored(memory) == b""
+
+
+def test_a_thread_that_is_deleted_under_a_run_of_the_staff_is_not_theirs_afterwards(open_memory):
+    saver = open_memory(owner_check=False).checkpointer
+    graph = approval(saver, lambda: saver.delete_thread("t"))
+    say(graph, on("t", "alice"), "Refund me")
+    graph.invoke(Command(resume="yes"), on("t", "staff"))
+
+    assert [thread.user_id for thread in saver.list_threads()] == ["alice"]
 
 
 def test_listing_without_a_thread_gives_a_user_only_their_own(saver):

@@ -112,16 +112,16 @@ def test_compacting_shrinks_the_file_and_changes_no_history(open_memory, stock, 
     ]
 
 
-def test_import_then_export_gives_the_stock_saver_the_same_histories(memory, saver, stock, command):
+def test_import_then_export_gives_the_stock_saver_the_same_histories(memory, saver, stock, cli):
     fill(stock, api_token="hunter2")
     expected = everything(stock)
     say(chat(saver, TranscriptState), on("transcript"), "a", "b", context={"user_id": "carol"})
 
-    assert "3 threads" in command("threads", "import", "stock.db").stdout
-    assert json.loads(command("threads", "import", "stock.db", "--json").stdout)["checkpoints"] == 0
+    assert "3 threads" in cli("threads", "import", "stock.db").stdout
+    assert json.loads(cli("threads", "import", "stock.db", "--json").stdout)["checkpoints"] == 0
     assert everything(saver) == expected
     assert [copies(memory, said) for said in (text(0), "hunter2")] == [1, 0]
-    command("threads", "export", "out.db")
+    cli("threads", "export", "out.db")
 
     assert stat.S_IMODE(Path("out.db").stat().st_mode) == 0o600
     with closing(sqlite3.connect("out.db", check_same_thread=False)) as connection:
@@ -135,7 +135,7 @@ def test_import_then_export_gives_the_stock_saver_the_same_histories(memory, sav
 
 
 def test_an_import_skips_threads_that_are_taken_or_whose_user_was_erased(
-    memory, saver, stock, command
+    memory, saver, stock, cli
 ):
     fill(stock)
     say(chat(stock), on("other", "alice"), "theirs")
@@ -143,7 +143,7 @@ def test_an_import_skips_threads_that_are_taken_or_whose_user_was_erased(
         say(chat(saver), on(thread_id, user), "ours")
     memory.erase_user("bob")
 
-    done = command("threads", "import", "stock.db", "--json", check=False)
+    done = cli("threads", "import", "stock.db", "--json", check=False)
 
     assert done.returncode == 1
     assert sorted(json.loads(done.stdout)["skipped"]) == ["delta", "other", "pay"]
@@ -170,11 +170,11 @@ def test_encrypted_threads_move_with_the_serde_that_the_settings_name(open_memor
     assert text(1).encode() not in Path("out.db").read_bytes()
 
 
-def test_a_wrong_file_is_one_clear_line_and_is_left_alone(command):
+def test_a_wrong_file_is_one_clear_line_and_is_left_alone(cli):
     Path("notes.txt").write_text("not a database, but long enough to be taken for one")
 
     for verb, cause in (("import", "SqliteSaver"), ("export", "already exists")):
-        done = command("threads", verb, "notes.txt", check=False)
+        done = cli("threads", verb, "notes.txt", check=False)
         assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
         assert cause in done.stderr
     assert Path("notes.txt").read_text().startswith("not a database")

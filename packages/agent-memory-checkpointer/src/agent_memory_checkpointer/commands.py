@@ -5,12 +5,13 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from agent_memory import AgentMemory, ConfigError, InvalidInput, Transaction, UserErased
+from agent_memory import AgentMemory, ConfigError, InvalidInput, UserErased
 from agent_memory.cli import (
     confirm,
     json_option,
@@ -23,11 +24,12 @@ from agent_memory.cli import (
 )
 
 from .errors import NotYourThread, ThreadDamaged
-from .tables import checkpoints, threads
+from .tables import threads
 
 if TYPE_CHECKING:
     from .saver import Checkpointer
     from .transfer.sqlite_saver import Converter
+    from .views import ThreadInfo
 
 _thread_ids = click.argument("thread_ids", metavar="[THREAD_ID]...", nargs=-1)
 _user = click.option("--user", metavar="ID", help="Only this user's threads.")
@@ -106,7 +108,10 @@ def _each(
 @pass_memory
 def list_(memory: AgentMemory, user: str | None, limit: int | None) -> None:
     """List threads, the last written first."""
-    show(_saver(memory).list_threads(user, limit))
+    listed: list[ThreadInfo] = memory.checkpointer.list_threads(user, limit)
+    # The stock saver may be adding threads to the file. They get their rows at the next sweep.
+    listed += [t.info() for t in memory.db.read(threads.strays) if user in (None, t.user_id)]
+    show(sorted(listed, key=attrgetter("updated_at"), reverse=True)[:limit])
 
 
 @threads_group.command("show")
@@ -115,21 +120,16 @@ def list_(memory: AgentMemory, user: str | None, limit: int | None) -> None:
 @must_exist
 @pass_memory
 def show_(memory: AgentMemory, thread_id: str) -> None:
-    """Show a thread's owner, size and latest state."""
-    from .transfer.readable_state import readable_state
-
-    serde = memory.checkpointer.serde
-
-    def describe(tx: Transaction) -> dict[str, Any]:
-        if (thread := threads.find(tx, thread_id)) is None:
-            raise _no_such(thread_id)
-        count = len(checkpoints.search(tx, {"thread_id = ?": thread_id}, {}, None))
-        state = readable_state(tx, thread, serde)
-        return {**dataclasses.asdict(thread.info()), "checkpoints": count, "state": state}
-
-    found = memory.db.read(describe)
-    lines = dict(line for name, value in found["state"].items() for line in _lines(name, value))
-    show(found, table={name: found[name] for name in found if name != "state"} | lines)
+    """Show a thread's owner, size and latest state, and what it waits for."""
+    if (state := memory.checkpointer.thread_state(thread_id)) is None:
+        raise _no_such(thread_id)
+    about = {**dataclasses.asdict(state.thread), "checkpoints": state.checkpoint_count}
+    interrupts = [dataclasses.asdict(interrupt) for interrupt in state.interrupts]
+    lines = dict(line for name, value in state.values.items() for line in _lines(name, value))
+    lines |= {"next": ", ".join(state.next)} if state.next else {}
+    lines |= {f"interrupt[{n}]": each.value for n, each in enumerate(state.interrupts)}
+    found = {**about, "state": state.values, "next": list(state.next), "interrupts": interrupts}
+    show(found, table=about | lines)
 
 
 def _lines(channel: str, value: Any) -> list[tuple[str, Any]]:

@@ -14,6 +14,10 @@ class ThreadBusy(AgentMemoryError):
     """Another run holds the thread."""
 
 
+class ThreadErased(AgentMemoryError):
+    """The thread was erased after this run had begun. Nothing was written."""
+
+
 class ThreadDamaged(StorageError):
     """A row or a part of the thread is missing, or cannot be decoded."""
 
@@ -25,6 +29,13 @@ class Unserializable(InvalidInput, TypeError):
 def not_yours(thread_id: str) -> NotYourThread:
     return NotYourThread(
         f"The thread {thread_id!r} belongs to another user. Use another thread id."
+    )
+
+
+def erased(thread_id: str) -> ThreadErased:
+    return ThreadErased(
+        f"The thread {thread_id!r} was erased while this run was using it, so nothing was saved. "
+        "A new run may use the id again, and starts empty."
     )
 
 

@@ -9,6 +9,7 @@ from agent_memory import InvalidInput
 from agent_memory.limits import checked_id, checked_text
 
 MAX_NAMESPACE_LENGTH = 8000
+MAX_PAGE_SIZE = 1000
 
 
 class Address(NamedTuple):
@@ -40,6 +41,16 @@ def checkpoint_id_of(config: RunnableConfig | None) -> str | None:
     return checked_id(given, "The checkpoint id") if given else None
 
 
+def checked_namespace(namespace: object) -> str:
+    return checked_text(namespace, "checkpoint_ns", MAX_NAMESPACE_LENGTH)
+
+
+def checked_page_size(limit: object) -> int:
+    if not isinstance(limit, int) or not 1 <= limit <= MAX_PAGE_SIZE:
+        raise InvalidInput(f"limit must be a whole number from 1 to {MAX_PAGE_SIZE:,}.")
+    return limit
+
+
 def carried(config: RunnableConfig | None, user_id: str | None) -> dict[str, Any]:
     given = configurable(config).get("user_id")
     return {} if user_id is None else {"user_id": given if str(given) == user_id else user_id}
@@ -49,7 +60,7 @@ def address(config: RunnableConfig, user_id: str | None) -> Address:
     given = configurable(config)
     return Address(
         checked_thread_id(given.get("thread_id")),
-        checked_text(given.get("checkpoint_ns") or "", "checkpoint_ns", MAX_NAMESPACE_LENGTH),
+        checked_namespace(given.get("checkpoint_ns") or ""),
         checkpoint_id_of(config),
         user_id,
         carried(config, user_id),

@@ -1,6 +1,6 @@
 """All that this package takes from LangGraph without a promise that it stays as it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from langgraph.checkpoint.serde.jsonplus import (
@@ -10,28 +10,68 @@ from langgraph.checkpoint.serde.jsonplus import (
     EXT_TRANSCRIPT_REF,
     JsonPlusSerializer,
 )
+from langgraph.checkpoint.serde.types import ERROR, INTERRUPT, RESUME, TASKS
 from langgraph.checkpoint.serde.types import _DeltaSnapshot as DeltaSnapshot
 from langgraph.checkpoint.serde.types import _Transcript as Transcript
 from langgraph.checkpoint.serde.types import _TranscriptEntry as TranscriptEntry
 from langgraph.checkpoint.serde.types import _TranscriptRef as TranscriptRef
 from langgraph.checkpoint.serde.types import _TranscriptWrite as TranscriptWrite
+from langgraph.constants import START
 
 __all__ = [
+    "CONTROL_WRITES",
     "EXT_CONSTRUCTOR_POS_ARGS",
     "EXT_DELTA_SNAPSHOT",
     "EXT_PYDANTIC_V2",
     "EXT_TRANSCRIPT_REF",
+    "RUN_KEY",
     "SIGNALS",
     "DeltaSnapshot",
     "Transcript",
     "TranscriptEntry",
     "TranscriptRef",
     "TranscriptWrite",
+    "control_of",
+    "is_nested",
+    "nodes_due",
     "serializer_with_hook",
 ]
 
 SIGNALS = ("branch:", "join:", "__")
 """How LangGraph names the channels that it clears after use, which have no history."""
+
+CONTROL_WRITES = frozenset({ERROR, "__error_source_node__", INTERRUPT, RESUME})
+"""What a task writes without having finished."""
+
+RUN_KEY = "__pregel_agent_memory_run"
+"""A key of `configurable`. For its prefix, LangGraph keeps it out of metadata and of streams."""
+
+
+def control_of(configurable: Mapping[str, Any]) -> object:
+    """The `RunControl` that a run shares with its subgraphs, or `None` outside a run."""
+    return getattr(configurable.get("__pregel_runtime"), "control", None)
+
+
+def is_nested(configurable: Mapping[str, Any]) -> bool:
+    """Whether this is the config of a task, or of a graph that a task called."""
+    return "__pregel_task_id" in configurable
+
+
+def nodes_due(channel_values: Mapping[str, Any]) -> Iterator[str]:
+    """The nodes that a checkpoint's signals call for."""
+    for channel, value in channel_values.items():
+        if channel == START:
+            yield START
+        elif channel == TASKS:
+            yield from (send.node for send in value)
+        elif channel.startswith("branch:to:"):
+            yield channel.removeprefix("branch:to:")
+        elif channel.startswith("join:"):
+            _, awaited, node = channel.split(":")
+            # For a deferred node, the names come paired with a flag.
+            seen = value if all(isinstance(name, str) for name in value) else value[0]
+            if set(seen) == set(awaited.split("+")):
+                yield node
 
 
 def serializer_with_hook(

@@ -20,8 +20,9 @@ from .channels import deltas, transcripts
 from .compact.codec import Draft, Drafter, OpenThread
 from .compact.parts_cache import PartsCache
 from .compact.serializer import Packer
-from .errors import not_yours
+from .errors import erased, not_yours
 from .inputs import Address
+from .runs import Run
 from .settings import CheckpointerSettings
 from .tables import checkpoints, metadata, threads
 from .tables.checkpoints import CheckpointRow, Key, WriteRow
@@ -70,13 +71,47 @@ class Operations:
         row = threads.find(tx, thread_id)
         return None if row is None else self.open(tx, row, user_id)
 
-    def _open_to_write(self, tx: Transaction, at: Address) -> OpenThread:
+    def begin_run(self, tx: Transaction, at: Address) -> tuple[CheckpointTuple | None, Run]:
+        """`get`, and what the run's writes will be held to."""
+        row = threads.find(tx, at.thread_id)
+        run = Run(at.thread_id, (row and row.user_id) or at.user_id)
+        if row and row.revision and row.user_id == run.owner:
+            run.created_at = row.created_at
+        else:
+            run.erased_at = self.db.thread_erased_at(tx, at.thread_id, run.owner)
+        return self.get(tx, at), run
+
+    def _open_to_write(self, tx: Transaction, at: Address, run: Run | None) -> OpenThread:
+        known = self.cache.peek(at.thread_id) if at.checkpoint_id else None
+        holds = run.owner if run else known and known.owner
         if (row := threads.touch(tx, at.thread_id, at.user_id)) is None:
-            # A run that names no user may be in the middle of a thread whose owner was erased.
-            if at.checkpoint_id and (known := self.cache.peek(at.thread_id)) and known.owner:
-                self.db.admit(tx, known.owner)
-            row = threads.begin(tx, at.thread_id, at.user_id)
-        return self.open(tx, row, at.user_id)
+            # A run that names no user, or one of the staff, holds the text of the thread's owner.
+            if holds:
+                self.db.admit(tx, holds)
+            row = threads.begin(tx, at.thread_id, run.owner if run else at.user_id)
+        thread = self.open(tx, row, at.user_id)
+        if not (run and run.created_at == row.created_at):
+            erased_at = self.db.thread_erased_at(tx, at.thread_id, holds or row.user_id)
+            if erased_at and not (run.erased_at == erased_at if run else _builds_on_stored(tx, at)):
+                raise erased(at.thread_id)
+            if run:
+                run.created_at = row.created_at
+        return thread
+
+    def delete(self, tx: Transaction, thread_id: str) -> None:
+        thread = threads.find(tx, thread_id)
+        threads.delete(tx, thread_id)
+        self.db.thread_deleted(tx, thread_id, thread.user_id if thread else None)
+
+    def erase(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
+        """With a user, only if the thread is theirs. Without, also rows left of no thread."""
+        thread = threads.find(tx, thread_id)
+        owner = thread.user_id if thread else None
+        if user_id not in (None, owner):
+            return 0
+        threads.erase(tx, thread_id)
+        self.db.thread_deleted(tx, thread_id, owner)
+        return int(thread is not None)
 
     def get(self, tx: Transaction, at: Address) -> CheckpointTuple | None:
         if (thread := self.find(tx, at.thread_id, at.user_id)) is None:
@@ -156,8 +191,8 @@ class Operations:
             frozenset(versioned),
         )
 
-    def put(self, tx: Transaction, at: Address, new: NewCheckpoint) -> None:
-        thread = self._open_to_write(tx, at)
+    def put(self, tx: Transaction, at: Address, run: Run | None, new: NewCheckpoint) -> None:
+        thread = self._open_to_write(tx, at, run)
         parent_id = at.checkpoint_id
         if new.appends:
             key = Key(at.thread_id, at.ns, new.id)
@@ -174,13 +209,22 @@ class Operations:
         threads.note_runs(tx, thread.id, [{"run_id": new.run_id}])
 
     def put_writes(
-        self, tx: Transaction, at: Address, task: tuple[str, str], drafts: list[tuple[str, Draft]]
+        self,
+        tx: Transaction,
+        at: Address,
+        run: Run | None,
+        task: tuple[str, str],
+        drafts: list[tuple[str, Draft]],
     ) -> None:
         """`task` is the path and the id of the task that wrote."""
-        thread = self._open_to_write(tx, at)
+        thread = self._open_to_write(tx, at, run)
         key = (at.ns, at.checkpoint_id or "", *task)
         rows = [
             WriteRow(*key, WRITES_IDX_MAP.get(channel, idx), channel, *thread.encode(draft))
             for idx, (channel, draft) in enumerate(drafts)
         ]
         checkpoints.put_writes(tx, thread.id, rows)
+
+
+def _builds_on_stored(tx: Transaction, at: Address) -> bool:
+    return not at.checkpoint_id or bool(checkpoints.find(tx, at.thread_id, at.ns, at.checkpoint_id))

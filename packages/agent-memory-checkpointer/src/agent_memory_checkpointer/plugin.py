@@ -63,7 +63,12 @@ class CheckpointerPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
-        return threads.erase(tx, user_id)
+        return threads.erase_user(tx, user_id)
+
+    @hookimpl
+    def memory_erase_thread(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
+        erased: int = self.service.operations.erase(tx, thread_id, user_id)
+        return erased
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:
@@ -76,7 +81,7 @@ class CheckpointerPlugin(MemoryPlugin):
             count = expire(tx, now.timestamp(), days * 86400, _SWEEP_BATCH, opener)
         if count < _SWEEP_BATCH:
             threads.adopt_strays(tx)
-            holds.drop_lapsed(tx)
+            holds.drop_abandoned(tx)
         return count
 
     @hookimpl

@@ -11,6 +11,7 @@ from .channels import deltas, transcripts
 from .compact.codec import OpenThread
 from .errors import ThreadDamaged
 from .tables import checkpoints, metadata, threads
+from .tables.holds import ABANDONED_SECONDS
 
 log = get_logger("agent_memory.checkpointer")
 
@@ -116,7 +117,7 @@ def expire(
             tx,
             f"WHERE updated_at < ?{unpruned} AND thread_id NOT IN"
             " (SELECT thread_id FROM checkpoint_holds WHERE expires_at > ?) LIMIT ?",
-            (now - ttl, now, most - count),
+            (now - ttl, now - ABANDONED_SECONDS, most - count),
         )
     ):
         for thread in idle:

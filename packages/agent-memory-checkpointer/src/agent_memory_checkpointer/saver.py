@@ -31,19 +31,29 @@ from langgraph.checkpoint.base import (
 from agent_memory import Database, InvalidInput, Transaction, blocking, user_id_of
 from agent_memory.limits import checked_id
 
-from . import retention
+from . import inspection, retention
 from .channels import transcripts
 from .compact.parts_cache import PartsCache
 from .compact.serializer import Packer
-from .inputs import Address, address, carried, checked_thread_id, checkpoint_id_of, configurable
+from .inputs import (
+    Address,
+    address,
+    carried,
+    checked_namespace,
+    checked_page_size,
+    checked_thread_id,
+    checkpoint_id_of,
+    configurable,
+)
 from .langgraph_private import Transcript, TranscriptRef
 from .operations import Operations
+from .runs import Runs, begins_run, run_of
 from .settings import CheckpointerSettings
 from .tables import checkpoints, threads
 from .tables.holds import Holds
 from .tables.metadata import checked_filter
-from .tables.threads import ThreadInfo
 from .transfer import user_export
+from .views import CheckpointInfo, Page, ThreadInfo, ThreadState
 
 _PAGE = 16
 """How many checkpoints `list` loads in one transaction."""
@@ -74,6 +84,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         self._settings = settings
         self._cache = PartsCache(int(settings.cache_mb * 2**20))
         self._holds = Holds(db)
+        self._runs = Runs()
 
     @property
     def operations(self) -> Operations:
@@ -90,7 +101,12 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         """The checkpoint that the config names, or else its thread's latest."""
-        return await self._db.aread(partial(self.operations.get, at=self._address(config)))
+        at = self._address(config)
+        if not begins_run(config, at.thread_id):
+            return await self._db.aread(partial(self.operations.get, at=at))
+        found, run = await self._db.aread(partial(self.operations.begin_run, at=at))
+        self._runs.begin(config, run)
+        return found
 
     async def aput(
         self,
@@ -107,7 +123,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
             at.thread_id, checkpoint, found, configurable(config), new_versions
         )
         await self._db.awrite(
-            partial(operations.put, at=at, new=new), at.user_id, subject=at.thread_id
+            partial(operations.put, at=at, run=run_of(config, at.thread_id), new=new),
+            at.user_id,
+            subject=at.thread_id,
         )
         return at.config(new.id)
 
@@ -123,7 +141,13 @@ class Checkpointer(BaseCheckpointSaver[str]):
         if at.checkpoint_id is None:
             raise InvalidInput("Writes belong to a checkpoint: give its id in the config.")
         drafts = [(channel, operations.drafter.value(value)) for channel, value in writes]
-        store = partial(operations.put_writes, at=at, task=(task_path, task_id), drafts=drafts)
+        store = partial(
+            operations.put_writes,
+            at=at,
+            run=run_of(config, at.thread_id),
+            task=(task_path, task_id),
+            drafts=drafts,
+        )
         await self._db.awrite(store, at.user_id, subject=at.thread_id)
 
     async def alist(
@@ -201,7 +225,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def adelete_thread(self, thread_id: str) -> None:
         """Delete a thread, whoever owns it."""
         thread_id = checked_thread_id(thread_id)
-        await self._db.awrite(partial(threads.delete, thread_id=thread_id), subject=thread_id)
+        await self._db.awrite(
+            partial(self.operations.delete, thread_id=thread_id), subject=thread_id
+        )
         self._cache.forget(thread_id)
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
@@ -227,7 +253,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
         def prune(thread_id: str, tx: Transaction) -> None:
             if strategy != "keep_latest":
-                threads.delete(tx, thread_id)
+                self.operations.delete(tx, thread_id)
             elif thread := self.operations.find(tx, thread_id):
                 retention.keep_latest(thread)
 
@@ -244,6 +270,39 @@ class Checkpointer(BaseCheckpointSaver[str]):
         rows = await self._db.aread(partial(threads.newest, user_id=owner, limit=limit))
         return [row.info() for row in rows]
 
+    async def athread_page(
+        self, user_id: str | int | None = None, *, limit: int = 50, cursor: str | None = None
+    ) -> Page[ThreadInfo]:
+        """A page of one user's threads, or of everyone's, the last written first."""
+        owner, limit = None if user_id is None else checked_id(user_id), checked_page_size(limit)
+        return await self._db.aread(lambda tx: inspection.thread_page(tx, owner, limit, cursor))
+
+    async def acheckpoint_page(
+        self,
+        thread_id: str,
+        *,
+        namespace: str | None = "",
+        limit: int = 50,
+        cursor: str | None = None,
+    ) -> Page[CheckpointInfo]:
+        """A page of a thread's checkpoints, newest first. `namespace=None` adds its subgraphs'."""
+        thread_id, limit = checked_thread_id(thread_id), checked_page_size(limit)
+        ns = None if namespace is None else checked_namespace(namespace)
+        before = None if cursor is None else checked_id(cursor, "The cursor")
+        return await self._db.aread(
+            lambda tx: inspection.checkpoint_page(tx, self.serde, thread_id, ns, limit, before)
+        )
+
+    async def athread_state(
+        self, thread_id: str, checkpoint_id: str | None = None, *, namespace: str = ""
+    ) -> ThreadState | None:
+        """The thread as plain data, at that checkpoint or its latest. `None` if there is none."""
+        thread_id, ns = checked_thread_id(thread_id), checked_namespace(namespace)
+        at = None if checkpoint_id is None else checked_id(checkpoint_id, "The checkpoint id")
+        return await self._db.aread(
+            lambda tx: inspection.thread_state(tx, self.serde, thread_id, ns, at)
+        )
+
     get_tuple = _override(aget_tuple)
     put = _override(aput)
     put_writes = _override(aput_writes)
@@ -254,6 +313,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
     copy_thread = _override(acopy_thread)
     prune = _override(aprune)
     list_threads = blocking(alist_threads)
+    thread_page = blocking(athread_page)
+    checkpoint_page = blocking(acheckpoint_page)
+    thread_state = blocking(athread_state)
 
     @asynccontextmanager
     async def ahold(self, thread_id: str, timeout: float | None = 0) -> AsyncIterator[None]:

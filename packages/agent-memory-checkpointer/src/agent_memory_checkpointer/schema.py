@@ -43,7 +43,6 @@ _OWN = (
         secret BLOB,
         pruned_at REAL NOT NULL DEFAULT 0
     ) WITHOUT ROWID""",
-    # None on updated_at: every write would pay for it, and only sweeps would gain.
     "CREATE INDEX checkpoint_threads_by_user ON checkpoint_threads (user_id)",
     """CREATE TABLE checkpoint_parts (
         thread_id TEXT NOT NULL,
@@ -99,5 +98,15 @@ MIGRATIONS = [
         _create_or_adopt,
         # PostgresSaver has a table `checkpoints` in another format: better to fail than share it.
         postgres=[*(f"CREATE TABLE {table}" for table in _STOCK), *_OWN],
-    )
+    ),
+    Migration(
+        "threads by last write",
+        [
+            "DROP INDEX checkpoint_threads_by_user",
+            "CREATE INDEX checkpoint_threads_by_user"
+            " ON checkpoint_threads (user_id, updated_at DESC, thread_id)",
+            "CREATE INDEX checkpoint_threads_by_write"
+            " ON checkpoint_threads (updated_at DESC, thread_id)",
+        ],
+    ),
 ]

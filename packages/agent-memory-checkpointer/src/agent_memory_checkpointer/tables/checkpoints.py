@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import ormsgpack
 
 from agent_memory import Transaction
+from agent_memory.engine import Cursor
 from agent_memory.sql import chunks, for_rows, marks
 
 from ..errors import damaged
@@ -94,21 +95,38 @@ def ancestors(tx: Transaction, thread_id: str, row: CheckpointRow) -> Iterator[C
         yield (row := page[parent_id])
 
 
+def _newest(
+    tx: Transaction, columns: str, where: Mapping[str, str | None], limit: int | None
+) -> Cursor:
+    """`where` maps each SQL condition to its parameter, or to `None` to omit it."""
+    conditions = {sql: value for sql, value in where.items() if value is not None}
+    most = 2**62 if limit is None else min(limit, 2**62)
+    return tx.execute(
+        f"SELECT {columns} FROM checkpoints WHERE {' AND '.join([*conditions, _VISIBLE])}"
+        " ORDER BY checkpoint_id DESC LIMIT ?",
+        (*conditions.values(), metadata.RETIRED_PREFIX, most),
+    )
+
+
+def newest(tx: Transaction, where: Mapping[str, str | None], limit: int) -> list[CheckpointRow]:
+    return [CheckpointRow(*row) for row in _newest(tx, CHECKPOINT_COLUMNS, where, limit)]
+
+
+def count(tx: Transaction, thread_id: str) -> int:
+    sql = f"SELECT COUNT(*) FROM checkpoints WHERE thread_id = ? AND {_VISIBLE}"
+    found: int = tx.execute(sql, (thread_id, metadata.RETIRED_PREFIX)).fetchone()[0]
+    return found
+
+
 def search(
     tx: Transaction, where: Mapping[str, str | None], wanted: Mapping[str, Any], limit: int | None
 ) -> list[Key]:
-    """Newest first. `where` maps each SQL condition to its parameter, or to `None` to omit it."""
-    conditions = {sql: value for sql, value in where.items() if value is not None}
-    most = 2**62 if limit is None else min(limit, 2**62)
-    rows = tx.execute(
-        f"SELECT thread_id, checkpoint_ns, checkpoint_id, {'metadata' if wanted else 'NULL'}"
-        f" FROM checkpoints WHERE {' AND '.join([*conditions, _VISIBLE])}"
-        " ORDER BY checkpoint_id DESC LIMIT ?",
-        (*conditions.values(), metadata.RETIRED_PREFIX, 2**62 if wanted else most),
-    )
+    """The newest whose metadata matches `wanted`."""
+    columns = f"thread_id, checkpoint_ns, checkpoint_id, {'metadata' if wanted else 'NULL'}"
+    rows = _newest(tx, columns, where, None if wanted else limit)
     keys: list[Key] = []
     for thread_id, ns, checkpoint_id, blob in rows:
-        if len(keys) == most:
+        if len(keys) == limit:
             break
         if not wanted or metadata.matches(metadata.load(thread_id, blob), wanted):
             keys.append(Key(thread_id, ns, checkpoint_id))
@@ -177,6 +195,6 @@ def check_basis(tx: Transaction, thread_id: str, row: CheckpointRow, basis: dict
 
 
 def require_basis(thread_id: str, basis: Mapping[str, int], counts: Mapping[str, int]) -> None:
-    for channel, count in basis.items():
-        if counts.get(channel, -1) < count:
+    for channel, expected in basis.items():
+        if counts.get(channel, -1) < expected:
             raise damaged(thread_id, f"a step in the history of its channel {channel!r} is missing")

@@ -92,6 +92,11 @@ def retired(thread_id: str, blob: bytes | None) -> bytes:
     return _encode({_RETIRED: True, **load(thread_id, blob)}).encode("utf-8", "ignore")
 
 
+def changed(thread_id: str, blob: bytes | None, changes: Mapping[str, Any]) -> bytes:
+    new = dump({**load(thread_id, blob), **changes})
+    return retired(thread_id, new) if is_retired(blob) else new
+
+
 def scrubbed(thread_id: str, blob: bytes | None) -> bytes:
     """A stock row's metadata, where it is no longer known which keys came from `configurable`."""
     metadata = load(thread_id, blob)

@@ -4,13 +4,14 @@ import contextlib
 import random
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 from agent_memory import InvalidInput, Transaction, after_fork, user_id_of
 
 from ..errors import ThreadDamaged
+from ..views import ThreadInfo
 from . import checkpoints, metadata
 
 CONTENT_TABLES = (
@@ -30,16 +31,6 @@ class _Revisions(random.Random):
 
 
 after_fork(_revisions := _Revisions())
-
-
-@dataclass(frozen=True, slots=True)
-class ThreadInfo:
-    """A thread, its owner if it has one, and the times of its first and last write."""
-
-    thread_id: str
-    user_id: str | None
-    created_at: datetime
-    updated_at: datetime
 
 
 class ThreadRow(NamedTuple):
@@ -83,10 +74,23 @@ def find(tx: Transaction, thread_id: str) -> ThreadRow | None:
     return rows[0] if rows else inferred(tx, thread_id)
 
 
-def newest(tx: Transaction, user_id: str | None, limit: int | None) -> list[ThreadRow]:
-    where, params = ("", []) if user_id is None else ("WHERE user_id = ?", [user_id])
-    most = 2**62 if limit is None else min(limit, 2**62)
-    return select(tx, f"{where} ORDER BY updated_at DESC, thread_id LIMIT ?", [*params, most])
+def newest(
+    tx: Transaction,
+    user_id: str | None,
+    limit: int | None,
+    after: tuple[float, str] | None = None,
+) -> list[ThreadRow]:
+    """The last written first. `after` is the time and the id of a thread to go on from."""
+    conditions: dict[str, tuple[Any, ...]] = {"TRUE": ()}
+    if user_id is not None:
+        conditions["user_id = ?"] = (user_id,)
+    if after is not None:
+        conditions["updated_at <= ? AND (updated_at < ? OR thread_id > ?)"] = (after[0], *after)
+    return select(
+        tx,
+        f"WHERE {' AND '.join(conditions)} ORDER BY updated_at DESC, thread_id LIMIT ?",
+        [*chain(*conditions.values()), 2**62 if limit is None else min(limit, 2**62)],
+    )
 
 
 def touch(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow | None:
@@ -136,13 +140,17 @@ def delete(tx: Transaction, thread_id: str) -> None:
         tx.execute(f"DELETE FROM {table} WHERE thread_id = ?", (thread_id,))
 
 
-def erase(tx: Transaction, user_id: str) -> int:
+def erase_user(tx: Transaction, user_id: str) -> int:
     adopt_strays(tx)
     owned = newest(tx, user_id, None)
     for thread in owned:
-        delete(tx, thread.thread_id)
-        tx.execute("DELETE FROM checkpoint_holds WHERE thread_id = ?", (thread.thread_id,))
+        erase(tx, thread.thread_id)
     return len(owned)
+
+
+def erase(tx: Transaction, thread_id: str) -> None:
+    delete(tx, thread_id)
+    tx.execute("DELETE FROM checkpoint_holds WHERE thread_id = ?", (thread_id,))
 
 
 def note_runs(tx: Transaction, thread_id: str, of: Iterable[dict[str, Any]]) -> None:

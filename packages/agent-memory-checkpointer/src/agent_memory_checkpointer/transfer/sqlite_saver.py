@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from agent_memory import InvalidInput, StorageError, Transaction
+from agent_memory import InvalidInput, StorageError, Transaction, clock
 from agent_memory.sql import chunks, marks
 
 from ..channels import transcripts
@@ -85,6 +85,9 @@ class Converter:
             return 0
         if theirs.user_id:
             self._db.admit(tx, theirs.user_id)
+        erased_at = self._db.thread_erased_at(tx, thread_id, theirs.user_id)
+        if erased_at and theirs.info().created_at <= clock.moment(erased_at):
+            raise InvalidInput(f"The thread {thread_id!r} was erased here, so it stays out.")
         sql = "SELECT checkpoint_ns, checkpoint_id FROM checkpoints WHERE thread_id = ?"
         present = set(tx.execute(sql, (thread_id,)))
         ours = threads.find(tx, thread_id)
@@ -189,7 +192,22 @@ def _export(
                 for w in _writes(tx, thread_id)
             ),
         )
+        _name_owner(target, row)
     return count
+
+
+def _name_owner(target: sqlite3.Connection, thread: threads.ThreadRow) -> None:
+    """A stock thread is the first user's whom it names, who after a prune may be of the staff."""
+    told = threads.inferred(cast(Transaction, target), thread.thread_id)
+    if thread.user_id and told and told.user_id != thread.user_id:
+        rowid, blob = target.execute(
+            "SELECT rowid, metadata FROM checkpoints WHERE thread_id = ? ORDER BY checkpoint_id",
+            (thread.thread_id,),
+        ).fetchone()
+        found = metadata.load(thread.thread_id, blob)
+        names = {"user_id", *found.keys() & {"langgraph_auth_user_id"}}
+        named = metadata.changed(thread.thread_id, blob, dict.fromkeys(names, thread.user_id))
+        target.execute("UPDATE checkpoints SET metadata = ? WHERE rowid = ?", (named, rowid))
 
 
 def _stock_checkpoint(

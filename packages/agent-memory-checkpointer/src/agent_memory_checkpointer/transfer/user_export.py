@@ -15,7 +15,7 @@ from .. import checks
 from ..errors import ThreadDamaged, not_yours
 from ..tables import metadata, threads
 from ..tables.threads import ThreadRow
-from .readable_state import readable_state
+from .readable_state import latest_values
 
 _Columns = dict[str, type | UnionType]
 
@@ -76,13 +76,11 @@ def copy_thread(tx: Transaction, source: str, target: str) -> None:
 def _rename_in_metadata(tx: Transaction, thread_id: str) -> None:
     """A LangGraph server keeps the thread's id in the metadata too."""
     sql = "SELECT checkpoint_ns, checkpoint_id, metadata FROM checkpoints WHERE thread_id = ?"
-    changes = []
-    for *key, blob in tx.execute(sql, (thread_id,)).fetchall():
-        if "thread_id" in (found := metadata.load(thread_id, blob)):
-            renamed = metadata.dump(found | {"thread_id": thread_id})
-            if metadata.is_retired(blob):
-                renamed = metadata.retired(thread_id, renamed)
-            changes.append((renamed, thread_id, *key))
+    changes = [
+        (metadata.changed(thread_id, blob, {"thread_id": thread_id}), thread_id, *key)
+        for *key, blob in tx.execute(sql, (thread_id,)).fetchall()
+        if "thread_id" in metadata.load(thread_id, blob)
+    ]
     tx.executemany(
         "UPDATE checkpoints SET metadata = ?"
         " WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?",
@@ -107,7 +105,7 @@ def _exported(tx: Transaction, thread: ThreadRow) -> dict[str, Any]:
         **{name: _to_json(getattr(thread, name)) for name in _THREAD},
     }
     with suppress(ThreadDamaged):  # Encrypted, most likely. The rows are exported all the same.
-        record["state"] = readable_state(tx, thread)
+        record["state"] = latest_values(tx, thread)
     for table, columns in _TABLES.items():
         rows = tx.execute(
             f"SELECT {', '.join(columns)} FROM {table} WHERE thread_id = ? ORDER BY 1, 2, 3, 4",

@@ -1,0 +1,68 @@
+"""Which run a call belongs to, so that a run cannot write back a thread that was erased under it.
+
+A run begins with a read. What that read found is kept with the run, and each of its writes is held
+to it. No clock is involved: the time of an erasure is only compared with itself, as a mark.
+"""
+
+import threading
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+from langchain_core.runnables import RunnableConfig
+
+from agent_memory import after_fork
+
+from .inputs import configurable
+from .langgraph_private import RUN_KEY, control_of, is_nested
+
+_MOST_RUNS = 4096
+
+
+@dataclass(slots=True)
+class Run:
+    """What a run knows of its thread."""
+
+    thread_id: str
+    owner: str | None
+    """Whose text the run holds: the thread's owner, or for want of one the run's own user."""
+
+    erased_at: int | None = None
+    """The thread's last erasure before the run, which is looked up only for want of a row."""
+
+    created_at: float | None = None
+    """Of the thread's row, once the run has met one. While that row stands, nothing was erased."""
+
+
+class Runs:
+    """Keeps each `Run` in its own config, which LangGraph hands on to its writes and subgraphs.
+
+    If the thread id is not a string, the saver gets a copy of that config, which subgraphs do not
+    inherit. They find their run by its control.
+    """
+
+    def __init__(self) -> None:
+        self._by_control: LRUCache[tuple[object, str], Run] = LRUCache(_MOST_RUNS)
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        self._lock = threading.Lock()
+
+    def begin(self, config: RunnableConfig, run: Run) -> None:
+        """Note the first read of a graph, which continues its parent's run if it has one."""
+        given = config["configurable"]
+        key = control_of(given), run.thread_id
+        with self._lock:
+            if is_nested(given):
+                run = self._by_control.get(key, run)
+            self._by_control[key] = given[RUN_KEY] = run
+
+
+def run_of(config: RunnableConfig, thread_id: str) -> Run | None:
+    """`None` outside a run, as in `update_state`, and before the run's first read."""
+    run: Run | None = configurable(config).get(RUN_KEY)
+    return run if run and run.thread_id == thread_id else None
+
+
+def begins_run(config: RunnableConfig, thread_id: str) -> bool:
+    return control_of(configurable(config)) is not None and run_of(config, thread_id) is None
