@@ -99,5 +99,5 @@ def test_no_two_sweeps_run_at_once(open_memory):
 
 
 def test_the_thread_ends_with_a_memory_that_was_dropped_unclosed(db_url):
-    thread = AgentMemory(db_url, enabled_plugins=[])._sweeper._thread
+    thread = AgentMemory(db_url, enabled_plugins=[])._sweeper._background._thread
     wait_until(lambda: gc.collect() is not None and not thread.is_alive())

@@ -50,12 +50,12 @@ class IncompleteErase(AgentMemoryError):
 
 
 class ErasePending(AgentMemoryError):
-    """The user's rows are gone, but their bytes stay in the file until the next sweep."""
+    """The rows are gone, but their bytes stay in the file until the next sweep."""
 
     def __init__(self, message: str, counts: dict[str, int] | None = None) -> None:
         super().__init__(message)
         self.counts = counts or {}
-        """What `erase_user` would have returned."""
+        """What the erasure would have returned."""
 
 
 def reason(error: BaseException) -> str:

@@ -9,7 +9,8 @@ def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], An
     """A module `__getattr__` that imports each name from its module when it is first asked for.
 
     Discovery imports every plugin, even for `agent-memory --help`, so a plugin exports what needs
-    a heavy library this way: `__getattr__ = lazy_exports(__name__, {"Store": ".store"})`.
+    a heavy library this way: `__getattr__ = lazy_exports(__name__, {"Store": ".store"})`. Put that
+    in the `else` of `if TYPE_CHECKING`, or a type checker will accept any name from the package.
     """
 
     def load(name: str) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
@@ -32,5 +33,8 @@ class _Logger:
 
 
 def get_logger(name: str) -> BoundLogger:
-    """A structlog logger, which writes to `logging` until the application configures structlog."""
-    return cast("BoundLogger", _Logger(name))
+    """A structlog logger, which writes to `logging` until the application configures structlog.
+
+    The name of a package `agent_memory_notes` becomes `agent_memory.notes`, below the core's own.
+    """
+    return cast("BoundLogger", _Logger(re.sub("^agent_memory_", "agent_memory.", name)))

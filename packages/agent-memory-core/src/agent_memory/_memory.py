@@ -21,13 +21,14 @@ from ._operations.sweep import Sweeper, sweep_all
 from ._plugins.base import MemoryPlugin, PluginState
 from ._plugins.manager import MemoryPluginManager
 from ._plugins.registry import Registry
+from ._services import Services
 from ._twins import blocking, off_loop, offload
 from .limits import MAX_ID_BYTES, checked_id, checked_text
 
 T = TypeVar("T")
 
 
-class AgentMemory:
+class AgentMemory(Services):
     """Every installed kind of memory, on one database. `memory.<plugin name>` is its service.
 
     Safe to build at import time and on an event loop, to share between threads and loops, and to
@@ -60,16 +61,19 @@ class AgentMemory:
         memory._open(config, plugins)
         return memory
 
+    def _use(self, registry: Registry) -> None:
+        self._registry = registry
+        self._plugins = MemoryPluginManager(registry)
+        self._sweeper = Sweeper(registry)
+
     def _open(self, config: MemoryPluginConfig, plugins: Iterable[type[MemoryPlugin]]) -> None:
-        self._registry = Registry(config)
-        self._registry.memory = self
-        self._plugins = MemoryPluginManager(self._registry)
+        self._use(Registry(config, self))
         try:
-            off_loop(lambda: _start(self._registry, config, plugins))
+            off_loop(lambda: _start(self._registry, plugins))
         except BaseException:
             off_loop(self._registry.close)
             raise
-        self._sweeper = Sweeper(self._registry)
+        self._sweeper.start()
 
     @property
     def plugins(self) -> MemoryPluginManager:
@@ -81,11 +85,6 @@ class AgentMemory:
         """The database that all plugins share."""
         return self._registry.db
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._registry.service(name)
-
     def service(self, kind: type[T]) -> T:
         """The service of that type: the typed form of `memory.<plugin name>`."""
         for plugin in self._registry.all():
@@ -94,7 +93,9 @@ class AgentMemory:
         package = kind.__module__.partition(".")[0]
         for plugin in self._registry.all():
             if type(plugin).__module__.partition(".")[0] == package:
-                self._registry.service(plugin.name)  # Raises if it is disabled or broken.
+                service = self._registry.service(plugin.name)  # Raises if disabled or broken.
+                if isinstance(service, kind):
+                    return service
         raise PluginNotInstalled(
             f"No plugin has a service of type {kind.__name__}. See `agent-memory plugins`."
         )
@@ -145,6 +146,7 @@ class AgentMemory:
         skip: Collection[str] = (),
     ) -> dict[str, str]:
         """The parts of `context`, by the name of their plugin, less the plugins to `skip`."""
+        agent = None if agent is None else checked_id(agent, "The agent")
         return await build_sections(self._registry, user_id, query, budget_tokens, agent, skip)
 
     async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
@@ -163,21 +165,27 @@ class AgentMemory:
         Returns how many records went from each plugin. `scrub=False` leaves the bytes to the next
         sweep. `skip` names plugins whose data is to stay.
         """
-        user, skipped = checked_id(user_id), [skip] if isinstance(skip, str) else list(skip)
-        return await offload(
-            lambda: erase.erase_user(self._registry, user, scrub=scrub, skip=skipped)
-        )
+        user = checked_id(user_id)
+        return await offload(lambda: erase.erase_user(self._registry, user, scrub=scrub, skip=skip))
 
     async def aerase_thread(
-        self, thread_id: str | int, *, user_id: str | int | None = None, scrub: bool = True
+        self,
+        thread_id: str | int,
+        *,
+        user_id: str | int | None = None,
+        scrub: bool = True,
+        skip: Collection[str] = (),
     ) -> dict[str, int]:
         """Delete a conversation from every plugin and from the file's bytes.
 
         With `user_id`, only what is that user's. Returns how many records went from each plugin.
+        `scrub` and `skip` are those of `erase_user`.
         """
         thread = checked_id(thread_id, "The thread id")
         user = None if user_id is None else checked_id(user_id)
-        return await offload(lambda: erase.erase_thread(self._registry, thread, user, scrub=scrub))
+        return await offload(
+            lambda: erase.erase_thread(self._registry, thread, user, scrub=scrub, skip=skip)
+        )
 
     async def areadmit_user(self, user_id: str | int) -> bool:
         """Accept an erased user's writes again. False if they were not refused."""
@@ -229,20 +237,27 @@ class AgentMemory:
         return f"AgentMemory({self.db.location!r})"
 
 
-def _start(
-    registry: Registry, config: MemoryPluginConfig, plugins: Iterable[type[MemoryPlugin]]
-) -> None:
+class _Borrowed(AgentMemory):
+    """What `memory_setup` is given in a registry that a manager, a copy or a restore has built."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._use(registry)
+
+
+Registry.new_memory = _Borrowed
+
+
+def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]]) -> None:
     registry.discover()
     for plugin_class in _classes(plugins):
         registry.add(plugin_class)
-    _check(registry, config)
+    _check(registry)
     registry.open()
-    if config.enabled_plugins is None:
-        for plugin in registry.all():
-            registry.enable(plugin.name)
-    for name in config.enabled_plugins or ():
-        if not registry.enable(name):
+    named = registry.config.enabled_plugins
+    for name in [plugin.name for plugin in registry.all()] if named is None else named:
+        if not registry.enable(name) and named:
             registry.service(name)  # Raises with the reason.
+    registry.listeners.prepare_holders()
 
 
 def _classes(plugins: object) -> list[type[MemoryPlugin]]:
@@ -261,8 +276,9 @@ def _count(value: object, name: str) -> int:
     return min(value, sys.maxsize)
 
 
-def _check(registry: Registry, config: MemoryPluginConfig) -> None:
+def _check(registry: Registry) -> None:
     """Find every mistake in the settings before the database is created or changed."""
+    config = registry.config
     for name in config.sections():
         if registry.get(name) is None:
             known = [*MemoryPluginConfig.model_fields, *(plugin.name for plugin in registry.all())]
@@ -271,8 +287,7 @@ def _check(registry: Registry, config: MemoryPluginConfig) -> None:
         if (plugin := registry.get(name)) is None or plugin.state is PluginState.ERROR:
             registry.service(name)  # Raises with the reason.
     for plugin in registry.all():
-        wanted = config.enabled_plugins is None or plugin.name in config.enabled_plugins
-        if plugin.state is not PluginState.ERROR and (wanted or plugin.name in config.sections()):
+        if plugin.state is not PluginState.ERROR and registry.asked_for(plugin.name):
             registry.settings(plugin)
 
 

@@ -8,10 +8,13 @@ coroutine to its end in one step.
 import asyncio
 import contextvars
 import functools
-import os
+import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
+from types import FunctionType
 from typing import Any, ParamSpec, TypeVar
+
+from ._concurrency import after_fork
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,11 +28,13 @@ class Workers:
 
     def __init__(self, name: str, size: int = 64) -> None:
         self._new_pool = functools.partial(ThreadPoolExecutor, size, f"agent-memory-{name}")
-        self._pid, self._pool = os.getpid(), self._new_pool()
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        self._pool = self._new_pool()
 
     def submit(self, fn: Callable[[], T]) -> Future[T]:
-        if self._pid != os.getpid():
-            self._pid, self._pool = os.getpid(), self._new_pool()
         return self._pool.submit(contextvars.copy_context().run, fn)
 
 
@@ -61,14 +66,46 @@ def _finish(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    """The sync twin of a coroutine function, with the same signature: `get = blocking(aget)`."""
+    """The sync twin of a coroutine function, with the same signature: `get = blocking(aget)`.
 
-    @functools.wraps(method)
+    In a subclass that overrides `aget` and leaves `get` alone, `get` runs the override.
+    """
+    async_name, name = method.__name__, method.__name__.removeprefix("a")
+
     def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        kind = type(args[0]) if args else None
+        override = getattr(kind, async_name, method)
+        if override is not method and getattr(kind, name, None) is twin:
+            call = (id(args[0]), name)
+            if call not in _overriding.get():
+                return off_loop(lambda: _run_override(call, lambda: override(*args, **kwargs)))
         if running_loop() is not None:
             return off_loop(lambda: _finish(method(*args, **kwargs)))
         return _finish(method(*args, **kwargs))
 
-    twin.__name__ = method.__name__.removeprefix("a")
-    twin.__qualname__ = method.__qualname__.removesuffix(method.__name__) + twin.__name__
+    functools.update_wrapper(twin, method)
+    twin.__name__ = name
+    twin.__qualname__ = method.__qualname__.removesuffix(async_name) + name
+    # FastAPI and others follow `__wrapped__`, both to see whether a function is async and to find
+    # the names in its annotations. So it leads to a plain function of the method's module.
+    home = getattr(inspect.unwrap(method), "__globals__", {})
+    vars(twin).update(
+        __wrapped__=FunctionType(_finish.__code__, home), __signature__=inspect.signature(method)
+    )
     return twin
+
+
+_overriding: contextvars.ContextVar[tuple[tuple[int, str], ...]] = contextvars.ContextVar(
+    "overriding", default=()
+)
+
+
+def _run_override(call: tuple[int, str], start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """On a loop of its own, since it may await anything, even its sync twin in a thread."""
+    token = _overriding.set((*_overriding.get(), call))
+    try:
+        # With a factory, the loop that this thread may have set for itself stays set.
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            return runner.run(start())
+    finally:
+        _overriding.reset(token)

@@ -25,6 +25,11 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 
 @hookspec
+def memory_hookspecs() -> object:
+    """A module or class of `@hookspec` functions: hooks of its own, for others to implement."""
+
+
+@hookspec
 def memory_migrations() -> Sequence[Migration] | None:
     """The plugin's migrations, oldest first. Add to the list; never change a released one."""
 
@@ -46,7 +51,10 @@ def memory_health(tx: Transaction) -> dict[str, Any] | None:
 
 @hookspec
 def memory_check(tx: Transaction) -> Sequence[str] | None:
-    """Problems for `agent-memory doctor`, such as orphaned rows, each with what to do."""
+    """Problems for `agent-memory doctor`, such as orphaned rows, each with what to do.
+
+    One that is a `CheckWarning` is shown, but does not fail the command.
+    """
 
 
 @hookspec
@@ -81,7 +89,10 @@ def memory_erase_thread(tx: Transaction, thread_id: str, user_id: str | None) ->
 
 @hookspec
 def memory_thread_deleted(tx: Transaction, thread_id: str, user_id: str | None) -> None:
-    """The checkpointer is deleting this thread, whose owner is `user_id`, in `tx`."""
+    """The checkpointer is deleting this thread, whose owner is `user_id`. Also runs while disabled.
+
+    `erase_thread` calls it too, on a plugin that has no `memory_erase_thread`.
+    """
 
 
 @hookspec

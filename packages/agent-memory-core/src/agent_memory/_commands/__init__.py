@@ -1,5 +1,7 @@
 """The command `agent-memory`."""
 
+import contextlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -42,6 +44,7 @@ def build() -> click.Group:
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run the command. Every error that a user can mend is one line on standard error."""
+    _use_utf8()
     try:
         sys.exit(build().main(args, "agent-memory", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -56,6 +59,17 @@ def main(args: Sequence[str] | None = None) -> None:
         _fail("Interrupted.", 130)
     except (AgentMemoryError, OSError) as error:
         _fail(str(error), 1)
+
+
+def _use_utf8() -> None:
+    """Python gives a pipe the system's code page, as on Windows. A terminal keeps its own."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.closed:
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            errors = stream.errors if stream is sys.stdin else "backslashreplace"
+            # Input that a program has begun to read before it called `main` stays as it is.
+            with contextlib.suppress(io.UnsupportedOperation):
+                stream.reconfigure(encoding=encoding, errors=errors)
 
 
 def _fail(message: str, status: int) -> None:

@@ -26,6 +26,26 @@ from .upkeep import listed
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
+_scrub_option = click.option(
+    "--scrub/--no-scrub", default=True, help="Rewrite the file now, or in the next sweep."
+)
+_skip_option = click.option(
+    "--skip", multiple=True, metavar="PLUGIN", help="Leave this plugin's data in place."
+)
+
+
+@click.command("list-users")
+@click.option("--prefix", default="", help="Only ids that begin with this.")
+@click.option("--limit", type=click.IntRange(0), help="At most this many.")
+@click.option("--offset", default=0, type=click.IntRange(0), help="Skip this many.")
+@json_option
+@must_exist
+@pass_memory
+def list_users(memory: AgentMemory, prefix: str, limit: int | None, offset: int) -> None:
+    """List the ids of all users, sorted."""
+    found = memory.list_users(prefix, limit=limit, offset=offset)
+    show(found, table=[{"user_id": user_id} for user_id in found])
+
 
 @click.command("export-user")
 @click.argument("user_id", metavar="ID")
@@ -63,10 +83,8 @@ def import_user(file: Path) -> None:
 
 @click.command("erase-user")
 @click.argument("user_id", metavar="ID")
-@click.option(
-    "--scrub/--no-scrub", default=True, help="Rewrite the file now, or in the next sweep."
-)
-@click.option("--skip", multiple=True, metavar="PLUGIN", help="Leave this plugin's data in place.")
+@_scrub_option
+@_skip_option
 @yes_option
 @json_option
 @must_exist
@@ -76,6 +94,25 @@ def erase_user(memory: AgentMemory, user_id: str, scrub: bool, skip: tuple[str, 
     confirm(f"Erase all data of the user {user_id!r}? This cannot be undone.")
     with progress("Erasing"):
         counts = memory.erase_user(user_id, scrub=scrub, skip=skip)
+    show(counts, message=f"Erased: {listed(counts)}.")
+
+
+@click.command("erase-thread")
+@click.argument("thread_id", metavar="ID")
+@click.option("--user", metavar="ID", help="Erase only what is this user's.")
+@_scrub_option
+@_skip_option
+@yes_option
+@json_option
+@must_exist
+@pass_memory
+def erase_thread(
+    memory: AgentMemory, thread_id: str, user: str | None, scrub: bool, skip: tuple[str, ...]
+) -> None:
+    """Erase a conversation from every plugin, down to the bytes."""
+    confirm(f"Erase the conversation {thread_id!r}? This cannot be undone.")
+    with progress("Erasing"):
+        counts = memory.erase_thread(thread_id, user_id=user, scrub=scrub, skip=skip)
     show(counts, message=f"Erased: {listed(counts)}.")
 
 
@@ -108,7 +145,7 @@ def backup(memory: AgentMemory, file: Path) -> None:
 @yes_option
 @json_option
 def restore(file: Path, skip: tuple[str, ...]) -> None:
-    """Replace the database with a backup. Users who were erased since stay erased."""
+    """Replace the database with a backup. What was erased since stays erased."""
     confirm(f"Replace everything in the database with {file}?")
     with progress("Restoring"):
         outcome = restore_backup(configuration(), file, skip)
@@ -123,6 +160,8 @@ def restore(file: Path, skip: tuple[str, ...]) -> None:
 def copy(memory: AgentMemory, url: str) -> None:
     """Copy everything to an empty database: a postgresql:// URL, or a file."""
     config = MemoryPluginConfig(db_path=url)
+    if "://" in url:  # The key is that of the source.
+        config = config.model_copy(update={"encryption_key": None})
     counts = copy_database(registry_of(memory), config, lambda total: progress("Copying", total))
     show(
         counts,
@@ -130,4 +169,14 @@ def copy(memory: AgentMemory, url: str) -> None:
     )
 
 
-COMMANDS = [export_user, import_user, erase_user, readmit_user, backup, restore, copy]
+COMMANDS = [
+    list_users,
+    export_user,
+    import_user,
+    erase_user,
+    erase_thread,
+    readmit_user,
+    backup,
+    restore,
+    copy,
+]

@@ -12,13 +12,13 @@ import importlib_metadata
 
 from .._errors import InvalidInput, PluginFailed
 from .._extras import BUNDLED
-from .._plugins.validation import check_name
+from .._plugins.validation import YIELDING, check_name
 from ..cli import json_option, show
 
 _PREFIX = "agent-memory-"
 # At most 40 characters, so that the names of its tables fit in PostgreSQL's 63.
 _NAME = re.compile(r"(?=.{1,40}\Z)[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
-_OURS = {"host", *BUNDLED, *BUNDLED.values()}
+_OURS = {"host", *BUNDLED, *BUNDLED.values(), *YIELDING}
 
 _FILES = (
     "pyproject.toml",

@@ -84,4 +84,5 @@ MIGRATIONS = [
             "UPDATE memory_tables SET plugin = 'core' WHERE name = 'user_api_keys'",
         ],
     ),
+    Migration("shared scrubs", "ALTER TABLE memory_scrubs ADD COLUMN scrubber TEXT"),
 ]

@@ -11,7 +11,7 @@ from .._plugins.registry import Registry
 from .._plugins.table_owners import reach, table_owners
 from .._search.reindex import count_stale
 from .._twins import blocking
-from .erase import pending_scrubs
+from .scrub import pending_scrubs
 
 Severity = Literal["warning", "problem"]
 
@@ -85,7 +85,7 @@ def _unowned(registry: Registry) -> list[str]:
 def _unscrubbed(registry: Registry) -> list[str]:
     if not registry.db.read(pending_scrubs):
         return []
-    return ["An erased user's bytes are still in the file. Run: agent-memory sweep"]
+    return ["An erased user's or thread's bytes are still in the file. Run: agent-memory sweep"]
 
 
 def _stale(registry: Registry) -> list[str]:

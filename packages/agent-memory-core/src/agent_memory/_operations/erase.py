@@ -1,71 +1,76 @@
-"""Erasing a user: first the rows, in one transaction, and then the bytes."""
+"""Erasing a user or a thread: first the rows, in one transaction, and then the bytes."""
 
-import secrets
 from collections.abc import Collection
 
 from .._db import erased_threads, users
-from .._db.database import RootDatabase
-from .._errors import ErasePending, IncompleteErase, StorageError
+from .._db.events import Event
+from .._errors import ErasePending, IncompleteErase
+from .._plugins import listeners
 from .._plugins.base import MemoryPlugin
 from .._plugins.registry import Registry
-from .._plugins.table_owners import holders, reach
+from .._plugins.table_owners import Reach, holders, reach
 from .._search import documents
 from ..engine import Transaction
+from ..telemetry import span
+from .scrub import about_to_request, finish_scrub, request_scrub
+
+__all__ = [
+    "erase_rows",
+    "erase_thread",
+    "erase_thread_rows",
+    "erase_user",
+    "erasers",
+    "finish_scrub",
+    "request_scrub",
+    "thread_erasers",
+]
 
 
 def erase_user(
     registry: Registry, user_id: str, *, scrub: bool, skip: Collection[str]
 ) -> dict[str, int]:
-    plugins = erasers(registry, skip)
-    covered = {*skip, *(plugin.name for plugin in plugins)}
+    db = registry.db
+    with span("delete_memory", "erase_user") as measured:
+        with about_to_request(db):
+            found = _complete(reach(registry, "memory_erase", skip))
 
-    def erase(tx: Transaction) -> dict[str, int]:
-        if added := holders(registry, tx) - covered:
-            raise IncompleteErase(
-                f"Nothing was erased: the plugin {min(added)!r} has just added tables. Try again."
-            )
-        users.bar(tx, user_id)
-        return erase_rows(registry, plugins, tx, user_id)
+            def erase(tx: Transaction) -> dict[str, int]:
+                _require_no_newcomer(registry, found, tx)
+                users.bar(tx, user_id)
+                db.announce(tx, Event("user_erased", user_id, user_id))
+                return erase_rows(registry, found.plugins, tx, user_id)
 
-    counts = registry.db.write_erasure(erase, user_id)
-    registry.db.catalog.forget()
-    if scrub and (obstacle := finish_scrub(registry.db)):
-        raise ErasePending(
-            f"The user's rows are gone, but their bytes are still in the file. {obstacle} "
-            "The next sweep will finish the scrub; to run one now: agent-memory sweep",
-            counts,
-        )
-    return counts
+            counts = db.write_erasure(erase, user_id)
+        measured["records"] = sum(counts.values())
+        return _finish(registry, "user", counts, scrub=scrub)
 
 
 def erase_thread(
-    registry: Registry, thread_id: str, user_id: str | None, *, scrub: bool
+    registry: Registry, thread_id: str, user_id: str | None, *, scrub: bool, skip: Collection[str]
 ) -> dict[str, int]:
-    plugins = reach(registry, "memory_erase_thread").plugins
+    db = registry.db
+    with span("delete_memory", "erase_thread") as measured:
+        with about_to_request(db):
+            found = _complete(reach(registry, "memory_erase_thread", skip, optional=True))
 
-    def erase(tx: Transaction) -> dict[str, int]:
-        erased_threads.record(tx, thread_id, user_id)
-        request_scrub(tx)
-        where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
-        return {p.name: registry.call(p, "memory_erase_thread", **where) or 0 for p in plugins}
+            def erase(tx: Transaction) -> dict[str, int]:
+                _require_no_newcomer(registry, found, tx)
+                erased_threads.record(tx, thread_id, user_id)
+                return erase_thread_rows(registry, found.plugins, tx, thread_id, user_id)
 
-    counts = registry.db.write(erase, subject=thread_id, exclusive=True)
-    registry.db.catalog.forget()
-    if scrub and (obstacle := finish_scrub(registry.db)):
-        raise ErasePending(obstacle, counts)
-    return counts
+            counts = db.write(erase, subject=thread_id, exclusive=True)
+        measured["records"] = sum(counts.values())
+        return _finish(registry, "thread", counts, scrub=scrub)
 
 
 def erasers(registry: Registry, skip: Collection[str]) -> list[MemoryPlugin]:
-    """The plugins to erase from, provided that no data is out of their reach."""
-    found = reach(registry, "memory_erase", skip)
-    if found.obstacles:
-        causes = "; ".join(f"{name!r}, which {why}" for name, why in found.obstacles.items())
-        raise IncompleteErase(
-            f"Nothing was erased: the database holds tables of the plugin {causes}. Install or "
-            f"mend it, or leave its data in place with skip={list(found.obstacles)!r} (--skip)."
-        )
-    return found.plugins
+    """The plugins to erase a user from, provided that no data is out of their reach."""
+    return _complete(reach(registry, "memory_erase", skip)).plugins
+
+
+def thread_erasers(registry: Registry, skip: Collection[str]) -> list[MemoryPlugin]:
+    """The same for a thread. A plugin that works and has no such hook holds no threads."""
+    return _complete(reach(registry, "memory_erase_thread", skip, optional=True)).plugins
 
 
 def erase_rows(
@@ -76,29 +81,57 @@ def erase_rows(
         for plugin in plugins
     }
     documents.erase(tx, user_id)
+    erased_threads.drop_user(tx, user_id)
     tx.execute("DELETE FROM user_api_keys WHERE user_id = ?", (user_id,))
     request_scrub(tx)
     return counts
 
 
-def request_scrub(tx: Transaction) -> None:
-    tx.execute("INSERT INTO memory_scrubs (token) VALUES (?)", (secrets.token_hex(8),))
+def erase_thread_rows(
+    registry: Registry,
+    plugins: list[MemoryPlugin],
+    tx: Transaction,
+    thread_id: str,
+    user_id: str | None,
+) -> dict[str, int]:
+    where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
+    with listeners.erasing() as told:
+        counts = {p.name: registry.call(p, "memory_erase_thread", **where) or 0 for p in plugins}
+        # Only the checkpointer knows whose a thread is. Unless it has spoken, one user's erasure
+        # must not pass for the end of a thread that may be another's.
+        if not told and user_id is None:
+            registry.db.thread_deleted(tx, thread_id, None)
+        elif not told and any(counts.values()):
+            registry.db.announce(tx, Event("thread_deleted", user_id, thread_id))
+    request_scrub(tx)
+    return counts
 
 
-def pending_scrubs(tx: Transaction) -> list[tuple[str]]:
-    return tx.execute("SELECT token FROM memory_scrubs").fetchall()
+def _complete(found: Reach) -> Reach:
+    if found.obstacles:
+        causes = "; ".join(f"{name!r}, which {why}" for name, why in found.obstacles.items())
+        raise IncompleteErase(
+            f"Nothing was erased: the database holds tables of the plugin {causes}. Install or "
+            f"mend it, or leave its data in place with skip={list(found.obstacles)!r} (--skip)."
+        )
+    return found
 
 
-def finish_scrub(db: RootDatabase) -> str | None:
-    """Scrub, if an erasure waits for that. Returns what stood in the way, if anything did."""
-    # Only the requests seen before the scrub began are met by it.
-    tokens = db.read(pending_scrubs)
-    if not tokens:
-        return None
-    try:
-        if not db.engine.scrub():
-            return "A reader holds an old snapshot open."
-        db.write(lambda tx: tx.executemany("DELETE FROM memory_scrubs WHERE token = ?", tokens))
-    except StorageError as error:
-        return str(error)
-    return None
+def _require_no_newcomer(registry: Registry, found: Reach, tx: Transaction) -> None:
+    if added := holders(registry, tx) - found.considered:
+        raise IncompleteErase(
+            f"Nothing was erased: the plugin {min(added)!r} has just added tables. Try again."
+        )
+
+
+def _finish(
+    registry: Registry, what: str, counts: dict[str, int], *, scrub: bool
+) -> dict[str, int]:
+    registry.db.catalog.forget()
+    if scrub and (obstacle := finish_scrub(registry.db)):
+        raise ErasePending(
+            f"The {what}'s rows are gone, but their bytes are still in the file. {obstacle} "
+            "The next sweep will finish the scrub; to run one now: agent-memory sweep",
+            counts,
+        )
+    return counts

@@ -1,38 +1,52 @@
 """Retention: sweeps on demand, and the thread that runs them when they are due."""
 
 import contextlib
-import os
-import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 
+from .. import clock
+from .._concurrency import Background, after_fork
 from .._db.migrations import CORE
-from .._errors import AgentMemoryError, ErasePending
+from .._errors import AgentMemoryError, ErasePending, PluginFailed, StorageError, reason
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
 from .._plugins.registry import Registry
 from ..engine import Transaction
-from .erase import finish_scrub, pending_scrubs
+from .scrub import finish_scrub, pending_scrubs
 
 log = get_logger("agent_memory")
 
 _DEFAULT_INTERVAL = 3600.0
 _SCRUB_INTERVAL = 600.0
 _LONGEST_NAP = 30.0
+_GLANCE = 1.0
+"""Seconds between looks for a plugin that was enabled later, with a short interval."""
 
 
 def sweep_all(registry: Registry, *, dry_run: bool) -> dict[str, int]:
+    """One plugin's failure keeps neither the others from their sweeps nor bytes in the file."""
     run = _rehearse if dry_run else _sweep
-    try:
-        counts = {plugin.name: run(registry, plugin) for plugin in registry.enabled("memory_sweep")}
-    finally:
-        # One plugin's failure must not keep an erased user's bytes in the file.
-        obstacle = None if dry_run else _tidy(registry)
+    counts: dict[str, int] = {}
+    failures: dict[str, Exception] = {}
+    for plugin in registry.enabled("memory_sweep"):
+        try:
+            counts[plugin.name] = run(registry, plugin)
+        except Exception as error:
+            failures[plugin.name] = error
+    obstacle = None if dry_run else _tidy(registry)
+    for error in failures.values():
+        if isinstance(error, StorageError):
+            raise error
+    if failures:
+        causes = (f"The sweep of {name!r} failed: {reason(e)}" for name, e in failures.items())
+        raise PluginFailed(
+            f"{' '.join(causes)} Mend or disable it. The other plugins were swept."
+        ) from next(iter(failures.values()))
     if obstacle:
         raise ErasePending(
-            f"The sweep is done, but an erased user's bytes are still in the file. {obstacle} "
+            f"The sweep is done, but erased bytes are still in the file. {obstacle} "
             "Sweep again once that is past."
         )
     return counts
@@ -68,7 +82,7 @@ def _in_batches(plugin: MemoryPlugin, batch: Callable[[], int]) -> int:
 
 
 def _sweep(registry: Registry, plugin: MemoryPlugin) -> int:
-    now = datetime.now(UTC)
+    now = clock.now()
 
     def batch() -> int:
         count = registry.db.write(lambda tx: _batch(registry, plugin, tx, now))
@@ -80,7 +94,7 @@ def _sweep(registry: Registry, plugin: MemoryPlugin) -> int:
 
 
 def _rehearse(registry: Registry, plugin: MemoryPlugin) -> int:
-    now = datetime.now(UTC)
+    now = clock.now()
 
     def count_and_undo(tx: Transaction) -> int:
         tx.execute("SAVEPOINT rehearsal")
@@ -112,38 +126,36 @@ def _claim(registry: Registry, name: str, interval: float) -> bool:
 
 
 class Sweeper:
-    """One daemon thread, which lasts until `stop` or until nothing uses the registry."""
+    """Sweeps what is due, from `start` until `stop` or until nothing uses the registry."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = weakref.ref(registry)
-        self._start()
-        _sweepers.add(self)
+        self._background = Background("sweeper", self._step)
+        self._last = time.monotonic()
+        self._stopped = False
 
-    def _start(self) -> None:
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="agent-memory-sweeper", daemon=True)
-        self._thread.start()
+    def start(self) -> None:
+        after_fork(self)
+        self._background.wake()
+
+    def after_fork(self) -> None:
+        self._last = time.monotonic()
+        self._background.wake()
 
     def stop(self) -> None:
-        _sweepers.discard(self)
-        self._stopped.set()
+        self._stopped = True
+        self._background.stop()
 
-    def _run(self) -> None:
-        last = time.monotonic()
-        # Wakes every second, to follow plugins that are enabled later with a short interval.
-        while (nap := self._nap()) and not self._stopped.wait(min(nap, 1.0)):
-            if time.monotonic() - last >= nap:
-                self._sweep_what_is_due()
-                last = time.monotonic()
-
-    def _nap(self) -> float | None:
+    def _step(self) -> float | None:
         if (registry := self._registry()) is None:
             return None
-        return min([_LONGEST_NAP, *map(_interval, registry.enabled("memory_sweep"))])
+        nap = min([_LONGEST_NAP, *map(_interval, registry.enabled("memory_sweep"))])
+        if time.monotonic() - self._last >= nap:
+            self._sweep_what_is_due(registry)
+            self._last = time.monotonic()
+        return min(nap, _GLANCE)
 
-    def _sweep_what_is_due(self) -> None:
-        if (registry := self._registry()) is None:
-            return
+    def _sweep_what_is_due(self, registry: Registry) -> None:
         swept = False
         for plugin in registry.enabled("memory_sweep"):
             with self._surviving(plugin.name):
@@ -163,22 +175,10 @@ class Sweeper:
         try:
             yield
         except Exception as error:
-            if not self._stopped.is_set():
+            if not self._stopped:
                 ours = isinstance(error, AgentMemoryError)
                 log.warning(
                     "sweep_failed",
                     plugin=plugin,
                     error=str(error) if ours else type(error).__name__,
                 )
-
-
-_sweepers: weakref.WeakSet[Sweeper] = weakref.WeakSet()
-
-
-def _restart_in_child() -> None:
-    for sweeper in list(_sweepers):
-        sweeper._start()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_restart_in_child)

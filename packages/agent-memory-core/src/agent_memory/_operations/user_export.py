@@ -45,7 +45,11 @@ def import_user(registry: Registry, data: object) -> None:
             raise NewerSchema(f"A newer release made this export (format {version}). Upgrade.")
         raise InvalidInput(f"The export's format must be {FORMAT}.")
     user_id = checked_id(data.get("user_id"), "The export's user_id")
-    sections = [(_importer(registry, name), part) for name, part in data["plugins"].items()]
+    sections = [
+        (_importer(registry, name), part)
+        for name, part in data["plugins"].items()
+        if not _empty(part) or _can_import(registry, name)
+    ]
 
     def store(tx: Transaction) -> None:
         for plugin, part in sections:
@@ -61,6 +65,24 @@ def import_user(registry: Registry, data: object) -> None:
 
     registry.db.write(store, user_id=user_id, exclusive=True)
     blocking(reindex)(registry.db, registry.db.catalog, {"user_id": user_id})
+
+
+def _empty(part: object) -> bool:
+    """Whether it holds no value at all, as `{"threads": []}`."""
+    unseen = [part]
+    while unseen:
+        if isinstance(value := unseen.pop(), Mapping):
+            unseen += value.values()
+        elif value is not None and value != []:
+            return False
+    return True
+
+
+def _can_import(registry: Registry, name: str) -> bool:
+    plugin = registry.get(name)
+    return (
+        plugin is not None and plugin in registry.set_up and registry.has(plugin, "memory_import")
+    )
 
 
 def _importer(registry: Registry, name: str) -> MemoryPlugin:

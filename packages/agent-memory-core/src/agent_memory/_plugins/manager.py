@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from types import SimpleNamespace
 from typing import Any
 
 from .._config import MemoryPluginConfig
 from .._db.database import Database
 from .._twins import blocking, off_loop, offload
-from .base import MemoryPlugin, PluginState
+from .base import MemoryPlugin
 from .registry import Registry
 
 
@@ -60,10 +59,7 @@ class MemoryPluginManager:
 
     def disable(self, name: str) -> bool:
         """Make a plugin's service raise `PluginDisabled`. False for an unknown name."""
-        plugin = self.get(name)
-        if plugin is not None and plugin.state is PluginState.ENABLED:
-            plugin.state = PluginState.DISABLED
-        return plugin is not None
+        return self._registry.disable(name)
 
     async def enable_plugin(self, name: str) -> bool:
         """`enable`, as a coroutine."""
@@ -91,11 +87,7 @@ class MemoryPluginManager:
     @property
     def hook(self) -> Any:
         """pluggy's caller over the enabled plugins: `memory.plugins.hook.memory_tools()`."""
-        hooks, plugins = self._registry.hooks, self._registry.all()
-        others = [plugin for plugin in plugins if plugin.state is not PluginState.ENABLED]
-        return SimpleNamespace(
-            **{name: hooks.subset_hook_caller(name, others) for name in vars(hooks.hook)}
-        )
+        return self._registry.hooks.relay
 
     def close(self) -> None:
         """Tear every plugin down and close the database."""

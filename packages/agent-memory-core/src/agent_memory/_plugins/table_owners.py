@@ -27,13 +27,22 @@ class Reach:
 
     plugins: list[MemoryPlugin]
     obstacles: dict[str, str]
+    considered: set[str]
+    """The names of all that were looked at, or skipped."""
 
 
-def reach(registry: Registry, hook: str, skip: Collection[str] = ()) -> Reach:
-    """Set up every plugin that has data, disabled ones too, so that `hook` can run."""
+def reach(
+    registry: Registry, hook: str, skip: Collection[str] = (), *, optional: bool = False
+) -> Reach:
+    """Set up every plugin that has data, disabled ones too, so that `hook` can run.
+
+    To lack an `optional` hook is no obstacle.
+    """
+    skip = [skip] if isinstance(skip, str) else skip
     holding = registry.db.read(lambda tx: holders(registry, tx))
     plugins, obstacles = [], {}
-    for name in sorted(holding.union(plugin.name for plugin in registry.set_up).difference(skip)):
+    names = holding.union(plugin.name for plugin in registry.set_up)
+    for name in sorted(names.difference(skip)):
         plugin = registry.get(name)
         if plugin is None:
             obstacles[name] = "is not installed"
@@ -41,6 +50,6 @@ def reach(registry: Registry, hook: str, skip: Collection[str] = ()) -> Reach:
             obstacles[name] = f"is broken ({plugin.error})"
         elif registry.has(plugin, hook):
             plugins.append(plugin)
-        elif name in holding:
+        elif name in holding and not optional:
             obstacles[name] = f"has no {hook} hook"
-    return Reach(plugins, obstacles)
+    return Reach(plugins, obstacles, names.union(skip))
