@@ -126,7 +126,7 @@ class Hooks:
         """The first answer of these plugins. An error counts only if none of them has one."""
         methods = [method for plugin in plugins for method in self._own(plugin, hook)]
         errors = []
-        for method in sorted(reversed(methods), key=lambda method: -method.priority):
+        for method in sorted(methods, key=lambda method: method.priority)[::-1]:
             try:
                 caller = getattr(self._wrappers.hook, hook)
                 if (answer := caller.call_extra([method.given(arguments)], arguments)) is not None:
