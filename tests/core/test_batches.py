@@ -84,6 +84,17 @@ async def test_a_slow_preparation_keeps_back_its_own_subject_alone(db):
     assert rows(db) == {"a": 2, "b": 1}
 
 
+async def test_a_cancelled_call_does_not_keep_its_subject_waiting_for_its_preparation(db):
+    async def prepare(pairs):
+        if ("a", 1) in pairs:
+            await asyncio.Event().wait()
+
+    puts = db.batched_write(store, prepare=prepare)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(puts.acall(("a", 1), ["a"]), 0.01)
+    assert await asyncio.wait_for(puts.acall(("a", 2), ["a"]), 60) == 2
+
+
 async def test_a_fast_write_whose_guess_is_wrong_leaves_nothing_behind(db):
     ways = []
 

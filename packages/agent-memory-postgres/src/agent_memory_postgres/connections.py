@@ -1,174 +1,209 @@
 """Connections to the server: opening them, and pools that outlast an outage and a fork."""
 
-import os
 import threading
 import time
-import weakref
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
+from psycopg.sql import quote
 
-from agent_memory import StorageError
+from agent_memory import Background, StorageError, after_fork
 
 from .adapters import register_loaders
 from .errors import Unreachable, trouble
+from .pipeline import Pipeline
 from .url import Address
-
-Connection = psycopg.Connection[Any]
 
 PATIENCE = 30.0
 """Seconds that a call waits for a connection or a lock, as it does on SQLite."""
 
-_POOL_NAME = "agent-memory-postgres"
+_LONGEST_IDLE = 600.0
+_LONGEST_ON_STANDBY = 2.0
+_PAUSE_WHEN_FULL = 1.0
 
-_SESSION = f"""
-    SET standard_conforming_strings = on;
-    SET jit = off;
-    SET lock_timeout = {PATIENCE * 1000:.0f};
-    -- So that the server frees the locks of a replica whose machine has died.
-    SET tcp_keepalives_idle = 15;
-    SET tcp_keepalives_interval = 5;
-    SET tcp_keepalives_count = 3;
-    -- A write returns once it is on disk. A stricter setting stays as it is.
-    SELECT set_config('synchronous_commit', 'on', false)
-        WHERE current_setting('synchronous_commit') = 'off';
-"""
+_SETTINGS = {
+    "standard_conforming_strings": "on",
+    "jit": "off",
+    "lock_timeout": f"{PATIENCE:.0f}s",
+    # A plan that was made for a small table is kept while it grows. In a write, a scan also
+    # counts as reading the whole table, and so clashes with all its writers.
+    "enable_seqscan": "off",
+    # So that the server frees the locks of a replica whose machine has died.
+    "tcp_keepalives_idle": "15",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+}
+# A write returns once it is on disk. A stricter setting stays as it is.
+_DURABLE = "COALESCE(NULLIF(current_setting('synchronous_commit'), 'off'), 'on')"
 
 
-def connect(address: Address) -> Connection:
+def connect(address: Address, settings: Mapping[str, str] | None = None) -> Pipeline:
     """A connection outside the pools, or `StorageError` with the reason why there is none."""
     try:
-        connection = psycopg.connect(autocommit=True, **address.parameters)
-        _configure(connection)
+        connection = _open(address)
+        try:
+            return _configured(connection, address, _SETTINGS | dict(settings or {}))
+        except BaseException:
+            connection.close()
+            raise
     except psycopg.Error as error:
         problem = trouble(address.location, error, "Check the URL, and that the server is up.")
-    else:
-        encoding = connection.info.parameter_status("server_encoding")
-        if encoding in ("UTF8", "SQL_ASCII"):
-            return connection
-        connection.close()
-        problem = StorageError(
-            f"Cannot use {address.location}: its encoding, {encoding}, cannot hold all text. "
-            "Create a database with ENCODING 'UTF8'."
-        )
     # Not chained: psycopg's error keeps the connection's parameters.
     raise Unreachable(str(problem))
 
 
-def _configure(connection: Connection, settings: str = "") -> None:
+def _open(address: Address) -> psycopg.Connection[Any]:
+    parameters = address.parameters
+    try:
+        return psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
+    except psycopg.OperationalError as error:
+        if "unsupported startup parameter" not in str(error) or not address.settings:
+            raise
+    # PgBouncer takes no `options`. Each transaction will set them.
+    return psycopg.connect(autocommit=True, prepare_threshold=None, **parameters | {"options": ""})
+
+
+def _configured(
+    connection: psycopg.Connection[Any], address: Address, settings: dict[str, str]
+) -> Pipeline:
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise Unreachable(
+            f"Cannot use {address.location}: its encoding, {encoding}, cannot hold all text. "
+            "Create a database with ENCODING 'UTF8'."
+        )
+    ((process, standby),) = connection.execute("SELECT pg_backend_pid(), pg_is_in_recovery()")
+    # A pooler greets its client with a process id of its own making.
+    pooled = process != connection.info.backend_pid if address.pooled is None else address.pooled
+    values = {name: quote(value) for name, value in (address.settings | settings).items()}
+    statement = "SELECT " + ", ".join(
+        f"set_config({quote(name)}, {value}, {pooled})"
+        for name, value in (values | {"synchronous_commit": _DURABLE}).items()
+    )
+    if not pooled:
+        connection.execute(statement.encode())
     register_loaders(connection.adapters)
-    connection.prepared_max = 256
-    connection.prepare_threshold = 2
-    connection.execute(_SESSION + settings)
+    return Pipeline(connection, preamble=statement.encode() if pooled else None, standby=standby)
 
 
 class Connections:
-    """psycopg's pool hides why it cannot connect, and tries again ever more slowly. So a pool
-    lasts only while the server answers: after that each call finds out for itself, at once.
+    """A pool in which a caller opens the connection that it lacks, and so hears at once why it
+    cannot. The one used last is used next, since it has the statements prepared.
     """
 
-    def __init__(self, address: Address, settings: str = "") -> None:
+    def __init__(self, address: Address, settings: Mapping[str, str] | None = None) -> None:
         self._address = address
         self._settings = settings
-        self._opening = threading.Lock()
-        self._pool: ConnectionPool[Connection] | None = None
-        self._last_refusal = (0.0, "")
         self._closed = False
-        _all.add(self)
+        self._idle: list[Pipeline] = []
+        self._inherited: list[Pipeline] = []
+        self._reaper = Background("postgres-idle", self._close_unused)
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        self._inherited += self._idle  # Neither used nor closed: the parent shares their sockets.
+        self._idle = []
+        self._changed = threading.Condition(threading.Lock())
+        self._queue: deque[object] = deque()
+        self._lent = 0
+        self._opening = False
+        self._refusal = (0.0, "")
 
     @contextmanager
-    def borrowed(self) -> Iterator[Connection]:
-        """Give it back outside any transaction, or closed."""
-        pool, connection = self._take()
+    def borrowed(self, *, written_at: float = 0) -> Iterator[Pipeline]:
+        """Give it back with its transaction ended, or closed. It will see what was written then."""
+        while not self._usable(connection := self._take(), written_at):
+            connection.close()
+            self._give_back(connection)
         try:
             yield connection
         finally:
             if connection.closed:
-                _close(pool)  # What ended this one has most likely ended the idle ones too.
-            pool.putconn(connection)
+                self.close_idle()  # What ended this one has most likely ended those too.
+            self._give_back(connection)
 
-    def _take(self) -> tuple[ConnectionPool[Connection], Connection]:
-        deadline = time.monotonic() + PATIENCE
-        while True:
-            pool = self._current()
-            try:
-                return pool, pool.getconn(deadline - time.monotonic())
-            except PoolClosed:
-                continue
-            except PoolTimeout:
-                raise StorageError(
-                    f"Cannot use {self._address.location}: no connection came free in "
-                    f"{PATIENCE:.0f} s. Look for slow transactions, or raise pool_size in the URL."
-                ) from None
+    def _usable(self, connection: Pipeline, written_at: float) -> bool:
+        # By now, the address may lead to a primary again, which the standby lags behind.
+        oldest = max(written_at, time.monotonic() - _LONGEST_ON_STANDBY)
+        return not (connection.standby and connection.opened_at < oldest) and connection.alive()
 
-    def _current(self) -> ConnectionPool[Connection]:
+    def _take(self) -> Pipeline:
         asked_at = time.monotonic()
-        with self._opening:
-            if self._closed:
-                raise StorageError(f"{self._address.location} was closed. Build a new AgentMemory.")
-            if self._pool is None or self._pool.closed:
-                self._require_server(asked_at)
-                self._pool = ConnectionPool(
-                    kwargs={**self._address.parameters, "autocommit": True},
-                    min_size=0,
-                    max_size=self._address.pool_size,
-                    configure=lambda connection: _configure(connection, self._settings),
-                    reconnect_timeout=0,
-                    reconnect_failed=_close_if_empty,
-                    name=_POOL_NAME,
-                    num_workers=1,
-                    open=True,
-                )
-            return self._pool
+        while (connection := self._idle_or_leave_to_open(asked_at)) is None:
+            try:
+                connection = connect(self._address, self._settings)
+                self._reaper.wake()
+                break
+            except Unreachable as error:
+                self._refusal = (time.monotonic(), str(error))
+            finally:
+                with self._changed:
+                    self._opening = False
+                    self._lent += connection is not None
+                    self._changed.notify_all()
+        return connection
 
-    def _require_server(self, asked_at: float) -> None:
-        """Callers who queued behind a failed attempt share its answer."""
-        refused_at, reason = self._last_refusal
-        if refused_at > asked_at:
-            raise Unreachable(reason)
-        try:
-            connect(self._address).close()
-        except Unreachable as error:
-            self._last_refusal = (time.monotonic(), str(error))
-            raise
+    def _idle_or_leave_to_open(self, asked_at: float) -> Pipeline | None:
+        """First come, first served."""
+        with self._changed:
+            self._queue.append(me := object())
+            try:
+                while True:
+                    if self._closed:
+                        raise StorageError(
+                            f"{self._address.location} was closed. Build a new AgentMemory."
+                        )
+                    (refused_at, reason), now = self._refusal, time.monotonic()
+                    # With some connections left, the server may be only full: make do with those.
+                    if refused_at > asked_at and not (self._lent or self._idle):
+                        raise Unreachable(reason)
+                    if self._queue[0] is me and self._idle:
+                        self._lent += 1
+                        return self._idle.pop()
+                    if self._queue[0] is me and self._may_open(now - refused_at):
+                        self._opening = True
+                        return None
+                    if now > asked_at + PATIENCE:
+                        raise StorageError(
+                            f"Cannot use {self._address.location}: no connection came free in "
+                            f"{PATIENCE:.0f} s. Look for slow transactions, or raise pool_size in "
+                            "the URL."
+                        )
+                    self._changed.wait(_PAUSE_WHEN_FULL)
+            finally:
+                self._queue.remove(me)
+                self._changed.notify_all()
+
+    def _may_open(self, since_refusal: float) -> bool:
+        full = self._lent and since_refusal < _PAUSE_WHEN_FULL
+        return not (self._opening or full) and self._lent < self._address.pool_size
+
+    def _give_back(self, connection: Pipeline) -> None:
+        with self._changed:
+            self._lent -= 1
+            if self._closed:
+                connection.close()
+            if not connection.closed:
+                self._idle.append(connection)
+            self._changed.notify_all()
+
+    def close_idle(self, seconds: float = 0) -> None:
+        """Close the connections that have not been used for so long."""
+        with self._changed:
+            for connection in self._idle:
+                if connection.heard_at <= time.monotonic() - seconds:
+                    connection.close()
+            self._idle = [connection for connection in self._idle if not connection.closed]
+
+    def _close_unused(self) -> float | None:
+        self.close_idle(_LONGEST_IDLE)
+        return _LONGEST_IDLE / 10 if self._idle or self._lent else None
 
     def close(self) -> None:
-        with self._opening:
-            self._closed = True
-        if self._pool is not None:
-            _close(self._pool)
-
-    def _follow_fork(self) -> None:
-        _inherited.append(self._pool)
-        self._pool, self._opening = None, threading.Lock()
-
-
-def _close_if_empty(pool: ConnectionPool[Any]) -> None:
-    """A pool that cannot grow makes do with what it has. With nothing, its callers must hear."""
-    if not pool.get_stats().get("pool_size"):
-        _close(pool)
-
-
-def _close(pool: ConnectionPool[Any]) -> None:
-    if threading.current_thread().name.startswith(_POOL_NAME):
-        threading.Thread(target=pool.close, daemon=True).start()  # Closing waits for this thread.
-    else:
-        pool.close()
-
-
-_all: weakref.WeakSet[Connections] = weakref.WeakSet()
-
-_inherited: list[object] = []
-"""A parent's pools. Its child must neither use nor close them: they share their sockets."""
-
-
-def _start_afresh_in_child() -> None:
-    for connections in _all:
-        connections._follow_fork()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_afresh_in_child)
+        self._closed = True
+        self._reaper.stop()
+        self.close_idle()

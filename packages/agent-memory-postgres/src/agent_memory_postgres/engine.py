@@ -2,10 +2,11 @@
 
 import asyncio
 import contextvars
+import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,12 +16,12 @@ from agent_memory import ConfigError
 from agent_memory.engine import Engine, Transaction
 
 from . import errors
-from . import url as address
 from .connections import connect
 from .deferred import Deferred, Job
-from .retry import Attempts
+from .retry import Retrier
 from .streaming import streaming
 from .transaction import PipelinedTransaction
+from .url import parse
 from .write_order import WriteOrder
 
 T = TypeVar("T")
@@ -42,19 +43,19 @@ class PostgresEngine(Engine):
 
     def __init__(self, url: str) -> None:
         super().__init__()
-        self._address = address.parse(url)
+        self._address = parse(url)
         self.location = self._address.location
-        self._attempts = Attempts(self._address)
+        self._retrier = Retrier(self._address)
         self._order = WriteOrder(self.writing.submit)
-        self._deferred = Deferred(self._attempts, self.stragglers.outlast)
-        self._disconnect = weakref.finalize(self, self._attempts.close)
+        self._deferred = Deferred(self._retrier, self.stragglers.outlast)
+        self._disconnect = weakref.finalize(self, self._retrier.close)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
-        return self._attempts.read(fn)
+        return self._retrier.read(fn)
 
     def write(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
         with self._order.turn(subject):
-            return self._attempts.write(fn)
+            return self._retrier.write(fn)
 
     async def awrite(self, fn: Callable[[Transaction], T], subject: str | None = None) -> T:
         return await self.awrite_then(fn, subject, lambda: None)
@@ -64,13 +65,14 @@ class PostgresEngine(Engine):
     ) -> T:
         outcome: Future[T] = Future()
         waiter, context = asyncio.wrap_future(outcome), contextvars.copy_context()
+        asked_at = time.monotonic()
 
         def write() -> T:
             caller = ([subject] if subject else [], waiter)
             with self._order.turn(subject), self.stragglers.running([caller]):
                 if waiter.cancelled():
                     raise asyncio.CancelledError
-                result = self._attempts.write(fn)
+                result = self._retrier.write(fn, waited=time.monotonic() - asked_at)
             committed()
             return result
 
@@ -87,7 +89,42 @@ class PostgresEngine(Engine):
     def defer(
         self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
     ) -> None:
-        self._deferred.add(Job(fn, failed))
+        self.defer_then(fn, failed, lambda: None)
+
+    def defer_then(
+        self,
+        fn: Callable[[Transaction], object],
+        failed: Callable[[BaseException], None],
+        committed: Callable[[], None],
+    ) -> None:
+        self._deferred.add(Job(fn, failed, committed))
+
+    def write_batch(
+        self,
+        fn: Callable[[Transaction], T],
+        subjects: Collection[str],
+        *,
+        fast: bool,
+        patient: bool,
+    ) -> T:
+        with self._order.turn(min(subjects) if len(subjects) == 1 else None):
+            if fast:
+                return self._retrier.write_fast(fn, subjects)
+            return self._retrier.write(fn) if patient else self._retrier.write_shared(fn)
+
+    def write_exclusive(
+        self, fn: Callable[[Transaction], T], subject: str | None, user: bytes | None
+    ) -> T:
+        return self._retrier.write_exclusive(fn, subject, user)
+
+    def pipeline(self, tx: Transaction) -> None:
+        cast(PipelinedTransaction, tx).pipelined = True
+
+    def expect(self, tx: Transaction, sql: str, params: Sequence[Any], rows: int) -> None:
+        cast(PipelinedTransaction, tx).expect(sql, params, rows)
+
+    def guard_users(self, tx: Transaction, users: Mapping[bytes, str]) -> bool:
+        return cast(PipelinedTransaction, tx).guard_users(users)
 
     def migrate(self, fn: Callable[[Transaction], T]) -> T:
         def change(tx: Transaction) -> T:
@@ -96,7 +133,7 @@ class PostgresEngine(Engine):
                 _advance_sequences(tx)
             return result
 
-        return self._attempts.write_alone(change)
+        return self._retrier.write_alone(change)
 
     def aconnect(self) -> AbstractAsyncContextManager[Any]:
         return streaming(self._address)
@@ -139,11 +176,13 @@ class PostgresEngine(Engine):
 
     def _vacuum(self, options: str) -> None:
         """Neither readers nor writers wait for this."""
-        sql = f"SELECT string_agg(quote_ident(relname), ', ') FROM {_OUR_TABLES}"
+        name = "format('%I.%I', current_schema(), relname)"
+        sql = f"SELECT string_agg({name}, ', ') FROM {_OUR_TABLES}"
         (names,) = self.read(lambda tx: tx.execute(sql).fetchone())
-        with connect(self._address) as connection:
+        with closing(connect(self._address)) as connection:
             try:
-                connection.execute(f"VACUUM ({options}) {names}")
+                connection.send(f"VACUUM ({options}) {names}".encode())
+                connection.wait()
             except psycopg.Error as error:
                 raise errors.explained(self.location, error, writable=True) from None
 

@@ -16,6 +16,10 @@ _ADVICE = {
     "XX": "The server reports damage. See its log, and restore a backup if need be.",
 }
 
+BUSY = "agent-memory will try again: a long write is in the way"
+UNEXPECTED = "agent-memory will try again: another write came first"
+"""Our own checks have the server fail with these, which its log shows."""
+
 
 class Unreachable(StorageError):
     """No connection could be made."""
@@ -29,13 +33,19 @@ def lost(error: psycopg.Error) -> bool:
     """Whether the connection is gone."""
     if error.sqlstate is None:
         return isinstance(error, psycopg.OperationalError)
-    return error.diag.severity_nonlocalized in ("FATAL", "PANIC")
+    return error.diag.severity_nonlocalized in ("FATAL", "PANIC", None)  # A pooler's has none.
 
 
 def outrun(error: psycopg.Error) -> bool:
     """Whether another transaction got in first, so that a new attempt may well succeed."""
-    return isinstance(error, errors.SerializationFailure | errors.DeadlockDetected) or (
-        # A migration changed the columns of a prepared statement. The rollback forgets it.
+    return isinstance(error, errors.SerializationFailure | errors.DeadlockDetected) or replanned(
+        error
+    )
+
+
+def replanned(error: psycopg.Error) -> bool:
+    """Whether a migration has changed the columns of a prepared statement."""
+    return (
         isinstance(error, errors.FeatureNotSupported)
         and error.diag.source_function == "RevalidateCachedQuery"
     )
@@ -43,7 +53,23 @@ def outrun(error: psycopg.Error) -> bool:
 
 def blocked(error: psycopg.Error) -> bool:
     """Whether another transaction held a lock for longer than this one would wait."""
-    return isinstance(error, errors.LockNotAvailable)
+    return isinstance(error, errors.LockNotAvailable) or _ours(error, BUSY)
+
+
+def unexpected(error: psycopg.Error) -> bool:
+    return _ours(error, UNEXPECTED)
+
+
+def _ours(error: psycopg.Error, message: str) -> bool:
+    return isinstance(error, errors.InvalidTextRepresentation) and message in str(error)
+
+
+def read_only(error: psycopg.Error) -> bool:
+    """A standby refuses even the BEGIN of a serializable transaction."""
+    return isinstance(error, errors.ReadOnlySqlTransaction) or (
+        isinstance(error, errors.FeatureNotSupported)
+        and error.diag.source_function in ("check_XactIsoLevel", "check_transaction_isolation")
+    )
 
 
 def duplicate(error: psycopg.Error) -> bool:
@@ -51,18 +77,20 @@ def duplicate(error: psycopg.Error) -> bool:
 
 
 def passing(error: psycopg.Error) -> bool:
-    return lost(error) or outrun(error) or blocked(error)
+    return lost(error) or outrun(error) or blocked(error) or unexpected(error)
 
 
 def trouble(location: str, error: psycopg.Error, advice: str) -> StorageError:
     # The first line alone: the details that follow may quote a row.
     cause = (error.diag.message_primary or str(error)).strip().partition("\n")[0]
+    if _ours(error, BUSY):
+        cause = "an import or an erasure of this user is still running"
     return StorageError(f"Cannot use {location}: {' '.join(cause.split()).rstrip('.')}. {advice}")
 
 
 def explained(location: str, error: psycopg.Error, *, writable: bool) -> Exception:
     """The error that a caller should see. A mistake in their own SQL stays as it is."""
-    state = error.sqlstate or ""
+    state = "25006" if read_only(error) else error.sqlstate or ""
     if lost(error):
         return trouble(location, error, "Nothing was changed. Try again once the server is back.")
     if isinstance(error, errors.ReadOnlySqlTransaction) and not writable:

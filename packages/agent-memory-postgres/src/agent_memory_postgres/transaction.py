@@ -5,84 +5,83 @@ travels with the first query, and the last changes travel with `COMMIT`.
 """
 
 import contextlib
+import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import psycopg
+from psycopg.pq import ExecStatus
 
 from agent_memory import InvalidInput
 
-from . import errors
+from . import errors, locks
 from .adapters import parameter
-from .connections import Connection
 from .dialect import Statement, translate
+from .pipeline import Answer, Pipeline
 
-READ = (b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
+_TRUSTED_IDLE = 10.0
+"""Seconds of silence after which a connection must answer before it is given a commit."""
 
 _cursor_numbers = itertools.count()
+
+
+@dataclass(frozen=True, slots=True)
+class Mode:
+    """How a transaction begins. The numbers are those of `locks`."""
+
+    isolation: Literal["SERIALIZABLE", "REPEATABLE READ", "READ COMMITTED"]
+    writable: bool = True
+    gate: int | None = locks.GATE
+    subjects: frozenset[int] = frozenset()
+    taken: tuple[int, ...] = ()
+    lock_wait: float = 0
+    """Seconds that it waits for those that it takes, and for other locks after them."""
+    user: bytes | None = None
+    """The digest of the user whose exclusive write it is."""
+
+    @property
+    def fast(self) -> bool:
+        return self.isolation == "READ COMMITTED"
+
+
+READ = Mode("REPEATABLE READ", writable=False, gate=None)
 
 
 class PipelinedTransaction:
     """`failure` is the first error of the server, even if the function caught or wrapped it."""
 
-    def __init__(self, connection: Connection, *, writable: bool) -> None:
-        self.writable = writable
+    def __init__(self, connection: Pipeline, mode: Mode) -> None:
+        self.writable = mode.writable
         self.failure: psycopg.Error | None = None
         self.committing = False
+        self.pipelined = False
+        """Whether even queries wait only when their rows are fetched."""
         self._connection = connection
-        self._pipeline: psycopg.Pipeline | None = None
-        self._exit = contextlib.ExitStack()
-        self._patient = not writable
-        self._answered = False
-        self._unanswered = False
-
-    def begin(self, statements: Iterable[bytes]) -> None:
-        with self._noting_failure():
-            self._pipeline = self._exit.enter_context(self._connection.pipeline())
-            for statement in statements:
-                self._connection.execute(statement, prepare=True)
+        self._mode = mode
+        self._users: set[bytes] = set()
+        self._patient = False
+        self._begun = self._answered = self._ended = False
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> "Result":
-        values = [parameter(value) for value in params]
-        statement = translate(sql)
-        prepare = None if statement.plannable else False
-        return self._send(
-            statement, lambda cursor: cursor.execute(statement.sql, values, prepare=prepare)
-        )
+        return self._run(translate(sql), [list(map(parameter, params))])
 
     def executemany(self, sql: str, rows: Iterable[Sequence[Any]]) -> "Result":
         # Listed first, since a generator of rows may itself use the transaction.
-        values = [[parameter(value) for value in row] for row in rows]
-        statement = translate(sql)
-        return self._send(statement, lambda cursor: cursor.executemany(statement.sql, values))
+        return self._run(translate(sql), [list(map(parameter, row)) for row in rows])
 
-    def _send(self, statement: Statement, send: Callable[[psycopg.RawCursor], object]) -> "Result":
-        if self._pipeline is None:
-            raise InvalidInput("This transaction has ended. Use tx only inside its function.")
-        if self.failure is not None:
-            if statement.verb != "ROLLBACK" or errors.passing(self.failure):
-                raise self.failure
-            with contextlib.suppress(psycopg.Error):
-                self._pipeline.sync()  # Until then the server skips whatever follows an error.
-            self.failure = None
-        # Whoever sets a savepoint means to catch errors, so these must come where they belong.
-        self._patient |= statement.verb == "SAVEPOINT"
-        cursor = psycopg.RawCursor(self._connection)
-        cursor.format = psycopg.pq.Format.BINARY
-        self._unanswered = True
-        with self._noting_failure():
-            send(cursor)
-        if self._patient or not statement.silent:
-            self.wait()
-        return Result(self, cursor)
+    def expect(self, sql: str, params: Sequence[Any], rows: int) -> None:
+        self._run(_checked(sql, len(params)), [list(map(parameter, [*params, rows]))])
 
-    def wait(self) -> None:
-        """Take the answers to all that was sent."""
-        if self._pipeline is not None and (self._unanswered or not self._answered):
-            with self._noting_failure():
-                self._pipeline.sync()
-            self._answered, self._unanswered = True, False
+    def guard_users(self, users: Mapping[bytes, str]) -> bool:
+        if self._mode.fast:
+            with self._sending():
+                locks.admit_users(self._connection, {k: parameter(v) for k, v in users.items()})
+        elif self.writable:
+            self._users.update(users)
+        return self._mode.fast
 
     def declare(self, sql: str, params: Sequence[Any] = ()) -> Callable[[int], "Result"]:
         """Leave a query's rows on the server. The result fetches that many more of them."""
@@ -90,33 +89,30 @@ class PipelinedTransaction:
         self.execute(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", params)
         return lambda size: self.execute(f"FETCH {size:d} FROM {name}")
 
-    def commit(self) -> None:
-        # On a connection that died while idle, a COMMIT would have an unknown outcome.
-        if not self._answered:
-            self.wait()
-        if self.failure is not None:
-            raise self.failure
-        self.committing = True
-        with self._noting_failure():
-            self._connection.execute(b"COMMIT", prepare=False)
-            self._pipeline = None
-            self._exit.close()
-
-    def end(self) -> None:
-        """Leave the connection outside any transaction, or closed."""
-        self._pipeline = None
-        try:
-            with contextlib.suppress(psycopg.Error):
-                self._exit.close()
-            with contextlib.suppress(psycopg.Error):
-                self._connection.rollback()
-        finally:
-            if self._connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE:
-                self._connection.close()
+    def _run(self, statement: Statement, rows: list[list[object]]) -> "Result":
+        if statement.verb == "ROLLBACK" and self.failure and not errors.passing(self.failure):
+            self.failure = None
+        # Whoever sets a savepoint means to catch errors, so these must come where they belong.
+        self._patient |= statement.verb == "SAVEPOINT"
+        answer, connection = Answer(), self._connection
+        with self._sending():
+            for row in rows:
+                connection.send(statement.sql, row, prepare=statement.plannable, answer=answer)
+            if self._patient or not (self.pipelined or (statement.silent and self.writable)):
+                self.wait()
+            elif not self.pipelined:
+                connection.flush()
+        return Result(self, connection, answer)
 
     @contextlib.contextmanager
-    def _noting_failure(self) -> Iterator[None]:
+    def _sending(self) -> Iterator[None]:
+        if self._ended:
+            raise InvalidInput("This transaction has ended. Use tx only inside its function.")
+        if self.failure is not None:
+            raise self.failure
         try:
+            if not self._begun:
+                self._begin()
             yield
         except psycopg.Error as error:
             # An error with neither mark is the client's, and the transaction goes on.
@@ -124,37 +120,129 @@ class PipelinedTransaction:
                 self.failure = error
             raise
 
+    def begin(self) -> None:
+        """Without this, it begins with its first statement."""
+        with self._sending():
+            pass
+
+    def _begin(self) -> None:
+        self._begun = True
+        connection, mode = self._connection, self._mode
+        if mode.taken:
+            locks.take_for_session(connection, mode.taken, mode.lock_wait)
+        access = "" if mode.writable else " READ ONLY"
+        connection.send(f"BEGIN ISOLATION LEVEL {mode.isolation}{access}".encode(), prepare=False)
+        if connection.preamble:
+            connection.send(connection.preamble)
+        if mode.taken:
+            locks.hand_to_transaction(connection, mode.taken)
+            locks.wait_at_most(connection, mode.lock_wait)
+        if mode.gate is not None:
+            locks.share(connection, mode.gate)
+        if mode.subjects:
+            locks.share_or_fail(connection, mode.subjects)
+        if mode.taken:
+            try:
+                connection.wait()
+            except psycopg.Error:
+                connection.close()  # Its session may be left with a lock.
+                raise
+
+    def wait(self) -> None:
+        """Take the answers to all that was sent."""
+        with self._sending():
+            self._connection.wait()
+        self._answered = True
+
+    def commit(self) -> None:
+        connection = self._connection
+        if not self.writable and self.pipelined:
+            if connection.unanswered:
+                self.wait()
+            with self._sending():
+                self.committing = self._ended = True
+                connection.send(b"COMMIT", prepare=False)
+                connection.ask()  # Nothing depends on the answer. The next borrower takes it.
+            return
+        # On a connection that died while idle, a COMMIT would have an unknown outcome.
+        trusted = self._mode.fast and time.monotonic() - connection.heard_at < _TRUSTED_IDLE
+        if not (self._answered or trusted):
+            self.wait()
+        with self._sending():
+            if self._users:
+                locks.confirm_users(connection, self._users)
+            if self._mode.user is not None:
+                locks.mark_user(connection, self._mode.user)
+            self.committing = True
+            connection.send(b"COMMIT", prepare=False)
+            connection.wait()
+            self._ended = True
+
+    def end(self) -> None:
+        """Leave the connection outside any transaction, or closed."""
+        connection, unfinished = self._connection, self._begun and not self._ended
+        self._ended = True
+        if unfinished and not connection.closed:
+            if connection.unanswered:
+                with contextlib.suppress(psycopg.Error):
+                    connection.wait()
+            try:
+                if connection.in_transaction:
+                    connection.send(b"ROLLBACK", prepare=False)
+                    connection.wait()
+            except psycopg.Error:
+                connection.close()
+
+
+@functools.lru_cache(maxsize=1024)
+def _checked(sql: str, params: int) -> Statement:
+    """The statement, as one that fails unless it has as many rows as one more parameter says."""
+    statement = translate(sql)
+    rows = statement.sql.rstrip(b"; ") + (b" RETURNING 1" if statement.silent else b"")
+    check = locks.failing_unless(f"COUNT(*) = ${params + 1}", errors.UNEXPECTED).encode()
+    whole = b"WITH expected AS (%b) SELECT %b FROM expected" % (rows, check)
+    return statement._replace(sql=whole, silent=True)
+
 
 class Result:
     """A cursor as `sqlite3` has them: a statement without rows fetches as empty."""
 
-    __slots__ = ("_cursor", "_tx")
+    __slots__ = ("_answer", "_connection", "_rows", "_tx")
 
-    def __init__(self, tx: PipelinedTransaction, cursor: psycopg.RawCursor) -> None:
+    def __init__(self, tx: PipelinedTransaction, connection: Pipeline, answer: Answer) -> None:
         self._tx = tx
-        self._cursor = cursor
+        self._connection = connection
+        self._answer = answer
+        self._rows: Iterator[Any] | None = None
+
+    def _answered(self) -> Answer:
+        if self._answer.awaited or (self._answer.result is None and self._tx.failure):
+            self._tx.wait()
+        return self._answer
 
     @property
     def rowcount(self) -> int:
-        self._tx.wait()
-        return self._cursor.rowcount
+        return self._answered().rowcount
 
     @property
     def description(self) -> Any:
-        return self._cursor.description
-
-    def _has_rows(self) -> bool:
-        result = self._cursor.pgresult
-        return result is not None and result.status == psycopg.pq.ExecStatus.TUPLES_OK
-
-    def fetchone(self) -> Any:
-        return self._cursor.fetchone() if self._has_rows() else None
-
-    def fetchmany(self, size: int = 1) -> list[Any]:
-        return self._cursor.fetchmany(size) if self._has_rows() else []
-
-    def fetchall(self) -> list[Any]:
-        return self._cursor.fetchall() if self._has_rows() else []
+        result = self._answered().result
+        if result is None or result.status != ExecStatus.TUPLES_OK:
+            return None
+        names = (result.fname(column) or b"" for column in range(result.nfields))
+        return [(name.decode(), *[None] * 6) for name in names]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.fetchone, None)
+        if self._rows is None:
+            result = self._answered().result
+            self._rows = iter(self._connection.rows(result) if result is not None else ())
+        return self._rows
+
+    def fetchone(self) -> Any:
+        return next(iter(self), None)
+
+    def fetchmany(self, size: int = 1) -> list[Any]:
+        return list(itertools.islice(self, size))
+
+    def fetchall(self) -> list[Any]:
+        return list(self)

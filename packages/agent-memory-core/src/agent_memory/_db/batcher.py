@@ -45,6 +45,7 @@ class Batch:
         self.calls = calls
         self.first_try = calls[0].company == _LARGEST
         self.outcomes: list[tuple[Call, Any]] = []
+        self.preparing = False
         self._unfinished = False
 
     def attempt(self, fn: BatchFunction[Any, Any], tx: Transaction) -> None:
@@ -57,7 +58,7 @@ class Batch:
 
     def may_repeat(self, error: Exception) -> bool:
         """Whether nothing was written, and the error may be that of a single call."""
-        return self._unfinished or not isinstance(error, StorageError)
+        return self.preparing or self._unfinished or not isinstance(error, StorageError)
 
 
 class Batcher(Generic[Item, Result]):
@@ -87,7 +88,11 @@ class Batcher(Generic[Item, Result]):
                 queue = self._queues[loop] = _Queue(self._carry, lambda: self._queues.pop(loop))
             waiter = loop.create_future()
             queue.add(Call(item, subjects, waiter, contextvars.copy_context()))
-            result = await waiter
+            try:
+                result = await waiter
+            except asyncio.CancelledError:
+                queue.stop_needless_preparation()
+                raise
         if isinstance(result, Exception):
             raise result
         return result
@@ -95,8 +100,10 @@ class Batcher(Generic[Item, Result]):
     call = blocking(acall)
 
     async def _carry(self, batch: Batch) -> None:
-        if self._prepare is not None:
-            await self._prepare([call.item for call in batch.calls])
+        if self._prepare and (items := [call.item for call in batch.calls if call.wanted]):
+            batch.preparing = True
+            await self._prepare(items)
+            batch.preparing = False
         await self._run(batch)
 
 
@@ -117,6 +124,11 @@ class _Queue:
     def add(self, call: Call) -> None:
         self._waiting.append(call)
         self._wake()
+
+    def stop_needless_preparation(self) -> None:
+        for batch, task in self._tasks.items():
+            if batch.preparing and not any(call.wanted for call in batch.calls):
+                task.cancel()
 
     def _wake(self) -> None:
         if not self._due:

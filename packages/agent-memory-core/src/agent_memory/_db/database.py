@@ -6,9 +6,9 @@ import asyncio
 import contextvars
 import copy
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
-from types import AsyncGeneratorType, CoroutineType
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from .._errors import InvalidInput, NestedTransaction, StorageError, UserErased
@@ -230,6 +230,10 @@ class Database:
         if named and not self._engine.guard_users(tx, named):
             users.admit(tx, named.values())
 
+    def known_users(self, tx: Transaction, candidates: Iterable[str]) -> set[str]:
+        """Those of `candidates` that are the id of a user, even of one who was erased."""
+        return users.known(tx, candidates)
+
     def announce(self, tx: Transaction, event: Event) -> None:
         """Have `memory_event` called with `event`, once this write has been committed."""
         if tx.writable:
@@ -340,12 +344,14 @@ class RootDatabase(Database):
 
 
 def _finished(result: T) -> T:
-    if isinstance(result, CoroutineType | AsyncGeneratorType):
-        if isinstance(result, CoroutineType):
-            result.close()
+    if isinstance(result, CoroutineType):
+        result.close()
+    if isinstance(result, CoroutineType | AsyncGeneratorType) or (
+        isinstance(result, GeneratorType) and result.__name__ != "<genexpr>"
+    ):
         raise InvalidInput(
-            "The function given to the database is async, so it would never run. "
-            "Write it with def: inside a transaction there is nothing to await."
+            "The function given to the database is async, or a generator, so its body would never "
+            "run. Write a plain def: inside a transaction there is nothing to await."
         )
     return result
 
