@@ -1,9 +1,10 @@
 """What the first release wrote, as `record.py` keeps it in `released/`."""
 
 import json
-import sqlite3
 from contextlib import closing
 from pathlib import Path
+
+from tests.support.files import connect
 
 FOLDER = Path(__file__).with_name("released")
 
@@ -20,6 +21,6 @@ def load_database(location):
         with psycopg.connect(location) as connection:
             connection.execute((FOLDER / "postgres.sql").read_text(encoding="utf-8"))
     else:
-        with closing(sqlite3.connect(location)) as connection:
+        with closing(connect(location)) as connection:
             connection.executescript((FOLDER / "sqlite.sql").read_text(encoding="utf-8"))
     return location
