@@ -13,7 +13,7 @@ from .._logging import get_logger
 from .._plugins.registry import Registry
 from ..cli import json_option, printable
 from ..http import commands as http
-from . import data, new_plugin, setup, upkeep
+from . import data, new_plugin, rekey, setup, upkeep
 
 log = get_logger("agent_memory")
 
@@ -28,7 +28,7 @@ def build() -> click.Group:
     def cli(db: str | None) -> None:
         """Look after the memory of your agents."""
 
-    for module in (setup, upkeep, data, new_plugin, http):
+    for module in (setup, upkeep, data, rekey, new_plugin, http):
         for command in module.COMMANDS:
             cli.add_command(command)
     # With no settings read, --help works even where they are wrong.

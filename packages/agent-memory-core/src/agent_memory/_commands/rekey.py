@@ -42,7 +42,10 @@ def rekey(new_key: str | None, remove: bool) -> None:
             file = File(file.path)
     if remove:
         confirm(f"Store {file.path} in clear, for anyone who can read the file?")
-    key = None if remove else _checked(_asked() if new_key is None else new_key, config)
+        key = None
+    else:
+        typed = _asked() if new_key is None else new_key
+        key = _checked(typed.strip() or (None if file.key else config.key()) or "")
     with progress("Rewriting"):
         changed = files.rekey(file, key)
     state = "in clear" if remove else "encrypted with the new key"
@@ -62,9 +65,7 @@ def _asked() -> str:
     return line.decode("utf-8-sig", errors="replace")
 
 
-def _checked(text: str, config: MemoryPluginConfig) -> str | None:
-    if not text.strip() and config.key():
-        return config.key()
+def _checked(text: str) -> str | None:
     try:
         return MemoryPluginConfig(encryption_key=text).key()
     except ConfigError:

@@ -21,7 +21,8 @@ from .._sqlite.rekey import export
 from ..engine import Transaction
 from ..limits import MAX_ID_BYTES
 from ..sql import columns, quoted
-from .erase import erase_rows, erasers, finish_scrub, request_scrub
+from .erase import erase_rows, erase_thread_rows, erasers, thread_erasers
+from .scrub import finish_scrub, request_scrub
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
     }
     threads = {key: at for key, at in known.threads.items() if before.threads.get(key, 0) < at}
     plugins = erasers(registry, skip) if user_keys else []
-    thread_plugins = reach(registry, "memory_erase_thread", skip).plugins if threads else []
+    thread_plugins = thread_erasers(registry, skip) if threads else []
 
     def erase(tx: Transaction) -> int:
         user_ids = {users.digest(user_id): user_id for user_id in _users(registry, tx)}
@@ -167,11 +168,7 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
             (thread_ids[t], whose[u]) for t, u in threads if t in thread_ids and u in whose
         ]
         for thread_id, user_id in returning:
-            for plugin in thread_plugins:
-                registry.call(
-                    plugin, "memory_erase_thread", tx=tx, thread_id=thread_id, user_id=user_id
-                )
-            request_scrub(tx)
+            erase_thread_rows(registry, thread_plugins, tx, thread_id, user_id)
         for key in (returning_users := user_keys.intersection(user_ids)):
             erase_rows(registry, plugins, tx, user_ids[key])
         for key, (at, readmitted) in known.users.items():

@@ -274,7 +274,7 @@ class Registry:
     def _engine_for(self, location: str) -> Engine:
         scheme, is_url, _ = location.partition("://")
         if not is_url:
-            return open_file(location)
+            return open_file(location, self.config.key())
         if self.config.encryption_key:
             raise ConfigError(
                 "encryption_key encrypts a file, and db_path is a URL. Unset it, and use the "
