@@ -15,13 +15,13 @@ def alice(memory):
     return UserMemory(memory, "alice")
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_the_rules_are_precise_on_the_labelled_messages(language):
+@pytest.mark.parametrize(("language", "recall"), [("en", 0.97), ("zh", 0.99)])
+def test_the_rules_are_precise_on_the_labelled_messages(language, recall):
     result = score(*FOLDER.glob(f"*-{language}.txt"))
 
     assert result.messages > 400 and 0.45 < result.empty / result.messages < 0.55
-    assert result.precision >= 0.95, result.wrong
-    assert result.recall >= 0.7, result.missed
+    assert result.precision >= 0.995, result.wrong
+    assert result.recall >= recall, result.missed
 
 
 def test_facts_and_preferences_have_their_importance(alice):
@@ -55,6 +55,21 @@ def test_facts_and_preferences_have_their_importance(alice):
         ("I prefer tea over coffee", "I prefer coffee to tea", ["I prefer coffee to tea"]),
         ("My favourite colour is red", "My favorite color is tan", ["My favorite color is tan"]),
         ("I prefer short answers", "more detail please", []),
+        ("I'm vegetarian", "I stopped being vegetarian", []),
+        ("I'm on keto", "I've given up the keto diet", []),
+        ("I play tennis", "I gave up tennis", []),
+        ("I love playing chess", "I quit chess last year", []),
+        ("I run every morning", "I stopped running", []),
+        ("I'm learning German", "I stopped learning German", []),
+        ("I work at Acme", "I've resigned from Acme Corp", []),
+        ("I'm a nurse", "I stopped working as a nurse", []),
+        ("I have insomnia", "My insomnia is gone", []),
+        ("I drive a Volvo", "I sold my car", []),
+        ("My girlfriend is called Ana", "I broke up with my girlfriend", []),
+        ("我会打网球", "我不打网球了", []),
+        ("我喜欢喝咖啡", "我戒咖啡了", []),
+        ("我在华为工作", "我离开华为了", []),
+        ("我在诺基亚工作", "我从诺基亚跳槽到西门子了", ["我在西门子工作"]),
     ],
 )
 def test_a_change_supersedes(memory, alice, first, later, true_now):
@@ -87,6 +102,16 @@ def test_a_change_supersedes(memory, alice, first, later, true_now):
         ("我住在北京", "我不在北京"),
         ("I work at Acme", "I'm not at work anymore"),
         ("My name is Bo", "I'm Canadian"),
+        ("I work at Acme", "I quit my job at Globex"),
+        ("I work at Alphabet", "I left Al"),
+        ("I play tennis", "I gave up golf"),
+        ("I play tennis", "I almost gave up tennis"),
+        ("I play tennis", "I stopped by the tennis club"),
+        ("I play tennis", "My brother gave up tennis"),
+        ("I don't like coffee", "I gave up coffee"),
+        ("I'm vegetarian", "Should I stop being vegetarian?"),
+        ("我喜欢网球", "我今天不打网球了"),
+        ("I live in Porto", "I moved from Nokia to Siemens"),
     ],
 )
 def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, later):
@@ -94,6 +119,23 @@ def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, la
     alice.learn_from_interaction(later)
 
     assert old.content in known(memory)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I love himmm",
+        "I like to read em myself",
+        "love u, I love ya",
+        "I also like to watch",
+        "I enjoy watching the games",
+        "I'm passionate about creating a safe, inviting place for people to grow",
+        "I've been studying different types of planes",
+        "Remember that healing takes time, and it's okay to be sad.",
+    ],
+)
+def test_junk_is_not_stored(said):
+    assert by_rules(said).lessons == []
 
 
 def test_one_allergy_of_a_list_ends_alone(memory, alice):

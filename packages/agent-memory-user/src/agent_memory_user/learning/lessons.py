@@ -1,10 +1,20 @@
-"""What one turn teaches, as plain data for `UserMemory` to apply in one transaction."""
+"""What a turn teaches, as plain data to apply in one transaction."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
+from datetime import datetime
+
+from .text import whole
 
 IMPORTANCE = {"fact": 0.6, "preference": 0.8}
+
+PURSUITS = ("plays:", "habit:", "learning:", "uses:", "like:")
+"""How the keys begin of what a user can give up."""
+
+_NEGATIVE = re.compile(r"n't\b|\b(?:not?|never|hate|dislike|quit|stopped|gave up)\b|不|讨厌|戒")
+_COMPANY_FORM = re.compile(r",? (?:inc|corp|ltd|llc|gmbh|co)\.?$|(?:有限)?公司$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,7 @@ class Lesson:
     key: str | None = None
     tags: tuple[str, ...] = ()
     replaces: str | None = None
+    expires_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -28,15 +39,54 @@ class Retraction:
 
     def covers(self, content: str) -> bool:
         """Whether this is about the memory: leaving Paris says nothing of a home in Lyon."""
-        return self.mentioning.casefold() in content.casefold()
+        if name := _COMPANY_FORM.sub("", self.mentioning):
+            return bool(whole(name).search(content))
+        # Giving up coffee leaves "I don't drink coffee" as true as it was.
+        return not (self.key.startswith(PURSUITS) and _NEGATIVE.search(content))
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A move "from Nokia to Siemens". Only what is known can tell a job from a home.
+
+    Attributes:
+        options: Each is what would end, and what would be true instead. The first whose memory
+            exists is taken.
+        otherwise: A lesson of the same message that is needless if one is taken.
+    """
+
+    options: tuple[tuple[Retraction, Lesson], ...]
+    otherwise: Lesson | None = None
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A slip in something said before: "sorry, 41 not 14".
+
+    Attributes:
+        right: What was meant.
+        wrong: What was written, if the user repeats it.
+        about: The user's words for the fact, as in "the cellar is 41, not 14".
+    """
+
+    right: str
+    wrong: str = ""
+    about: str = ""
 
 
 @dataclass
 class Learned:
-    """All that a turn teaches. Retractions apply first, then lessons, in order."""
+    """All that a turn teaches. What ends is applied first, then lessons, in order.
+
+    Attributes:
+        ended: The ids of memories that have stopped being true.
+    """
 
     lessons: list[Lesson] = field(default_factory=list)
     retractions: list[Retraction] = field(default_factory=list)
+    switches: list[Switch] = field(default_factory=list)
+    corrections: list[Correction] = field(default_factory=list)
+    ended: list[str] = field(default_factory=list)
     preferences: dict[str, object] = field(default_factory=dict)
     name: str | None = None
 
@@ -48,12 +98,21 @@ class Learned:
 
     def retract(self, retraction: Retraction) -> None:
         """Add a retraction, which also takes back what was said earlier in the same message."""
-        self.lessons = [
-            old
-            for old in self.lessons
-            if not (old.key == retraction.key and retraction.covers(old.content))
-        ]
+        self.lessons = [old for old in self.lessons if not _takes_back(retraction, old)]
         self.retractions.append(retraction)
+
+    def switch(self, switch: Switch) -> None:
+        """Add a switch, or settle it if the same message said what is left behind."""
+        for retraction, lesson in switch.options:
+            if any(_takes_back(retraction, old) for old in self.lessons):
+                return self.take(switch, retraction, lesson)
+        return self.switches.append(switch)
+
+    def take(self, switch: Switch, retraction: Retraction, lesson: Lesson) -> None:
+        """Settle a switch for one of its options."""
+        self.lessons = [old for old in self.lessons if old != switch.otherwise]
+        self.retract(retraction)
+        self.add(lesson)
 
     def update(self, later: Learned) -> None:
         """Add what was learned later, which wins where the two differ."""
@@ -61,5 +120,13 @@ class Learned:
             self.retract(retraction)
         for lesson in later.lessons:
             self.add(lesson)
+        for switch in later.switches:
+            self.switch(switch)
+        self.corrections += later.corrections
+        self.ended += later.ended
         self.preferences.update(later.preferences)
         self.name = later.name or self.name
+
+
+def _takes_back(retraction: Retraction, lesson: Lesson) -> bool:
+    return lesson.key == retraction.key and retraction.covers(lesson.content)

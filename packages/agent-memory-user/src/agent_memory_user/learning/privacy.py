@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from .secrets import without_secrets
-from .text import Hints, Outline, any_of, compiled, folded, sentences
+from .text import Hints, Outline, any_of, compiled, folded, keywords, sentences
 
 __all__ = ["asks_to_forget", "looks_back", "sentences", "showable"]
 
@@ -99,16 +98,11 @@ _NAMES_IT = (
 )
 _SAYS_IT_ALL = r"\b(?:that|old|previous|former|about)\b|[这這那][件条條]|旧|舊|以前|之前"
 
-_WORD = re.compile(r"[a-z]{4,}|\d+|(?=([\u4e00-\u9fff]{2}))")
 _EMPTY = any_of(rf"""
     {_ASKING} thanks? thank_you hmm+ um+ oops never_?mind on_second_thoughts? you_know_what
     i_(?:shouldn't|should_not)_have_\w+(?:_you)?(?:_that)? i_changed_my_mind
     (?:it|that)(?:'s|_is|_was)_(?:too_)?(?:private|personal|wrong|a_mistake)""")
 _EMPTY = rf"\b{_EMPTY}\b|算了|[对對]了|等等|[谢謝]+|抱歉|不好意思|[请請你您嗯哦啊吧]|麻[烦煩]|\W"
-_COMMON = frozenset(
-    """that this have what about your from please forget delete remove erase memory remember with
-    said told could would want 忘掉 忘记 删除 删掉 记忆 这件 件事 我的""".split()  # noqa: SIM905
-)
 
 
 class _Request(NamedTuple):
@@ -179,10 +173,6 @@ def _covered(request: _Request, parts: list[str]) -> set[int]:
     asked = parts[request.place]
     # "I live at 4 Elm Street. Forget my address." shares no word with what it is about.
     first = request.place - (not compiled(_SAYS_IT_ALL).search(asked))
-    words = _words(asked)
+    words = keywords(asked)
     earlier = range(max(0, request.place - 10), request.place + 1)
-    return {at for at in earlier if at >= first or words & _words(parts[at])}
-
-
-def _words(sentence: str) -> set[str]:
-    return {word[1] or word[0] for word in _WORD.finditer(sentence.lower())} - _COMMON
+    return {at for at in earlier if at >= first or words & keywords(parts[at])}

@@ -20,6 +20,16 @@ _OUTLINE = bytes.maketrans(
 )
 _ASCII = bytes(range(128))
 _HAN = re.compile("[\u4e00-\u9fff]")
+_WORD = re.compile(r"(?=([\u4e00-\u9fff]{2}))|\d+|[^\W\d\u4e00-\u9fff]{3,}")
+_COMMON = frozenset(
+    re.findall(
+        r"\w+",
+        """the and but for not you your are was were has have had that this these those what with
+        about from please could would can will want just also really very all any don user ever
+        forget delete remove erase memory remember said told know
+        忘掉 忘记 删除 删掉 记忆 记住 这件 件事 我的 我是 我有 我在 请你 用户""",
+    )
+)
 
 
 def sentences(text: str) -> list[str]:
@@ -36,6 +46,17 @@ def any_of(words: str) -> str:
 def compiled(pattern: str) -> re.Pattern[str]:
     """The pattern, blind to letter case. It is compiled at its first use, not at start-up."""
     return re.compile(pattern, re.IGNORECASE)
+
+
+def whole(words: str) -> re.Pattern[str]:
+    """A pattern for these words, but not within others: 14 is not in 140."""
+    return re.compile(rf"(?<![a-z\d]){re.escape(words)}(?![a-z\d])", re.IGNORECASE)
+
+
+def keywords(text: str) -> set[str]:
+    """What a text is about, roughly: the starts of its longer words, and pairs of characters."""
+    words = (word[1] or word[0] for word in _WORD.finditer(text.lower()))
+    return {word.removesuffix("s")[:5] for word in words if word not in _COMMON}
 
 
 def has_han(text: str) -> bool:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import replace
+from dataclasses import astuple, replace
 
-from ..lessons import Learned, Lesson
+from ..lessons import Correction, Learned, Lesson, Retraction
 from ..privacy import showable
+from ..text import has_han
 from .answer_style import read_requests
 from .chinese import CHINESE, SIMPLIFIED
+from .corrections import corrected, correction_in
 from .english import ENGLISH
 from .grammar import FOREIGN, LONGEST_CLAUSE
 from .sentences import own_sentences
@@ -17,11 +19,15 @@ from .sentences import own_sentences
 LONGEST_MESSAGE = 10_000
 """Characters read of a message. What runs longer was pasted, not typed."""
 
-_HAN = re.compile("[\u4e00-\u9fff]")
+# People also say "remember that" to comfort or to advise, and then state no fact.
+_ADVICE = (
+    r"(?:every(?:one|body|thing)|life|nobody|no one|people|sometimes|things)\b"
+    r"|.*\b(?:it(?:'s| is) (?:\w+ )?(?:ok|okay|alright|normal|important)|takes? time|is key)\b"
+)
 _NOTE = re.compile(
     r"(?:(?:please|pls|also|and|oh|ok),? )*(?P<asks>(?:can|could) you (?:please )?)?"
     r"(?:remember|don't forget|keep in mind)(?: that |(?(asks)(?!)|(?: this)?,? ?(?=i\b|my |our )))"
-    r"(?P<english>(?!time |.*\byour?\b)\S+ \S+ [^?]+?)(?(asks)[.!?]?|[.!]?)"
+    rf"(?P<english>(?!time |.*\byour?\b|{_ADVICE})\S+ \S+ [^?]+?)(?(asks)[.!?]?|[.!]?)"
     r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*"
     r"(?P<chinese>(?![了这那你])[^?]{4,}?)(?<![吗没])[。.!]?",
     re.IGNORECASE,
@@ -43,6 +49,9 @@ def by_rules(message: str, feedback: str = "") -> Learned:
     said, reaction = (_sentences(text) for text in (message, feedback))
     for sentence in [*said, *reaction]:
         _read(sentence, learned)
+    # "Typo: 41" and "*41" look like pasted text and role-play, which `said` leaves out.
+    if not learned.corrections and (correction := correction_in(readable(message))):
+        _correct(correction, learned)
     read_requests(said, learned)
     asked = Learned()
     read_requests(reaction, asked, feedback=True)
@@ -68,7 +77,7 @@ def readable(message: str) -> str:
 def _first_person(subject: re.Match[str]) -> str:
     if verb := (subject["verb"] or "").lower():
         return f"I {_IRREGULAR.get(verb, verb.removesuffix('s'))}"
-    return "我" if _HAN.match(subject[0]) else "my"
+    return "我" if has_han(subject[0]) else "my"
 
 
 def _sentences(text: str) -> list[str]:
@@ -80,13 +89,33 @@ def _read(sentence: str, learned: Learned) -> None:
     request = len(sentence) <= LONGEST_CLAUSE and _NOTE.fullmatch(sentence)
     note = (request["english"] or request["chinese"]) if request else ""
     found = Learned()
-    for grammar in (CHINESE, ENGLISH) if _HAN.search(sentence) else (ENGLISH,):
+    for grammar in (CHINESE, ENGLISH) if has_han(sentence) else (ENGLISH,):
         grammar.read(note or sentence, found)
     if note and found == Learned() and FOREIGN not in note:
         read_requests([sentence], found)
         if found == Learned():
             found.add(Lesson(note[0].upper() + note[1:]))
+    if correction := correction_in(sentence):
+        _correct(correction, learned)
     learned.update(found)
+
+
+def _correct(correction: Correction, learned: Learned) -> None:
+    """Mend what this message taught, or else leave the correction for what is known."""
+    for lesson in reversed(learned.lessons):
+        if content := corrected(lesson.content, correction):
+            learned.lessons.remove(lesson)
+            return learned.update(reworded(content, lesson))
+    return learned.corrections.append(correction)
+
+
+def reworded(content: str, old: Lesson) -> Learned:
+    """What a memory teaches once a slip in it is mended. Its key may hold the slip too."""
+    ruled = by_rules(content)
+    key = ruled.lessons[0].key if len(ruled.lessons) == 1 else None
+    key = key if key and old.key == as_lesson(old.content).key else old.key
+    lesson = replace(old, content=content, key=key)
+    return Learned([lesson], preferences=ruled.preferences, name=ruled.name)
 
 
 def _set_timezone(learned: Learned) -> None:
@@ -98,9 +127,26 @@ def _set_timezone(learned: Learned) -> None:
 def _as_written(learned: Learned, original: str) -> Learned:
     """Put back the traditional characters that were simplified for the rules' sake."""
     written = {ord(SIMPLIFIED[ord(char)]): char for char in original if ord(char) in SIMPLIFIED}
-    return Learned(
-        [replace(x, content=x.content.translate(written)) for x in learned.lessons],
-        [replace(x, mentioning=x.mentioning.translate(written)) for x in learned.retractions],
-        learned.preferences,
-        learned.name and learned.name.translate(written),
+    if not written:
+        return learned
+
+    def lesson(old: Lesson) -> Lesson:
+        return replace(old, content=old.content.translate(written))
+
+    def retraction(old: Retraction) -> Retraction:
+        return replace(old, mentioning=old.mentioning.translate(written))
+
+    return replace(
+        learned,
+        lessons=[lesson(x) for x in learned.lessons],
+        retractions=[retraction(x) for x in learned.retractions],
+        switches=[
+            replace(x, options=tuple((retraction(a), lesson(b)) for a, b in x.options))
+            for x in learned.switches
+        ],
+        corrections=[
+            Correction(*(part.translate(written) for part in astuple(x)))
+            for x in learned.corrections
+        ],
+        name=learned.name and learned.name.translate(written),
     )

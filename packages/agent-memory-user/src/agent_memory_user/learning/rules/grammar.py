@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..lessons import IMPORTANCE, Learned, Lesson, Retraction
+from ..lessons import IMPORTANCE, Learned, Lesson, Retraction, Switch
 from ..text import compiled
 
 FOREIGN = "\ufffc"
@@ -43,6 +43,9 @@ class Rule:
         needs: It holds only if this pattern is found in the clause, asides included.
         ends: Keys that stop being true, each as `key` or `key=words it must mention`.
         also: Further clauses that this one implies.
+        either: For a move from `old` to `x`, the clauses that `x` may then be true in. The one
+            that was known of `old` is taken, and the rule's own memory is stored only if none was.
+        sure: Whether, given the groups, the first of `either` holds whatever is known.
     """
 
     pattern: str
@@ -55,6 +58,8 @@ class Rule:
     needs: str = ""
     ends: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
+    either: tuple[str, ...] = ()
+    sure: Callable[[dict[str, str]], bool] = lambda _: False
 
 
 @dataclass(frozen=True)
@@ -123,13 +128,30 @@ class Grammar:
             ended, _, mentioning = ending.partition("=")
             if (ended := ended.format_map(topics)) != key:
                 learned.retract(Retraction(ended, mentioning.format_map(fields)))
+        lesson = None
         if content := rule.says.format_map(fields):
             content = content[0].upper() + content[1:]
-            learned.add(Lesson(content, rule.category, IMPORTANCE[rule.category], key, rule.tags))
+            lesson = Lesson(content, rule.category, IMPORTANCE[rule.category], key, rule.tags)
+        if options := tuple(self._options(rule.either, fields)):
+            lesson = options[0][1] if rule.sure(fields) else lesson
+        if lesson:
+            learned.add(lesson)
+        if options:
+            learned.switch(Switch(options, lesson))
         if key == "name":
             learned.name = fields["x"].title() if fields["x"].islower() else fields["x"]
         for implied in rule.also:
             self._read_clause(implied.format_map(fields), learned)
+
+    def _options(
+        self, clauses: Sequence[str], fields: dict[str, str]
+    ) -> Iterator[tuple[Retraction, Lesson]]:
+        for clause in clauses:
+            before, after = Learned(), Learned()
+            self._read_clause(clause.format(fields["old"]), before)
+            self._read_clause(clause.format(fields["x"]), after)
+            if before.lessons and after.lessons and (key := before.lessons[0].key):
+                yield Retraction(key, fields["old"]), after.lessons[0]
 
 
 def _spans(match: re.Match[str], kept: list[int]) -> dict[str, slice]:

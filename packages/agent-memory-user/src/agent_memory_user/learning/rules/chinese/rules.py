@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ...lessons import PURSUITS
 from ...text import any_of
 from ..grammar import Rule
 from .words import (
@@ -52,7 +53,7 @@ NOT_A_ROLE = (
 )
 NOT_AN_EMPLOYER = (
     f"[这那你他她我哪做写]|^.$|^{REGION}$"
-    "|^(?:家里|外面|路上|努力|认真|找|想|忙|为|准备|等|考虑|学(?!校)|加班|电脑)"
+    "|^(?:家里|外面|路上|努力|认真|找|想|忙|为|准备|等|考虑|自?学(?!校)|加班|电脑)"
 )
 
 named = partial(Rule, key="name", says="我叫{x}", tags=("名字",), unless=NOT_A_NAME)
@@ -100,6 +101,11 @@ IDENTITY = [
 
 HOME = [
     Rule(
+        rf"{I}从(?P<old>.{{2,20}}?)(?:换|转|调)(?:到|去|成)了?{PLACE}",
+        says="",
+        either=("我在{}工作", "我住在{}", "我平时用{}"),
+    ),
+    Rule(
         rf"{I}(?:不再?住在?|搬离了?|不在(?=.+(?:住|工作|上班|干)$)){X}(?:住|工作|上班|干)?",
         says="",
         ends=("home={x}", "work:employer={x}"),
@@ -134,6 +140,7 @@ HOME = [
 WORK = [
     Rule(rf"{I}(?:辞职|离职|被裁员?|失业|辞掉了?工作)", says="", ends=("work:employer",)),
     Rule(rf"{I}从{X}(?:辞职|离职)", says="", ends=("work:employer={x}",)),
+    Rule(rf"{I}(?:离开|辞[掉去])了?{X}(?:的工作)?", says="", ends=("work:employer={x}",)),
     Rule(rf"{I}不再?(?:是|做|当){ONE}{ROLE}", says="", ends=("work:role={x}",), needs="了$|不再"),
     role(rf"{I}退休", ends=("work:employer",)),
     employer(
@@ -164,7 +171,8 @@ WORK = [
         rf"(?:在读)?|{I}在读[研博]"
     ),
     employer(rf"{I}(?:在|是在){PLACE}(?:工作|上班|任职|实习|教书|干)"),
-    employer(rf"{I}(?:就职于|任职于|供职于|入职了?|跳槽(?:到|去)了?|换工作[到去]了?){PLACE}"),
+    employer(rf"{I}(?:就职于|任职于|供职于|入职了?|换工作[到去]了?){PLACE}"),
+    employer(rf"{I}(?:从.{{2,20}}?)?跳槽(?:到|去)了?{PLACE}"),
     Rule(
         rf"{WE}(?:在.{{2,6}})?(?:开了|开着|经营着?)一?[家个间]?(?P<x>.{{0,6}}{BUSINESS})",
         "work:business:{x}",
@@ -184,6 +192,7 @@ HAVE = rf"{WE}(?:有了?|养[了着]?|生了|领养了)"
 FAMILY = [
     family(rf"{I}(?:结婚|已婚|订婚|未婚|没有?结婚)", "family:status"),
     family(rf"{I}是?(?:单身|离婚|离异)", "family:status", ends=("family:partner",)),
+    Rule(rf"{I}(?:[和跟]{PARTNER})?分手", says="", ends=("family:partner",)),
     family(rf"我的?{PARTNER}的?(?:名字)?(?:叫|名字是){NAME}", "family:partner", unless=NOT_A_NAME),
     family(
         rf"我(?:家的?|的)?[大小]?(?P<kin>{KIN})的?(?:名字)?(?:叫|名字是){NAME}",
@@ -211,6 +220,8 @@ HEALTH = [
     allergy(rf"{I}(?:对|吃|喝|有)?{X}{ADVERB}(?:会|严重|重度|轻微|有些|有)?过敏(?:史|症|很严重)?"),
     allergy(rf"{I}有?(?P<x>乳糖|麸质|酒精)不耐受?症?"),
     diet(rf"{I}(?:不再?|开始|改)?(?:{VEGETARIAN})", "diet:素食"),
+    Rule(rf"{I}(?:放弃|停止)了?(?:吃素|素食)", says="", ends=("diet:素食",)),
+    Rule(rf"我的?(?P<x>{CONDITION})(?:已经)?(?:治?好|痊愈)", says="", ends=("health:{x}",)),
     diet(rf"{I}只?吃清真(?:食品)?", "diet:清真"),
     diet(
         rf"{I}(?:不太?能[吃喝碰]|[吃喝]不了|忌口?){X}",
@@ -290,6 +301,15 @@ TASTES = [
     taste(
         rf"(?P<x>[^我]{{1,6}}?)(?:{I}是?{ADVERB}(?:{FEEL}|不吃)|是我的最爱)",
         unless=rf"{NOT_A_THING}|^(?:现在|反正|当然|总之|确实|真的|嗯|对|好|行|可以|不错|是)",
+    ),
+    Rule(rf"{I}把车卖掉?", says="", ends=("car",)),
+    # Last, and storing nothing: only what is known can say whether 我不打X了 is about a fact.
+    Rule(
+        rf"{I}(?:不再?|放弃了?|戒[掉了]{{0,2}}|停止了?)(?:学习?|[弹拉吹打踢下练玩用喝])?{X}",
+        says="",
+        needs="了|不再|放弃",
+        unless=NOT_A_THING,
+        ends=tuple(f"{kind}{{x}}" for kind in PURSUITS),
     ),
 ]
 

@@ -24,6 +24,9 @@ _SPELLINGS = [
         "luv": "love",
         "realy|rly|rlly": "really",
         "any more": "anymore",
+        "to{3,}": "too",
+        "(they|you)re": r"\1're",
+        "(that|what|there)s": r"\1's",
     }.items()
 ]
 _CHANGES_OF_HEART = [
@@ -36,7 +39,7 @@ _CHANGES_OF_HEART = [
     ),
     (
         compiled(
-            r"I used to (like|love|enjoy|eat|drink|live in) ([\w ]{1,40}?),? "
+            r"I used to (like|love|enjoy|eat|drink|play|live in) ([\w ]{1,40}?),? "
             r"but (?:not|I don't) (?:anymore|now)\b"
         ),
         r"I no longer \1 \2",
@@ -47,6 +50,14 @@ _CHANGES_OF_HEART = [
             r"but (?:(?:I'm )?not anymore|I (?:outgrew|grew out of) it)\b"
         ),
         r"I'm no longer \1",
+    ),
+    (
+        compiled(
+            r"I(?:'ve| have)? (?:just |recently )?(?:left|quit) ((?-i:[A-Z])[\w&. -]{1,40}?)"
+            r"(?: last \w+)?,? (?:and (?:I |have |then )?(?:joined|started at)|to join|for) "
+            r"(?=(?-i:[A-Z]))"
+        ),
+        r"I switched from \1 to ",
     ),
 ]
 _SECOND_ALLERGY = (compiled(r"\b(allergy,? and) (?=an? )"), r"\1 I have ")
@@ -98,7 +109,8 @@ _SOMEONE = compiled(rf"\b(?:{PARTNER}|{RELATIVE}|{PET}|friend|boss|colleague)\b"
 _ADVERBS = r"(?:(?:really|also|still|absolutely|currently|now|just|recently|totally) )*"
 _VERB = compiled(
     _ADVERBS + r"(?:live|work|love|like|hate|enjoy|prefer|dislike|have|speak|play|drive|study|own"
-    r"|use|eat|drink|am|moved|grew|don't|can't|do not|teach|run)\b"
+    r"|use|eat|drink|am|moved|grew|don't|can't|do not|teach|run"
+    r"|joined|left|quit|stopped|started|switched|gave up|took up|went|became|got)\b"
 )
 _PREDICATE = compiled(
     _ADVERBS + r"(?:an? |\d\d\b|allergic|based|living|working|studying|learning|from|originally"
@@ -128,11 +140,13 @@ _PHRASE = compiled(
 )
 _REMARK = re.compile(r", ?[a-z]\S* .+")
 _UNFINISHED = re.compile(r" an? \w+$")
+_HALF_A_TASTE = re.compile(r"ing an? [a-z]+$")
 _PAIR = compiled(FIXED_PAIR)
 _LIST_JOINT = compiled(r",? (?:and|or|nor|&) |, ?")
 _ACTIVITY = re.compile(
     r"^(?:to )?(?:(?:eat|drink|play|watch)(?:ing)? |listen(?:ing)? to |going )?(?:the |an? |my )?"
 )
+_GERUNDS = {"running": "run", "swimming": "swim", "cycling": "cycle", "meditating": "meditate"}
 _LONGEST_LIST = 12
 _GLUE = "\ue000"
 
@@ -165,7 +179,8 @@ def clauses(sentence: str) -> Iterator[Clause]:
         listed_until = index + 1 + len(rest)
         subject = _missing_subject(text, first=index == 0, mine=mine)
         readings = [subject + text + "".join(rest)] if rest else []
-        readings.append(subject + text)
+        if not (following and _cut_short(text, following[0][0])):
+            readings.append(subject + text)
         if subject == "I'm ":
             readings.append(f"I'm {'an' if text[0] in 'aeio' else 'a'} {text}")
         yield Clause(readings, leans=index > 0 and (embedded or bool(subject)))
@@ -186,6 +201,7 @@ def topic(words: str) -> str:
     """One form for "eating Peanuts" and "peanut"."""
     words = _ACTIVITY.sub("", words.casefold().strip("\"'“”"))
     words = words.replace("colour", "color").replace("children", "kid").replace("child", "kid")
+    words = _GERUNDS.get(words, words)
     words = re.sub(r"(?<=rr|bb|pp|nd|tr|ab)ies$", "y", words)
     return re.sub(r"(?<=to|go|ch|sh)es$|(?<=\w\w[^su])s$", "", words)
 
@@ -204,6 +220,11 @@ def _pieces(sentence: str) -> list[tuple[str, str]]:
             pieces.append((carried + joint, text.replace(_GLUE, " ")))
         carried = "" if text else carried + joint
     return pieces
+
+
+def _cut_short(text: str, joint: str) -> bool:
+    """Whether the joint fell between two adjectives: "I love creating a safe, warm place"."""
+    return joint in (", ", " and ") and bool(_HALF_A_TASTE.search(text))
 
 
 def _missing_subject(text: str, *, first: bool, mine: bool) -> str:

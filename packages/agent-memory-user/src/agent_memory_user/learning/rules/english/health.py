@@ -4,7 +4,7 @@ from functools import partial
 
 from ...text import any_of
 from ..grammar import Rule
-from .phrases import AM, ARE, DONT, HAVE, NOT, WE, WORD, X, listed
+from .phrases import AM, ARE, DONT, HAVE, NOT, STOPPED, WE, WORD, X, listed
 from .words import CONDITION, DIET, NOT_A_THING, NOT_AN_ALLERGEN, REGIMEN
 
 SEVERITY = any_of(r"""
@@ -34,6 +34,12 @@ HEALTH = [
     allergy(rf"{AM}(?P<x>\w+)[ -]intolerant"),
     allergy(f"{X} gives? me (?:anaphylaxis|hives|an allergic reaction)"),
     diet(f"{AM}{NOT}(?:an? )?(?P<x>{DIET}|{REGIMEN})"),
+    Rule(
+        f"(?:{STOPPED}(?:being |eating |doing |on )?|{AM}(?:off|no longer on) )(?:an? |the |my )?"
+        f"(?P<x>{DIET}|{REGIMEN})(?:ism| diet)?",
+        says="",
+        ends=("diet:{x}",),
+    ),
     diet(f"(?:{ARE}|I (?:went|turned) |as )(?:an? )?(?:strict )?(?P<x>{DIET})", ends=MEATLESS),
     diet(
         f"(?:{ARE}(?:on |doing )?|{WE}(?:only )?(?:eat|keep|follow|went) (?:only )?)"
@@ -48,6 +54,12 @@ HEALTH = [
         unless=rf"{NOT_A_THING}|^(?:before|after|until|during|at|in|for)\b",
     ),
     Rule(f"I can (?:eat|have|drink) {X} again", says="", ends=("allergy:{x}", "avoid:{x}")),
+    Rule(
+        f"I(?:'ve| have)? (?:recovered from|got over|outgrew) (?:my )?(?P<x>{CONDITION})",
+        says="",
+        ends=("health:{x}",),
+    ),
+    Rule(f"my (?P<x>{CONDITION}) (?:is gone|are gone|went away)", says="", ends=("health:{x}",)),
     condition(
         f"(?:{AM}(?:{NOT})?|{HAVE}|{DONT}have |I suffer from |I(?: was|'ve been"
         f"| got) diagnosed with )"

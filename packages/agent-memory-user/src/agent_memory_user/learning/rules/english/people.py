@@ -3,7 +3,7 @@
 from functools import partial
 
 from ..grammar import Rule
-from .phrases import AM, DONT, HAVE, PROPER, WE, WORD, X
+from .phrases import AM, DONT, HAVE, NOT, PROPER, WE, WORD, X
 from .words import GIVEN_NAME, MONTH, NATIONALITY, NOT_A_NAME, NUMBER, PARTNER, PET, RELATIVE
 
 NAME = r"(?P<x>(?:(?:dr|mr|mrs|ms|prof)\.? )?[^\W\d][\w'-]*(?: [^\W\d][\w'-]*){0,2}?)"
@@ -48,11 +48,16 @@ IDENTITY = [
 ]
 
 FAMILY = [
-    family(f"(?:{AM}|{WE}got )(?:not )?(?:married(?: (?:to|with) .+)?|engaged)", "family:status"),
+    family(f"(?:{AM}|{WE}got )(?:{NOT})?(?:married(?: (?:to|with) .+)?|engaged)", "family:status"),
     family(
         f"(?:{AM}|{WE}got )(?:single|divorced|widowed|separated|a widow(?:er)?)",
         "family:status",
         ends=("family:partner",),
+    ),
+    Rule(
+        f"I broke up with my {PARTNER}|my {PARTNER} and I (?:broke|split) up",
+        says="",
+        ends=("family:partner", "family:status=engaged"),
     ),
     family(f"my {PARTNER}{CALLED} {NAME}", "family:partner"),
     family(f"my {PARTNER} is {PROPER}", "family:partner"),

@@ -8,6 +8,7 @@ ARE = f"(?:{AM}|we(?:'re| are|'ve been| have been) )"
 WE = "(?:I|we) "
 HAVE = "(?:I|we)(?: have(?: got)?|'ve got| got| own| adopted) "
 DONT = "I (?:don't|do not|no longer|never) "
+STOPPED = "I(?:'ve| have)? (?:stopped|quit|gave up|given up) "
 NOT = "(?:not|no longer) "
 
 X = "(?P<x>.+?)"
@@ -39,7 +40,7 @@ _AFTER_SUBJECT = any_of(r"""
 _ENDING = any_of(rf"""
     (?:right_|for_)?now rn atm today nowadays these_days currently lately recently anymore
     again too as_well a_lot (?:so|very|that)_much at_all myself here (?:full|part)[-_]time
-    remotely in_general
+    remotely in_general especially the_most for_a_while from_time_to_time sometimes
     (?:last|this)_(?:week|month|quarter|year|spring|summer|autumn|fall|winter) yesterday
     at_the_moment in_(?:\d{{4}}|{MONTH}) since_\w+ for_(?:years|ages|work|a_living|fun|good)
     for_a_(?:new_)?job by_(?:trade|profession) on_(?:the_)?weekends in_my_(?:free|spare)_time

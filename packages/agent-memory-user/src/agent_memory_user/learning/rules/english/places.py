@@ -1,10 +1,11 @@
 """English rules for where the user lives and works."""
 
-from functools import partial
+from functools import cache, partial
+from zoneinfo import available_timezones
 
 from ...text import any_of
 from ..grammar import Rule
-from .phrases import AM, ARE, CAPITALIZED, DONT, NOT, PROPER, SPAN, WE, WORD, X
+from .phrases import AM, ARE, CAPITALIZED, DONT, NOT, PROPER, SPAN, STOPPED, WE, WORD, X
 from .words import (
     BUSINESS,
     FUNCTION_WORD,
@@ -44,9 +45,32 @@ role = partial(Rule, key="work:role", tags=("work", "job"), unless=NOT_A_ROLE)
 employer = partial(Rule, key="work:employer", tags=("work", "job"), unless=NOT_AN_EMPLOYER)
 ended = partial(Rule, says="")
 
+
+@cache
+def _cities() -> frozenset[str]:
+    """The names of time zones are a list of the world's large cities that every machine has."""
+    return frozenset(zone.rpartition("/")[2].lower() for zone in available_timezones())
+
+
+def _names_a_city(groups: dict[str, str]) -> bool:
+    return any(groups[end].lower().replace(" ", "_") in _cities() for end in ("old", "x"))
+
+
 HOME = [
+    Rule(
+        f"(?:I|we)(?:'ve| have)? moved from (?P<old>.+?) to {PLACE}",
+        unless=NOT_A_PLACE,
+        either=("I live in {}", "I work at {}"),
+        sure=_names_a_city,
+    ),
     ended(
-        f"(?:{DONT}live in|{WE}moved (?:away from|out of)|{AM}{NOT}(?:living|based) in"
+        f"I(?:'ve| have)? (?:moved|switched|changed|transferred)(?: jobs)?"
+        f" from (?P<old>.+?) to {X}",
+        either=("I work at {}", "I work in {}", "I use {}", "I play {}", "I study {}"),
+    ),
+    ended(
+        f"(?:{DONT}live in|{WE}moved (?:away from|out of)|{STOPPED}living in"
+        f"|{AM}{NOT}(?:living|based) in"
         f"|{AM}no longer in) {X}",
         ends=("home={x}",),
         unless=NOT_A_PLACE,
@@ -77,16 +101,20 @@ HOME = [
 
 WORK = [
     ended(
-        "I (?:quit|lost|left) my job.*|I (?:got|was) (?:laid off|fired)(?: from .+)?|I resigned",
-        ends=("work:employer",),
+        "I(?:'ve| have)? (?:(?:quit|lost|left) my job|resigned|(?:got|was|been) (?:laid off|fired))"
+        f"(?: (?:at|from|by) {PROPER}| (?!at|from|by).+| (?:at|from|by) (?:my|the) .+)?",
+        ends=("work:employer={x}",),
     ),
     ended(
         f"(?:{DONT}work (?:at|for)|{AM}(?:not working|no longer(?: working)?) (?:at|for|with)"
-        f"|I (?:quit|left)(?= {CAPITALIZED})) {X}",
+        f""
+        f"|I(?:'ve| have)? (?:(?:quit|left)(?= {CAPITALIZED})|(?:resigned|retired) from"
+        f"|(?:stopped|quit) working (?:at|for))) {X}",
         ends=("work:employer={x}",),
         unless=NOT_AN_EMPLOYER,
     ),
     ended(f"{AM}{NOT}an? {ROLE}", ends=("work:role={x}",), needs="no longer|anymore"),
+    ended(f"{STOPPED}(?:being|working as) an? {ROLE}", ends=("work:role={x}",)),
     role(
         f"(?:{AM}|I )retired|{AM}(?:unemployed|between jobs|a retired .+)", ends=("work:employer",)
     ),
@@ -147,6 +175,6 @@ WORK = [
         f"|{AM}(?:studying|majoring in|doing (?:a|my) (?:phd|master'?s) in)) {X}",
         "study",
         tags=("study",),
-        unless=rf"{NOT_A_THING}|^(?:for|with|in|hard|best|late|every|chapter|until)\b",
+        unless=rf"{NOT_A_THING}|^(?:for|with|in|hard|best|late|every|chapter|until|different|various)\b",
     ),
 ]

@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from ...lessons import PURSUITS
 from ...text import any_of
 from ..grammar import Rule
-from .phrases import AM, DONT, NOT, X, listed
+from .phrases import AM, DONT, NOT, STOPPED, X, listed
 from .words import FUNCTION_WORD, LANGUAGE, NOT_A_THING, PASTIME, PET, TECHNOLOGY
 
 FAVORITE = "my (?:all[ -]time |absolute )?favou?rite (?!one|part|thing)"
@@ -82,7 +83,7 @@ TASTES = [
     ),
     taste(r"I prefer (?:the |an? )?\w+ (?P<x>seats?|mode|themes?|roast|flights)", key="prefer:{x}"),
     taste(rf"I (?:like|love|enjoy) {X} (?:more|better) than \w+", many=False),
-    taste(f"(?:I |{DONT}){FEEL} {X}"),
+    taste(f"(?:I |{DONT}){FEEL} {X}", needs="^(?!.* myself$)"),
     taste(f"I(?:'ve| have) (?:never )?(?:liked|loved|enjoyed|hated) {X}", needs="always|never"),
     taste(f"I (?:can't|cannot) (?:stand(?! up| for| on| in)|bear|get enough of) {X}"),
     taste(f"I (?:stopped liking|started (?:liking|to like)) {X}"),
@@ -106,5 +107,16 @@ TASTES = [
         tags=("diet", "food"),
         unless=rf"{NOT_A_THING}|^(?:enough|well|out|at|before|after|until|during|in|on)\b",
     ),
-    taste(f"(?:{DONT}|I (?:quit|stopped) )(?P<x>drink|smok)(?:e|ing)?", key="habit:{x}"),
+    taste(f"(?:{DONT}|{STOPPED})(?P<x>drink|smok)(?:e|ing)?", key="habit:{x}"),
+    Rule("I(?:'ve| have)? sold my (?:car|(?P<x>.+))", says="", ends=("car={x}",)),
+    # Last, and storing nothing: only what is known can say whether "I gave up X" is about a fact.
+    Rule(
+        f"(?:{STOPPED}|I no longer |{DONT}(?=play|do|use|study|go))"
+        f"(?:(?:do|us|study|learn|play|practi[cs]|go)(?:e|ing)? (?:to )?)?{X}",
+        says="",
+        many=True,
+        unless=rf"\b{FUNCTION_WORD}\b|^(?:at|by|in|on|for|to)\b",
+        needs="^(?!I (?:don't|do not|never))|anymore",
+        ends=(*(f"{kind}{{x}}" for kind in PURSUITS), "study={x}"),
+    ),
 ]

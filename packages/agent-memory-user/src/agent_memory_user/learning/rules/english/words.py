@@ -134,8 +134,15 @@ NOT_A_PLACE = (
         master v?\d+""")
     + r"(?:$| (?:of|mode)\b| \d)"
 )
+_IN_CHAT = any_of("em u ya ur yours yall y'all dat dis she's he's they're we're hers ours theirs")
 NOT_A_THING = (
-    rf"\b(?:{FUNCTION_WORD}|mine|myself)\b|^(?:\S+ ){{8}}"
+    rf"\b(?:{FUNCTION_WORD}|{_IN_CHAT}|mine|myself)\b|^(?:\S+ ){{8}}"
+    # A drawn-out word is a cry, not a fact. The others lack the thing that they are about.
+    r"|(?-i:([a-z])\1\1)|\b(?:the|an?|of|with|for|and|about|such as|like)$"
+    r"|^(?:to )?(?:watch|try|make|use|do|go|be|have|see|get|take|look|help|play)(?:ing)?$"
+    r"|^(?:watch|play|see|read|hear|us)ing the (?-i:[a-z]+)$"
+    r"(?<!piano)(?<!guitar)(?<!violin)(?<!news)"
+    r"|^being (?:stuck|able|here|back)\b|\bfor the (?:days?|times?)$"
     # "The beach" is a taste, but "the layout" points at something in the conversation.
     r"|^the (?=(?-i:[a-z]))(?!(?:beach|ocean|sea|outdoors|mountains|rain|snow|cold|heat|gym|opera"
     r"|theat(?:re|er)|colou?r \w+|(?:smell|taste|texture) of .+|piano|guitar)$)"
