@@ -7,7 +7,7 @@ import pytest
 
 from agent_memory import AgentMemoryError
 from agent_memory.testing import PluginContract
-from tests.support.faulty_plugins import FAULTS, Sound
+from tests.support.faulty_plugins import FAULTS, Sociable
 from tests.support.notebook import install
 
 
@@ -27,6 +27,9 @@ class Jottings(PluginContract):
     def write(self, memory, user_id, text):
         memory.jottings.add(user_id, text)
 
+    def write_in_thread(self, memory, user_id, thread_id, text):
+        memory.jottings.add(user_id, text, thread_id)
+
     def read(self, memory, user_id):
         return memory.jottings.all(user_id)
 
@@ -34,10 +37,10 @@ class Jottings(PluginContract):
 class TestSoundPlugin(Jottings):
     @pytest.fixture
     def plugin(self):
-        return Sound
+        return Sociable
 
 
-RULES = {name for name in vars(PluginContract) if name.startswith("test_")}
+RULES = {name for name in dir(PluginContract) if name.startswith("test_")}
 
 
 class TestFaultyPlugins(Jottings):

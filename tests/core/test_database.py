@@ -16,6 +16,7 @@ from agent_memory import (
     blocking,
     offload,
 )
+from tests.support.files import connect
 from tests.support.programs import wait_until
 
 
@@ -108,7 +109,7 @@ async def test_one_callers_error_in_a_shared_commit_is_only_theirs(db, busy_writ
 @pytest.mark.sqlite_only
 async def test_writes_that_wait_together_share_one_commit(db, db_url, busy_writer):
     def committed_so_far(tx):
-        with closing(sqlite3.connect(db_url)) as outside:
+        with closing(connect(db_url)) as outside:
             return keys(outside)
 
     fns = [*(insert(str(n)) for n in range(20)), committed_so_far]

@@ -1,6 +1,5 @@
 import json
 import shutil
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from agent_memory import (
 )
 from agent_memory._sqlite import engine
 from tests.core.test_search import by_topic
+from tests.support.files import connect
 from tests.support.programs import occurrences
 
 ADA = "ada@example.org"
@@ -112,7 +112,7 @@ def test_without_a_scrub_the_next_sweep_of_any_process_removes_the_bytes(host, d
 @pytest.mark.sqlite_only
 def test_a_reader_that_blocks_the_scrub_leaves_it_pending(host, db_url, monkeypatch):
     monkeypatch.setattr(engine, "_SCRUB_PATIENCE", 0.1)
-    with closing(sqlite3.connect(db_url)) as reader:
+    with closing(connect(db_url)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM pages").fetchall()
         with pytest.raises(ErasePending, match=r"rows are gone.*sweep") as raised:
@@ -206,7 +206,7 @@ class TestRestore:
     @pytest.mark.parametrize("fault", ["empty", "text", "cut short", "newer"])
     def test_a_bad_backup_changes_nothing(self, host, backup, cli, fault):
         if fault == "newer":
-            with closing(sqlite3.connect(backup)) as connection, connection:
+            with closing(connect(backup)) as connection, connection:
                 connection.execute("INSERT INTO memory_migrations VALUES ('notebook', 'next', 0)")
         else:
             content = {
@@ -221,7 +221,7 @@ class TestRestore:
         assert "later" in host.notebook.all("bob")
 
     def test_a_backup_needs_no_file_beside_it(self, backup):
-        with closing(sqlite3.connect(f"{backup.as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(connect(backup)) as connection:
             assert connection.execute("SELECT COUNT(*) FROM pages").fetchone() == (2,)
             assert list(backup.parent.glob("backup.db*")) == [backup]
 

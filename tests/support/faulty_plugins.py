@@ -8,7 +8,8 @@ from pathlib import Path
 
 import click
 
-from agent_memory import MemoryPlugin, Migration, hookimpl
+from agent_memory import MemoryPlugin, Migration, hookimpl, hookspec
+from agent_memory.tools import Hints
 
 SCHEMA = "CREATE TABLE jottings (id TEXT PRIMARY KEY, user_id TEXT, body TEXT)"
 
@@ -57,6 +58,53 @@ class Sound(MemoryPlugin):
     @hookimpl
     def memory_erase(self, tx, user_id):
         return tx.execute("DELETE FROM jottings WHERE user_id = ?", (user_id,)).rowcount
+
+
+class Specs:
+    @hookspec
+    def jottings_added(self, user_id): ...
+
+
+class Sociable(Sound):
+    """Sound too, with every hook by which plugins cooperate. A row's id begins with its thread."""
+
+    def add(self, user_id, body, thread_id=""):
+        row = f"{thread_id} {uuid.uuid4().hex}", user_id, body
+        self.db.write(lambda tx: self.insert(tx, *row), user_id=user_id)
+
+    def drop(self, tx, where, *values):
+        return tx.execute(f"DELETE FROM jottings WHERE {where}", values).rowcount
+
+    @hookimpl
+    def memory_erase_thread(self, tx, thread_id, user_id):
+        where = "id > ? AND id < ? AND user_id = COALESCE(?, user_id)"
+        return self.drop(tx, where, f"{thread_id} ", f"{thread_id}!", user_id)
+
+    @hookimpl
+    def memory_thread_deleted(self, tx, thread_id):
+        Sociable.memory_erase_thread(self, tx, thread_id, None)
+
+    @Hints(read_only=True)
+    def find_jottings(self, caller, query: str):
+        """Find the user's jottings."""
+        return self.shown(caller.user_id)
+
+    def shown(self, user_id):
+        return self.all(user_id)
+
+    @hookimpl
+    def memory_tools(self):
+        return [self.find_jottings]
+
+    @hookimpl
+    def memory_routes(self, routes):
+        @routes.user.get("/jottings")
+        def jottings(user_id: str, query: str):
+            return self.shown(user_id)
+
+    memory_hookspecs = hookimpl(lambda self: Specs)
+    memory_event = hookimpl(lambda self, event: None)
+    memory_embedder = hookimpl(lambda self, name: len if name == "jottings:length" else None)
 
 
 FAULTS = []
@@ -283,3 +331,75 @@ class RestsWhileDisabled(Sound):
     @hookimpl
     def memory_export(self, tx, user_id):
         return rows(tx, user_id) if self.state == "enabled" else None
+
+
+@breaks("an_erased_thread_leaves_no_byte_and_the_others_stay", "after erasing '1'")
+class KeepsThreadsForEver(Sociable):
+    memory_erase_thread = memory_thread_deleted = None
+
+
+@breaks("an_erased_thread_leaves_no_byte_and_the_others_stay", "after erasing '1'")
+class ErasesThreadsByPrefix(Sociable):
+    memory_erase_thread = hookimpl(
+        lambda self, tx, thread_id: self.drop(tx, "id LIKE ?", f"{thread_id}%")
+    )
+
+
+@breaks("an_erased_thread_leaves_no_byte_and_the_others_stay", "the table search_documents")
+class LeavesAThreadInTheIndex(Sociable):
+    def insert(self, tx, id_, user_id, body):
+        super().insert(tx, id_, user_id, body)
+        index = self.db.index("jottings")
+        index.put(tx, user_id, id_, index.prepare(body), user_id=user_id)
+
+
+@breaks("a_user_erases_only_their_own_thread", "only what is theirs")
+class ErasesAnyonesThread(Sociable):
+    memory_erase_thread = hookimpl(
+        lambda self, tx, thread_id: Sociable.memory_erase_thread(self, tx, thread_id, None)
+    )
+
+
+@breaks("a_deleted_thread_takes_no_other_with_it", "in memory_thread_deleted")
+class DeletesThreadsByPrefix(Sociable):
+    memory_thread_deleted = hookimpl(
+        lambda self, tx, thread_id: self.drop(tx, "id LIKE ?", f"{thread_id}%")
+    )
+
+
+@breaks("its_tools_are_described_and_show_only_the_callers_data", "in the tool find_jottings")
+@breaks("its_routes_show_only_the_users_own_data", "in GET /users/{user_id}/jottings")
+class ShowsByPrefix(Sociable):
+    def shown(self, user_id):
+        return self.db.read(lambda tx: rows(tx, f"{user_id}%", "user_id LIKE ?"))
+
+
+@breaks("its_tools_are_described_and_show_only_the_callers_data", "needs a docstring")
+class SilentTool(Sociable):
+    def jot(self, caller): ...
+
+    memory_tools = hookimpl(lambda self: [self.jot])
+
+
+@breaks("its_tools_are_described_and_show_only_the_callers_data", "choose the user")
+class ToolTakesAUser(Sociable):
+    def find_jottings(self, caller, user_id: str): ...
+
+
+@breaks("its_listener_takes_every_event", "KeyError")
+class KnowsOneEvent(Sociable):
+    memory_event = hookimpl(lambda self, event: {"memory_stored": None}[event.kind])
+
+
+@breaks("its_own_hooks_begin_with_its_name", "one namespace")
+class NamesAHookLikeTheCore(Sound):
+    class Specs:
+        @hookspec
+        def memory_added(self): ...
+
+    memory_hookspecs = hookimpl(lambda self: self.Specs)
+
+
+@breaks("it_leaves_unknown_embedders_to_other_plugins", "not its own")
+class ClaimsEveryEmbedder(Sound):
+    memory_embedder = hookimpl(lambda self: len)

@@ -4,9 +4,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi.testclient import TestClient
 
 from agent_memory import InvalidInput, estimate_tokens
+from agent_memory.http import ApiKeys, create_app
 from agent_memory.testing import PluginContract
+from agent_memory.tools import Caller, tools_of
 from agent_memory_sql_patterns import SqlPatternsPlugin
 
 BY_REGION = "各大区的销售额是多少？", "SELECT region, SUM(amount) FROM sales GROUP BY region"
@@ -129,7 +132,7 @@ def test_an_older_export_does_not_undo_a_correction(filled):
 
 def test_a_malformed_export_names_the_field_and_imports_nothing(filled):
     memory = filled()
-    with pytest.raises(InvalidInput, match=r"sql_patterns\.1\.uses"):
+    with pytest.raises(InvalidInput, match=r"sql_patterns\[1\]\.uses"):
         memory.import_user(export_of(old("a"), old("b") | {"uses": "many"}))
     assert len(memory.sql_patterns.all("li")) == 3
 
@@ -172,3 +175,22 @@ def test_the_command_adds_finds_and_forgets(location, monkeypatch):
     assert json.loads(run("search", "退款").stdout) == [added]
     assert run("forget", added["id"], "--yes").returncode == 0
     assert json.loads(run("list").stdout) == []
+
+
+def test_the_tool_finds_the_callers_patterns(filled):
+    (tool,) = tools_of(filled())
+    question, sql = REFUNDS
+    assert tool.call(Caller("li"), {"question": "退款"}) == [{"question": question, "sql": sql}]
+    assert tool.call(Caller("wang"), {"question": "退款"}) == []
+
+
+def test_a_user_lists_and_deletes_their_patterns_over_http(filled):
+    memory = filled()
+    secret = ApiKeys(memory).create("li")
+    client = TestClient(create_app(memory), headers={"Authorization": f"Bearer {secret}"})
+    (found,) = client.get("/users/li/sql-patterns", params={"question": "退款"}).json()
+    path = f"/users/li/sql-patterns/{found['id']}"
+    assert [client.delete(path).status_code for _ in range(2)] == [204, 404]
+    left = client.get("/users/li/sql-patterns").json()
+    assert [pattern["sql"] for pattern in left] == [BEST[1], BY_REGION[1]]
+    assert client.get("/users/wang/sql-patterns").status_code == 403

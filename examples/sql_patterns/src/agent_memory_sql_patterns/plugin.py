@@ -1,7 +1,8 @@
 """The hooks."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +11,10 @@ from agent_memory import Database, MemoryPlugin, Migration, Text, Transaction, h
 from . import commands, portable, prompt, schema, table
 from .service import SqlPatterns
 from .settings import Settings
+from .tools import tools
+
+if TYPE_CHECKING:
+    from agent_memory.http import Routes
 
 _SWEEP_BATCH = 200
 
@@ -65,6 +70,16 @@ class SqlPatternsPlugin(MemoryPlugin):
             return 0
         cutoff = now.timestamp() - self.settings.ttl_days * 86_400
         return table.delete(tx, self._index, table.unused_since(tx, cutoff, _SWEEP_BATCH))
+
+    @hookimpl
+    def memory_tools(self) -> list[Callable[..., Any]]:
+        return tools(self.service)
+
+    @hookimpl
+    def memory_routes(self, routes: "Routes") -> None:
+        from .routes import add_routes
+
+        add_routes(routes, self.service)
 
     @hookimpl
     def memory_commands(self, cli: click.Group) -> None:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter
 
-from agent_memory import InvalidInput
+from agent_memory.limits import checked
 
 from .pattern import Pattern, new_pattern
 
@@ -24,11 +24,5 @@ def dump(patterns: list[Pattern]) -> Any:
 
 
 def load(data: object) -> list[Pattern]:
-    try:
-        records = _RECORDS.validate_python(data)
-    except ValidationError as error:
-        # The error's own text would quote the user's data.
-        problem = error.errors()[0]
-        where = ".".join(map(str, ("sql_patterns", *problem["loc"])))
-        raise InvalidInput(f"Nothing was imported. Mend {where}: {problem['msg']}.") from None
+    records = checked(list[_Record], data, "sql_patterns")
     return [new_pattern(**dict(record)) for record in records]

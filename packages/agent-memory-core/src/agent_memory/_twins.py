@@ -55,6 +55,12 @@ async def offload(fn: Callable[[], T], *, twin: Callable[[], Awaitable[T]] | Non
     return await asyncio.wrap_future(_workers.submit(fn))
 
 
+def on_own_loop(coroutine: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run`, but a loop that this thread has set for itself stays set."""
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        return runner.run(coroutine)
+
+
 def _finish(coroutine: Coroutine[Any, Any, T]) -> T:
     try:
         coroutine.send(None)
@@ -104,8 +110,6 @@ def _run_override(call: tuple[int, str], start: Callable[[], Coroutine[Any, Any,
     """On a loop of its own, since it may await anything, even its sync twin in a thread."""
     token = _overriding.set((*_overriding.get(), call))
     try:
-        # With a factory, the loop that this thread may have set for itself stays set.
-        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-            return runner.run(start())
+        return on_own_loop(start())
     finally:
         _overriding.reset(token)

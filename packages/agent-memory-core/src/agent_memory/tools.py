@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
+from types import SimpleNamespace
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from ._errors import PluginFailed, reason
 from ._logging import get_logger
-from ._twins import blocking, offload
+from ._memory import AgentMemory, registry_of
+from ._twins import blocking, offload, on_own_loop
 from .limits import parsed
-
-if TYPE_CHECKING:
-    from ._memory import AgentMemory
 
 __all__ = ["Caller", "Hints", "Tool", "tools_of"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 log = get_logger("agent_memory")
+
+_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+"""What every provider accepts. With any other name, each call to the model would fail."""
 
 
 @dataclass(frozen=True)
@@ -60,16 +62,15 @@ class Tool:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self.name: str = function.__name__
+        self.name: str = getattr(function, "__name__", "")
         self.description = inspect.getdoc(function) or self.name
         self.hints: Hints = getattr(function, "hints", Hints())
         parameters = list(inspect.signature(function).parameters.values())
-        if not parameters:
-            raise PluginFailed(f"The tool {self.name} needs a first parameter, for the caller.")
-        kinds = get_type_hints(function, include_extras=True)
+        _check(self.name, parameters)
+        kinds = _annotations(function, but=parameters[0].name)
         fields: dict[str, Any] = {
             each.name: (
-                kinds.get(each.name, Any),
+                _described(kinds.get(each.name, Any)),
                 ... if each.default is each.empty else each.default,
             )
             for each in parameters[1:]
@@ -84,22 +85,62 @@ class Tool:
     async def acall(self, caller: Caller, arguments: Mapping[str, Any]) -> Any:
         """Run it. A bad argument raises `InvalidInput`, which names it."""
         call = partial(self._function, caller, **dict(parsed(self.arguments, arguments)))
-        if inspect.iscoroutinefunction(self._function):
-            return await offload(lambda: asyncio.run(call()), twin=call)
-        return await offload(call)
+        result = call() if inspect.iscoroutinefunction(self._function) else await offload(call)
+        if inspect.iscoroutine(result):
+            return await offload(lambda: on_own_loop(result), twin=lambda: result)
+        return result
 
     call = blocking(acall)
 
 
+def _check(name: str, parameters: list[inspect.Parameter]) -> None:
+    if not _NAME.fullmatch(name):
+        raise PluginFailed(
+            f"{name!r} cannot name a tool. Give a function whose name is up to 64 ASCII letters, "
+            "digits and underscores."
+        )
+    if not parameters or parameters[0].kind is parameters[0].KEYWORD_ONLY:
+        raise PluginFailed(f"The tool {name} needs a first parameter, for the caller.")
+    if any(each.name == "user_id" for each in parameters[1:]):
+        raise PluginFailed(
+            f"The tool {name} would let a model choose the user. Take `caller.user_id` instead."
+        )
+
+
+def _annotations(function: Callable[..., Any], *, but: str) -> dict[str, Any]:
+    """The caller's is left unread, since its name may be imported only for type checkers."""
+    written = {
+        name: kind for name, kind in inspect.get_annotations(function).items() if name != but
+    }
+    names = getattr(inspect.unwrap(function), "__globals__", {})
+    return get_type_hints(SimpleNamespace(__annotations__=written), names, include_extras=True)
+
+
+def _described(kind: Any) -> Any:
+    """The text in `Annotated[str, "What to look for"]` is a description, as in LangChain."""
+    texts = [each for each in get_args(kind)[1:] if isinstance(each, str)]
+    if get_origin(kind) is Annotated and texts:
+        return Annotated[kind, Field(description=texts[0])]
+    return kind
+
+
 def tools_of(memory: AgentMemory) -> list[Tool]:
     """The tools of the enabled plugins, by name. One that cannot be used is logged and left out."""
+    registry = registry_of(memory)
+    functions: list[Callable[..., Any]] = []
+    for plugin in reversed(registry.enabled("memory_tools")):
+        try:
+            for offered in registry.answers(plugin, "memory_tools"):
+                # A wrapper that adds a tool does so for each plugin that it wraps.
+                functions += [function for function in offered if function not in functions]
+        except Exception as error:
+            log.warning("tools_left_out", plugin=plugin.name, error=reason(error))
     found: dict[str, Tool] = {}
-    for functions in memory.plugins.hook.memory_tools():
-        for function in functions:
-            try:
-                tool = Tool(function)
-                if found.setdefault(tool.name, tool) is not tool:
-                    raise PluginFailed(f"Two plugins have a tool named {tool.name}. Rename one.")
-            except Exception as error:
-                log.warning("tool_left_out", error=reason(error))
+    for function in functions:
+        try:
+            tool = Tool(function)
+            if found.setdefault(tool.name, tool) is not tool:
+                raise PluginFailed(f"Two plugins have a tool named {tool.name}. Rename one.")
+        except Exception as error:
+            log.warning("tool_left_out", error=reason(error))
     return [found[name] for name in sorted(found)]

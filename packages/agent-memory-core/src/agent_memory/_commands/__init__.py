@@ -17,6 +17,12 @@ from . import data, new_plugin, rekey, setup, upkeep
 
 log = get_logger("agent_memory")
 
+COMMANDS = [
+    command
+    for module in (setup, upkeep, data, rekey, new_plugin, http)
+    for command in module.COMMANDS
+]
+
 
 def build() -> click.Group:
     """The command, with the subcommands of every installed plugin."""
@@ -28,9 +34,8 @@ def build() -> click.Group:
     def cli(db: str | None) -> None:
         """Look after the memory of your agents."""
 
-    for module in (setup, upkeep, data, rekey, new_plugin, http):
-        for command in module.COMMANDS:
-            cli.add_command(command)
+    for command in COMMANDS:
+        cli.add_command(command)
     # With no settings read, --help works even where they are wrong.
     registry = Registry(MemoryPluginConfig.model_construct())
     registry.discover()

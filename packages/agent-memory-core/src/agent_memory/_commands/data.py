@@ -1,6 +1,7 @@
 """Commands that move or destroy data: one user's, or the whole database's."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import click
@@ -145,7 +146,7 @@ def backup(memory: AgentMemory, file: Path) -> None:
 @yes_option
 @json_option
 def restore(file: Path, skip: tuple[str, ...]) -> None:
-    """Replace the database with a backup. What was erased since stays erased."""
+    """Replace the database with a backup. Users and threads erased since stay erased."""
     confirm(f"Replace everything in the database with {file}?")
     with progress("Restoring"):
         outcome = restore_backup(configuration(), file, skip)
@@ -156,13 +157,17 @@ def restore(file: Path, skip: tuple[str, ...]) -> None:
 @click.argument("url")
 @json_option
 @must_exist
-@pass_memory
-def copy(memory: AgentMemory, url: str) -> None:
+def copy(url: str) -> None:
     """Copy everything to an empty database: a postgresql:// URL, or a file."""
-    config = MemoryPluginConfig(db_path=url)
-    if "://" in url:  # The key is that of the source.
-        config = config.model_copy(update={"encryption_key": None})
-    counts = copy_database(registry_of(memory), config, lambda total: progress("Copying", total))
+    sides = [configuration(), MemoryPluginConfig(db_path=url)]
+    if not all("://" in side.db_path for side in sides):  # A key is that of the file.
+        no_key = {"encryption_key": None}
+        sides = [
+            side.model_copy(update=no_key) if "://" in side.db_path else side for side in sides
+        ]
+    source, target = sides
+    with AgentMemory.from_config(source) as memory:
+        counts = copy_database(registry_of(memory), target, partial(progress, "Copying"))
     show(
         counts,
         message=f"Copied and verified {sum(counts.values()):,} rows in {len(counts)} tables.",

@@ -18,7 +18,7 @@ from ..cli import json_option, show
 _PREFIX = "agent-memory-"
 # At most 40 characters, so that the names of its tables fit in PostgreSQL's 63.
 _NAME = re.compile(r"(?=.{1,40}\Z)[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
-_OURS = {"host", *BUNDLED, *BUNDLED.values(), *YIELDING}
+_OURS = {"host", *BUNDLED, *BUNDLED.values()}
 
 _FILES = (
     "pyproject.toml",
@@ -70,10 +70,13 @@ def _spellings(given: str) -> dict[str, str]:
         raise InvalidInput(f"Python or SQLite reserves the name {name!r}. Choose another.")
     try:
         check_name(name, _OURS)
+        if _command_owner(command) not in (None, package):
+            raise PluginFailed(
+                f"`agent-memory {command}` is a command already. Choose another name."
+            )
+        check_name(name, YIELDING)
     except PluginFailed as error:
         raise InvalidInput(str(error)) from None
-    if _command_owner(command) not in (None, package):
-        raise InvalidInput(f"`agent-memory {command}` is a command already. Choose another name.")
     return {
         "name": name,
         "command": command,

@@ -10,6 +10,7 @@ from .._plugins.base import MemoryPlugin, PluginState
 from .._plugins.registry import Registry
 from .._plugins.table_owners import reach, table_owners
 from .._search.reindex import count_stale
+from .._sqlite import SqliteEngine
 from .._twins import blocking
 from .scrub import pending_scrubs
 
@@ -31,27 +32,50 @@ class Finding:
     detail: str = ""
 
 
+Check = Callable[[], Sequence[str]]
+
+
+class _Note(str):
+    """What is worth saying about a check that passed."""
+
+    __slots__ = ()
+
+
 def examine(registry: Registry) -> list[Finding]:
-    checks: list[tuple[str, Severity, Callable[[], Sequence[str]]]] = [
-        ("integrity", "problem", registry.db.engine.problems),
-        ("file modes", "warning", registry.db.engine.exposures),
+    engine = registry.db.engine
+    checks: list[tuple[str, Severity, Check]] = [
+        ("integrity", "problem", engine.problems),
+        ("file modes", "warning", engine.exposures),
+    ]
+    if isinstance(engine, SqliteEngine):
+        checks.append(("sqlite", "warning", partial(_reset_bug, engine)))
+    checks += [
         *((f"plugin {p.name}", "problem", partial(_plugin, registry, p)) for p in registry.all()),
         ("erasable", "problem", partial(_out_of_reach, registry)),
         ("other tables", "warning", partial(_unowned, registry)),
         ("scrub", "warning", partial(_unscrubbed, registry)),
         ("vectors", "warning", partial(_stale, registry)),
     ]
-    findings = []
-    for name, severity, check in checks:
-        try:
-            details = check()
-        except Exception as error:
-            severity, details = "problem", [f"The check failed. {reason(error)}"]
-        findings += [
-            Finding(name, "warning" if isinstance(detail, CheckWarning) else severity, str(detail))
-            for detail in details
-        ] or [Finding(name, "ok")]
-    return findings
+    return [finding for check in checks for finding in _run(*check)]
+
+
+def _run(name: str, severity: Severity, check: Check) -> list[Finding]:
+    try:
+        details = check() or [_Note()]
+    except Exception as error:
+        return [Finding(name, "problem", f"The check failed. {reason(error)}")]
+    return [Finding(name, _status(detail, severity), str(detail)) for detail in details]
+
+
+def _status(detail: str, severity: Severity) -> Literal["ok"] | Severity:
+    if isinstance(detail, _Note):
+        return "ok"
+    return "warning" if isinstance(detail, CheckWarning) else severity
+
+
+def _reset_bug(engine: SqliteEngine) -> list[str]:
+    avoided, detail = engine.reset_bug()
+    return [_Note(detail) if avoided else detail]
 
 
 def _plugin(registry: Registry, plugin: MemoryPlugin) -> Sequence[str]:

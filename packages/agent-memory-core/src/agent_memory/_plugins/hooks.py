@@ -95,6 +95,9 @@ class Hooks:
         """Why its methods do not fit the hooks that have been declared so far."""
         return self._faults.get(plugin.name)
 
+    def declared_by(self, plugin: MemoryPlugin) -> list[str]:
+        return [hook for hook, name in self._declared_by.items() if name == plugin.name]
+
     def usable(self, plugin: MemoryPlugin) -> bool:
         return plugin.name in self._methods and not self.fault(plugin)
 

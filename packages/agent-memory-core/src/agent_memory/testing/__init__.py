@@ -2,7 +2,9 @@
 
 import pytest
 
-pytest.register_assert_rewrite(f"{__name__}._contract")
+pytest.register_assert_rewrite(
+    *(f"{__name__}.{module}" for module in ("_contract", "_cooperation", "_harness"))
+)
 
 from ._contract import PluginContract  # noqa: E402
 
