@@ -24,10 +24,13 @@ _ADVICE = (
     r"(?:every(?:one|body|thing)|life|nobody|no one|people|sometimes|things)\b"
     r"|.*\b(?:it(?:'s| is) (?:\w+ )?(?:ok|okay|alright|normal|important)|takes? time|is key)\b"
 )
+# "Remember my puppy from earlier" asks whether we do.
+_RECALLS = r"(?:my|our) (?:\w+ ){1,2}(?:from (?:earlier|before|yesterday|last)|(?:that )?i \w+ you)"
 _NOTE = re.compile(
     r"(?:(?:please|pls|also|and|oh|ok),? )*(?P<asks>(?:can|could) you (?:please )?)?"
     r"(?:remember|don't forget|keep in mind)(?: that |(?(asks)(?!)|(?: this)?,? ?(?=i\b|my |our )))"
-    rf"(?P<english>(?!time |.*\byour?\b|{_ADVICE})\S+ \S+ [^?]+?)(?(asks)[.!?]?|[.!]?)"
+    rf"(?P<english>(?!time |.*\byour?\b|{_ADVICE}|{_RECALLS})\S+ \S+ [^?]+?)"
+    r"(?(asks)[.!?]?|[.!]?)"
     r"|(?:请你?|麻烦你?|帮我|你要)*(?:记住|记一下|记下|别忘了)[, ]*"
     r"(?P<chinese>(?![了这那你])[^?]{4,}?)(?<![吗没])[。.!]?",
     re.IGNORECASE,

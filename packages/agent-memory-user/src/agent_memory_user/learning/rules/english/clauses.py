@@ -141,6 +141,7 @@ _PHRASE = compiled(
 _REMARK = re.compile(r", ?[a-z]\S* .+")
 _UNFINISHED = re.compile(r" an? \w+$")
 _HALF_A_TASTE = re.compile(r"ing an? [a-z]+$")
+_PLACES_IT = compiled(r"(?:(?:north|south|east|west|out(?:side)?) of|near|in|by|from|with) ")
 _PAIR = compiled(FIXED_PAIR)
 _LIST_JOINT = compiled(r",? (?:and|or|nor|&) |, ?")
 _ACTIVITY = re.compile(
@@ -183,7 +184,9 @@ def clauses(sentence: str) -> Iterator[Clause]:
             readings.append(subject + text)
         if subject == "I'm ":
             readings.append(f"I'm {'an' if text[0] in 'aeio' else 'a'} {text}")
-        yield Clause(readings, leans=index > 0 and (embedded or bool(subject)))
+        # In "Ojo Caliente, north of Santa Fe, is my favorite", this piece is half of the subject.
+        adrift = joint == ", " and _PLACES_IT.match(text)
+        yield Clause(readings, leans=index > 0 and bool(embedded or subject or adrift))
         # In "I have a son, allergic to nuts", the allergy is the son's.
         described = following and not _VERB.match(following[0][1]) and _SOMEONE.search(text)
         mine = bool(subject or _ME.match(text)) and not described

@@ -142,6 +142,8 @@ NOT_A_THING = (
     r"|^(?:to )?(?:watch|try|make|use|do|go|be|have|see|get|take|look|help|play)(?:ing)?$"
     r"|^(?:watch|play|see|read|hear|us)ing the (?-i:[a-z]+)$"
     r"(?<!piano)(?<!guitar)(?<!violin)(?<!news)"
+    r"|'s (?:dress|outfit|look|hair|shoes|photo|post|comment|joke)$"
+    r"|^(?:ready|good|bad|sure|fine|nice|cool|boo|bae|babe|bro|dude|man|girl|guys)$"
     r"|^being (?:stuck|able|here|back)\b|\bfor the (?:days?|times?)$"
     # "The beach" is a taste, but "the layout" points at something in the conversation.
     r"|^the (?=(?-i:[a-z]))(?!(?:beach|ocean|sea|outdoors|mountains|rain|snow|cold|heat|gym|opera"
