@@ -4,6 +4,7 @@ import random
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -52,6 +53,51 @@ def test_a_cached_scope_always_equals_a_fresh_one(open_memory, monkeypatch, ids,
             scope, question = rng.choice("ab"), " ".join(rng.choices(WORDS, k=2))
             writer.catalog.forget()
             assert search(watcher, scope, question) == search(writer, scope, question)
+
+
+def test_a_cached_range_of_scopes_always_ranks_as_its_scopes_do(open_memory):
+    rng = random.Random(3)
+    watcher, writer = (open_memory(enabled_plugins=[], embed=by_topic).db for _ in range(2))
+    index = watcher.index("i")
+    for _ in range(150):
+        change_at_random(writer, rng, "abcde", 3)
+        query = index.prepare(" ".join(rng.choices(WORDS, k=2)), query=True)
+        if rng.random() < 0.5:
+            together, apart = watcher.read(
+                lambda tx, query=query: (
+                    list(index.ranked_between(tx, "b", "e", query)),
+                    list(index.ranked(tx, "bcd", query)),
+                )
+            )
+            assert together == apart
+
+
+def test_a_range_of_many_scopes_takes_one_statement_and_reads_only_changes(db, loaded):
+    index, statements = db.index("i"), []
+    tea = index.prepare("tea")
+    db.write(lambda tx: index.put_many(tx, [(f"s{n}", n, tea, None, None) for n in range(500)]))
+
+    def hits(tx):
+        counting = SimpleNamespace(
+            writable=False, execute=lambda *given: statements.append(given) or tx.execute(*given)
+        )
+        return len(list(index.ranked_between(counting, "s", "t", tea)))
+
+    assert [db.read(hits), db.read(hits), len(statements)] == [500, 500, 3 + 1]
+    put(db, "s7", "new", "tea")
+    assert (db.read(hits), loaded[500:]) == (501, ["new"])
+
+
+@pytest.mark.parametrize(("megabytes", "loads"), [(1, 1), (0.001, 2)])
+def test_a_scope_larger_than_the_cache_stays_beside_the_others(
+    open_memory, loaded, megabytes, loads
+):
+    db = open_memory(enabled_plugins=[], search_cache_mb=megabytes).db
+    fill(db, "large", 2000)
+    put(db, "small", "x", "tea")
+    for scope in ("large", "small") * 2:
+        assert found(db, scope, "tea")
+    assert len(loaded) == 2001 * loads
 
 
 def test_every_view_of_a_corpus_agrees_with_its_texts(db, monkeypatch):

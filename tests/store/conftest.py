@@ -1,6 +1,9 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from agent_memory_store import clock
+from agent_memory import clock
+from agent_memory_store.limits import MINUTE
 
 
 @pytest.fixture
@@ -26,17 +29,18 @@ class Time:
     """
 
     def __init__(self):
-        self._real = clock.now
-        self._offset = -365 * 24 * 60 * clock.MINUTE
+        self._real = clock.now_micros
+        self._offset = -365 * 24 * 60 * MINUTE
 
     def now(self):
         return self._real() + self._offset
 
     def passes(self, minutes):
-        self._offset += int(minutes * clock.MINUTE)
+        self._offset += int(minutes * MINUTE)
 
 
 @pytest.fixture
 def time(monkeypatch):
-    monkeypatch.setattr(clock, "now", (controlled := Time()).now)
+    monkeypatch.setattr(clock, "now", lambda: datetime.now(UTC))
+    monkeypatch.setattr(clock, "now_micros", (controlled := Time()).now)
     return controlled

@@ -82,7 +82,7 @@ async def test_the_index_block_takes_a_providers_model(block, provider):
 
 async def test_a_mistake_in_the_block_is_named(block):
     block(ttl={"default_ttl": "a week"})
-    with pytest.raises(ConfigError, match=r"store\.ttl\.default_ttl in langgraph\.json"):
+    with pytest.raises(ConfigError, match=r"langgraph\.json.*store\.ttl\.default_ttl"):
         await get_store()
 
 

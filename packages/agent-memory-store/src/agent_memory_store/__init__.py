@@ -12,7 +12,7 @@ from .server import get_store
 
 if TYPE_CHECKING:
     from .store import Store
+else:
+    __getattr__ = lazy_exports(__name__, {"Store": ".store"})
 
 __all__ = ["Store", "StorePlugin", "get_store", "user_namespace"]
-
-__getattr__ = lazy_exports(__name__, {"Store": ".store"})

@@ -3,10 +3,11 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+import time
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
 from langchain_core.messages import ToolMessage
@@ -16,8 +17,9 @@ from langgraph.types import Command
 
 from agent_memory import AgentMemory, InvalidInput, get_logger, user_id_of
 
-from . import clock
-from .store import Store
+from .cache.results import Results
+from .limits import lifetime
+from .store import tables_of
 
 __all__ = ["ToolCacheMiddleware"]
 
@@ -41,11 +43,12 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
     ) -> None:
         if isinstance(tools, str | BaseTool):
             raise InvalidInput("tools must be a list of names, such as ['weather'].")
-        clock.lifetime(ttl_minutes)
+        lifetime(ttl_minutes)
         self._names = frozenset(tool if isinstance(tool, str) else tool.name for tool in tools)
         self._seconds = ttl_minutes and ttl_minutes * 60
-        self._results = memory.service(Store)._results("tool")
-        self._running: dict[tuple[_Call, object], Future[None]] = {}
+        tables = tables_of(memory)
+        self._results = Results(tables.db, "tool", tables.planner.default_ttl)
+        self._running: dict[Hashable, Future[bool]] = {}
 
     @property
     def name(self) -> str:
@@ -59,9 +62,9 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         if (call := self._identify(request)) is None:
             return handler(request)
         user_id, key = call
-        with self._turn(call, None) as earlier:
-            if earlier:
-                wait([earlier], _PATIENCE)
+        with _Turn(self._running, (call, None)) as turn:
+            for earlier, patience in turn.waits():
+                wait([earlier], patience)
             if hit := self._results.get(user_id, [key]):
                 return _replay(request, hit[key])
             answer = handler(request)
@@ -76,9 +79,9 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         if (call := self._identify(request)) is None:
             return await handler(request)
         user_id, key = call
-        with self._turn(call, asyncio.get_running_loop()) as earlier:
-            if earlier:
-                await asyncio.wait([asyncio.wrap_future(earlier)], timeout=_PATIENCE)
+        with _Turn(self._running, (call, asyncio.get_running_loop())) as turn:
+            for earlier, patience in turn.waits():
+                await asyncio.wait([asyncio.wrap_future(earlier)], timeout=patience)
             if hit := await self._results.aget(user_id, [key]):
                 return _replay(request, hit[key])
             answer = await handler(request)
@@ -98,22 +101,6 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
         digest = hashlib.sha256(arguments.encode()).hexdigest()
         return user_id_of(request.runtime.config), ((name,), digest)
 
-    @contextmanager
-    def _turn(self, call: _Call, loop: object) -> Iterator[Future[None] | None]:
-        """Gives the same call to wait for, if one is under way: models do ask twice at once.
-
-        Only calls on one loop, or on none, wait for each other: a sync caller may be blocking
-        the very loop that it would wait for.
-        """
-        mine: Future[None] = Future()
-        first = self._running.setdefault((call, loop), mine)
-        try:
-            yield None if first is mine else first
-        finally:
-            if first is mine:
-                del self._running[call, loop]
-                mine.set_result(None)
-
     def _keep(self, answer: _Answer) -> dict[str, Any] | None:
         if not isinstance(answer, ToolMessage) or answer.status == "error":
             return None
@@ -124,6 +111,34 @@ class ToolCacheMiddleware(AgentMiddleware[Any, Any]):
             log.warning("result_not_cached", tool=answer.name, cause="it cannot be serialized")
             return None
         return kept
+
+
+class _Turn:
+    """Has equal calls wait for the first of them: models do ask twice at once.
+
+    If that one is cancelled or raises, one other takes its place. Only calls on one loop, or on
+    none, wait for each other: a sync caller may be blocking the very loop that it would wait for.
+    """
+
+    def __init__(self, running: dict[Hashable, Future[bool]], call: Hashable) -> None:
+        self._running, self._call = running, call
+        self._answered: Future[bool] = Future()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def waits(self) -> Iterator[tuple[Future[bool], float]]:
+        """Each call to wait for, and for how many seconds."""
+        deadline = time.monotonic() + _PATIENCE
+        while (first := self._running.setdefault(self._call, self._answered)) is not self._answered:
+            yield first, deadline - time.monotonic()
+            if not first.done() or first.result():
+                return
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if self._running.get(self._call) is self._answered:
+            del self._running[self._call]
+            self._answered.set_result(error_type is None)
 
 
 def _replay(request: ToolCallRequest, kept: dict[str, Any]) -> ToolMessage:

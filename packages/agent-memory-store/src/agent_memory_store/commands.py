@@ -163,14 +163,14 @@ def delete(memory: AgentMemory, namespace: str, key: str) -> None:
 @pass_memory
 def import_(memory: AgentMemory, file: Path, replace: bool) -> None:
     """Add the items of FILE: a file of LangGraph's SqliteStore, or JSON Lines."""
+    from .store import tables_of
     from .transfer import file_import
 
+    tables = tables_of(memory)
     with progress("Checking"):
-        total = sum(1 for _ in file_import.read(memory.store, file))
+        total = sum(1 for _ in file_import.read(tables, file))
     with progress("Importing", total) as advance:
-        counts = file_import.write(
-            memory.store, file_import.read(memory.store, file), replace, advance
-        )
+        counts = file_import.write(tables, file_import.read(tables, file), replace, advance)
     left_out = [
         f"{count:,} {outcome.replace('_', ' ')}"
         for outcome, count in counts.items()

@@ -8,9 +8,9 @@ from langchain_core.documents import Document
 from langchain_core.stores import BaseStore as KeyValueStore
 from langgraph.store.base import BaseStore, GetOp, Item, PutOp
 
-from agent_memory import Database, InvalidInput, Transaction, blocking
+from agent_memory import Database, InvalidInput, Transaction, blocking, clock
 
-from . import clock, inputs
+from . import inputs
 from .items.table import LIVE
 
 _PAGE = 1000
@@ -61,7 +61,7 @@ class KeyValue(KeyValueStore[str, Any]):
             rows = tx.execute(
                 f"SELECT key FROM long_term_memory WHERE namespace = ? AND key {sign} ? AND {LIVE}"
                 " ORDER BY key LIMIT ?",
-                (self._path, low, clock.now(), _PAGE),
+                (self._path, low, clock.now_micros(), _PAGE),
             ).fetchall()
             return [key for (key,) in rows if key.startswith(prefix)]
 

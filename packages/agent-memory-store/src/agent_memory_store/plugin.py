@@ -5,11 +5,10 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, hookimpl
+from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, clock, hookimpl
 
-from . import clock, schema
+from . import checks, schema
 from .cache import table as cache
-from .checks import problems
 from .embedding import open_index
 from .items import ownership, retention
 from .items import table as items
@@ -41,10 +40,13 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_setup(self, db: Database, settings: StoreSettings) -> Store:
+        from .batch.plan import Planner
+        from .batch.run import Tables
         from .store import Store
 
         self._db, self._index = db, open_index(db, settings.embed)
-        return Store(db, self._index, settings, ownership.settle(db, self._index, settings))
+        planner = Planner(settings, ownership.settle(db, self._index, settings))
+        return Store(Tables(db, self._index, planner, settings.max_items_per_namespace))
 
     @hookimpl
     def memory_embedder(self, name: str) -> object:
@@ -59,12 +61,13 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_health(self, tx: Transaction) -> dict[str, int]:
-        now = clock.now()
+        now = clock.now_micros()
         return {"records_count": items.count(tx, now), "cached_results_count": cache.count(tx, now)}
 
     @hookimpl
     def memory_check(self, tx: Transaction) -> list[str]:
-        return list(problems(tx, self._db, self._index))
+        owners = ownership.in_force(tx, self.settings)
+        return [*checks.problems(tx, self._db, self._index), *checks.unerased(tx, self._db, owners)]
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any]:
@@ -88,7 +91,7 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:
-        moment = clock.from_datetime(now)
+        moment = clock.micros(now)
         expired = retention.sweep(tx, self._index, moment, self.sweep_batch)
         return expired + cache.sweep(tx, moment, self.sweep_batch)
 

@@ -1,4 +1,4 @@
-"""The store's tables. Times and lifetimes are microseconds (see `clock`)."""
+"""The store's tables. Times and lifetimes are microseconds (see `agent_memory.clock`)."""
 
 from agent_memory import Migration
 
@@ -45,5 +45,11 @@ MIGRATIONS = [
                 precedence INTEGER NOT NULL
             ) WITHOUT ROWID""",
         ],
-    )
+    ),
+    # The default patterns have grown. This row has the next start apply them to older items.
+    Migration(
+        "items under memories",
+        """INSERT INTO store_user_namespaces (pattern, precedence) SELECT '', -1
+            WHERE EXISTS (SELECT 1 FROM long_term_memory WHERE namespace LIKE '%memories %')""",
+    ),
 ]

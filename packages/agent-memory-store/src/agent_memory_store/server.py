@@ -16,7 +16,6 @@ def get_store() -> ServiceFactory[Store]:
 
 
 def _served(memory: AgentMemory) -> Store:
-    store: Store = memory.store
-    # The server passes ttl=None whenever a request names no TTL.
-    store._none_means_forever = False
-    return store
+    from .store import ServedStore, tables_of
+
+    return ServedStore(tables_of(memory))

@@ -1,19 +1,22 @@
 """The store's settings, and the `store` block of `langgraph.json` that fills those left unset."""
 
+import json
 import os
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from agent_memory import ConfigError
+from agent_memory.limits import parsed
 
 from .limits import MAX_INDEX_FIELDS
-from .namespaces import parse_pattern
+from .namespaces import USUAL_PATTERNS, parse_pattern
 
 DEFAULT_USER_NAMESPACES = (
     "users/{user_id}",
     "user_preferences/{user_id}",
     "query_patterns/{user_id}",
+    *USUAL_PATTERNS,
 )
 MINUTES_PER_DAY = 24 * 60
 
@@ -85,13 +88,9 @@ class _Block(BaseModel):
 def _server_settings() -> dict[str, Any]:
     """The server leaves `ttl` and `index` to a custom store, and passes them in a variable."""
     try:
-        block = _Block.model_validate_json(os.environ.get("LANGGRAPH_STORE") or "{}")
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, ("store", *problem["loc"])))
-        raise ConfigError(
-            f"Invalid {where} in langgraph.json (LANGGRAPH_STORE): {problem['msg']}."
-        ) from None
+        block = parsed(_Block, json.loads(os.environ.get("LANGGRAPH_STORE") or "{}"), "store")
+    except ValueError as error:
+        raise ConfigError(f"In langgraph.json (LANGGRAPH_STORE): {error}") from None
     ttl, index = block.ttl or _Ttl(), block.index or _Index()
     found = {
         "ttl_days": ttl.default_ttl and ttl.default_ttl / MINUTES_PER_DAY,

@@ -1,10 +1,9 @@
 """The service: LangGraph's `BaseStore`, and what is built on it."""
 
-import asyncio
-import copy
-import json
+import contextvars
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Literal
 
 from langchain_core.stores import BaseStore as KeyValueStore
@@ -12,19 +11,17 @@ from langgraph.cache.base import BaseCache
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.store.base import NOT_PROVIDED, BaseStore, NotProvided, Op, Result
 
-from agent_memory import Database, Index, Transaction, blocking, get_logger
+from agent_memory import AgentMemory, Transaction, blocking, get_logger
+from agent_memory.engine import Conflict
 
-from . import clock, inputs
-from .batch.coalesce import Convoys
-from .batch.plan import Delete, Get, Planner, Put, Step, prepare
-from .batch.run import Batch
+from . import inputs
+from .batch.plan import Delete, Get, Put, Step, Update, prepare
+from .batch.run import Outcome, Tables, run
 from .cache.nodes import NodeCache
 from .cache.results import Results
 from .items import retention
-from .items import table as items
 from .key_value import KeyValue
-from .namespaces import Owners, namespace_of
-from .settings import StoreSettings
+from .namespaces import namespace_of
 
 log = get_logger("agent_memory.store")
 
@@ -37,29 +34,23 @@ class Store(BaseStore):
 
     supports_ttl = True
 
-    def __init__(self, db: Database, index: Index, settings: StoreSettings, owners: Owners) -> None:
-        self._db = db
-        self._index = index
-        self._cap = settings.max_items_per_namespace
-        self._planner = Planner(settings, owners)
-        self._convoys = Convoys(index, self._run)
-        self._none_means_forever = True
+    def __init__(self, tables: Tables) -> None:
+        self._tables, self._db, self._planner = tables, tables.db, tables.planner
+        self._gets = self._db.batched_read(partial(run, tables))
+        self._writes = self._db.batched_write(
+            partial(run, tables),
+            fast=None if tables.cap else partial(_only_puts, tables),
+            prepare=partial(prepare, tables.index),
+        )
         self.ttl_config = {
             "default_ttl": self._planner.default_minutes,
-            "refresh_on_read": settings.refresh_on_read,
+            "refresh_on_read": self._planner.refresh_on_read,
             "omit_expired": True,
         }
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         """Run operations in order, all or none. A read sees the puts before it."""
-        steps = [self._planner.step(op) for op in ops]
-        await self._convoys.outlast_cancelled(
-            (step.path, step.key) for step in steps if isinstance(step, (Put, Delete))
-        )
-        if len(steps) == 1 and isinstance(steps[0], (Get, Put)) and asyncio._get_running_loop():
-            return [await self._convoys.join(steps[0])]
-        await prepare(self._index, steps)
-        return await self._run(steps)
+        return await self._run([self._planner.step(op) for op in ops])
 
     async def aput(
         self,
@@ -74,9 +65,7 @@ class Store(BaseStore):
 
         With no `ttl` the item gets the configured one; with `ttl=None` it never expires.
         """
-        if ttl is None and self._none_means_forever:
-            ttl = math.inf
-        await super().aput(namespace, key, value, index, ttl=ttl)
+        await super().aput(namespace, key, value, index, ttl=math.inf if ttl is None else ttl)
 
     async def aupdate(
         self,
@@ -90,24 +79,10 @@ class Store(BaseStore):
         `fn` gets a copy of `default` if there is no item. It may run more than once and holds up
         other writers, so it should only compute. The item keeps its `ttl` and `index`.
         """
-        address = inputs.writable_path(namespace), inputs.checked_key(str(key))
-
-        def change(tx: Transaction) -> tuple[Batch, Put]:
-            if row := items.fetch(tx, [address], clock.now()).get(address):
-                value, ttl = json.loads(row.value), row.ttl
-                fields = None if row.index_fields is None else json.loads(row.index_fields)
-            else:
-                value, ttl = copy.deepcopy(default), self._planner.default_ttl
-                fields = self._planner.default_fields
-            put = self._planner.put(namespace, address[1], fn(value), fields, ttl)
-            put.text = self._index.prepare(put.words)
-            return self._begin(tx).run([put]), put
-
-        await self._convoys.outlast_cancelled([address])
-        batch, put = await self._db.awrite(change, subject=address[0])
-        self._settle(batch)
-        await self._index.areindex(put.path, [put.key])
-        stored: dict[str, Any] = json.loads(put.value)
+        path, key = inputs.writable_path(namespace), inputs.checked_key(str(key))
+        change = partial(_with_variables, contextvars.copy_context(), fn)
+        stored: dict[str, Any] = (await self._run([Update(path, key, change, default)]))[0]
+        await self._tables.index.areindex(path, [key])
         return stored
 
     batch = blocking(abatch)  # type: ignore[arg-type]
@@ -120,29 +95,65 @@ class Store(BaseStore):
 
     def node_cache(self, *, serde: SerializerProtocol | None = None) -> BaseCache[Any]:
         """A cache for `compile(cache=…)`, in which each user has entries of their own."""
-        return NodeCache(self._results("node", serde))
+        return NodeCache(Results(self._db, "node", self._planner.default_ttl, serde))
 
-    def _results(self, kind: str, serde: SerializerProtocol | None = None) -> Results:
-        return Results(self._db, kind, serde or BaseCache.serde, self._planner.default_ttl)
-
-    async def _run(self, steps: Sequence[Step]) -> list[Result]:
-        def run(tx: Transaction) -> Batch:
-            return self._begin(tx).run(steps)
-
-        for step in steps:
-            if isinstance(step, Put | Delete):
-                return self._settle(await self._db.awrite(run, subject=step.path))
-        return self._settle(await self._db.aread(run))
-
-    def _begin(self, tx: Transaction) -> Batch:
-        return Batch(tx, self._db, self._index, self._cap)
-
-    def _settle(self, batch: Batch) -> list[Result]:
-        if uses := batch.uses:
+    async def _run(self, steps: list[Step]) -> list[Any]:
+        if subjects := self._subjects(steps):
+            results, after = await self._writes.acall(steps, subjects)
+        elif len(steps) == 1 and isinstance(steps[0], Get):
+            results, after = await self._gets.acall(steps)
+        else:
+            await prepare(self._tables.index, [steps])
+            ((results, after),) = await self._db.aread(partial(run, self._tables, calls=[steps]))
+        if uses := after.uses:
+            after.uses = []
             self._db.defer(lambda tx: retention.record_uses(tx, uses))
-        for path, count in batch.evicted.items():
-            log.warning("items_evicted", namespace=namespace_of(path), count=count, limit=self._cap)
-        return batch.results
+        while after.evicted:
+            path, count = after.evicted.popitem()
+            limit = self._tables.cap
+            log.warning("items_evicted", namespace=namespace_of(path), count=count, limit=limit)
+        return results
+
+    def _subjects(self, steps: list[Step]) -> set[str]:
+        """Writes to one item keep their order. All but plain puts take turns in a namespace."""
+        subjects = set()
+        for step in steps:
+            if isinstance(step, (Put, Delete, Update)):
+                subjects.add(f"{step.path} {step.key}")
+                if self._tables.cap or not isinstance(step, Put):
+                    subjects.add(step.path)
+        return subjects
 
     def __repr__(self) -> str:
         return f"Store({self._db.location!r})"
+
+
+class ServedStore(Store):
+    """For the LangGraph server, which passes `ttl=None` whenever a request names no TTL."""
+
+    async def aput(self, *args: Any, ttl: Any = None, **kwargs: Any) -> None:
+        await super().aput(*args, ttl=NOT_PROVIDED if ttl is None else ttl, **kwargs)
+
+    put = blocking(aput)
+
+
+def tables_of(memory: AgentMemory) -> Tables:
+    """For the package's own commands and middleware."""
+    tables: Tables = vars(memory.service(Store))["_tables"]
+    return tables
+
+
+def _only_puts(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcome]:
+    """A put reads nothing, so it needs no snapshot."""
+    if not all(isinstance(step, Put) for steps in calls for step in steps):
+        raise Conflict
+    return run(tables, tx, calls)
+
+
+def _with_variables(caller: contextvars.Context, fn: Callable[[Any], Any], value: Any) -> Any:
+    """`fn(value)` with its caller's context variables, which a shared batch does not have."""
+    context = contextvars.copy_context()
+    for variable, held in caller.items():
+        if variable not in context:
+            context.run(variable.set, held)
+    return context.run(fn, value)

@@ -13,6 +13,7 @@ from cachetools import LRUCache
 from .._concurrency import after_fork
 from ..engine import Transaction
 from . import documents
+from .documents import Summary
 from .embedder import Embedder
 from .options import SearchOptions
 
@@ -59,6 +60,13 @@ class Catalog:
         if now is None:
             return Corpus()
         return self._corpora.use(tx, (index, scope), partial(loading.scope, tx, index, scope, now))
+
+    def range(self, tx: Transaction, index: str, low: str, high: str, now: Summary) -> Corpus:
+        """The scopes from `low` to just before `high` as one corpus; see `loading.Range`."""
+        from . import loading
+
+        load = partial(loading.scopes, tx, index, low, high, now)
+        return self._corpora.use(tx, (index, low, high), load)
 
     def forget(self) -> None:
         """Drop all that was made from users' text. A load under way keeps nothing either."""

@@ -20,6 +20,7 @@ from .text import Text
 DocumentId = str | int
 
 _ROW = "id, id_is_integer, version, terms, body, attributes, embedder, vector"
+_BETWEEN = "index_name = ? AND scope >= ? AND scope < ?"
 
 
 class Document(NamedTuple):
@@ -36,6 +37,15 @@ class Version(NamedTuple):
     epoch: int
     number: int
     removed_in: int
+
+
+class Summary(NamedTuple):
+    """Of a range of scopes. Any change to one of them changes it."""
+
+    scopes: int
+    first: str
+    versions: int
+    epochs: int
 
 
 class Row(NamedTuple):
@@ -139,6 +149,33 @@ def version(tx: Transaction, index: str, scope: str) -> Version | None:
         (index, scope),
     ).fetchone()
     return None if row is None else Version(*row)
+
+
+def summary(tx: Transaction, index: str, low: str, high: str) -> Summary:
+    return Summary(
+        *tx.execute(
+            "SELECT COUNT(*), MIN(scope), SUM(version), SUM(epoch % 2147483648)"
+            f" FROM search_scopes WHERE {_BETWEEN}",
+            (index, low, high),
+        ).fetchone()
+    )
+
+
+def versions(tx: Transaction, index: str, low: str, high: str) -> dict[str, tuple[int, int, int]]:
+    """The fields of each scope's `Version`."""
+    found = tx.execute(
+        f"SELECT scope, epoch, version, removed_in FROM search_scopes WHERE {_BETWEEN}",
+        (index, low, high),
+    )
+    return {row[0]: row[1:] for row in found.fetchall()}
+
+
+def between(tx: Transaction, index: str, low: str, high: str) -> Iterator[tuple[str, Row]]:
+    found = tx.execute(
+        f"SELECT scope, {_ROW} FROM search_documents WHERE {_BETWEEN} ORDER BY scope, version, id",
+        (index, low, high),
+    )
+    return ((scope, _row(*cells)) for scope, *cells in found)
 
 
 def written_since(tx: Transaction, index: str, scope: str, number: int) -> Iterator[Row]:

@@ -138,9 +138,3 @@ def same_model(one: bytes | None, other: bytes | None) -> bool:
     if one is None or other is None or one[:4] != other[:4]:
         return False
     return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count() <= _NOISE_BITS
-
-
-def embedder_for(setting: object) -> Any:
-    from .options import SearchOptions
-
-    return SearchOptions(setting)

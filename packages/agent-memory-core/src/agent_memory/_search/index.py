@@ -118,6 +118,18 @@ class Index:
             for which, place, score in rank(corpora, query)
         )
 
+    def ranked_between(
+        self, tx: Transaction, low: str, high: str, query: Text
+    ) -> Iterator[tuple[str, Any, float]]:
+        """`ranked`, for the scopes from `low` to just before `high`: quick for thousands too."""
+        from .scoring import rank_range
+
+        now = documents.summary(tx, self._name, low, high)
+        if now.scopes <= 1:
+            return self.ranked(tx, [now.first] * now.scopes, query)
+        queries.require(self._catalog.embedder(self._name))
+        return rank_range(self._catalog.range(tx, self._name, low, high, now), query)
+
     def corpus(self, tx: Transaction, scope: str) -> Corpus:
         """The scope's documents as arrays, for use with `agent_memory.search`."""
         queries.require(self._catalog.embedder(self._name))

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..engine import Transaction
 from . import documents
 from .corpus import Snapshot
-from .documents import Version
+from .documents import Row, Summary, Version
+
+_BYTES_PER_SCOPE = 300
+
+_FEW = 32
+"""Changed scopes of a range are read one by one, up to this many or a tenth of them."""
 
 
 class Scope(NamedTuple):
@@ -45,3 +51,55 @@ def _rewound(tx: Transaction, index: str, name: str, unchanged: Snapshot) -> Sna
         return unchanged
     missing = documents.ids(tx, index, name).difference(map(str, unchanged.ids))
     return unchanged.detached().updated(documents.fetch(tx, index, name, sorted(missing)))
+
+
+class Range(NamedTuple):
+    """Many scopes as one corpus. A document's attributes are its scope and its id."""
+
+    summary: Summary
+    versions: dict[str, tuple[int, int, int]]
+    corpus: Snapshot
+
+    @property
+    def nbytes(self) -> int:
+        return self.corpus.nbytes + len(self.versions) * _BYTES_PER_SCOPE
+
+
+def scopes(
+    tx: Transaction, index: str, low: str, high: str, now: Summary, cached: Range | None
+) -> tuple[Snapshot, Range | None]:
+    """`scope`, for all the scopes from `low` to just before `high`."""
+    if cached is not None and cached.summary == now:
+        return cached.corpus, None
+    versions = documents.versions(tx, index, low, high)
+    before = cached.versions if cached else {}
+    changed = [name for name, version in versions.items() if before.get(name) != version]
+    if cached is None or len(changed) > max(_FEW, len(versions) // 10):
+        corpus = Snapshot().updated(_in_range(documents.between(tx, index, low, high)))
+        return corpus, Range(now, versions, corpus)
+
+    rows: list[tuple[str, Row]] = []
+    left: dict[str, set[str]] = {name: set() for name in before.keys() - versions.keys()}
+    for name in changed:
+        then, version = Version(*before.get(name, (0, 0, 0))), Version(*versions[name])
+        follows = then.epoch == version.epoch and then.number < version.number
+        since = then.number if follows else 0
+        rows += [(name, row) for row in documents.written_since(tx, index, name, since)]
+        if name in before and not (follows and version.removed_in <= since):
+            left[name] = documents.ids(tx, index, name)
+    corpus = cached.corpus.detached() if tx.writable else cached.corpus
+    gone = [
+        _key(name, id_)
+        for name, id_ in (corpus.attributes if left else ())
+        if name in left and str(id_) not in left[name]
+    ]
+    corpus = corpus.updated(_in_range(rows), gone)
+    return corpus, Range(now, versions, corpus)
+
+
+def _in_range(rows: Iterable[tuple[str, Row]]) -> Iterator[Row]:
+    return (row._replace(id=_key(name, row.id), attributes=(name, row.id)) for name, row in rows)
+
+
+def _key(scope: str, id_: object) -> str:
+    return f"{len(scope)} {scope}{id_}"

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -136,8 +137,26 @@ def rank(corpora: Sequence[Corpus], query: Text) -> Iterator[tuple[int, int, flo
     """Which corpus, the place in it and the fused score of each hit, best first."""
     if not corpora:
         return
-    meaning = np.concatenate([cosine(corpus, query) for corpus in corpora])
     starts = np.cumsum([0, *map(len, corpora)])
-    for place, score in best_first(fuse(matches(corpora, query).bm25(), meaning)):
+    for place, score in best_first(_fused(corpora, query)):
         which = int(starts.searchsorted(place, "right")) - 1
         yield which, place - int(starts[which]), score
+
+
+def rank_range(corpus: Corpus, query: Text) -> Iterator[tuple[str, Any, float]]:
+    """The scope, id and score of each hit in a range of scopes, in the order that `rank` gives."""
+    order = corpus.derived(_by_scope)
+    for place, score in best_first(_fused([corpus], query)[order]):
+        scope, id_ = corpus.attributes[order[place]]
+        yield scope, id_, score
+
+
+def _fused(corpora: Sequence[Corpus], query: Text) -> Scores:
+    meaning = np.concatenate([cosine(corpus, query) for corpus in corpora])
+    return fuse(matches(corpora, query).bm25(), meaning)
+
+
+def _by_scope(corpus: Corpus) -> Numbers:
+    """So that the order of equal hits does not depend on when this process read each of them."""
+    scopes = [scope for scope, _ in corpus.attributes]
+    return np.array(sorted(range(len(scopes)), key=scopes.__getitem__), np.int64)

@@ -1,7 +1,7 @@
 """The operations of a batch, checked and made ready before the transaction begins."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,10 @@ from agent_memory import Index, InvalidInput, Text
 from agent_memory.filters import Predicate
 from agent_memory.limits import MAX_QUERY_LENGTH, checked_text
 
-from .. import clock, inputs
+from .. import inputs
 from ..items.index_text import searchable
 from ..items.table import Row
+from ..limits import lifetime
 from ..namespaces import Owners
 from ..settings import MINUTES_PER_DAY, StoreSettings
 
@@ -46,6 +47,14 @@ class Delete:
 
 
 @dataclass(slots=True)
+class Update:
+    path: str
+    key: str
+    fn: Callable[[Any], Mapping[str, Any]]
+    default: Mapping[str, Any] | None
+
+
+@dataclass(slots=True)
 class Get:
     path: str
     key: str
@@ -71,7 +80,7 @@ class ListNamespaces:
     stop: int
 
 
-Step = Put | Delete | Get | Search | ListNamespaces
+Step = Put | Delete | Update | Get | Search | ListNamespaces
 
 
 class Planner:
@@ -79,8 +88,9 @@ class Planner:
 
     def __init__(self, settings: StoreSettings, owners: Owners) -> None:
         self.default_minutes = settings.ttl_days and settings.ttl_days * MINUTES_PER_DAY
-        self.default_ttl = clock.lifetime(self.default_minutes)
+        self.default_ttl = lifetime(self.default_minutes)
         self.default_fields = inputs.checked_fields(settings.index_fields)
+        self.refresh_on_read = settings.refresh_on_read
         self._owners = owners
 
     def step(self, op: Op) -> Step:
@@ -92,7 +102,7 @@ class Planner:
             if op.value is None:
                 return Delete(inputs.checked_path(op.namespace), inputs.checked_key(op.key))
             fields = self.default_fields if op.index is None else inputs.checked_fields(op.index)
-            ttl = self.default_ttl if op.ttl is None else clock.lifetime(op.ttl)
+            ttl = self.default_ttl if op.ttl is None else lifetime(op.ttl)
             return self.put(op.namespace, op.key, op.value, fields, ttl)
         if isinstance(op, SearchOp):
             query = (
@@ -117,9 +127,10 @@ class Planner:
         return Put(path, key, user_id, stored_fields, ttl, text, searchable(dict(value), fields))
 
 
-async def prepare(index: Index, steps: Sequence[Step]) -> None:
+async def prepare(index: Index, calls: Iterable[Sequence[Step]]) -> None:
     """Give the steps their terms and vectors, with one call to the embedder for all the puts."""
-    worded = [step for step in steps if isinstance(step, Put | Search) and step.words]
+    steps = [step for call in calls for step in call if isinstance(step, (Put, Search))]
+    worded = [step for step in steps if step.words and step.text is _NO_TEXT]
     for kind in {type(step) for step in worded}:
         alike = [step for step in worded if type(step) is kind]
         texts = await index.aprepare_many([step.words for step in alike], query=kind is Search)

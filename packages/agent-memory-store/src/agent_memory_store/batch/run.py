@@ -1,44 +1,70 @@
 """Running the steps of a batch, in order, in one transaction."""
 
+import copy
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from langgraph.store.base import Item, Result, SearchItem
 from pydantic_core import from_json
 
-from agent_memory import Database, Index, Transaction
+from agent_memory import Database, Index, Transaction, clock
 
-from .. import clock
-from ..items import retention
-from ..items import search as finding
+from ..items import retention, search
 from ..items import table as items
 from ..items.table import Row
 from ..namespaces import namespace_of
-from .plan import Delete, Get, ListNamespaces, Put, Search, Step
+from .plan import Delete, Get, ListNamespaces, Planner, Put, Search, Step, Update
 
 T = TypeVar("T")
 
 
-class Batch:
-    """One attempt at a batch. What must wait for the commit is left in `uses` and `evicted`."""
+class Tables(NamedTuple):
+    """What the store's parts work with."""
 
-    def __init__(self, tx: Transaction, db: Database, index: Index, cap: int | None) -> None:
-        self._tx, self._db, self._index, self._cap = tx, db, index, cap
-        self._now = clock.now()
-        self.results: list[Result] = []
-        self.uses: list[retention.Use] = []
-        self.evicted: dict[str, int] = {}
+    db: Database
+    index: Index
+    planner: Planner
+    cap: int | None
 
-    def run(self, steps: Sequence[Step]) -> "Batch":
+
+@dataclass(slots=True)
+class Aftermath:
+    """What must wait for the commit."""
+
+    uses: list[retention.Use] = field(default_factory=list)
+    evicted: dict[str, int] = field(default_factory=dict)
+
+
+Outcome = tuple[list[Any], Aftermath]
+
+
+def run(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcome]:
+    """The results of each call's steps. All share one aftermath, for the first caller back."""
+    batch = _Batch(tx, tables)
+    results = iter(batch.run(itertools.chain.from_iterable(calls)))
+    return [(list(itertools.islice(results, len(steps))), batch.after) for steps in calls]
+
+
+class _Batch:
+    def __init__(self, tx: Transaction, tables: Tables) -> None:
+        self._tx = tx
+        self._db, self._index, self._planner, self._cap = tables
+        self._now = clock.now_micros()
+        self.after = Aftermath()
+
+    def run(self, steps: Iterable[Step]) -> list[Any]:
         """Neighbouring steps of one kind share their statements."""
+        results: list[Any] = []
         for kind, neighbours in itertools.groupby(steps, type):
-            self.results += _RUNNERS[kind](self, list(neighbours))
-            if self.uses and self._tx.writable:
-                retention.record_uses(self._tx, self.uses)
-                self.uses = []
-        return self
+            results += self._RUNNERS[kind](self, list(neighbours))
+            if self.after.uses and self._tx.writable:
+                retention.record_uses(self._tx, self.after.uses)
+                self.after.uses = []
+        return results
 
     def _put(self, puts: list[Put]) -> Iterable[Result]:
         self._db.admit(self._tx, *{put.user_id for put in puts if put.user_id is not None})
@@ -47,12 +73,26 @@ class Batch:
         if self._cap is not None:
             for path in {put.path for put in puts}:
                 if count := retention.evict(self._tx, self._index, path, self._cap, self._now):
-                    self.evicted[path] = self.evicted.get(path, 0) + count
+                    self.after.evicted[path] = self.after.evicted.get(path, 0) + count
         return [None] * len(puts)
 
     def _delete(self, deletes: list[Delete]) -> Iterable[Result]:
         items.delete(self._tx, self._index, [(step.path, step.key) for step in deletes])
         return [None] * len(deletes)
+
+    def _update(self, updates: list[Update]) -> Iterable[dict[str, Any]]:
+        for step in updates:
+            address = step.path, step.key
+            if row := items.fetch(self._tx, [address], self._now).get(address):
+                value, ttl = json.loads(row.value), row.ttl
+                fields = None if row.index_fields is None else json.loads(row.index_fields)
+            else:
+                value, ttl = copy.deepcopy(step.default), self._planner.default_ttl
+                fields = self._planner.default_fields
+            put = self._planner.put(namespace_of(step.path), step.key, step.fn(value), fields, ttl)
+            put.text = self._index.prepare(put.words)
+            self._put([put])
+            yield json.loads(put.value)
 
     def _get(self, gets: list[Get]) -> Iterable[Result]:
         rows = items.fetch(self._tx, [(get.path, get.key) for get in gets], self._now)
@@ -65,45 +105,47 @@ class Batch:
                 yield _item(Item, row)
 
     def _search(self, searches: list[Search]) -> Iterable[Result]:
-        for search in searches:
-            if search.words:
-                hits = finding.best(
-                    self._tx, self._index, search.prefix, search.text, self._now, search.stop
+        for step in searches:
+            if step.words:
+                hits = search.best(
+                    self._tx, self._index, step.prefix, step.text, self._now, step.stop
                 )
             else:
-                hits = finding.newest(self._tx, search.prefix, self._now, search.stop)
-            if matches := search.matches:
+                hits = search.newest(self._tx, step.prefix, self._now, step.stop)
+            if matches := step.matches:
                 hits = (hit for hit in hits if matches(from_json(hit[0].value)))
-            page = list(itertools.islice(hits, search.start, search.stop))
-            self._use([row for row, _ in page], search.refresh)
+            page = list(itertools.islice(hits, step.start, step.stop))
+            self._use([row for row, _ in page], step.refresh)
             yield [_item(partial(SearchItem, score=score), row) for row, score in page]
 
     def _list(self, listings: list[ListNamespaces]) -> Iterable[Result]:
         for step in listings:
-            found = finding.namespaces(self._tx, step.conditions, step.max_depth, self._now)
+            found = search.namespaces(self._tx, step.conditions, step.max_depth, self._now)
             yield list(itertools.islice(found, step.start, step.stop))
 
     def _use(self, rows: list[Row], refresh: bool) -> None:
-        self.uses += retention.uses(rows, self._tick(), refresh=refresh, capped=bool(self._cap))
+        self.after.uses += retention.uses(
+            rows, self._tick(), refresh=refresh, capped=bool(self._cap)
+        )
 
     def _tick(self) -> int:
         """A later time for each step, so that the batch's order is also the order of recency."""
         self._now += 1
         return self._now
 
-
-_RUNNERS: dict[type, Any] = {
-    Put: Batch._put,
-    Delete: Batch._delete,
-    Get: Batch._get,
-    Search: Batch._search,
-    ListNamespaces: Batch._list,
-}
+    _RUNNERS: ClassVar[dict[type, Any]] = {
+        Put: _put,
+        Delete: _delete,
+        Update: _update,
+        Get: _get,
+        Search: _search,
+        ListNamespaces: _list,
+    }
 
 
 def _item(kind: Callable[..., T], row: Row) -> T:
-    created = clock.to_datetime(row.created_at)
-    updated = created if row.updated_at == row.created_at else clock.to_datetime(row.updated_at)
+    created = clock.moment(row.created_at)
+    updated = created if row.updated_at == row.created_at else clock.moment(row.updated_at)
     return kind(
         namespace=namespace_of(row.path),
         key=row.key,

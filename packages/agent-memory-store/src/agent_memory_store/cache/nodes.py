@@ -1,7 +1,7 @@
 """LangGraph's node cache, with each user's entries apart."""
 
 import functools
-import sys
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -10,6 +10,7 @@ from langgraph.cache.base import BaseCache, FullKey, Namespace
 
 from agent_memory import InvalidInput, blocking, user_id_of
 
+from .. import langgraph_private
 from .results import Results
 
 Run = Mapping[str, Any] | None
@@ -25,11 +26,10 @@ def _given_the_run(method: Callable[..., Any]) -> Any:
     """
 
     def bind(cache: "NodeCache") -> Callable[..., Any]:
-        caller = sys._getframe(1).f_locals.get("self")
-        is_loop = type(caller).__module__.startswith("langgraph.")
-        return functools.partial(
-            method, cache, getattr(caller, "config", None) if is_loop else None
-        )
+        here = inspect.currentframe()
+        run = langgraph_private.config_of_run(here.f_back) if here and here.f_back else None
+        del here  # A frame that refers to itself waits for the garbage collector.
+        return functools.partial(method, cache, run)
 
     return property(bind, doc=method.__doc__)
 
@@ -58,7 +58,7 @@ class NodeCache(BaseCache[Any]):
 
 
 def _user(run: Run, keys: Iterable[FullKey]) -> str | None:
-    if run is None and any(namespace[:1] == ("__pregel_ns_writes",) for namespace, _ in keys):
+    if run is None and any(labels[:1] == (langgraph_private.NODE_RESULTS,) for labels, _ in keys):
         raise InvalidInput(
             "The node cache cannot tell whose run this is, and will not mix users' results. "
             "Pass store.node_cache() to the graph itself, not wrapped in another cache."

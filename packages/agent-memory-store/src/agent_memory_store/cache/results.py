@@ -4,13 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from langgraph.cache.base import FullKey, Namespace
+from langgraph.cache.base import BaseCache, FullKey, Namespace
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
-from agent_memory import Database, Transaction, blocking, get_logger
+from agent_memory import Database, Transaction, blocking, clock, get_logger
 
-from .. import clock
-from ..limits import MAX_VALUE_BYTES
+from ..limits import MAX_VALUE_BYTES, lifetime
 from . import table as cache
 
 log = get_logger("agent_memory.store")
@@ -20,16 +19,20 @@ class Results:
     """The entries of one kind. Reading one does not put off its expiry: it would never refresh."""
 
     def __init__(
-        self, db: Database, kind: str, serde: SerializerProtocol, default_ttl: int | None
+        self,
+        db: Database,
+        kind: str,
+        default_ttl: int | None,
+        serde: SerializerProtocol | None = None,
     ) -> None:
         self._db = db
         self._kind = kind
         self._default_ttl = default_ttl
-        self.serde = serde
+        self.serde = serde or BaseCache.serde
 
     async def aget(self, user_id: str | None, keys: Sequence[FullKey]) -> dict[FullKey, Any]:
         def read(tx: Transaction) -> dict[FullKey, Any]:
-            now = clock.now()
+            now = clock.now_micros()
             return {
                 (tuple(namespace), key): self.serde.loads_typed(row)
                 for namespace, key in keys
@@ -62,9 +65,9 @@ class Results:
 
     def _expiry(self, seconds: float | None) -> int | None:
         if seconds is not None and seconds <= 0:
-            return clock.now()
-        ttl = self._default_ttl if seconds is None else clock.lifetime(seconds / 60)
-        return None if ttl is None else clock.now() + ttl
+            return clock.now_micros()
+        ttl = self._default_ttl if seconds is None else lifetime(seconds / 60)
+        return None if ttl is None else clock.now_micros() + ttl
 
 
 def _text(namespace: Namespace) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agent_memory import Transaction
+from agent_memory.sql import marks
 
 from ..items.table import LIVE
 
@@ -46,9 +47,8 @@ def clear(tx: Transaction, kind: str, namespaces: Sequence[str] | None) -> None:
     if namespaces is None:
         tx.execute("DELETE FROM store_cache WHERE kind = ?", (kind,))
     elif namespaces:
-        marks = ", ".join("?" * len(namespaces))
         tx.execute(
-            f"DELETE FROM store_cache WHERE kind = ? AND namespace IN ({marks})",
+            f"DELETE FROM store_cache WHERE kind = ? AND namespace IN ({marks(namespaces)})",
             (kind, *namespaces),
         )
 

@@ -16,12 +16,17 @@ from .table import Address
 
 def settle(db: Database, index: Index, settings: StoreSettings) -> Owners:
     """The owners for this process, after applying a changed setting to the stored items."""
-    patterns = _given(settings)
-    if patterns is None:
-        return Owners([*db.read(_recorded), *DEFAULT_USER_NAMESPACES])
-    if db.read(_recorded) != patterns:
-        db.write(lambda tx: _adopt(tx, db, index, patterns))
-    return Owners(patterns)
+    given, rows = _given(settings), db.read(_rows)
+    recorded = [pattern for pattern in rows if pattern]
+    owners = Owners([*recorded, *DEFAULT_USER_NAMESPACES] if given is None else given)
+
+    def adopt(tx: Transaction) -> None:
+        _record(tx, _recorded(tx) if given is None else given)
+        _give(tx, db, index, owners)
+
+    if rows != (recorded if given is None else given):
+        db.write(adopt)
+    return owners
 
 
 def in_force(tx: Transaction, settings: StoreSettings) -> Owners:
@@ -45,19 +50,26 @@ def _given(settings: StoreSettings) -> list[str] | None:
     return list(dict.fromkeys(settings.user_namespaces)) if is_set else None
 
 
-def _recorded(tx: Transaction) -> list[str]:
+def _rows(tx: Transaction) -> list[str]:
+    """An empty pattern is a migration's request to apply the patterns again."""
     rows = tx.execute("SELECT pattern FROM store_user_namespaces ORDER BY precedence")
     return [pattern for (pattern,) in rows]
 
 
-def _adopt(tx: Transaction, db: Database, index: Index, patterns: Sequence[str]) -> None:
-    """Give the items under the new patterns to their users. Other items keep theirs."""
+def _recorded(tx: Transaction) -> list[str]:
+    return [pattern for pattern in _rows(tx) if pattern]
+
+
+def _record(tx: Transaction, patterns: Sequence[str]) -> None:
     tx.execute("DELETE FROM store_user_namespaces")
     tx.executemany(
         "INSERT INTO store_user_namespaces (precedence, pattern) VALUES (?, ?)",
         list(enumerate(patterns)),
     )
-    owners = Owners(patterns)
+
+
+def _give(tx: Transaction, db: Database, index: Index, owners: Owners) -> None:
+    """Give the items under the patterns to their users. Other items keep theirs."""
     changes = [
         (owner, path, key)
         for path, key, recorded in _under(tx, owners.prefixes())
@@ -74,8 +86,8 @@ def _adopt(tx: Transaction, db: Database, index: Index, patterns: Sequence[str])
             db.admit(tx, owner)
 
 
-def _under(tx: Transaction, prefixes: Iterable[str]) -> Iterator[tuple[str, str, str | None]]:
-    for prefix in prefixes:
+def _under(tx: Transaction, prefixes: set[str]) -> Iterator[tuple[str, str, str | None]]:
+    for prefix in [""] if "" in prefixes else prefixes:
         yield from tx.execute(
             "SELECT namespace, key, user_id FROM long_term_memory"
             " WHERE namespace >= ? AND namespace < ?",

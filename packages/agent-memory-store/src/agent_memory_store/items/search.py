@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from langgraph.store.base import MatchCondition
 
 from agent_memory import Index, Text, Transaction
+from agent_memory.sql import chunks
 
 from ..namespaces import Namespace, namespace_of, past, path_of
 from . import table as items
@@ -19,7 +20,7 @@ _LARGEST_FETCH = 500
 
 def newest(tx: Transaction, prefix: str, now: int, expected: int) -> Iterator[Hit]:
     """Items under a prefix, last updated first. `expected` is how many will likely be needed."""
-    paths = list(itertools.islice(_paths(tx, prefix, now), 2))
+    paths = _paths(tx, prefix, past(prefix), now, 2)
     # A single namespace comes in order from its index, however large it is.
     where, bounds = (
         ("namespace = ?", paths)
@@ -45,11 +46,10 @@ def best(
     tx: Transaction, index: Index, prefix: str, query: Text, now: int, expected: int
 ) -> Iterator[Hit]:
     """Items under a prefix that match the query, best first."""
-    ranked = index.ranked(tx, _paths(tx, prefix, now), query)
-    while hits := list(itertools.islice(ranked, min(expected, _LARGEST_FETCH))):
+    ranked = index.ranked_between(tx, prefix, past(prefix), query)
+    for hits in chunks(ranked, _LARGEST_FETCH, first=max(expected, 1)):
         rows = items.fetch(tx, [hit[:2] for hit in hits], now)
         yield from ((rows[hit[:2]], hit[2]) for hit in hits if hit[:2] in rows)
-        expected = min(expected * _GROWTH, _LARGEST_FETCH)
 
 
 def namespaces(
@@ -62,13 +62,19 @@ def namespaces(
         if condition.match_type == "prefix"
     ]
     low = max(prefixes, key=len, default="")
-    high = past(low)
-    while path := _first_path(tx, low, high, now):
-        namespace, low = namespace_of(path), path + " "
-        if all(_meets(namespace, condition) for condition in conditions):
-            yield namespace[:max_depth]
-            if max_depth is not None and len(namespace) >= max_depth:
-                low = past(path_of(namespace[:max_depth]))
+    high, size = past(low), _GROWTH
+    while paths := _paths(tx, low, high, now, size):
+        for path in paths:
+            if path < low:
+                continue
+            namespace, low = namespace_of(path), path + " "
+            if all(_meets(namespace, condition) for condition in conditions):
+                yield namespace[:max_depth]
+                if max_depth is not None and len(namespace) >= max_depth:
+                    low = past(path_of(namespace[:max_depth]))
+        if len(paths) < size:
+            return
+        size = min(size * _GROWTH, _LARGEST_FETCH)
 
 
 def _meets(namespace: Namespace, condition: MatchCondition) -> bool:
@@ -77,18 +83,17 @@ def _meets(namespace: Namespace, condition: MatchCondition) -> bool:
     return len(namespace) >= len(condition.path) and all(a in ("*", b) for a, b in pairs)
 
 
-def _paths(tx: Transaction, prefix: str, now: int) -> Iterator[str]:
-    low, high = prefix, past(prefix)
-    while path := _first_path(tx, low, high, now):
-        yield path
-        low = path + " "
-
-
-def _first_path(tx: Transaction, low: str, high: str, now: int) -> str | None:
-    """One step from namespace to namespace, which reads none of the items between."""
-    row = tx.execute(
-        f"SELECT namespace FROM long_term_memory WHERE namespace >= ? AND namespace < ? AND {LIVE}"
-        " ORDER BY namespace LIMIT 1",
-        (low, high, now),
-    ).fetchone()
-    return row[0] if row else None
+def _paths(tx: Transaction, low: str, high: str, now: int, count: int) -> list[str]:
+    """The first paths with a live item. Each step to the next reads none of the items between."""
+    first = (
+        "SELECT namespace FROM long_term_memory WHERE namespace {} AND namespace < ?"
+        f" AND {LIVE} ORDER BY namespace LIMIT 1"
+    )
+    found = tx.execute(
+        f"WITH RECURSIVE paths (path, number) AS (SELECT ({first.format('>= ?')}), 1 UNION ALL"
+        f" SELECT ({first.format('> path')}), number + 1 FROM paths"
+        " WHERE path IS NOT NULL AND number < ?)"
+        " SELECT path FROM paths WHERE path IS NOT NULL ORDER BY number",
+        (low, high, now, high, now, count),
+    )
+    return [path for (path,) in found.fetchall()]

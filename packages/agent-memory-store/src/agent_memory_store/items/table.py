@@ -1,13 +1,11 @@
 """The rows of `long_term_memory`, kept in step with their documents in the search index."""
 
-import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from agent_memory import Index, Text, Transaction
-
-T = TypeVar("T")
+from agent_memory.sql import for_rows, marks
 
 Address = tuple[str, str]
 """An item's path and key."""
@@ -26,7 +24,6 @@ _ON_CONFLICT = """ON CONFLICT (namespace, key) DO UPDATE SET
     index_fields = excluded.index_fields, ttl = excluded.ttl, value = excluded.value,
     updated_at = excluded.updated_at, used_at = excluded.used_at,
     expires_at = excluded.expires_at"""
-_ROWS_PER_STATEMENT = 64
 
 
 class Row(NamedTuple):
@@ -42,31 +39,33 @@ class Row(NamedTuple):
     expires_at: int | None
     value: str
 
+    def is_live(self, now: int) -> bool:
+        return self.expires_at is None or self.expires_at > now
+
 
 def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Address, Row]:
     """Those of the items that exist and have not expired."""
-    found = {}
-    for path, keys in _by_path(addresses).items():
-        for some in _chunks(keys, _ROWS_PER_STATEMENT):
-            for row in tx.execute(
-                f"SELECT {COLUMNS} FROM long_term_memory"
-                f" WHERE namespace = ? AND key IN (?{', ?' * (len(some) - 1)}) AND {LIVE}",
-                (path, *some, now),
-            ).fetchall():
-                found[path, row[1]] = Row._make(row)
-    return found
+    rows = for_rows(
+        tx,
+        f"SELECT {COLUMNS} FROM (VALUES {{}}) AS wanted CROSS JOIN long_term_memory"
+        " WHERE namespace = wanted.column1 AND key = wanted.column2",
+        "(?, ?)",
+        addresses,
+    )
+    return {row[:2]: row for row in map(Row._make, rows) if row.is_live(now)}
 
 
 def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text]) -> None:
     """Write items. One that replaces a live item keeps its `created_at`. None loses its user."""
-    latest = {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}.values()
-    # Many rows in a statement: `executemany` would compete for the GIL again after each.
-    for some in _chunks([row for row, _ in latest], _ROWS_PER_STATEMENT):
-        values = ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(some))
-        tx.execute(
-            f"INSERT INTO long_term_memory ({COLUMNS}) VALUES {values} {_ON_CONFLICT}",
-            list(itertools.chain.from_iterable(some)),
-        )
+    by_address = {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}
+    # In one order, so that two writes cannot each wait for a row of the other's.
+    latest = [by_address[address] for address in sorted(by_address)]
+    for_rows(
+        tx,
+        f"INSERT INTO long_term_memory ({COLUMNS}) VALUES {{}} {_ON_CONFLICT}",
+        f"({marks(Row._fields)})",
+        [row for row, _ in latest],
+    )
     documents, unindexed = [], []
     for row, text in latest:
         if row.index_fields == NOT_INDEXED:
@@ -110,7 +109,3 @@ def _by_path(addresses: Iterable[Address]) -> dict[str, list[str]]:
     for path, key in addresses:
         keys[path].append(key)
     return keys
-
-
-def _chunks(whole: list[T], size: int) -> Iterator[list[T]]:
-    return (whole[start : start + size] for start in range(0, len(whole), size))

@@ -2,18 +2,21 @@
 
 import base64
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field
 
-from agent_memory import InvalidInput
+from agent_memory import InvalidInput, clock
+from agent_memory.limits import parsed
 
-from .. import clock, inputs
+from .. import inputs
 from ..batch.plan import Planner, Put
 from ..cache import table as cache
 from ..items.table import Row
-from ..limits import MAX_VALUE_BYTES
+from ..limits import MAX_VALUE_BYTES, MINUTE, lifetime
 from ..namespaces import namespace_of
 
 M = TypeVar("M", bound=BaseModel)
@@ -56,7 +59,7 @@ def item_record(row: Row) -> dict[str, Any]:
         "key": row.key,
         "value": json.loads(row.value),
         "index": ["$"] if row.index_fields is None else json.loads(row.index_fields) or False,
-        "ttl": row.ttl and row.ttl / clock.MINUTE,
+        "ttl": row.ttl and row.ttl / MINUTE,
         "created_at": _spelled(row.created_at),
         "updated_at": _spelled(row.updated_at),
         "expires_at": _spelled(row.expires_at),
@@ -67,7 +70,7 @@ def read_item(planner: Planner, record: object, now: int) -> tuple[Row, Put]:
     """The row that a record describes. With no `ttl` or `index`, it gets those of a new item."""
     item = _validated(_Item, record)
     fields = planner.default_fields if item.index is None else inputs.checked_fields(item.index)
-    ttl = clock.lifetime(item.ttl) if "ttl" in item.model_fields_set else planner.default_ttl
+    ttl = lifetime(item.ttl) if "ttl" in item.model_fields_set else planner.default_ttl
     put = planner.put(item.namespace, item.key, item.value, fields, ttl)
     row = put.row(now)
     updated_at = _micros(item.updated_at or item.created_at, now)
@@ -102,16 +105,30 @@ def read_entry(user_id: str, record: object) -> cache.Entry:
 def _validated(model: type[M], record: object) -> M:
     if not isinstance(record, dict):
         raise InvalidInput(f"A record must be an object, not {type(record).__name__}.")
-    try:
-        return model.model_validate(record)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InvalidInput(f'The record\'s "{problem["loc"][0]}": {problem["msg"]}.') from None
+    return parsed(model, record)
 
 
 def _spelled(micros: int | None) -> str | None:
-    return None if micros is None else clock.to_datetime(micros).isoformat()
+    return None if micros is None else clock.moment(micros).isoformat()
 
 
 def _micros(moment: datetime | None, otherwise: N) -> N:
-    return otherwise if moment is None else clock.from_datetime(moment)
+    return otherwise if moment is None else clock.micros(moment)
+
+
+def from_json(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidInput(
+            f"This is not JSON ({getattr(error, 'msg', error)}). "
+            'Each record is one line: {"namespace": […], "key": "…", "value": {…}}.'
+        ) from None
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"Nothing was imported. {where}: {error}") from None

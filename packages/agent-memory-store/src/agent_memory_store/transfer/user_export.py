@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from agent_memory import Index, InvalidInput, Transaction
+from agent_memory import Index, InvalidInput, Transaction, clock
 
-from .. import clock
 from ..batch.plan import Planner
 from ..cache import table as cache
 from ..items import ownership
@@ -19,7 +18,7 @@ def erase(tx: Transaction, index: Index, owners: Owners, user_id: str) -> int:
 
 
 def export(tx: Transaction, owners: Owners, user_id: str) -> dict[str, Any]:
-    now = clock.now()
+    now = clock.now_micros()
     rows = items.fetch(tx, ownership.owned(tx, owners, user_id), now)
     return {
         "items": [records.item_record(rows[address]) for address in sorted(rows)],
@@ -31,7 +30,7 @@ def import_(
     tx: Transaction, index: Index, settings: StoreSettings, user_id: str, data: dict[str, Any]
 ) -> None:
     """Store an export. An item that has been updated since keeps its newer value."""
-    now, planner = clock.now(), Planner(settings, ownership.in_force(tx, settings))
+    now, planner = clock.now_micros(), Planner(settings, ownership.in_force(tx, settings))
     given = [records.read_item(planner, record, now) for record in data["items"]]
     present = items.fetch(tx, [row[:2] for row, _ in given], now)
     fresh = []
