@@ -1,6 +1,6 @@
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
 import click
@@ -10,6 +10,7 @@ from langgraph.store.sqlite import SqliteStore
 
 from agent_memory import InvalidInput
 from agent_memory_store import commands, user_namespace
+from tests.support.files import connect
 from tests.support.programs import occurrences
 
 LINES = [
@@ -35,6 +36,12 @@ def run(db_url, monkeypatch):
         return json.loads(result.stdout)
 
     return run
+
+
+@contextmanager
+def stock_store_in(own_file):
+    with closing(connect(own_file, check_same_thread=False, isolation_level=None)) as connection:
+        yield SqliteStore(connection)
 
 
 def lines(tmp_path, records=LINES, joint="\n", encoding="utf-8"):
@@ -107,11 +114,11 @@ def test_json_lines_are_imported_however_they_were_saved(store, run, tmp_path, j
         ("{oops", "not JSON"),
         ("[" * 100_000, "not JSON"),
         ("[1]", "must be an object"),
-        ({"key": "a", "value": {}}, '"namespace"'),
+        ({"key": "a", "value": {}}, "Invalid namespace"),
         (LINES[0] | {"value": "text"}, "must be a dict"),
-        (LINES[0] | {"updated_at": "01/02/2024"}, '"updated_at"'),
-        (LINES[0] | {"created_at": "0001-01-01T00:00:00+08:00"}, '"created_at"'),
-        (LINES[0] | {"expires": "2030-01-01"}, '"expires"'),
+        (LINES[0] | {"updated_at": "01/02/2024"}, "Invalid updated_at"),
+        (LINES[0] | {"created_at": "0001-01-01T00:00:00+08:00"}, "Invalid created_at"),
+        (LINES[0] | {"expires": "2030-01-01"}, "Invalid expires"),
     ],
     ids=range(8),
 )
@@ -149,7 +156,7 @@ def test_a_stock_file_is_imported_without_its_expired_items_and_erased_users(mem
 
 @pytest.mark.sqlite_only
 def test_a_stock_table_in_our_own_file_is_imported_and_reported(open_memory, run, db_url):
-    with SqliteStore.from_conn_string(db_url) as stock:
+    with stock_store_in(db_url) as stock:
         stock.put(("docs",), "a", {})
     assert run("import", db_url)["imported"] == 1
     memory = open_memory()
@@ -158,7 +165,7 @@ def test_a_stock_table_in_our_own_file_is_imported_and_reported(open_memory, run
 
 @pytest.mark.sqlite_only
 def test_erasure_reaches_a_stock_table_in_our_own_file(open_memory, db_url):
-    with SqliteStore.from_conn_string(db_url) as stock:
+    with stock_store_in(db_url) as stock:
         stock.put(("users", "ann-lee", "notes"), "a", {"text": "Quokkas"})
         stock.put(("users",), "ann-lee", {"text": "Quokkas"})
         stock.put(("users", "ann-leeds"), "a", {"text": "Wombats"})

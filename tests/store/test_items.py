@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from types import MappingProxyType
@@ -136,6 +137,38 @@ async def test_a_cancelled_put_does_not_land_on_a_later_one(open_store):
     release.set()
     await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
     assert (await store.aget(NOTES, "a")).value == {"text": "new"}
+
+
+@pytest.mark.parametrize("embed", [None, by_topic])
+async def test_writes_made_together_take_effect_in_their_order(open_store, embed):
+    store = open_store(embed=embed)
+    await asyncio.gather(
+        *(store.aput(NOTES, "a", {"text": "dog"}), store.adelete(NOTES, "a")),
+        *(store.adelete(NOTES, "b"), store.aput(NOTES, "b", {"n": 1})),
+        *(store.aput(NOTES, "c", {"n": 1}), store.aupdate(NOTES, "c", add_one)),
+        *(store.aput(NOTES, "d", {"n": 1}), store.abatch([PutOp(NOTES, "d", {"n": 5})] * 2)),
+    )
+    left = {item.key: item.value["n"] for item in await store.asearch(NOTES)}
+    assert left == {"b": 1, "c": 2, "d": 5}
+
+
+async def test_updates_made_together_each_see_their_callers_variables(store):
+    name = contextvars.ContextVar("name")
+
+    async def caller(key):
+        name.set(key)
+        return await store.aupdate(NOTES, key, lambda _: {"by": name.get()})
+
+    assert await asyncio.gather(*map(caller, "ab")) == [{"by": "a"}, {"by": "b"}]
+
+
+def test_namespaces_can_be_paged_through_at_any_depth(store):
+    namespaces = [("users", f"{n:02}", part) for n in range(60) for part in "abc"]
+    store.batch(PutOp(namespace, key, {}) for namespace in namespaces for key in "xy")
+    for depth in (None, 2, 1):
+        pages = [store.list_namespaces(max_depth=depth, limit=25, offset=25 * n) for n in range(8)]
+        listed = [namespace for page in pages for namespace in page]
+        assert listed == sorted({namespace[:depth] for namespace in namespaces})
 
 
 def test_one_store_serves_several_loops_and_sync_calls_on_them(store):

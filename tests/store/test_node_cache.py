@@ -1,5 +1,6 @@
 import asyncio
 import operator
+import sys
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
@@ -10,6 +11,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import CachePolicy
 
 from agent_memory import InvalidInput, UserErased, user_id_of
+from agent_memory_store import langgraph_private
 
 
 class State(TypedDict):
@@ -128,3 +130,20 @@ def test_a_cache_that_cannot_see_the_run_refuses_to_mix_users(store):
 
     with pytest.raises(InvalidInput, match="whose run"):
         graph(Wrapper(), []).invoke(ASK, as_user("ann"))
+
+
+def test_langgraph_still_is_as_the_cache_assumes():
+    """If this fails, mend `langgraph_private`: until then the cache may mix users' results."""
+    seen = []
+
+    class Watching(InMemoryCache):
+        def __getattribute__(self, name):
+            if name in ("get", "set"):
+                seen.append((name, user_id_of(langgraph_private.config_of_run(sys._getframe(1)))))
+            return super().__getattribute__(name)
+
+    builder = StateGraph(dict).add_node("n", lambda state: state, cache_policy=CachePolicy())
+    graph = builder.set_entry_point("n").compile(cache=(cache := Watching()))
+    graph.invoke({"n": 1}, {"configurable": {"user_id": "ann"}})
+    assert set(seen) == {("get", "ann"), ("set", "ann")}
+    assert {namespace[0] for namespace in cache._cache} == {langgraph_private.NODE_RESULTS}

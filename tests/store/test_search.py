@@ -144,8 +144,9 @@ def test_an_updated_item_is_found_by_its_new_meaning(open_store):
 
 
 def reindex(cli, embedder):
-    env = {"AGENT_MEMORY_STORE__EMBED": f"{ROOT}/tests/store/embedders.py:{embedder}"}
-    return json.loads(cli("reindex", "--json", env=env).stdout)["reindexed"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AGENT_MEMORY_STORE__EMBED", f"{ROOT}/tests/store/embedders.py:{embedder}")
+        return json.loads(cli("reindex", "--json").stdout)["reindexed"]
 
 
 def test_when_the_embedder_fails_words_still_work_and_reindex_adds_the_vectors(open_store, cli):

@@ -1,9 +1,11 @@
 import asyncio
 import time as real_time
 import uuid
+from types import SimpleNamespace
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import ToolCallRequest
 from langchain.tools import ToolRuntime
 from langchain_core.documents import Document
 from langchain_core.language_models import GenericFakeChatModel
@@ -87,6 +89,31 @@ def test_it_runs_again_for_another_user(ask):
 
 def test_the_same_call_made_twice_at_once_runs_once(ask, runs):
     assert [answer.content for answer in ask(*[{"city": "slow"}] * 3)] == ["slow #1"] * 3
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "raises"])
+async def test_if_the_first_of_nine_equal_calls_ends_early_one_other_runs(memory, runs, ending):
+    cache, failing = ToolCacheMiddleware(memory, ["lookup"]), asyncio.Event()
+
+    async def handler(request):
+        runs.append(request.tool_call["id"])
+        if len(runs) == 1:
+            await failing.wait()
+            raise ConnectionError
+        await asyncio.sleep(0.05)
+        return ToolMessage("Rain", tool_call_id=request.tool_call["id"])
+
+    def call(number):
+        asked = {"name": "lookup", "args": {}, "id": str(number)}
+        request = ToolCallRequest(asked, None, {}, SimpleNamespace(config={}))
+        return asyncio.create_task(cache.awrap_tool_call(request, handler))
+
+    first, *others = map(call, range(9))
+    while not runs:
+        await asyncio.sleep(0.01)
+    first.cancel() if ending == "cancelled" else failing.set()
+    _, *answers = await asyncio.gather(first, *others, return_exceptions=True)
+    assert ([answer.content for answer in answers], len(runs)) == (["Rain"] * 8, 2)
 
 
 def test_an_error_is_never_cached(ask, runs):

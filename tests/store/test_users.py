@@ -159,6 +159,61 @@ def test_an_import_writes_only_sound_items_of_its_own_user(memory, change):
     assert left(memory) == []
 
 
+LANGMEM = [("memories", "ann"), ("memories", "ann", "semantic"), ("ann", "memories")]
+
+
+def test_erasure_takes_the_places_that_langmem_and_the_guides_use(memory):
+    others = [("bo", "memories"), ("memories",), ("memories", "bo")]
+    memory.store.batch(PutOp(namespace, "k", {}) for namespace in LANGMEM + others)
+    assert memory.erase_user("ann", scrub=False) == {"store": 3}
+    assert left(memory) == sorted((*namespace, "k") for namespace in others)
+
+
+def test_items_that_were_in_those_places_before_they_counted_are_given_to_their_user(open_with):
+    with open_with({"user_namespaces": []}) as before:
+        before.store.batch(PutOp(namespace, "k", {"text": "tea"}) for namespace in LANGMEM)
+        undo = "DELETE FROM memory_migrations WHERE plugin = 'store' AND name <> 'create'"
+        before.db.write(lambda tx: tx.execute(undo))
+    memory = open_with()
+    assert memory.list_users() == ["ann"]
+    assert memory.erase_user("ann", scrub=False) == {"store": 3}
+    assert memory.db.read(memory.plugins.get("store").memory_check) == []
+
+
+def warnings(memory):
+    found = [finding for finding in memory.doctor() if "user_namespaces" in finding.detail]
+    assert {finding.status for finding in found} <= {"warning"}
+    return sorted(finding.detail.split("'")[-2] for finding in found)
+
+
+def test_doctor_names_the_patterns_that_would_cover_a_known_users_other_items(open_with):
+    memory, (_, ada) = open_with(), user_namespace("ada@example.com")
+    for namespace in [("users", ada), ("users", "bo", ada), ("memories", ada), ("docs", "cy")]:
+        memory.store.put(namespace, "k", {})
+    assert warnings(memory) == []
+    for namespace in [("teams", "red", ada, "x"), (ada, "prefs"), ("memories", "acme", "bo")]:
+        memory.store.put(namespace, "k", {})
+    patterns = warnings(memory)
+    assert patterns == ["memories/*/{user_id}", "teams/*/{user_id}", "{user_id}/prefs"]
+    mended = open_with({"user_namespaces": patterns})
+    assert warnings(mended) == []
+    assert mended.erase_user("ada@example.com", scrub=False) == {"store": 4}
+
+
+@pytest.mark.parametrize("user", ["ada@example.com", "auth0|张三", "a~2Eb%41"])
+def test_a_deep_agents_files_are_their_users(open_with, user):
+    from deepagents.backends import StoreBackend
+
+    memory = open_with(TEAMS)
+    for each in (user, "a.b%41"):
+        namespace = user_namespace(each, "my files", plain=True)
+        files = StoreBackend(store=memory.store, namespace=lambda _, given=namespace: given)
+        assert files.write("/AGENTS.md", "Likes tea").error is None
+    assert [place[-1] for place in exported(memory, user)] == ["/AGENTS.md"]
+    assert memory.erase_user(user, scrub=False) == {"store": 1}
+    assert len(left(memory)) == 1
+
+
 def test_health_counts_items(memory):
     memory.store.batch(PutOp(("a",), key, {}) for key in "xyz")
     assert memory.health()["store"]["records_count"] == 3

@@ -6,7 +6,6 @@ import json
 import time
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from typing import Any, Self
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest

@@ -9,7 +9,6 @@ from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, 
 
 from . import checks, schema
 from .cache import table as cache
-from .embedding import open_index
 from .items import ownership, retention
 from .items import table as items
 from .settings import StoreSettings
@@ -44,7 +43,7 @@ class StorePlugin(MemoryPlugin):
         from .batch.run import Tables
         from .store import Store
 
-        self._db, self._index = db, open_index(db, settings.embed)
+        self._db, self._index = db, db.index(schema.INDEX, embed=settings.embed)
         planner = Planner(settings, ownership.settle(db, self._index, settings))
         return Store(Tables(db, self._index, planner, settings.max_items_per_namespace))
 

@@ -59,7 +59,7 @@ class StoreSettings(BaseModel):
     )
     embed: Any = Field(
         None,
-        description='An embedder for the store alone; also "./file.py:attr" or "provider:model".',
+        description="An embedder for the store alone, in any form that `embed` takes.",
         examples=["openai:text-embedding-3-small"],
     )
 

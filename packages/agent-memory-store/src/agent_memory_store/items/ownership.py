@@ -5,7 +5,7 @@ process without the setting, such as the command, agrees with the application.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from agent_memory import Database, Index, Transaction, UserErased
 

@@ -1,7 +1,9 @@
 """Items from a file of LangGraph's `SqliteStore`, or from JSON Lines."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -29,15 +31,17 @@ def read(tables: Tables, path: Path) -> Iterator[tuple[Row, str]]:
         raise InvalidInput(
             f"{path} is read twice, so it cannot be a pipe. Save it to a file first."
         )
-    if sqlite_store.is_sqlite(path):
-        yield from sqlite_store.read(path, parse)
+    if (stock := sqlite_store.rows(tables.db, path)) is not None:
+        for record in map(sqlite_store.record, stock):
+            with _located(f"{path}, the item {record['key']!r} in {record['namespace']!r}"):
+                yield parse(record | {"value": _json(record["value"])})
         return
     latest = {}
     # Not splitlines, which also splits at separators that JSON allows inside a string.
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
-            with records.located(f"{path}, line {number}"):
-                row, words = parse(records.from_json(line))
+            with _located(f"{path}, line {number}"):
+                row, words = parse(_json(line))
             latest[row[:2]] = row, words
     yield from latest.values()
 
@@ -77,3 +81,21 @@ def _write(
     fresh = [pair for pair, result in zip(pairs, outcomes, strict=True) if result == "imported"]
     items.replace(tx, tables.index, [row for row, _ in fresh], [text for _, text in fresh])
     return Counter(outcomes)
+
+
+def _json(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidInput(
+            f"This is not JSON ({getattr(error, 'msg', error)}). "
+            'Each record is one line: {"namespace": […], "key": "…", "value": {…}}.'
+        ) from None
+
+
+@contextmanager
+def _located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"Nothing was imported. {where}: {error}") from None

@@ -2,8 +2,6 @@
 
 import base64
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -114,21 +112,3 @@ def _spelled(micros: int | None) -> str | None:
 
 def _micros(moment: datetime | None, otherwise: N) -> N:
     return otherwise if moment is None else clock.micros(moment)
-
-
-def from_json(text: str | bytes) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InvalidInput(
-            f"This is not JSON ({getattr(error, 'msg', error)}). "
-            'Each record is one line: {"namespace": […], "key": "…", "value": {…}}.'
-        ) from None
-
-
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInput as error:
-        raise type(error)(f"Nothing was imported. {where}: {error}") from None

@@ -1,16 +1,14 @@
 """The tables of LangGraph's own store: in a file to import, or in the one that we now use."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from agent_memory import Database, InvalidInput, Transaction
 
 from ..namespaces import Owners
-
-T = TypeVar("T")
 
 
 def present(tx: Transaction, db: Database) -> list[str]:
@@ -35,34 +33,57 @@ def erase(tx: Transaction, db: Database, owners: Owners, user_id: str) -> int:
     return count
 
 
-def is_sqlite(path: Path) -> bool:
+def rows(db: Database, path: Path) -> Iterator[dict[str, Any]] | None:
+    """The rows of the table `store` in that file, or `None` if it is no SQLite file."""
+    if "://" not in db.location and path.samefile(db.location):
+        return _own_rows(db)  # It may be encrypted.
     # Asks SQLite, since to open and close a file would drop this process's locks on it.
     with closing(_connect(path)) as connection:
         try:
-            return bool(connection.execute("PRAGMA page_count").fetchone()[0])
+            is_sqlite = connection.execute("PRAGMA page_count").fetchone()[0]
         except sqlite3.DatabaseError as error:
-            return error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+            is_sqlite = error.sqlite_errorcode != sqlite3.SQLITE_NOTADB
+    return _rows(path) if is_sqlite else None
+
+
+def record(row: dict[str, Any]) -> dict[str, Any]:
+    """A row as a line of JSON Lines would give it, but with its value still as text."""
+    found = {name: cell for name, cell in row.items() if name not in ("prefix", "ttl_minutes")}
+    if isinstance(ttl := row.get("ttl_minutes"), int | float) and ttl > 0:
+        found["ttl"] = ttl
+    return found | {"namespace": row["prefix"]}
 
 
 def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
 
 
-def read(path: Path, parse: Callable[[object], T]) -> Iterator[T]:
-    from . import records  # It imports LangGraph, which the plugin's erasure does without.
-
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
     with closing(_connect(path)) as connection:
         connection.row_factory = sqlite3.Row
         try:
-            for row in connection.execute("SELECT * FROM store"):
-                with records.located(f"{path}, the item {row['key']!r} in {row['prefix']!r}"):
-                    record = dict(row) | {"value": records.from_json(row["value"])}
-                    record["namespace"] = record.pop("prefix")
-                    ttl = record.pop("ttl_minutes", None)
-                    if isinstance(ttl, int | float) and ttl > 0:
-                        record["ttl"] = ttl
-                    yield parse(record)
-        except (sqlite3.DatabaseError, IndexError) as error:
-            raise InvalidInput(
-                f"Cannot read {path} as a file of LangGraph's SqliteStore: {error}."
-            ) from None
+            connection.execute("SELECT prefix, key, value FROM store LIMIT 0")
+            yield from map(dict, connection.execute("SELECT * FROM store"))
+        except sqlite3.DatabaseError as error:
+            raise _unreadable(path, error) from None
+
+
+def _own_rows(db: Database) -> Iterator[dict[str, Any]]:
+    def page(tx: Transaction) -> list[dict[str, Any]]:
+        if not present(tx, db):
+            raise _unreadable(db.location, "no such table: store")
+        found = tx.execute(
+            "SELECT rowid, * FROM store WHERE rowid > ? ORDER BY rowid LIMIT 500", (last,)
+        )
+        names = [column[0] for column in found.description]
+        return [dict(zip(names, row, strict=True)) for row in found]
+
+    last = -1
+    while some := db.read(page):
+        for row in some:
+            last = row.pop("rowid")
+            yield row
+
+
+def _unreadable(path: object, cause: object) -> InvalidInput:
+    return InvalidInput(f"Cannot read {path} as a file of LangGraph's SqliteStore: {cause}.")
