@@ -12,6 +12,7 @@ from psycopg.sql import quote
 
 from agent_memory import Background, StorageError, after_fork
 
+from . import planner
 from .adapters import register_loaders
 from .errors import Unreachable, trouble
 from .pipeline import Pipeline
@@ -26,11 +27,8 @@ _PAUSE_WHEN_FULL = 1.0
 
 _SETTINGS = {
     "standard_conforming_strings": "on",
-    "jit": "off",
     "lock_timeout": f"{PATIENCE:.0f}s",
-    # A plan that was made for a small table is kept while it grows. In a write, a scan also
-    # counts as reading the whole table, and so clashes with all its writers.
-    "enable_seqscan": "off",
+    **planner.SETTINGS,
     # So that the server frees the locks of a replica whose machine has died.
     "tcp_keepalives_idle": "15",
     "tcp_keepalives_interval": "5",

@@ -44,6 +44,8 @@ class Statement(NamedTuple):
     plannable: bool
     """Whether the server gains by preparing it."""
 
+    inserts: bool
+
 
 @functools.lru_cache(maxsize=1024)
 def translate(sql: str) -> Statement:
@@ -64,6 +66,7 @@ def translate(sql: str) -> Statement:
         verb,
         silent=verb in _CHANGES and "RETURNING" not in words.upper,
         plannable=verb in (*_CHANGES, "SELECT", "WITH"),
+        inserts=verb in ("INSERT", "WITH") and "INSERT" in words.upper,
     )
 
 

@@ -5,6 +5,7 @@ that clash, and it is run again after a random pause. A long write could lose to
 ever, so one that keeps losing takes the gate (see `locks`) and runs alone, as migrations do.
 """
 
+import contextlib
 import random
 import time
 from collections.abc import Callable, Collection
@@ -13,9 +14,10 @@ from typing import TypeVar
 
 import psycopg
 
+from agent_memory import Background
 from agent_memory.engine import Conflict, Transaction
 
-from . import errors, locks
+from . import errors, locks, planner
 from .connections import PATIENCE, Connections
 from .pipeline import Pipeline
 from .transaction import READ, Mode, PipelinedTransaction
@@ -50,6 +52,8 @@ class Retrier:
         self._readers = Connections(address)
         self._writers = Connections(address, {"lock_timeout": f"{_LOCK_WAIT * 1000:.0f}"})
         self._written_at = 0.0
+        self._growth = planner.Growth()
+        self._analyzer = Background("postgres-analyze", self._analyze)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
         return self._run(fn, READ, _Setbacks(PATIENCE))
@@ -80,7 +84,12 @@ class Retrier:
     def write_alone(self, fn: Callable[[Transaction], T]) -> T:
         return self._run(fn, _MIGRATION, _Setbacks(_MIGRATION_PATIENCE))
 
+    def _analyze(self) -> None:
+        with contextlib.suppress(Conflict):  # The next look will do.
+            self.write_fast(planner.analyze_grown, ())
+
     def close(self) -> None:
+        self._analyzer.stop()
         self._readers.close()
         self._writers.close()
 
@@ -90,12 +99,14 @@ class Retrier:
             try:
                 with connections.borrowed(written_at=self._written_at) as connection:
                     began = time.monotonic()
-                    result = _attempt(connection, fn, setbacks.stricter(mode))
+                    result, inserted = _attempt(connection, fn, setbacks.stricter(mode))
             except _Failed as failed:
                 failure = failed
             else:
                 if mode.writable:
                     self._written_at = time.monotonic()
+                if self._growth.due(inserted):
+                    self._analyzer.wake()
                 return result
             setbacks.note(failure, self._location, writable=mode.writable)
             longest = (time.monotonic() - began) * 2 ** min(setbacks.count - 1, 10)
@@ -168,7 +179,8 @@ class _Setbacks:
         self._lost_once |= not blocked
 
 
-def _attempt(connection: Pipeline, fn: Callable[[Transaction], T], mode: Mode) -> T:
+def _attempt(connection: Pipeline, fn: Callable[[Transaction], T], mode: Mode) -> tuple[T, int]:
+    """The result, and how many values it inserted."""
     tx = PipelinedTransaction(connection, mode)
     try:
         if mode.taken:
@@ -179,7 +191,7 @@ def _attempt(connection: Pipeline, fn: Callable[[Transaction], T], mode: Mode) -
         if tx.failure is None or not (error is tx.failure or errors.passing(tx.failure)):
             raise
         if tx.committing and not mode.writable:
-            return result  # All of it was read before the connection went.
+            return result, 0  # All of it was read before the connection went.
         raise _Failed(tx.failure, committing=tx.committing) from None
     finally:
         if (failure := tx.failure) is not None and (
@@ -190,4 +202,4 @@ def _attempt(connection: Pipeline, fn: Callable[[Transaction], T], mode: Mode) -
         ):
             connection.close()
         tx.end()
-    return result
+    return result, tx.growth.values

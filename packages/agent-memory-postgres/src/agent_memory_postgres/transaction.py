@@ -17,7 +17,7 @@ from psycopg.pq import ExecStatus
 
 from agent_memory import InvalidInput
 
-from . import errors, locks
+from . import errors, locks, planner
 from .adapters import parameter
 from .dialect import Statement, translate
 from .pipeline import Answer, Pipeline
@@ -43,6 +43,10 @@ class Mode:
     """The digest of the user whose exclusive write it is."""
 
     @property
+    def migration(self) -> bool:
+        return locks.LONG in self.taken
+
+    @property
     def fast(self) -> bool:
         return self.isolation == "READ COMMITTED"
 
@@ -59,6 +63,7 @@ class PipelinedTransaction:
         self.committing = False
         self.pipelined = False
         """Whether even queries wait only when their rows are fetched."""
+        self.growth = planner.Growth()
         self._connection = connection
         self._mode = mode
         self._users: set[bytes] = set()
@@ -102,6 +107,9 @@ class PipelinedTransaction:
                 self.wait()
             elif not self.pipelined:
                 connection.flush()
+        grown = statement.inserts and self.growth.due(sum(map(len, rows)))
+        if grown and not (self.pipelined or self._mode.migration):
+            planner.analyze_grown(self)
         return Result(self, connection, answer)
 
     @contextlib.contextmanager

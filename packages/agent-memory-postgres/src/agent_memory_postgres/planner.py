@@ -1,0 +1,54 @@
+"""Keeping the server's planner on the index that fits, at every size of a table.
+
+A key begins with a user, a thread or a namespace, and so do the table's other indexes. A planner
+that expects one row under that beginning takes any of them, and then reads all of a user's rows to
+find one. It expects so of a table that was small when it last looked, and of a user that it has not
+seen. So plans are made for the average user, rows are made dear, and a table that has doubled is
+looked at again at once, not when autovacuum comes by.
+"""
+
+from agent_memory.engine import Transaction
+
+SETTINGS = {
+    "plan_cache_mode": "force_generic_plan",
+    "cpu_tuple_cost": "100",
+    # These two begin at a cost that would now be reached by a few rows.
+    "jit": "off",
+    "max_parallel_workers_per_gather": "0",
+    # In a write, a scan also counts as reading the whole table, and so clashes with all writers.
+    "enable_seqscan": "off",
+}
+
+_LARGE = 4096
+"""Pages from which a table grows slowly enough for autovacuum."""
+
+_GROWN = f"""
+    SELECT string_agg(quote_ident(name), ', ')
+    FROM memory_tables JOIN pg_class ON oid = to_regclass(quote_ident(name))
+    WHERE relpages < {_LARGE} AND pg_has_role(relowner, 'USAGE')
+    AND pg_relation_size(oid) / CAST(current_setting('block_size') AS INT) > 2 * relpages"""
+
+_FIRST_LOOK = 2_000
+_LONGEST_GAP = 100_000
+
+
+class Growth:
+    """Counts the values that were written, to tell when tables may have doubled."""
+
+    def __init__(self) -> None:
+        self.values = 0
+        self._next = _FIRST_LOOK
+
+    def due(self, values: int) -> bool:
+        self.values += values
+        if self.values < self._next:
+            return False
+        self._next = self.values + min(self.values // 2, _LONGEST_GAP)
+        return True
+
+
+def analyze_grown(tx: Transaction) -> None:
+    """It waits for nobody, and holds up no reader or writer. It sees the rows of `tx` too."""
+    if names := tx.execute(_GROWN).fetchone()[0]:
+        tx.execute(f"ANALYZE (SKIP_LOCKED) {names}")
+        tx.execute("DISCARD PLANS")  # Even for a table that was skipped, its size now counts.

@@ -1,0 +1,109 @@
+"""A plan that is made for a table with no rows, or few, must still be good when it has many."""
+
+import asyncio
+import json
+import re
+
+import pytest
+
+from agent_memory_store import user_namespace
+from agent_memory_user import UserMemory
+from tests.checkpointer.graphs import chat, say
+from tests.support import workload
+
+pytestmark = pytest.mark.postgres_only
+
+ROWS = 150
+_PLAN = re.compile(r"plan:\n(\t\{\n.*?\n\t\})\n", re.DOTALL)
+
+
+class Plans:
+    """What the server says of each statement that it runs, through its module `auto_explain`."""
+
+    def __init__(self, server, outsider):
+        self._log, self._read = server.folder / "log", 0
+        settings = {"log_analyze": "on", "log_timing": "off", "log_format": "json"}
+        alter = f"ALTER DATABASE {outsider.info.dbname} SET"
+        outsider.execute(f"{alter} session_preload_libraries = auto_explain")
+        for name, value in (settings | {"log_min_duration": 0}).items():
+            outsider.execute(f"{alter} auto_explain.{name} = '{value}'")
+
+    def forget(self):
+        self._read = self._log.stat().st_size
+
+    def wasteful(self, most):
+        """The statements since then that read more rows than this only to drop them."""
+        with self._log.open("rb") as log:
+            log.seek(self._read)
+            plans = [json.loads(text) for text in _PLAN.findall(log.read().decode())]
+        assert plans
+        return {
+            f"{plan['Query Text']} by {indexes(plan['Plan'])}"
+            for plan in plans
+            if dropped(plan["Plan"]) > most
+        }
+
+
+def dropped(node):
+    own = sum(count for name, count in node.items() if name.startswith("Rows Removed"))
+    return own * node["Actual Loops"] + sum(map(dropped, node.get("Plans", ())))
+
+
+def indexes(node):
+    own = [node["Index Name"]] if "Index Name" in node else []
+    return own + [name for child in node.get("Plans", ()) for name in indexes(child)]
+
+
+def everyday_calls(memory, agent, user_id, name):
+    user, store, notes = UserMemory(memory, user_id), memory.store, user_namespace(user_id, "notes")
+    workload.say(agent, user_id, f"I live in Oslo{name}, and I like tea{name}.")
+    user.remember(f"Home is number {name}", key=f"home {name}")
+    user.remember(f"Home is now number {name}", key=f"home {name}")
+    user.forget(user.remember(f"A passing thought, {name}"))
+    user.recall(f"home {name}")
+    user.add_turn(f"session {name}", "user", f"Hello {name}")
+    user.session_history(f"session {name}")
+    user.search_history(f"hello {name}")
+    store.put(notes, name, {"text": f"note {name}"}, ttl=60)
+    store.get(notes, name)
+    store.search(notes, query=f"note {name}", limit=2)
+    store.search(notes, limit=2)
+    store.delete(notes, name)
+
+    async def together():
+        keys = [f"{name} {n}" for n in range(3)]
+        await asyncio.gather(*(store.aput(notes, key, {"text": key}) for key in keys))
+        await asyncio.gather(*(store.aget(notes, key) for key in keys))
+
+    asyncio.run(together())
+
+
+def grow(memory, user_id):
+    """Many rows of one user in every table."""
+    user, notes = UserMemory(memory, user_id), user_namespace(user_id, "notes")
+    for n in range(ROWS):
+        user.remember(f"Fact number {n}", key=f"key {n}" if n % 2 else None)
+        user.add_turn(f"old {n % 30}", "user", f"Said {n}")
+        memory.store.put(notes, f"old {n}", {"text": f"old {n}"})
+    say(chat(memory.checkpointer), workload.config(user_id), *map(str, range(ROWS // 3)))
+
+
+@pytest.mark.parametrize("statistics", ["none", "of empty tables", "of small users"])
+def test_no_everyday_statement_reads_all_of_a_users_rows(
+    open_memory, db_url, postgres_server, outsider, statistics
+):
+    plans = Plans(postgres_server, outsider)
+    memory = open_memory(f"{db_url}?pool_size=1")
+    agent = workload.busy_agent(memory)
+    if statistics == "of empty tables":
+        outsider.execute("VACUUM ANALYZE")
+    for n in range(8):  # After so many uses, the server keeps a statement's plan.
+        everyday_calls(memory, agent, f"user {n}", f"n{n}")
+        if statistics == "of small users" and n == 2:
+            outsider.execute("VACUUM ANALYZE")
+    grow(memory, "ann")
+    everyday_calls(memory, agent, "ann", "first")
+    plans.forget()
+    everyday_calls(memory, agent, "ann", "second")
+    wasteful = plans.wasteful(ROWS / 3)
+    assert not wasteful, "\n".join(wasteful)
