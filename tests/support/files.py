@@ -11,7 +11,7 @@ _WAL_HEADER, _FRAME_HEADER = 32, 24
 
 
 def configured_key():
-    return os.environ.get("AGENT_MEMORY_ENCRYPTION_KEY")
+    return os.environ.get("AGENT_MEMORY_ENCRYPTION_KEY") or None
 
 
 def connect(path, **options):

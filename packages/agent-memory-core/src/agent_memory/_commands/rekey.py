@@ -61,7 +61,7 @@ def rekey(new_key: str | None, remove: bool) -> None:
 def _asked() -> str:
     if sys.stdin.isatty():
         return str(click.prompt("New key", hide_input=True, confirmation_prompt=True, err=True))
-    line = click.get_binary_stream("stdin").readline(_LONGEST_LINE)
+    line = sys.stdin.buffer.readline(_LONGEST_LINE)
     return line.decode("utf-8-sig", errors="replace")
 
 

@@ -68,14 +68,17 @@ def export(source: sqlite3.Connection, target: File) -> None:
 def _lock(connection: sqlite3.Connection, path: Path) -> None:
     """SQLite leaves WAL mode only if nobody else has the file open. That also removes the WAL."""
     try:
-        connection.execute("PRAGMA main.locking_mode = EXCLUSIVE").fetchall()
         connection.execute("PRAGMA main.journal_mode = DELETE").fetchall()
+        # Not sooner: in this mode the journal would stay, and end up beside the new file.
+        connection.execute("PRAGMA main.locking_mode = EXCLUSIVE").fetchall()
         connection.execute("BEGIN EXCLUSIVE")
         connection.execute("COMMIT")
     except sqlite3.OperationalError as error:
         if primary_code(error) == sqlite3.SQLITE_BUSY:
             raise _in_use(path) from None
         raise
+    if connection.execute("PRAGMA main.journal_mode").fetchone() != ("delete",):
+        raise _in_use(path)  # Another process opened it between those steps.
 
 
 def _in_use(path: Path) -> StorageError:

@@ -18,7 +18,7 @@ def table_sizes(tx: Transaction, tables: list[str]) -> dict[str, int]:
 def estimated_sizes(tx: Transaction, tables: list[str]) -> dict[str, int]:
     """A page for each table and index, and the other pages shared out by the size of the values."""
     page, total, free = (
-        tx.execute(f"PRAGMA {name}").fetchone()[0]
+        int(tx.execute(f"PRAGMA {name}").fetchone()[0])  # SQLCipher gives the size as text.
         for name in ("page_size", "page_count", "freelist_count")
     )
     roots = dict(
