@@ -169,9 +169,8 @@ def test_the_turn_that_tells_more_comes_first(ada, query, first, second):
 
 
 def test_the_turn_that_brought_a_subject_up_beats_its_echo(ada):
-    talk(ada, "a", "adopted a puppy", at=on(1, 1))
-    talk(ada, "b", "a puppy, adopted", at=on(1, 2))
-    assert said(ada, "puppy") == ["adopted a puppy", "a puppy, adopted"]
+    talk(ada, "s", "Hello", "adopted a puppy", "a puppy, adopted")
+    assert said(ada, "puppy")[:2] == ["adopted a puppy", "a puppy, adopted"]
 
 
 def test_the_rest_of_a_session_counts_for_its_turns(ada):

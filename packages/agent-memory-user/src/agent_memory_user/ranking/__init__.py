@@ -30,11 +30,24 @@ __all__ = [
 ]
 
 
-def rank_memories(corpus: Corpus, query: Text, zone: tzinfo) -> Iterator[tuple[Any, float]]:
-    """The id and score of each memory that matches, best first. Dates are read in `zone`."""
+def rank_memories(
+    corpus: Corpus,
+    query: Text,
+    zone: tzinfo,
+    *,
+    among: Collection[str] | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Iterator[tuple[Any, float]]:
+    """The id and score of each memory that matches, best first. Dates are read in `zone`.
+
+    Only those `among` these ids, from `since` and before `until`, are given.
+    """
     from . import memories, order
 
-    return order.hits(corpus, memories.scores(corpus, query, zone)) if corpus else iter(())
+    if not corpus:
+        return iter(())
+    return order.hits(corpus, memories.scores(corpus, query, zone, among, since, until))
 
 
 def rank_turns(
@@ -62,21 +75,26 @@ def is_small_talk(query: Text) -> bool:
     """Whether a message holds only greetings, thanks and their like."""
     from . import gate
 
-    return gate.is_small_talk(query)
+    return gate.is_small_talk(gate.Message(query))
 
 
 def is_personal(query: Text) -> bool:
     """Whether a message is about the user, or about what was said before."""
     from . import gate
 
-    return gate.is_personal(query)
+    message = gate.Message(query)
+    return not gate.is_small_talk(message) and gate.is_personal(message)
 
 
 def calls_for_history(corpus: Corpus, query: Text, *, without: Collection[str] = ()) -> bool:
     """Whether past turns may help with a message. Not with small talk or a general question."""
-    return bool(corpus) and is_personal(query)
+    from . import gate
+
+    return bool(corpus) and gate.calls_for_history(corpus, query, without)
 
 
 def calls_for_memories(corpus: Corpus, query: Text) -> bool:
     """Whether the memories of `corpus` may help with a message."""
-    return bool(corpus) and is_personal(query)
+    from . import gate
+
+    return bool(corpus) and gate.calls_for_memories(corpus, query)

@@ -1,91 +1,164 @@
 """A user's turns as conversations: who spoke, when, and beside which other turns."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_memory.search import Corpus, Matches, Scores, terms
+from agent_memory.search import Corpus, Scores, keys_of, terms
 
-from .documents import TurnAttributes
-from .order import Flags
+from .documents import ASSISTANTS, TurnAttributes
+from .order import Flags, Places
 
-_SHARES = {-2: 0.2, -1: 0.2, 0: 1.0, 1: 0.2, 2: 0.3}
-"""How much a turn's words count for the turn so many steps after it."""
+USUAL_LENGTH = 50
+"""In terms. A longer turn counts as if it were shrunk to this, or it would match every query."""
 
-_ANSWER = 0.5
-"""How much more the words of a question count for the turn that follows it."""
+NONE = -1
+"""The place before a session's first turn, and after its last."""
 
-_TIME_WORDS = """
-    yesterday today tonight tomorrow ago last next recently week weekend month year
-    monday tuesday wednesday thursday friday saturday sunday
-    昨天 昨晚 前天 今天 今晚 明天 后天 最近 上周 下周 周末 星期 个月 去年 今年 明年
-"""
-_TIME_TERMS = [terms(word)[-1] for word in _TIME_WORDS.split()]
+_PAGE = 4_096
+_EMPTY = np.zeros(0, np.int64)
+_ONESELF = keys_of(["i", "my", "we", "our", "我"])[:, None]
 
 
 class Conversation:
-    """Arrays in the order of the corpus, which after a reindex is not the order of speaking."""
+    """Arrays in the order of the corpus, which is not always the order of speaking.
 
-    def __init__(self, corpus: Corpus) -> None:
-        columns = zip(*corpus.attributes, strict=True)
+    `previous` and `following` have one more entry, so that a step from `NONE` leads to `NONE`.
+    """
+
+    def __init__(self, corpus: Corpus, earlier: Conversation | None = None) -> None:
+        self._session_numbers: dict[str, int] = {}
+        self._speaker_numbers: dict[str, int] = {}
+        self._labels: list[list[str]] = []
+        self.sessions: Places = _EMPTY
+        self.speakers: Places = _EMPTY
+        self._positions: Places = _EMPTY
+        self._fingerprints: Places = _EMPTY
+        self.times = self.names = self.shrink = np.zeros(0)
+        self.asks = self.by_assistant = self.about_oneself = np.zeros(0, np.bool_)
+        if earlier:
+            vars(self).update(vars(earlier))
+        start = len(self.times)
+        self._add(corpus, start)
+        if not 0 < len(corpus) - start <= start or not self._link_from(start):
+            self._link_all()
+
+    def extended(self, corpus: Corpus, start: int) -> Conversation:
+        return Conversation(corpus, self)
+
+    @property
+    def session_count(self) -> int:
+        return len(self._session_numbers)
+
+    def beside(self, scores: Scores, steps: int) -> Iterator[Scores]:
+        """For each turn, the score of the one before it, then of the one before that, and so on.
+
+        With negative `steps`, those after it.
+        """
+        links = self.previous if steps > 0 else self.following
+        moved = np.append(scores, 0)
+        for _ in range(abs(steps)):
+            moved = moved.take(links)
+            yield moved[:-1]
+
+    def around(self, places: Places, before: int, after: int) -> Places:
+        """A row of places for each step from `before` turns earlier to `after` turns later."""
+        rows = [places]
+        for _ in range(before):
+            rows.insert(0, self.previous[rows[0]])
+        for _ in range(after):
+            rows.append(self.following[rows[-1]])
+        return np.array(rows)
+
+    def saying(self, words: Sequence[str]) -> Flags:
+        """The turns that have these terms and no others."""
+        same: Flags = self._fingerprints == keys_of(words).sum()
+        return same
+
+    def speakers_with(self, words: Collection[str]) -> Flags:
+        """For each speaker, whether one of these terms is in their name."""
+        return np.array([any(term in words for term in _telling(name)) for name in self._labels])
+
+    def _add(self, corpus: Corpus, start: int) -> None:
+        columns = zip(*corpus.attributes[start:], strict=True)
         column = dict(zip(TurnAttributes._fields, columns, strict=True))
-        self.times: Scores = np.array(column["at"], np.float64)
-        self.asks: Scores = np.array(column["asks"], np.float64)
-        self.names: Scores = np.array(column["names"], np.float64)
-        self.tells_time = np.bincount(corpus.uses(_TIME_TERMS)[1], minlength=len(corpus)) > 0
-        self.sessions, _ = _numbered(column["session_id"])
-        self._speakers, speakers = _numbered(column["speaker"])
-        self._speaker_terms = [_telling(terms(speaker)) for speaker in speakers]
+        self._session_numbers, sessions = _numbered(self._session_numbers, column["session_id"])
+        self._speaker_numbers, speakers = _numbered(self._speaker_numbers, column["speaker"])
+        everyone = list(self._speaker_numbers)
+        self._labels = self._labels + [terms(name) for name in everyone[len(self._labels) :]]
+        is_assistant = np.array([name.casefold() in ASSISTANTS for name in everyone])
+        label_sums = np.array([keys_of(label).sum() for label in self._labels])
+        shrink = USUAL_LENGTH / np.maximum(corpus.lengths[start:], USUAL_LENGTH)
 
-        spoken = np.lexsort((column["position"], self.times))
-        self.new_words = _new_words(corpus, spoken)
+        self.sessions = _joined(self.sessions, sessions)
+        self.speakers = _joined(self.speakers, speakers)
+        self.times = _joined(self.times, column["at"])
+        self.names = _joined(self.names, np.log1p(shrink * column["names"]))
+        self.shrink = _joined(self.shrink, shrink)
+        self.asks = _joined(self.asks, column["asks"])
+        self.by_assistant = _joined(self.by_assistant, is_assistant[speakers])
+        self._positions = _joined(self._positions, column["position"])
+        read = [_read_terms(corpus, page) for page in pages(corpus, start)]
+        sums, about_oneself = map(np.concatenate, zip(*read, strict=True))
+        self.about_oneself = _joined(self.about_oneself, about_oneself)
+        self._fingerprints = _joined(self._fingerprints, sums - label_sums[speakers])
 
-        # A row for each step: the turn that many steps on, and the share that it is lent.
-        line = spoken[self.sessions[spoken].argsort(kind="stable")]
-        steps = np.array(list(_SHARES))[:, None]
-        targets = line.argsort() + steps
-        self._reached = line.take(targets, mode="clip")
-        exists = (targets >= 0) & (targets < len(line))
-        shares = np.array(list(_SHARES.values()))[:, None] + _ANSWER * self.asks * (steps == 1)
-        self._shares = shares * exists * (self.sessions[self._reached] == self.sessions)
+    def _link_all(self) -> None:
+        line = np.lexsort((self._positions, self.times, self.sessions))
+        goes_on = np.diff(self.sessions[line]) == 0
+        earlier, later = line[:-1][goes_on], line[1:][goes_on]
+        self.previous: Places = np.full(len(line) + 1, NONE)
+        self.following: Places = np.full(len(line) + 1, NONE)
+        self.previous[later], self.following[earlier] = earlier, later
+        self._lasts: Places = line[np.append(~goes_on, True)]
 
-    def with_neighbours(self, found: Matches) -> Matches:
-        """A reply seldom repeats the words of what it replies to, so lend them to it."""
-        keywords = np.tile(found.keywords, len(_SHARES))
-        places = self._reached[:, found.places]
-        counts = self._shares[:, found.places] * found.counts
-        return Matches(keywords, places.ravel(), counts.ravel(), found.lengths)
+    def _link_from(self, start: int) -> bool:
+        """False if a turn belongs in the middle of its session."""
+        added = np.full(len(self.times) - start, NONE)
+        self.previous = _joined(self.previous, added)
+        self.following = _joined(self.following, added)
+        self._lasts = _joined(self._lasts, added[: self.session_count - len(self._lasts)])
+        for place, session in enumerate(self.sessions[start:], start):
+            if (last := self._lasts[session]) != NONE:
+                if self._moment(place) < self._moment(last):
+                    return False
+                self.previous[place], self.following[last] = last, place
+            self._lasts[session] = place
+        return True
 
-    def spread(self, scores: Scores) -> Scores:
-        """Each turn's score, plus the same shares of its neighbours'."""
-        total = np.bincount(self._reached.ravel(), (self._shares * scores).ravel())
-        return total.astype(np.float64)
-
-    def by_session(self, found: Matches) -> Matches:
-        """As if each session were one document."""
-        lengths = np.bincount(self.sessions, found.lengths).astype(np.float64)
-        return Matches(found.keywords, self.sessions[found.places], found.counts, lengths)
-
-    def said_by_one_of(self, words: Sequence[str]) -> Flags:
-        wanted = set(words)
-        named: Flags = np.array([not wanted.isdisjoint(name) for name in self._speaker_terms])
-        return named[self._speakers]
+    def _moment(self, place: int) -> tuple[float, int]:
+        return self.times[place], self._positions[place]
 
 
-def _numbered(labels: Sequence[str]) -> tuple[NDArray[np.intp], list[str]]:
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    return np.fromiter(map(numbers.__getitem__, labels), np.intp), list(numbers)
+def pages(corpus: Corpus, start: int) -> list[range]:
+    """The places from `start` on, in runs whose terms take little memory."""
+    return [range(at, min(at + _PAGE, len(corpus))) for at in range(start, len(corpus), _PAGE)]
+
+
+def _read_terms(corpus: Corpus, page: range) -> tuple[Places, Flags]:
+    """For each turn: the sum of its terms' keys, and whether it says "I" or the like."""
+    keys, places = corpus.keys_between(page.start, page.stop)
+    sums, about_oneself = np.zeros(len(page), np.int64), np.zeros(len(page), np.bool_)
+    np.add.at(sums, places - page.start, keys)
+    about_oneself[places[(keys == _ONESELF).any(axis=0)] - page.start] = True
+    return sums, about_oneself
+
+
+def _joined(known: NDArray[Any], added: Any) -> NDArray[Any]:
+    return np.concatenate([known, np.asarray(added, known.dtype)])
+
+
+def _numbered(known: dict[str, int], labels: Sequence[str]) -> tuple[dict[str, int], Places]:
+    """`known` is left as it is, since an earlier version of the corpus still uses it."""
+    if new := [label for label in dict.fromkeys(labels) if label not in known]:
+        known = known | {label: number for number, label in enumerate(new, len(known))}
+    return known, np.fromiter(map(known.__getitem__, labels), np.intp)
 
 
 def _telling(name: list[str]) -> list[str]:
     """One character of 王小明 is in too many other words to stand for him."""
     return [term for term in name if len(term) > 1] or name
-
-
-def _new_words(corpus: Corpus, spoken: NDArray[np.intp]) -> Scores:
-    """How many terms each turn was the first to use."""
-    keys, places = corpus.postings
-    starts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1) != 0)
-    firsts = np.minimum.reduceat(spoken.argsort()[places], starts)
-    return np.bincount(spoken[firsts], minlength=len(corpus)).astype(np.float64)

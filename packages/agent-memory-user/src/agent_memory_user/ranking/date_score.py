@@ -1,49 +1,101 @@
 """How near in time things are to the dates that a query names."""
 
 import calendar
-from collections.abc import Sequence
-from datetime import MAXYEAR, MINYEAR, datetime, tzinfo
+from collections.abc import Iterator
+from datetime import MAXYEAR, MINYEAR, date, datetime, time, timedelta, tzinfo
 
 import numpy as np
 
+from agent_memory import clock
 from agent_memory.search import Scores
 
 from .dates import Period
+from .message import Message
+from .order import Flags
+from .relative_dates import Days
 
 DAY = 86_400
+_YEAR = 365.2425 * DAY
 
 
-def nearness(
-    times: Scores, named: Sequence[Period], zone: tzinfo, *, before: float, after: float
-) -> Scores:
-    """1 inside a period, and half that `before` days ahead of it or `after` days past it."""
-    if not named:
-        return np.zeros(len(times))
-    years = _years_around(times)
-    spans = sorted(
-        _span(period, year, zone)
-        for period in named
-        for year in ([period.year] if period.year else years)
-    )
-    starts, ends = np.array([(-np.inf, -np.inf), *spans, (np.inf, np.inf)]).T
-    following = starts.searchsorted(times, "right")
-    early = (starts[following] - times) / before
-    late = (times - np.maximum.accumulate(ends)[following - 1]).clip(0) / after
-    closeness: Scores = 1 / (1 + np.minimum(early, late) / DAY)
-    return closeness
+class Dates:
+    """Where `times` lie from the dates of a message, as read in `zone`. False if it has none."""
+
+    def __init__(self, message: Message, times: Scores, zone: tzinfo) -> None:
+        spans = sorted(
+            (_midnight(first, zone), _midnight(last + timedelta(1), zone))
+            for first, last in _days(message, times, clock.now().astimezone(zone).date())
+        )
+        self._message, self._named = message, bool(spans)
+        self.are_relative = self._named and not message.periods
+        self.inside: Flags = np.zeros(len(times), np.bool_)
+        if spans:
+            starts, ends = np.array([(-np.inf, -np.inf), *spans, (np.inf, np.inf)]).T
+            following = starts.searchsorted(times, "right")
+            self._early = starts[following] - times
+            self._late = times - np.maximum.accumulate(ends)[following - 1]
+            self.inside = self._late < 0
+
+    def __bool__(self) -> bool:
+        return self._named
+
+    def hits(self, matching: Flags) -> Flags:
+        """The matches, and what the dates find with no word: "What did I eat yesterday?"."""
+        if self and not self._message.subject:
+            # "March 5" may also be written in a text of another day.
+            return self.inside | (matching & (not self.are_relative))
+        if self.are_relative and self._message.asks_about_past:
+            return matching if (matching & self.inside).any() else matching | self.inside
+        return matching
+
+    def nearness(self, *, before: float, after: float) -> Scores:
+        """1 inside a period, and half that `before` days ahead of it or `after` days past it."""
+        if not self:
+            return np.zeros(len(self.inside))
+        distance = np.minimum(self._early / before, self._late.clip(0) / after)
+        closeness: Scores = 1 / (1 + distance / DAY)
+        return closeness
 
 
-def _years_around(times: Scores) -> set[int]:
+def between(times: Scores, since: datetime | None, until: datetime | None) -> Flags:
+    """The index holds whole seconds, so all that is in the second of either end is inside."""
+    inside = np.ones(len(times), np.bool_)
+    if since:
+        inside &= times >= int(since.timestamp())
+    if until:
+        inside &= times < until.timestamp()
+    return inside
+
+
+def _days(message: Message, times: Scores, today: date) -> Iterator[Days]:
+    relative = message.relative_days(today)
+    years = [first.year for first, last in relative if _is_year(first, last)]
+    if years and any(period.year is None for period in message.periods):
+        # "March last year" is one date.
+        relative = [days for days in relative if not _is_year(*days)]
+    yield from relative
+    for period in message.periods:
+        for year in [period.year] if period.year else years or _years_around(times):
+            yield _in_year(period, year)
+
+
+def _is_year(first: date, last: date) -> bool:
+    return (first, last) == (date(first.year, 1, 1), date(first.year, 12, 31))
+
+
+def _years_around(times: Scores) -> list[int]:
     """With those on each side, since 2 January is near 31 December."""
-    years = set((times / (365.2425 * DAY) + 1970).astype(int).tolist())
+    years = np.flatnonzero(np.bincount((times / _YEAR + 1970).astype(np.intp))).tolist()
     around = {year + step for year in years for step in (-1, 0, 1)}
-    return {year for year in around if MINYEAR <= year < MAXYEAR}
+    return [year for year in around if MINYEAR < year < MAXYEAR - 1]
 
 
-def _span(period: Period, year: int, zone: tzinfo) -> tuple[float, float]:
-    def midnight(year: int, month: int, day: int) -> float:
-        day = min(day, calendar.monthrange(year, month)[1])
-        return datetime(year, month, day, tzinfo=zone).timestamp()
+def _in_year(period: Period, year: int) -> Days:
+    def day(year: int, month: int, number: int) -> date:
+        return date(year, month, min(number, calendar.monthrange(year, month)[1]))
 
-    last_year = year + (period.last < period.first)
-    return midnight(year, *period.first), midnight(last_year, *period.last) + DAY
+    return day(year, *period.first), day(year + (period.last < period.first), *period.last)
+
+
+def _midnight(day: date, zone: tzinfo) -> float:
+    return datetime.combine(day, time(), zone).timestamp()

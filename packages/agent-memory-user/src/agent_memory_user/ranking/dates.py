@@ -1,7 +1,4 @@
-"""The calendar dates that a text names, in English or Chinese.
-
-Dates such as "yesterday" are not read: a ranking must not change with the clock.
-"""
+"""The calendar dates that a text names, in English or Chinese."""
 
 import re
 import unicodedata
@@ -9,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-_MOST_PERIODS = 12
+MOST_PERIODS = 12
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {"sept": 9} | {
@@ -26,7 +23,7 @@ _NUMERALS = {
     for count, tens in enumerate(["", "十", "二十", "三十"])
     for value, unit in enumerate(["", *_DIGITS])
 }
-_PARTS = {
+PARTS = {
     name: days
     for names, days in {
         "early|beginning of|start of|初|上旬": (1, 10),
@@ -41,7 +38,7 @@ _PARTS = {
 }
 
 _YEAR = r"(?<!\d)(?P<year>(?:19|20)\d\d)(?!\d)"
-_PART = f"(?P<part>{'|'.join(_PARTS)})"
+_PART = f"(?P<part>{'|'.join(PARTS)})"
 _CUE = r"(?P<cue>in|during|since|until|last|(?:this|of|from|between|and|to)(?= (?-i:[A-Z])))"
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
 _NTH = r"(?:st|nd|rd|th)?\b"
@@ -60,6 +57,8 @@ _FORMS = [
         _YEAR,
     )
 ]
+_HINT = re.compile(rf"[\d月]|\b(?:{'|'.join(name[:3] for name in _NAMES.split())})", re.IGNORECASE)
+"""Most messages have none of these, and are spared the scans."""
 _THROUGH = re.compile(r" ?(?:-|–|~|至|到|to|until|through) ?", re.IGNORECASE)
 
 
@@ -72,11 +71,22 @@ class Period(NamedTuple):
     last: tuple[int, int]
 
 
+def plain(text: str) -> str:
+    """With one kind of digit, space and apostrophe, for patterns to read."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).replace("’", "'")
+
+
+def without_dates(text: str) -> str:
+    for start, stop, _ in list(islice(_mentions(text), MOST_PERIODS)):
+        text = text[:start] + " " * (stop - start) + text[stop:]
+    return text
+
+
 def periods(text: str) -> list[Period]:
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = plain(text)
     found: list[Period] = []
     end = 0
-    for start, stop, period in sorted(islice(_mentions(text), _MOST_PERIODS)):
+    for start, stop, period in sorted(islice(_mentions(text), MOST_PERIODS)):
         if found and _THROUGH.fullmatch(text, end, start):
             found[-1:] = _joined(found[-1], period)
         else:
@@ -86,7 +96,7 @@ def periods(text: str) -> list[Period]:
 
 
 def _mentions(text: str) -> Iterator[tuple[int, int, Period]]:
-    for form in _FORMS:
+    for form in _FORMS if _HINT.search(text) else ():
         for match in form.finditer(text):
             parts = {name: words.lower() for name, words in match.groupdict().items() if words}
             if period := _period(parts):
@@ -101,7 +111,7 @@ def _period(parts: Mapping[str, str]) -> Period | None:
     if len(parts) == 1 and parts["month"] in _MONTHS.keys() - _NOTHING_ELSE:
         return None
     month = _number(parts["month"])
-    first, last = _PARTS.get(parts.get("part", ""), (1, 31))
+    first, last = PARTS.get(parts.get("part", ""), (1, 31))
     if "day" in parts:
         first, last = _number(parts["day"]), _number(parts.get("last", parts["day"]))
     is_real = 1 <= month <= 12 and 1 <= first <= last <= 31

@@ -8,6 +8,12 @@ from typing import NamedTuple
 # Not after a comma or a first word, where it is usually whoever is being spoken to.
 _NAME = re.compile(r"\b[a-z]+ [\"“]?(?=[A-Z][A-Za-z])")
 
+ASSISTANTS = frozenset({"assistant", "ai", "bot", "model", "助手"})
+"""The speakers that are no person."""
+
+ROLES = frozenset({"user", "human", "assist", "ai", "bot", "model"})
+"""The terms of speakers that are no names."""
+
 
 class TurnAttributes(NamedTuple):
     session_id: str

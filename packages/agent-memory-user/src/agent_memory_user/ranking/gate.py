@@ -1,19 +1,111 @@
 """Whether a message calls for anything that is stored about the user."""
 
 import re
+from collections.abc import Collection
+
+import numpy as np
 
 from agent_memory import Text
-from agent_memory.search import keywords, terms
+from agent_memory.search import Corpus, terms
 
-_PLEASANTRIES = frozenset(
-    terms("hi hello hey thanks thank ok okay yes no bye good great morning 你好 谢谢 好的 再见")
+from . import cues
+from .conversation import Conversation
+from .message import Message, telling
+from .order import Flags
+from .synonyms import SYNONYMS
+from .turns import counted, named_speakers
+from .word_score import rarity
+
+_OWN_QUESTION = 0.12
+_OWN_STATEMENT = 0.3
+_OTHER = 0.6
+"""How much of a message's subject one stored text must hold, for each kind of message."""
+
+_ENOUGH = 5
+"""No more than the weight of so many keywords is asked of a text, however long the message."""
+
+_SOMEONE = re.compile(
+    r"\b(?i:who is|who's|who was|does|did|has|is|was|will) ([A-Z][a-z]+)\b(?! [A-Z])"
+    r"|\b(?!(?:What|Who|That|It|There|Here|How|Where|Let)')([A-Z][a-z]+)'s\b"
 )
-_PERSONAL = re.compile(r"\b(?:i|me|my|mine|we|us|our)\b|我|咱", re.IGNORECASE | re.ASCII)
 
 
-def is_small_talk(query: Text) -> bool:
-    return _PLEASANTRIES.issuperset(keywords(query.terms))
+def is_small_talk(message: Message) -> bool:
+    if message.looks_back or message.has(cues.ABOUT_ME):
+        return False
+    text = cues.PLEASANTRY.sub(" ", message.bare)
+    return not telling(terms(text)) and not _is_only_a_date(message)
 
 
-def is_personal(query: Text) -> bool:
-    return not is_small_talk(query) and bool(_PERSONAL.search(query.text))
+def is_personal(message: Message) -> bool:
+    return message.looks_back or _says_own(message) or _is_only_a_date(message)
+
+
+def calls_for_history(corpus: Corpus, query: Text, without: Collection[str]) -> bool:
+    message = Message(query)
+    if is_small_talk(message):
+        return False
+    if _points_to_the_past(message):
+        return True
+    talk = corpus.derived(Conversation)
+    if message.asks and named_speakers(talk, message).any():
+        return True
+    said = counted(corpus, talk, message, without)
+    if is_personal(message):
+        # With vectors, a turn may be about the same thing in other words.
+        least = _OWN_QUESTION if message.asks else _OWN_STATEMENT
+        return query.vector is not None or _share(corpus, message, said) >= least
+    # An assistant's replies hold all manner of general knowledge.
+    return _is_familiar(corpus, message, said & ~talk.by_assistant)
+
+
+def calls_for_memories(corpus: Corpus, query: Text) -> bool:
+    message = Message(query)
+    if is_small_talk(message):
+        return False
+    return is_personal(message) or _is_familiar(corpus, message, np.ones(len(corpus), np.bool_))
+
+
+def _says_own(message: Message) -> bool:
+    return message.has(cues.OWN) and bool(cues.OWN.search(cues.ANYONE.sub(" ", message.text)))
+
+
+def _is_only_a_date(message: Message) -> bool:
+    """Such as "What happened yesterday?", but not "How are you today?"."""
+    dated = message.has_relative_date or bool(message.periods)
+    return dated and message.asks_about_past and not message.subject and not message.has(cues.YOU)
+
+
+def _points_to_the_past(message: Message) -> bool:
+    own_past = message.asks_about_past and _says_own(message)
+    return message.looks_back or own_past or _is_only_a_date(message)
+
+
+def _is_familiar(corpus: Corpus, message: Message, among: Flags) -> bool:
+    """Whether it asks about someone whom the user has named, or is nearly all in one text."""
+    for match in _SOMEONE.finditer(message.text):
+        if among[corpus.counts(terms(match[1] or match[2]))[1]].any():
+            return True
+    # "When is the flight?" takes something as known. "What is jazz?" does not.
+    is_specific = len(message.subject) > 1 or (
+        bool(message.subject) and "the" in message.query.terms
+    )
+    return is_specific and _share(corpus, message, among) >= _OTHER
+
+
+def _share(corpus: Corpus, message: Message, among: Flags) -> float:
+    """The most that one text has of the subject, with rare keywords weighing more."""
+    subject = message.subject
+    if not subject:
+        return 1
+    sought = [
+        (at, term) for at, word in enumerate(subject) for term in (word, *SYNONYMS.get(word, ()))
+    ]
+    stands_for, words = zip(*sought, strict=True)
+    which, places, _ = corpus.counts(words)
+    kept = among[places]
+    which, places = np.take(stands_for, which[kept]), places[kept]
+    size = int(np.count_nonzero(among))
+    weights = rarity(np.minimum(np.bincount(which, minlength=len(subject)), size), size)
+    best = np.bincount(places, weights[which]).max(initial=0)
+    return float(best / np.sort(weights)[-_ENOUGH:].sum())

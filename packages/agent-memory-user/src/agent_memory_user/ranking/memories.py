@@ -1,40 +1,69 @@
 """The signals that rank memories. Words and meaning find them; the others only reorder them."""
 
-from datetime import tzinfo
+from collections.abc import Collection
+from datetime import datetime, tzinfo
 
 import numpy as np
 
 from agent_memory import Text
 from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 
-from .date_score import DAY, nearness
-from .dates import periods
-from .order import has_every_keyword, put_first
+from .date_score import DAY, Dates, between
+from .message import Message
+from .order import Flags, has_every_keyword, put_first
 
 _LENGTH = 0.75
 _MEANING = 0.4
 _DATE = 0.8
 _DATE_DAYS = 3
+_RELATIVE_DATE = 0.5
 _EPISODE = 0.7
 _EPISODE_DAYS = 14
 _EPISODE_SEEDS = 3
+_MOST_MASKS = 8
 _RARE = 0.2
-"""A term is rare if it is used at most once for every five memories."""
+"""A term is rare if at most one memory in five has it."""
 
 
-def scores(corpus: Corpus, query: Text, zone: tzinfo) -> Scores:
-    times = corpus.derived(_times)
-    found = matches([corpus], query)
-    match = fuse(found.bm25(_LENGTH), cosine(corpus, query), _MEANING)
-    date = nearness(times, periods(query.text), zone, before=_DATE_DAYS, after=_DATE_DAYS)
-    total = scaled((match + _DATE * date) * (match > 0))
+def scores(
+    corpus: Corpus,
+    query: Text,
+    zone: tzinfo,
+    among: Collection[str] | None,
+    since: datetime | None,
+    until: datetime | None,
+) -> Scores:
+    times, message = corpus.derived(_times), Message(query)
+    dates = Dates(message, times, zone)
+    found = matches([corpus], message.words)
+    wanted = between(times, since, until)
+    if among is not None:
+        wanted &= _mask(corpus, frozenset(among))
+    match = fuse(found.bm25(_LENGTH) * wanted, cosine(corpus, query) * wanted, _MEANING)
+    hits = dates.hits(match > 0) & wanted
+    total = match + _DATE * dates.nearness(before=_DATE_DAYS, after=_DATE_DAYS)
+    total = scaled((total + _RELATIVE_DATE * dates.inside * dates.are_relative) * hits)
     # This closes part of the gap to the best hit, so that none overtakes what it resembles.
-    total += _EPISODE * _same_episode(corpus, times, total) * (1 - total) * (match > 0)
-    return put_first(total, has_every_keyword(found, query))
+    total += _EPISODE * _same_episode(corpus, times, total) * (1 - total) * hits
+    return total if dates.are_relative else put_first(total, has_every_keyword(found, query))
 
 
 def _times(corpus: Corpus) -> Scores:
     return np.array(corpus.attributes, np.float64)
+
+
+def _masks(corpus: Corpus) -> dict[frozenset[str], Flags]:
+    return {}
+
+
+def _mask(corpus: Corpus, ids: frozenset[str]) -> Flags:
+    """Kept with the corpus, since a caller asks with the same few sets again and again."""
+    known = corpus.derived(_masks)
+    if (mask := known.get(ids)) is None:
+        if len(known) >= _MOST_MASKS:
+            known.clear()
+        mask = known[ids] = np.fromiter(map(ids.__contains__, corpus.ids), np.bool_, len(corpus))
+    return mask
 
 
 def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
@@ -48,14 +77,13 @@ def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
 
 
 def _resemblance(corpus: Corpus, seed: int) -> Scores:
-    keys, places = corpus.postings
-    own = keys[np.flatnonzero(places == seed)]
-    counts = keys.searchsorted(own, "right") - keys.searchsorted(own)
-    rare = (counts <= _RARE * len(corpus)) & (np.diff(own, prepend=own[:1] - 1) != 0)
-    which, sharing = corpus.uses(own[rare])
+    own = np.unique(corpus.keys_between(seed, seed + 1)[0])
+    having = corpus.frequency(own)
+    rare = having <= _RARE * len(corpus)
+    which, sharing, counts = corpus.counts(own[rare])
     # Whole numbers add up alike in any order, and the order of keys differs between processes.
-    weights = np.rint(np.log2(len(corpus) / counts[rare])) ** 2
-    shared = np.bincount(sharing, weights.take(which), len(corpus))
+    weights = np.rint(np.log2(len(corpus) / having[rare])) ** 2
+    shared = np.bincount(sharing, weights.take(which) * counts, len(corpus))
     shared[seed] = 0
     resemblance: Scores = shared / np.sqrt(np.maximum(corpus.lengths * corpus.lengths[seed], 1))
     return resemblance

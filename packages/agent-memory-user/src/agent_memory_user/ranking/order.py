@@ -10,6 +10,7 @@ from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, best_first, keywords, scaled
 
 Flags = NDArray[np.bool_]
+Places = NDArray[np.integer[Any]]
 
 
 def has_every_keyword(found: Matches, query: Text) -> Flags:
@@ -17,8 +18,8 @@ def has_every_keyword(found: Matches, query: Text) -> Flags:
 
 
 def put_first(scores: Scores, chosen: Flags) -> Scores:
-    """Raise the chosen above all others, whatever the other signals say."""
-    return scaled(scores + chosen * scores[~chosen].max(initial=0))
+    """Raise the chosen hits above all other hits, whatever the other signals say."""
+    return scaled(scores + (chosen & (scores > 0)) * scores[~chosen].max(initial=0))
 
 
 def hits(corpus: Corpus, scores: Scores) -> Iterator[tuple[Any, float]]:

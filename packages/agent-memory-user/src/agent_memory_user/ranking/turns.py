@@ -1,35 +1,52 @@
-"""The signals that rank turns. Words and meaning find them; the others only reorder them."""
+"""The signals that rank turns. Words and meaning find them, or else what the query points to."""
 
-import re
 from collections.abc import Collection
 from datetime import datetime, tzinfo
 
 import numpy as np
 
 from agent_memory import Text
-from agent_memory.search import Corpus, Matches, Scores, cosine, fuse, keywords, matches, scaled
+from agent_memory.search import Corpus, Matches, Scores, cosine, fuse, keywords, scaled, terms
 
-from .conversation import Conversation
-from .date_score import nearness
-from .dates import periods
-from .order import has_every_keyword, put_first
+from . import cues
+from .conversation import NONE, USUAL_LENGTH, Conversation
+from .date_score import DAY, Dates, between
+from .decisions import decisions
+from .documents import ROLES
+from .message import Message
+from .order import Flags, Places, has_every_keyword, put_first
+from .word_score import WordScore, found_in, rarest, spread, with_synonyms
 
 _WEIGHTS = {
-    "match": 1.0,
     "session": 0.4,
+    "person": 0.3,
+    "assistant": 0.35,
     "speaker": 0.5,
-    "date": 1.0,
-    "time words": 0.3,
-    "new words": 0.1,
-    "names": 0.2,
-    "statement": 0.1,
+    "near date": 0.8,
+    "on date": 0.15,
+    "on relative date": 0.5,
+    "time words": 0.27,
+    "opening": 0.2,
+    "about oneself": 0.1,
+    "answer": 0.05,
+    "names": 0.08,
+    "statement": 0.05,
+    "decision": 0.7,
+    "recent": 0.4,
 }
+"""Beside 1 for the best match of words and meaning."""
 
-_ASKS_WHEN = re.compile(
-    r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b"
-    r"|什么时候|何时|多久|哪一?[天年]|几[月号]",
-    re.ASCII | re.IGNORECASE,
-)
+_RESCORED = 80
+_RECENT_DAYS = 14
+
+_TIME_WORDS = """
+    yesterday today tonight tomorrow ago last next recently week weekend month year
+    monday tuesday wednesday thursday friday saturday sunday
+    昨天 昨晚 前天 今天 今晚 明天 后天 最近 上周 下周 周末 星期 个月 去年 今年 明年
+"""
+_TIME_TERMS = [terms(word)[-1] for word in _TIME_WORDS.split()]
+
+_Signals = dict[str, Scores | Flags]
 
 
 def scores(
@@ -40,40 +57,116 @@ def scores(
     since: datetime | None,
     until: datetime | None,
 ) -> Scores:
-    found = matches([corpus], query)
-    left_out = set(without)
-    wanted = np.array([id_ not in left_out for id_ in corpus.ids])
-    kept = wanted[found.places]
-    found = Matches(found.keywords[kept], found.places[kept], found.counts[kept], found.lengths)
-    times = corpus.derived(Conversation).times
-    if since:
-        wanted &= times >= int(since.timestamp())
-    if until:
-        wanted &= times < until.timestamp()
-    signals = _signals(corpus, found, query, zone)
-    total: Scores = np.sum([_WEIGHTS[name] * signal for name, signal in signals.items()], axis=0)
-    total *= signals["match"] > 0
-    if len(keywords(query.terms)) == len(set(query.terms)):
-        # Bare keywords, not a question: what is wanted is where they were said.
-        total = put_first(total, found.coverage() > 0)
-    return put_first(total, has_every_keyword(found, query)) * wanted
+    talk, message = corpus.derived(Conversation), Message(query)
+    said = counted(corpus, talk, message, without)
+    wanted = said & between(talk.times, since, until)
+    if not wanted.any():
+        return np.zeros(len(corpus))
+    dates = Dates(message, talk.times, zone)
+    sought = rarest(corpus, message.words_said)
+    found = found_in(corpus, talk, sought, said)
+    words = WordScore(talk, with_synonyms(corpus, sought, found, said), said)
+    meaning = _meaning(corpus, talk, query, said)
+    match = fuse(words.rough() * wanted, meaning * wanted)
+
+    signals = _about_turns(talk, message) | _about_time(corpus, talk, message, dates, wanted)
+    signals["session"] = scaled(words.of_sessions() * wanted)
+    hits = match > 0
+    if message.asks_for_decision:
+        signals["decision"] = decisions(corpus, talk, said)
+        hits |= signals["decision"] > 0
+    hits = dates.hits(hits) & wanted
+    rest: Scores = sum(_WEIGHTS[name] * signal for name, signal in signals.items()) + 0.01
+
+    if not hits.any():
+        # "Where did we leave off?" is after the latest conversation.
+        vague = message.looks_back and not (message.subject or dates)
+        return scaled(rest * wanted * vague / (1 + 2 * _sessions_since(talk, wanted)))
+    total = (match + rest) * hits
+    best = _best(total)
+    exact = fuse(words.exact(best), meaning[best]) + rest[best]
+    total *= 0.99 * exact.min() / total[best].min()
+    total[best] = exact
+    return _keywords_first(total, found, message, dates)
 
 
-def _signals(corpus: Corpus, found: Matches, query: Text, zone: tzinfo) -> dict[str, Scores]:
-    talk = corpus.derived(Conversation)
-    likeness = cosine(corpus, query)
+def counted(
+    corpus: Corpus, talk: Conversation, message: Message, without: Collection[str]
+) -> Flags:
+    """The turns that count as said: not those left out, nor a question that is the query itself."""
+    said = ~talk.saying(message.query.terms) if message.asks else np.ones(len(corpus), np.bool_)
+    said[[place for place in map(corpus.place, without) if place is not None]] = False
+    return said
+
+
+def named_speakers(talk: Conversation, message: Message) -> Flags:
+    """For each speaker, whether the message has their name."""
+    return talk.speakers_with(set(keywords(message.query.terms)) - ROLES)
+
+
+def _meaning(corpus: Corpus, talk: Conversation, query: Text, said: Flags) -> Scores:
+    if query.vector is None:
+        return np.zeros(len(corpus))
+    likeness = cosine(corpus, query) * said
     # Any two texts are somewhat alike, so only what exceeds the usual is spread. A lone turn is
     # the usual, hence the one more in the divisor.
-    meaning = talk.spread(likeness - likeness.sum() / (len(corpus) + 1))
-    # People tell of a thing in the days after it, seldom before.
-    date = nearness(talk.times, periods(query.text), zone, before=1, after=5)
-    return {
-        "match": fuse(talk.with_neighbours(found).bm25(length_weight=0), meaning),
-        "session": scaled(talk.by_session(found).bm25(length_weight=0.75))[talk.sessions],
-        "speaker": talk.said_by_one_of(keywords(query.terms)).astype(np.float64),
-        "date": date,
-        "time words": talk.tells_time * np.maximum(date, bool(_ASKS_WHEN.search(query.text))),
-        "new words": np.log1p(talk.new_words),
-        "names": np.log1p(talk.names),
-        "statement": 1 - talk.asks,
+    return spread(talk, (likeness - likeness.sum() / (np.count_nonzero(said) + 1)) * said)
+
+
+def _about_turns(talk: Conversation, message: Message) -> _Signals:
+    signals: _Signals = {
+        "person": ~talk.by_assistant,
+        "opening": talk.previous[:-1] == NONE,
+        "about oneself": talk.about_oneself,
+        "answer": talk.asks[talk.previous[:-1]] & (talk.previous[:-1] != NONE),
+        "names": talk.names,
+        "statement": ~talk.asks,
     }
+    if message.has(cues.ASSISTANT_SAID):
+        signals["assistant"] = talk.by_assistant
+    if (named := named_speakers(talk, message)).any():
+        signals["speaker"] = named[talk.speakers]
+    return signals
+
+
+def _about_time(
+    corpus: Corpus, talk: Conversation, message: Message, dates: Dates, wanted: Flags
+) -> _Signals:
+    signals: _Signals = {}
+    if dates:
+        # People tell of a thing in the days after it, seldom before.
+        signals["near date"] = dates.nearness(before=1, after=5)
+        signals["on relative date" if dates.are_relative else "on date"] = dates.inside
+    elif message.asks_for_decision or message.has(cues.LAST_TIME):
+        age = np.abs(talk.times[wanted].max() - talk.times)
+        signals["recent"] = 1 / (1 + age / (_RECENT_DAYS * DAY))
+    if (asks_when := message.has(cues.WHEN)) or message.periods:
+        tells_time = np.bincount(corpus.counts(_TIME_TERMS)[1], minlength=len(corpus)) > 0
+        signals["time words"] = tells_time * (1.0 if asks_when else signals.get("near date", 0.0))
+    return signals
+
+
+def _best(total: Scores) -> Places:
+    """The places of the best. Of equals, the later are taken, as in the order of results."""
+    places = np.flatnonzero(total)
+    if len(places) > _RESCORED:
+        places = places[total[places] >= np.partition(total[places], -_RESCORED)[-_RESCORED]]
+    return places[np.argsort(total[places], kind="stable")[-_RESCORED:]]
+
+
+def _sessions_since(talk: Conversation, wanted: Flags) -> Scores:
+    """For each turn, how many sessions went on later than its own."""
+    ends = np.full(talk.session_count, -np.inf)
+    np.maximum.at(ends, talk.sessions[wanted], talk.times[wanted])
+    return ends.argsort(kind="stable")[::-1].argsort().astype(np.float64)[talk.sessions]
+
+
+def _keywords_first(total: Scores, found: Matches, message: Message, dates: Dates) -> Scores:
+    query = message.query
+    if message.asks or message.looks_back or dates.are_relative:
+        return scaled(total)
+    if len(keywords(query.terms)) == len(set(query.terms)):
+        # Bare keywords: what is wanted is where they were said.
+        total = put_first(total, found.coverage() > 0)
+    # A long turn has every keyword by chance.
+    return put_first(total, has_every_keyword(found, query) & (found.lengths <= 2 * USUAL_LENGTH))

@@ -1,0 +1,149 @@
+"""BM25 for turns, where a reply seldom repeats the words of what it replies to."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from agent_memory import Text
+from agent_memory.search import Corpus, Matches, Scores, keywords, matches
+
+from .conversation import NONE, USUAL_LENGTH, Conversation
+from .documents import ROLES
+from .order import Flags, Places
+from .synonyms import SYNONYMS
+
+_BEFORE = (0.1, 0.3, 0.07, 0.07)
+_AFTER = (0.2, 0.1, 0.07, 0.07)
+"""How much the words of the turns before and after one count for it, the nearest first."""
+
+_REACH = 2
+"""Further neighbours add to a turn's score, but do not make it a hit."""
+
+_ANSWER = 0.45
+"""How much more the words of a question count for the turn that follows it."""
+
+_ECHO = 0.25
+"""What a word loses when one of the two turns before has it: the first to say it tells more."""
+
+_SYNONYM = 0.4
+_REPEATS = 0.75
+_SATURATION = 1.5
+_RARITY = 0.75
+_SPREAD = 2.4
+"""About how many turns have a word, their own or lent, for each that says it."""
+
+_MOST_KEYWORDS = 48
+
+
+def found_in(corpus: Corpus, talk: Conversation, query: Text, said: Flags) -> Matches:
+    """Where the keywords are, in the turns that count as said."""
+    found = matches([corpus], query)
+    counts = found.counts
+    for index, word in enumerate(keywords(query.terms)):
+        # A turn is indexed with its speaker, but "user accounts" is not about all that a user said.
+        if word in ROLES:
+            labelled = talk.speakers_with([word])[talk.speakers[found.places]]
+            counts = counts - (labelled & (found.keywords == index))
+    kept = np.flatnonzero(said[found.places] & (counts > 0))
+    return Matches(
+        found.keywords[kept], found.places[kept], counts[kept], found.lengths, distinct=True
+    )
+
+
+def rarest(corpus: Corpus, query: Text) -> Text:
+    """A long query cut down to its most telling keywords, which bounds the work."""
+    wanted = keywords(query.terms)
+    if len(wanted) <= _MOST_KEYWORDS:
+        return query
+    having = corpus.frequency(wanted)
+    order = np.argsort(np.where(having, having, len(corpus) + 1), kind="stable")
+    return replace(query, terms=[wanted[index] for index in order[:_MOST_KEYWORDS]])
+
+
+def with_synonyms(corpus: Corpus, query: Text, found: Matches, said: Flags) -> Matches:
+    """A keyword may then be given twice for one turn."""
+    wanted = keywords(query.terms)
+    pairs = [(at, other) for at, word in enumerate(wanted) for other in SYNONYMS.get(word, ())]
+    if not pairs:
+        return found
+    stands_for, others = zip(*pairs, strict=True)
+    which, places, _ = corpus.counts(others)
+    kept = said[places]
+    return Matches(
+        np.append(found.keywords, np.take(stands_for, which[kept])),
+        np.append(found.places, places[kept]),
+        np.append(found.counts, np.full(np.count_nonzero(kept), _SYNONYM)),
+        found.lengths,
+        distinct=True,
+    )
+
+
+class WordScore:
+    """Scores of turns and sessions for the keywords that were `found`."""
+
+    def __init__(self, talk: Conversation, found: Matches, said: Flags) -> None:
+        self._talk, self._said, self._lengths = talk, said, found.lengths
+        self._keywords, self._places = found.keywords, found.places
+        self._counts = found.counts**_REPEATS * talk.shrink[found.places]
+        having = np.bincount(self._keywords, np.minimum(self._counts, 1))
+        size = np.count_nonzero(said)
+        self._rarity = rarity(np.minimum(_SPREAD * having, size), size) ** _RARITY
+
+    def rough(self) -> Scores:
+        """Each turn's own score, plus shares of its neighbours'. Quick, for all turns."""
+        gains = self._rarity[self._keywords] * self._counts / (self._counts + _SATURATION)
+        return spread(self._talk, _sums(self._places, gains, len(self._said)))
+
+    def exact(self, places: Places) -> Scores:
+        """Lends words, not scores, so a neighbour adds most with a word that the turn lacks."""
+        rows = self._talk.around(places, len(_BEFORE) + 2, len(_AFTER))
+        counts = self._counts_at(rows)
+        echoes = (counts[:-2] + counts[1:-1]) > 0
+        shares = np.array([*reversed(_BEFORE), 1, *_AFTER])[:, None].repeat(len(places), axis=1)
+        shares[len(_BEFORE) - 1] += _ANSWER * self._talk.asks[self._talk.previous[places]]
+        lent = np.einsum("rp,rpk->pk", shares, counts[2:] * (1 - _ECHO * echoes))
+        scores: Scores = (lent / (lent + _SATURATION) * self._rarity).sum(axis=1)
+        return scores
+
+    def of_sessions(self) -> Scores:
+        """For each turn, the score of its session as one document."""
+        sessions, count = self._talk.sessions, self._talk.session_count
+        lengths = _sums(sessions, np.minimum(self._lengths, USUAL_LENGTH) * self._said, count)
+        counts = _sums(self._keywords * count + sessions[self._places], self._counts, 0)
+        pairs = np.flatnonzero(counts)
+        which, where = np.divmod(pairs, count)
+        # A session of which nothing counts as said is no document.
+        number = np.cumsum(lengths > 0)
+        found = Matches(
+            which, number[where] - 1, counts[pairs], lengths[lengths > 0], distinct=True
+        )
+        return np.append(0, found.bm25(length_weight=0.75))[number][sessions]
+
+    def _counts_at(self, rows: Places) -> Scores:
+        """For each of these places, the count of each keyword."""
+        slots = np.zeros(len(self._said) + 1, np.intp)
+        slots[rows.ravel()] = np.arange(1, rows.size + 1)
+        slots[NONE] = 0
+        table = np.zeros((rows.size + 1, len(self._rarity)))
+        near = np.flatnonzero(slots[self._places])
+        np.add.at(table, (slots[self._places[near]], self._keywords[near]), self._counts[near])
+        return table[slots[rows]]
+
+
+def spread(talk: Conversation, scores: Scores) -> Scores:
+    """Each turn's score, plus the shares of its nearest neighbours'."""
+    total = scores + _ANSWER * next(talk.beside(scores * talk.asks, 1))
+    for shares, steps in ((_BEFORE, _REACH), (_AFTER, -_REACH)):
+        for share, lent in zip(shares, talk.beside(scores, steps), strict=False):
+            total += share * lent
+    return total
+
+
+def rarity(having: Scores, size: int) -> Scores:
+    """The weight of a word that so many of `size` documents have."""
+    weights: Scores = np.log1p((size - having + 0.5) / (having + 0.5))
+    return weights
+
+
+def _sums(places: Places, values: Scores, size: int) -> Scores:
+    return np.bincount(places, values, size).astype(np.float64, copy=False)
