@@ -1,12 +1,16 @@
+import io
 import json
 import re
 import shutil
+import sys
 import tomllib
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 from agent_memory import AgentMemory
+from agent_memory._commands import main
 from tests.support.notebook import install, past
 from tests.support.programs import run
 
@@ -89,9 +93,11 @@ def test_a_plugins_command_prints_stored_text_as_text(cli, site):
         (["import-user", "notes.txt"], {}, "notes.txt is not JSON"),
     ],
 )
-def test_an_error_is_one_line_and_changes_nothing(cli, tmp_path, args, env, cause):
+def test_an_error_is_one_line_and_changes_nothing(cli, tmp_path, monkeypatch, args, env, cause):
     Path("notes.txt").write_text("some notes")
-    done = cli(*args, env=env, check=False)
+    for variable, value in env.items():
+        monkeypatch.setenv(variable, value)
+    done = cli(*args, check=False)
     assert (done.returncode != 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
     assert cause in done.stderr
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
@@ -117,6 +123,28 @@ def test_a_user_moves_between_databases_through_a_file(host, cli, new_db_url, op
     assert open_memory(other).notebook.find("张三", "咖啡") == ["喜欢咖啡"]
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("code_page", ["cp1252", "gbk"])
+def test_what_is_piped_is_utf8_whatever_the_code_page(host, db_url, monkeypatch, code_page):
+    host.notebook.add("张三", "喜欢咖啡 ☕")
+    streams = {name: io.TextIOWrapper(io.BytesIO(), code_page) for name in ("stdout", "stderr")}
+    for name, stream in streams.items():
+        monkeypatch.setattr(sys, name, stream)
+    for args in (["export-user", "张三"], ["import-user", "没有☕.json"]):
+        with pytest.raises(SystemExit):
+            main(["--db", db_url, *args])
+    out, errors = (stream.buffer.getvalue().decode() for stream in streams.values())
+    assert json.loads(out) == host.export_user("张三")
+    assert "没有☕.json" in errors
+
+
+async def test_doctor_and_stats_give_python_what_the_commands_print(host, cli):
+    host.notebook.add("ada", "here")
+    for name, found in (("doctor", await host.adoctor()), ("stats", await host.astats())):
+        assert json.loads(cli(name, "--json").stdout) == [asdict(each) for each in found]
+        assert getattr(host, name)() == found
+
+
 def test_stats_and_sweep_report_by_plugin(host, cli):
     host.notebook.add("ada", "x" * 100_000, past())
     assert json.loads(cli("sweep", "--dry-run", "--json").stdout) == {"notebook": 1}
@@ -127,13 +155,14 @@ def test_stats_and_sweep_report_by_plugin(host, cli):
 
 
 @pytest.mark.sqlite_only
-def test_doctor_says_what_to_do(host, cli, db_url, notebook_installed):
+def test_doctor_says_what_to_do(host, cli, db_url, notebook_installed, monkeypatch):
     assert {row["status"] for row in json.loads(cli("doctor", "--json").stdout)} == {"ok"}
     Path(db_url).chmod(0o644)
     Path(".memory.db.left").mkdir()
     shutil.rmtree(notebook_installed)
-    done = cli("doctor", env={"AGENT_MEMORY_ENABLED_PLUGINS": "[]"}, check=False)
+    monkeypatch.setenv("AGENT_MEMORY_ENABLED_PLUGINS", "[]")
+    done = cli("doctor", check=False)
     assert done.returncode == 1
     assert "chmod 600" in done.stdout
-    assert "A restore that was cut short" in done.stdout
+    assert "that was cut short" in done.stdout
     assert "'notebook' has tables here but is not installed" in done.stdout

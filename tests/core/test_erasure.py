@@ -143,12 +143,21 @@ def test_an_export_survives_json_and_its_import_gets_vectors(host, open_memory, 
         ({"plugins": {"notebook": ["a"]}}, InvalidInput, "'notebook' is malformed"),
         ({"plugins": {"notebook": {"a": "fine", "b": 5}}}, InvalidInput, "must be text"),
         ({"plugins": {"notebook": {"a": "fine"}, "diary": 1}}, PluginNotInstalled, "diary"),
+        ({"plugins": {"diary": {"days": [{}], "n": 0}}}, PluginNotInstalled, "diary"),
     ],
 )
 def test_a_bad_import_names_the_cause_and_writes_nothing(host, change, error, message):
     with pytest.raises(error, match=message):
         host.import_user({"format": 1, "user_id": "eve", "plugins": {}} | change)
     assert host.notebook.all("eve") == []
+
+
+@pytest.mark.parametrize("empty", [None, [], {}, {"threads": [], "more": {"cache": []}}])
+def test_an_empty_part_needs_no_plugin(host, empty):
+    host.import_user(
+        {"format": 1, "user_id": "eve", "plugins": {"diary": empty, "notebook": {"1": "a"}}}
+    )
+    assert host.notebook.all("eve") == ["a"]
 
 
 def test_an_import_cannot_bring_an_erased_user_back(host):

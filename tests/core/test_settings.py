@@ -60,6 +60,13 @@ def test_a_file_saved_on_windows_reads_the_same():
         ({"db_path": "mysql://ada:hunter2@localhost/db"}, "No plugin opens mysql://"),
         ({"db_path": "postgresql:/ada:hunter2@localhost/db"}, "db_path.*is a URL"),
         ({"db_path": "host=localhost password=hunter2"}, "db_path.*is a URL"),
+        ({"encryption_key": "hunter2"}, "encryption_key.*64 hex digits"),
+        ({"encryption_key": b"hunter2"}, "encryption_key"),
+        ({"encryption_key": ""}, "encryption_key"),
+        ({"encryption_key": "ab" * 32, "db_path": "postgresql://ada:hunter2@/db"}, "server's own"),
+        ({"embed_batch_size": 0}, "embed_batch_size"),
+        ({"embed_timeout": float("nan")}, "embed_timeout"),
+        ({"search_cache_mb": -1}, "search_cache_mb"),
         ({"embed": 5}, "embed"),
         ({"embed": "nowhere:embed"}, "embed: cannot import nowhere:embed"),
         ({"embed": "openai"}, "embed"),
@@ -70,6 +77,13 @@ def test_a_wrong_argument_is_named_and_creates_nothing(tmp_path, arguments, mess
         AgentMemory(**arguments)
     assert "hunter2" not in str(raised.value)
     assert [path.name for path in tmp_path.iterdir()] == ["site"]
+
+
+def test_the_key_is_in_no_form_of_the_settings(monkeypatch):
+    monkeypatch.setenv("AGENT_MEMORY_ENCRYPTION_KEY", "AB" * 32 + "\n")
+    config = MemoryPluginConfig()
+    assert config.key() == "ab" * 32
+    assert "abab" not in f"{config} {config!r} {config.model_dump()} {config.model_dump_json()}"
 
 
 def test_a_missing_plugin_creates_nothing():

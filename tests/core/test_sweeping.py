@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
-from agent_memory import AgentMemory, MemoryPlugin, hookimpl
-from tests.support.notebook import past
+from agent_memory import AgentMemory, MemoryPlugin, PluginFailed, hookimpl
+from tests.support.notebook import NotebookPlugin, past
 from tests.support.programs import wait_until
 
 
@@ -40,6 +40,16 @@ def test_a_dry_run_counts_what_a_sweep_then_removes_in_batches(host):
     assert len(host.notebook.find("ada", "old")) == 10
     assert host.sweep() == {"notebook": 10}
     assert host.notebook.find("ada", "old or new") == ["new"]
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_failing_sweep_is_reported_after_the_other_plugins_are_swept(open_memory, dry_run):
+    plugins = [sweeping(lambda now: 1 / 0), NotebookPlugin]
+    memory = open_memory(plugins=plugins, enabled_plugins=["sweeping", "notebook"])
+    memory.notebook.add("ada", "old", past())
+    with pytest.raises(PluginFailed, match="'sweeping' failed: ZeroDivisionError"):
+        memory.sweep(dry_run)
+    assert memory.notebook.all("ada") == ["old"] * dry_run
 
 
 def test_a_hook_with_no_batch_size_runs_once_with_an_aware_time(open_memory):
