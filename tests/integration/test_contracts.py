@@ -28,7 +28,10 @@ class TestCheckpointer(OnEitherEngine):
         return builder.compile(checkpointer=memory.checkpointer)
 
     def write(self, memory, user_id, text):
-        config = {"configurable": {"thread_id": uuid.uuid4().hex, "user_id": user_id}}
+        self.write_in_thread(memory, user_id, uuid.uuid4().hex, text)
+
+    def write_in_thread(self, memory, user_id, thread_id, text):
+        config = {"configurable": {"thread_id": thread_id, "user_id": user_id}}
         self.graph(memory).invoke([text], config | {"metadata": {"title": text}})
 
     def read(self, memory, user_id):
@@ -69,13 +72,16 @@ class TestUserMemory(OnEitherEngine):
         user.update_preference("motto", text)
         user.set_summary(text)
 
+    def write_in_thread(self, memory, user_id, thread_id, text):
+        UserMemory(memory, user_id).add_turn(thread_id, "user", text)
+
     def read(self, memory, user_id):
         user = UserMemory(memory, user_id)
         return (
             user.list_memories(),
             user.history("latest"),
             user.session_history("monday"),
-            {turn.id for turn in user.search_history("咖啡", limit=100)},
+            {(turn.id, turn.text) for turn in user.search_history("咖啡", limit=100)},
             user.load_preferences(),
             user.summary(),
         )

@@ -58,7 +58,7 @@ class AgentMemory(Services):
     ) -> Self:
         """Build from settings that were gathered earlier."""
         memory = cls.__new__(cls)
-        memory._open(config, plugins)
+        cls._open(memory, config, plugins)
         return memory
 
     def _use(self, registry: Registry) -> None:
@@ -249,7 +249,7 @@ Registry.new_memory = _Borrowed
 
 def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]]) -> None:
     registry.discover()
-    for plugin_class in _classes(plugins):
+    for plugin_class in _classes(() if plugins is None else plugins):
         registry.add(plugin_class)
     _check(registry)
     registry.open()
@@ -261,7 +261,7 @@ def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]]) -> None:
 
 
 def _classes(plugins: object) -> list[type[MemoryPlugin]]:
-    given = list(plugins) if isinstance(plugins, Iterable) else [] if plugins is None else [None]
+    given: list[Any] = list(plugins) if isinstance(plugins, Iterable) else [plugins]
     if not all(isinstance(each, type) and issubclass(each, MemoryPlugin) for each in given):
         raise ConfigError(
             "plugins must be a list of subclasses of MemoryPlugin. "

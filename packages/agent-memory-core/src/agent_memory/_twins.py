@@ -19,7 +19,7 @@ from ._concurrency import after_fork
 P = ParamSpec("P")
 T = TypeVar("T")
 
-running_loop = asyncio._get_running_loop
+running_loop = asyncio._get_running_loop  # noqa: SLF001 (it is in asyncio.__all__)
 """This thread's loop or `None`. Unlike `get_running_loop`, it raises nothing on the sync path."""
 
 

@@ -106,42 +106,42 @@ class _Table:
         name: str,
         advance: Callable[[int], object],
     ) -> None:
-        self._engine, self._tx, self._name, self._advance = registry.db.engine, tx, name, advance
-        self._count = 0
-        self._sums: dict[str, int] = {}
+        self._engine, self.tx, self._name, self._advance = registry.db.engine, tx, name, advance
+        self.count = 0
+        self.sums: dict[str, int] = {}
 
     def copy_to(self, other: "_Table") -> None:
-        names = columns(self._tx, self._name)
+        names = columns(self.tx, self._name)
         insert = (
             f"INSERT INTO {quoted(self._name)} ({', '.join(map(quoted, names))})"
             f" VALUES ({', '.join('?' * len(names))})"
         )
         try:
-            for rows in self._pages(names):
-                other._tx.executemany(insert, rows)
-            for _ in other._pages(names):
+            for rows in self.pages(names):
+                other.tx.executemany(insert, rows)
+            for _ in other.pages(names):
                 pass
         except AgentMemoryError:
             raise
         except Exception as error:
             # The first line alone: those that follow may quote a whole row.
             raise self._failure(str(error).partition("\n")[0]) from error
-        if other._count != self._count:
-            raise self._failure(f"it has {self._count:,} rows, but {other._count:,} arrived")
-        for name, checksum in self._sums.items():
-            if other._sums.get(name, checksum) != checksum:
+        if other.count != self.count:
+            raise self._failure(f"it has {self.count:,} rows, but {other.count:,} arrived")
+        for name, checksum in self.sums.items():
+            if other.sums.get(name, checksum) != checksum:
                 raise self._failure(f"values in its column {name} changed on the way")
 
-    def _pages(self, names: list[str]) -> Iterator[list[Any]]:
-        self._sums = dict.fromkeys(names, 0)
+    def pages(self, names: list[str]) -> Iterator[list[Any]]:
+        self.sums = dict.fromkeys(names, 0)
         sql = f"SELECT {', '.join(map(quoted, names))} FROM {quoted(self._name)}"
-        for rows in self._engine.pages(self._tx, sql, _PAGE):
-            self._count += len(rows)
+        for rows in self._engine.pages(self.tx, sql, _PAGE):
+            self.count += len(rows)
             for name, values in zip(names, zip(*rows, strict=True), strict=True):
                 if not all(isinstance(value, str | bytes | int | float | None) for value in values):
-                    self._sums.pop(name, None)  # A type that the other engine cannot have.
-                elif name in self._sums:
-                    self._sums[name] += sum(map(hash, values))
+                    self.sums.pop(name, None)  # A type that the other engine cannot have.
+                elif name in self.sums:
+                    self.sums[name] += sum(map(hash, values))
             yield rows
             self._advance(len(rows))
 

@@ -14,17 +14,6 @@ from ..engine import Transaction
 from ..telemetry import span
 from .scrub import about_to_request, finish_scrub, request_scrub
 
-__all__ = [
-    "erase_rows",
-    "erase_thread",
-    "erase_thread_rows",
-    "erase_user",
-    "erasers",
-    "finish_scrub",
-    "request_scrub",
-    "thread_erasers",
-]
-
 
 def erase_user(
     registry: Registry, user_id: str, *, scrub: bool, skip: Collection[str]

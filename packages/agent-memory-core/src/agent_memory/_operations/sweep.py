@@ -36,9 +36,9 @@ def sweep_all(registry: Registry, *, dry_run: bool) -> dict[str, int]:
         except Exception as error:
             failures[plugin.name] = error
     obstacle = None if dry_run else _tidy(registry)
-    for error in failures.values():
-        if isinstance(error, StorageError):
-            raise error
+    for failure in failures.values():
+        if isinstance(failure, StorageError):
+            raise failure
     if failures:
         causes = (f"The sweep of {name!r} failed: {reason(e)}" for name, e in failures.items())
         raise PluginFailed(

@@ -94,7 +94,8 @@ class Listeners:
 @contextlib.contextmanager
 def erasing() -> Iterator[list[str]]:
     """Keeps word of a deleted thread from the plugins that erase it, and lists such threads."""
-    token = _erasing.set(told := [])
+    told: list[str] = []
+    token = _erasing.set(told)
     try:
         yield told
     finally:
