@@ -204,6 +204,9 @@ def import_(memory: AgentMemory, file: Path) -> None:
     """Add the threads of FILE, which LangGraph's SqliteSaver wrote."""
     from .transfer.sqlite_saver import reading
 
+    # Closing a second handle on that file would also drop this process's locks on it.
+    if str(file.resolve()) == memory.db.location:
+        raise InvalidInput(f"{file} is the database itself, so its threads are here already.")
     with reading(file) as (source, ids):
         _each(
             "Imported", ids, partial(_converter(memory).import_thread, source), "checkpoints"

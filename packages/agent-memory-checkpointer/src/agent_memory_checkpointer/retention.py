@@ -85,7 +85,8 @@ def _keep(thread: OpenThread, entries: list[_Entry], kept: Collection[_Entry]) -
         tx.executemany(f"DELETE FROM {table} {_AT_KEY}", doomed)
 
     tx.execute("DELETE FROM checkpoint_runs WHERE thread_id = ?", (thread.id,))
-    threads.note_runs(tx, thread.id, (metadata.load(thread.id, e.metadata) for e in kept))
+    remaining = (metadata.load(thread.id, entry.metadata) for entry in kept)
+    threads.note_runs(tx, threads.runs_in(thread.id, remaining))
     transcripts.drop_unreachable(thread)
     _drop_uncited_parts(tx, thread.id)
 

@@ -31,7 +31,7 @@ from langgraph.checkpoint.base import (
 from agent_memory import Database, InvalidInput, Transaction, blocking, user_id_of
 from agent_memory.limits import checked_id
 
-from . import inspection, retention
+from . import gets, inspection, puts, retention
 from .channels import transcripts
 from .compact.parts_cache import PartsCache
 from .compact.serializer import Packer
@@ -69,6 +69,16 @@ def _override(
     return blocking(method)
 
 
+class _Bound:
+    """All that depends on the serializer."""
+
+    def __init__(self, operations: Operations) -> None:
+        db, write = operations.db, partial(puts.write, operations)
+        self.operations = operations
+        self.gets = db.batched_read(partial(gets.read, operations))
+        self.puts = db.batched_write(partial(write, fast=False), fast=partial(write, fast=True))
+
+
 class Checkpointer(BaseCheckpointSaver[str]):
     """A LangGraph saver, for sync and async graphs alike. Get it from `memory.checkpointer`.
 
@@ -81,17 +91,24 @@ class Checkpointer(BaseCheckpointSaver[str]):
     def __init__(self, db: Database, settings: CheckpointerSettings) -> None:
         super().__init__(serde=settings.serde)
         self._db = db
-        self._settings = settings
-        self._cache = PartsCache(int(settings.cache_mb * 2**20))
         self._holds = Holds(db)
         self._runs = Runs()
+        cache = PartsCache(int(settings.cache_mb * 2**20))
+        self._bound = _Bound(
+            Operations(db, settings, Packer(self.serde), cache, self._inline_transcripts)
+        )
+
+    @property
+    def _current(self) -> _Bound:
+        # `with_allowlist` copies the saver and replaces its serde.
+        if self._bound.operations.packer.serde is not self.serde:
+            self._bound = _Bound(self._bound.operations.with_serde(self.serde))
+        return self._bound
 
     @property
     def operations(self) -> Operations:
         """For this package's own commands and hooks. It may change in any release."""
-        # Built on use, because `with_allowlist` copies the saver and replaces its serde.
-        packer = Packer(self.serde)
-        return Operations(self._db, self._settings, packer, self._cache, self._inline_transcripts)
+        return self._current.operations
 
     def _user(self, config: RunnableConfig | None) -> str | None:
         return user_id_of(config)
@@ -102,10 +119,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         """The checkpoint that the config names, or else its thread's latest."""
         at = self._address(config)
-        if not begins_run(config, at.thread_id):
-            return await self._db.aread(partial(self.operations.get, at=at))
-        found, run = await self._db.aread(partial(self.operations.begin_run, at=at))
-        self._runs.begin(config, run)
+        found, run = await self._current.gets.acall(gets.Get(at, begins_run(config, at.thread_id)))
+        if run:
+            self._runs.begin(config, run)
         return found
 
     async def aput(
@@ -119,14 +135,10 @@ class Checkpointer(BaseCheckpointSaver[str]):
         at, operations = self._address(config), self.operations
         # With the user in the metadata, a stock file made from these rows still tells its owner.
         found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
-        new = operations.prepare(
-            at.thread_id, checkpoint, found, configurable(config), new_versions
+        new = puts.NewCheckpoint.of(
+            operations, at, checkpoint, found, configurable(config), new_versions
         )
-        await self._db.awrite(
-            partial(operations.put, at=at, run=run_of(config, at.thread_id), new=new),
-            at.user_id,
-            subject=at.thread_id,
-        )
+        await self._put(config, at, new)
         return at.config(new.id)
 
     async def aput_writes(
@@ -140,15 +152,15 @@ class Checkpointer(BaseCheckpointSaver[str]):
         at, operations = self._address(config), self.operations
         if at.checkpoint_id is None:
             raise InvalidInput("Writes belong to a checkpoint: give its id in the config.")
-        drafts = [(channel, operations.drafter.value(value)) for channel, value in writes]
-        store = partial(
-            operations.put_writes,
-            at=at,
-            run=run_of(config, at.thread_id),
-            task=(task_path, task_id),
-            drafts=drafts,
-        )
-        await self._db.awrite(store, at.user_id, subject=at.thread_id)
+        drafts = [operations.drafter.value(value) for _, value in writes]
+        channels = [channel for channel, _ in writes]
+        await self._put(config, at, puts.NewWrites(task_path, task_id, channels, drafts))
+
+    async def _put(
+        self, config: RunnableConfig, at: Address, new: puts.NewCheckpoint | puts.NewWrites
+    ) -> None:
+        call = puts.Put(at, run_of(config, at.thread_id), new)
+        await self._current.puts.acall(call, [at.thread_id])
 
     async def alist(
         self,
@@ -225,10 +237,9 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def adelete_thread(self, thread_id: str) -> None:
         """Delete a thread, whoever owns it."""
         thread_id = checked_thread_id(thread_id)
-        await self._db.awrite(
-            partial(self.operations.delete, thread_id=thread_id), subject=thread_id
-        )
-        self._cache.forget(thread_id)
+        delete = partial(self.operations.delete, thread_id=thread_id)
+        await self._db.awrite(delete, subject=thread_id, exclusive=True)
+        self.operations.cache.forget(thread_id)
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
         """Delete the checkpoints of those runs. Later ones keep their whole state."""
@@ -258,7 +269,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
                 retention.keep_latest(thread)
 
         for thread_id in [checked_thread_id(given) for given in _several(thread_ids, "thread_ids")]:
-            await self._db.awrite(partial(prune, thread_id), subject=thread_id)
+            await self._db.awrite(partial(prune, thread_id), subject=thread_id, exclusive=True)
 
     async def alist_threads(
         self, user_id: str | int | None = None, limit: int | None = None

@@ -4,7 +4,7 @@ from agent_memory import Migration, Transaction
 
 from .tables import threads
 
-TABLES = ("checkpoint_threads", *threads.CONTENT_TABLES, "checkpoint_holds")
+TABLES: tuple[str, ...] = ("checkpoint_threads", *threads.CONTENT_TABLES, "checkpoint_holds")
 
 _STOCK = (
     """checkpoints (

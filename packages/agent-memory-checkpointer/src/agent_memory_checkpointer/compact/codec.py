@@ -1,18 +1,22 @@
 """Checkpoints and values as the `type` and bytes of a row, compact or stock, and back."""
 
-from collections.abc import Callable, Mapping, Sequence
+import contextlib
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from langgraph.constants import START
 
 from agent_memory import Transaction
 
-from ..errors import decoding
+from ..errors import ThreadDamaged, decoding
 from ..langgraph_private import DeltaSnapshot, TranscriptRef
-from ..tables.threads import ThreadRow
+from ..tables import parts, threads
+from ..tables.threads import Expect, ThreadRow
 from .envelope import COMPACT, Envelope, unwrap, wrap
-from .parts import Parts
+from .parts import Change, Parts
 from .parts_cache import PartsCache
 from .serializer import Packer, Piece, Typed
 from .splitter import MAX_STATE_BYTES, Node, Splitter, Tag, join, too_large
@@ -101,8 +105,30 @@ class OpenThread:
         self._serde = packer.serde
         self._parts = Parts(tx, row, packer, cache)
 
+    @property
+    def row(self) -> ThreadRow:
+        return self._parts.thread
+
+    def touch(self, user_id: str | None) -> None:
+        """Note a write, and give a thread that has no owner to its writer."""
+        row = self._parts.thread
+        self._parts.thread = row._replace(user_id=row.user_id or user_id, updated_at=time.time())
+
+    def look_up(self, drafts: Iterable[Draft]) -> None:
+        """Send ahead the query that `encode` would have to wait for."""
+        self._parts.look_up([group for draft in drafts for group in draft.groups or ()])
+
+    def request(self, rows: Iterable[Typed]) -> None:
+        """Send ahead the query that loading these rows would have to wait for."""
+        with contextlib.suppress(ThreadDamaged):  # Loading them will say so.
+            groups = [group for row in rows for group in self._envelope(*row).groups]
+            self._parts.request(chain(*groups))
+
+    def change(self) -> Change:
+        return self._parts.change()
+
     def encode(self, draft: Draft, basis: dict[str, int] | None = None) -> Typed:
-        """The row's columns. Its new parts are stored on the way."""
+        """The row's columns. Its new parts wait for `save`."""
         if draft.groups is None:
             return draft.typed
         groups = self._parts.store(draft.groups)
@@ -140,6 +166,13 @@ class OpenThread:
 
     def _join(self, node: Node, groups: list[list[int]]) -> Any:
         return join(node, lambda number: self._parts.values(groups[number]))
+
+
+def save(tx: Transaction, opened: Iterable[OpenThread], expect: Expect | None = None) -> None:
+    """Store the rows of these threads, and their new parts."""
+    changes = [thread.change() for thread in opened]
+    threads.save(tx, [(old, new) for old, new, _ in changes if new != old], expect)
+    parts.insert(tx, (part for change in changes for part in change.parts))
 
 
 def _whole(value: Any) -> Node:

@@ -3,16 +3,18 @@
 import hashlib
 import secrets
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import ormsgpack
 
 from agent_memory import Transaction
-from agent_memory.sql import chunks, marks
+from agent_memory.engine import Cursor
 
 from ..errors import damaged, decoding
+from ..tables import parts
+from ..tables.parts import PartRow
 from ..tables.threads import ThreadRow, new_revision
 from .envelope import INDEX, Range, part_checksum
 from .parts_cache import PartsCache
@@ -22,19 +24,46 @@ _FANOUT = 16
 """The most ranges that a row spells out at each level."""
 
 
+class Change(NamedTuple):
+    """What a transaction has to store: the thread's row as it was and is to be, and new parts."""
+
+    old: ThreadRow
+    new: ThreadRow
+    parts: list[PartRow]
+
+
 class Parts:
-    """The parts of one thread, for the length of one transaction."""
+    """The parts of one thread, for the length of one transaction. New ones wait for `change`."""
 
     def __init__(
         self, tx: Transaction, thread: ThreadRow, packer: Packer, cache: PartsCache
     ) -> None:
+        self.thread = thread
+        """The row with the changes so far."""
+        self._saved = self._base = thread
+        """The row as the database has it, and as `_known` does."""
         self._tx = tx
-        self._thread = thread
         self._id = thread.thread_id
         self._packer = packer
         self._cache = cache
         self._known = cache.known(thread, packer, writing=tx.writable)
+        self._added: dict[Piece, int] = {}
+        self._rows: list[PartRow] = []
+        self._digests: dict[Piece, bytes] = {}
+        """Of the pieces that have been looked up."""
+        self._seq_by_digest: dict[bytes, int] = {}
+        self._lookups: list[Cursor] = []
+        self._requests: list[Cursor] = []
         self._unclaimed: dict[int, Any] = {}
+
+    def look_up(self, groups: Sequence[Sequence[Piece]]) -> None:
+        """Ask, without waiting, which of these the thread has, unless the cache has all it has."""
+        if groups and not self._known.key_fits_serde:
+            self._fit_key()
+        if len(seq_of := self._known.seq_of) < self._base.last_part:
+            new = {p for p in chain(*groups) if p not in seq_of and p not in self._digests}
+            self._digests |= (digests := {piece: self._digest(piece) for piece in new})
+            self._lookups += parts.seqs_by_digest(self._tx, self._id, digests.values())
 
     def store(self, groups: Sequence[Sequence[Piece]]) -> list[list[Range]]:
         """The ranges of each group, after adding the pieces that the thread lacks."""
@@ -43,6 +72,18 @@ class Parts:
         for group in groups:
             self._known.note(group)
         return [self._fold(_ranges(self._seqs(group))) for group in groups]
+
+    def change(self) -> Change:
+        """All that is new since the last call. The cache learns it, under its own revision."""
+        if self._rows or not self.thread.is_stored:
+            self.thread = self.thread._replace(revision=new_revision())
+        change = Change(self._saved, self.thread, self._rows)
+        self._known = self._cache.advance(
+            self._known, self._base, self.thread, self._added, self._rows
+        )
+        self._saved = self._base = self.thread
+        self._added, self._rows, self._digests = {}, [], {}
+        return change
 
     def _fold(self, ranges: list[Range]) -> list[Range]:
         """Move all but the last ranges into parts of their own, as a tree.
@@ -62,67 +103,45 @@ class Parts:
         return ranges + tail
 
     def _seqs(self, pieces: Sequence[Piece]) -> list[int]:
-        seq_of = self._known.seq_of
-        seqs = [seq_of.get(piece, 0) for piece in pieces]
+        seqs = list(map(self._known.seq_of.get, pieces, repeat(0)))
+        # Another write of this process may have told the cache of parts that it has yet to commit.
+        if max(seqs) > (last := self._base.last_part):
+            seqs = [seq if seq <= last else 0 for seq in seqs]
         if 0 not in seqs:
             return seqs
-        found = self._find_or_add([p for p, seq in zip(pieces, seqs, strict=True) if not seq])
-        return [seq or found[piece] for piece, seq in zip(pieces, seqs, strict=True)]
+        self.look_up([[p for p, seq in zip(pieces, seqs, strict=True) if not seq]])
+        while self._lookups:
+            self._seq_by_digest.update(self._lookups.pop().fetchall())
+        return [seq or self._find_or_add(p) for p, seq in zip(pieces, seqs, strict=True)]
 
-    def _find_or_add(self, pieces: list[Piece]) -> dict[Piece, int]:
-        digests = {piece: self._digest(piece) for piece in pieces}
-        seq_by_digest: dict[bytes, int] = {}
-        if len(self._known.seq_of) < self._thread.last_part:  # Else the cache has them all.
-            for some in chunks(digests.values()):
-                seq_by_digest.update(
-                    self._tx.execute(
-                        "SELECT digest, seq FROM checkpoint_parts"
-                        f" WHERE thread_id = ? AND digest IN ({marks(some)})",
-                        (self._id, *some),
-                    )
-                )
-        rows, seq = [], self._thread.last_part
-        for piece, digest in digests.items():
-            if digest not in seq_by_digest:
-                seq_by_digest[digest] = seq = seq + 1
-                type_, value = (INDEX, piece[1]) if piece[0] == INDEX else self._packer.seal(piece)
-                rows.append((self._id, seq, digest, part_checksum(seq, type_, value), type_, value))
-        if rows:
-            self._tx.executemany(
-                "INSERT INTO checkpoint_parts (thread_id, seq, digest, checksum, type, value)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
-                rows,
-            )
-            self._revise(last_part=seq)
-            # First the revision: the facts below must never pass for those of the one before.
-            self._known.revisions.append(self._thread.revision)
-        found = {piece: seq_by_digest[digest] for piece, digest in digests.items()}
-        for piece, seq in found.items():
-            self._known.stored(piece, seq)
-        self._cache.charge(self._id, self._known)
-        return found
-
-    def _revise(self, **changes: Any) -> None:
-        changes["revision"] = new_revision()
-        self._thread = self._thread._replace(**changes)
-        self._tx.execute(
-            f"UPDATE checkpoint_threads SET {' = ?, '.join(changes)} = ? WHERE thread_id = ?",
-            (*changes.values(), self._id),
-        )
+    def _find_or_add(self, piece: Piece) -> int:
+        if seq := self._added.get(piece):
+            return seq
+        digest = self._digests.get(piece) or self._digest(piece)
+        if (seq := self._seq_by_digest.get(digest)) is None:
+            seq = self.thread.last_part + 1
+            self.thread = self.thread._replace(last_part=seq)
+            type_, value = (INDEX, piece[1]) if piece[0] == INDEX else self._packer.seal(piece)
+            checksum = part_checksum(seq, type_, value)
+            self._rows.append(PartRow(self._id, seq, digest, checksum, type_, value))
+        self._added[piece] = seq
+        return seq
 
     def _fit_key(self) -> None:
         """Draw a key if the thread has none, or only one from before its serde was encrypted."""
         secret_type, secret = self._packer.dump(secrets.token_hex(16))
-        if secret_type != self._thread.secret_type:
-            self._revise(secret_type=secret_type, secret=secret)
-            self._known = self._cache.known(self._thread, self._packer, writing=True)
+        if secret_type != self.thread.secret_type:
+            self._base = self.thread = self.thread._replace(
+                revision=new_revision(), secret_type=secret_type, secret=secret
+            )
+            self._known = self._cache.known(self.thread, self._packer, writing=True)
         self._known.key_fits_serde = True
 
     def _digest(self, piece: Piece) -> bytes:
         """Keyed, so that under an encrypting serde it confirms no guess at the text."""
         if self._known.key is None:
             with decoding(self._id):
-                secret = self._thread.secret_type or "", self._thread.secret or b""
+                secret = self.thread.secret_type or "", self.thread.secret or b""
                 self._known.key = bytes.fromhex(self._packer.serde.loads_typed(secret))
         kind, data = piece
         label = f"{kind.__module__}.{kind.__qualname__}" if isinstance(kind, type) else kind or ""
@@ -150,7 +169,7 @@ class Parts:
         self._load(first for first, count in ranges if not count)
         seqs: list[int] = []
         for first, count in ranges:
-            if first + count - 1 > self._thread.last_part:
+            if first + count - 1 > self.thread.last_part:
                 raise damaged(self._id, f"its part {first + count - 1} is missing")
             if count:
                 seqs += range(first, first + count)
@@ -158,24 +177,36 @@ class Parts:
                 seqs += self._unfold(ormsgpack.unpackb(self._known.piece_at[first][1]))
         return seqs
 
+    def request(self, ranges: Iterable[Range]) -> None:
+        """Ask, without waiting, for the parts in these ranges that are not in the cache."""
+        end = self.thread.last_part + 1
+        cited = (range(first, min(first + (count or 1), end)) for first, count in ranges)
+        self._request(set(chain(*cited)).difference(self._known.piece_at, self._known.unread))
+
+    def _request(self, seqs: Iterable[int]) -> None:
+        self._requests += parts.by_seq(self._tx, self._id, seqs)
+
     def _load(self, seqs: Iterable[int]) -> None:
-        if not (missing := set(seqs).difference(self._known.piece_at)):
+        known = self._known
+        if not (missing := set(seqs).difference(known.piece_at)):
             return
-        for some in chunks(sorted(missing)):
-            rows = self._tx.execute(
-                "SELECT seq, digest, checksum, type, value FROM checkpoint_parts"
-                f" WHERE thread_id = ? AND seq IN ({marks(some)})",
-                (self._id, *some),
-            ).fetchall()
+        self._receive(filter(None, map(known.take_unread, missing)))
+        if missing := missing.difference(known.piece_at):
+            self._request(missing)
+            self._receive(())
+        self._cache.charge(known)
+        if missing := missing.difference(known.piece_at):
+            raise damaged(self._id, f"its part {min(missing)} is missing")
+
+    def _receive(self, rows: Iterable[PartRow]) -> None:
+        """Learn these parts, and those that were asked for."""
+        requests, self._requests = self._requests, []
+        for some in chain([rows], (cursor.fetchall() for cursor in requests)):
             with decoding(self._id):
-                for seq, digest, checksum, type_, value in rows:
+                for _, seq, digest, checksum, type_, value in some:
                     if part_checksum(seq, type_, value) != checksum:
                         raise damaged(self._id, f"its part {seq} fails its checksum")
                     self._learn(seq, digest, self._packer.unseal(type_, value))
-                    missing.remove(seq)
-        self._cache.charge(self._id, self._known)
-        if missing:
-            raise damaged(self._id, f"its part {min(missing)} is missing")
 
     def _learn(self, seq: int, digest: bytes, piece: Piece) -> None:
         """Keep a part as an image if the serializer gave back just what was put."""

@@ -1,17 +1,26 @@
-"""What this process remembers of the parts of recent threads. It holds only immutable bytes."""
+"""What this process remembers of recent threads and their parts. It holds only immutable bytes."""
 
+import contextlib
 import threading
-from collections import OrderedDict, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+
+from cachetools import LRUCache
 
 from agent_memory import after_fork
 
+from ..tables.parts import PartRow
 from ..tables.threads import ThreadRow
 from .serializer import Packer, Piece
 
-_MOST_THREADS = 256
+_THREAD_BYTES = 2500
 _ENTRY_BYTES = 250
-"""What Python needs for one entry, beside its bytes."""
+"""What Python needs for one thread, and for one entry beside its bytes."""
+
+_UNREAD_PARTS = 64
+_UNREAD_BYTES = 2**16
+"""How many parts are kept as they were written, and how large each may be."""
 
 
 class ThreadCache:
@@ -19,22 +28,25 @@ class ThreadCache:
 
     A write that adds parts appends its revision before it commits. If it is rolled back, or if
     another process writes, the database shows some other revision and these facts are dropped.
+    Facts past the `last_part` of a transaction's own row are not for that transaction to use.
     """
 
-    def __init__(self, thread: ThreadRow, packer: Packer) -> None:
+    def __init__(self, row: ThreadRow, packer: Packer) -> None:
         self.packer = packer
-        self.owner = thread.user_id
-        self.revisions = deque([thread.revision], maxlen=16)
+        self.row = row
+        """The thread's row at the last revision, as a guess that a write must check."""
+        self.revisions = deque([row.revision], maxlen=16)
         self.key: bytes | None = None
         self.key_fits_serde = False
         self.seq_of: dict[Piece, int] = {}
         """Where a piece is stored."""
         self.piece_at: dict[int, Piece] = {}
         """What a part loads as, which a serializer need not make the same as what was put."""
+        self.unread: dict[int, PartRow] = {}
+        """The parts last written, which saves the next run a query for them."""
         self.recent: Sequence[Piece] = ()
         """The last list of messages that was put or read, as a guess at the next."""
-        self.size = 0
-        self.charged = 0
+        self.size = _THREAD_BYTES
 
     def note(self, pieces: Sequence[Piece]) -> None:
         # A short list is a step's update, and the chat itself is the better guess.
@@ -53,6 +65,18 @@ class ThreadCache:
             self.seq_of[piece] = seq
         self.piece_at[seq] = piece
 
+    def wrote(self, parts: Iterable[PartRow]) -> None:
+        for part in parts:
+            if len(part.value) <= _UNREAD_BYTES:
+                self.unread[part.seq] = part
+                self.size += len(part.value) + _ENTRY_BYTES
+            self.take_unread(part.seq - _UNREAD_PARTS)
+
+    def take_unread(self, seq: int) -> PartRow | None:
+        if part := self.unread.pop(seq, None):
+            self.size -= len(part.value) + _ENTRY_BYTES
+        return part
+
 
 class PartsCache:
     """The threads last used, within a number of bytes."""
@@ -64,51 +88,64 @@ class PartsCache:
 
     def after_fork(self) -> None:
         self._lock = threading.Lock()
-        self._threads: OrderedDict[str, ThreadCache] = OrderedDict()
-        self._size = 0
+        self._threads: LRUCache[str, ThreadCache] = LRUCache(self._max_bytes, attrgetter("size"))
 
     def peek(self, thread_id: str) -> ThreadCache | None:
-        """What was last known, unvalidated: good only for its owner, and for guesses."""
-        return self._threads.get(thread_id)
+        """What was last known, unvalidated: good only for guesses."""
+        with self._lock:
+            return self._threads.get(thread_id)
 
-    def known(self, thread: ThreadRow, packer: Packer, *, writing: bool) -> ThreadCache:
+    def known(self, row: ThreadRow, packer: Packer, *, writing: bool) -> ThreadCache:
         """The facts that hold in a transaction that sees this row."""
         with self._lock:
-            known = self._threads.get(thread.thread_id)
-            # A reader a few commits behind asks only for parts that it can see, so later facts do
-            # it no harm. A writer would cite them.
-            if (
-                known is not None
-                and known.packer.serde is packer.serde
-                and thread.revision in ([known.revisions[-1]] if writing else known.revisions)
-            ):
-                self._threads.move_to_end(thread.thread_id)
-                known.owner = thread.user_id or known.owner
-                return known
-            self._drop(thread.thread_id)
-            known = self._threads[thread.thread_id] = ThreadCache(thread, packer)
-            self._evict()
+            known = self._threads.get(row.thread_id)
+            if known is not None and known.packer.serde is packer.serde:
+                if row.revision == known.revisions[-1]:
+                    known.row = row
+                    return known
+                # A reader may be a few commits behind. A writer would start a second history.
+                if not writing and row.revision in known.revisions:
+                    return known
+            self._keep(known := ThreadCache(row, packer))
             return known
 
-    def charge(self, thread_id: str, known: ThreadCache) -> None:
+    def advance(
+        self,
+        known: ThreadCache,
+        base: ThreadRow,
+        row: ThreadRow,
+        added: Mapping[Piece, int],
+        parts: Iterable[PartRow],
+    ) -> ThreadCache:
+        """The facts at `row`, to which a write that is about to commit has brought `base`."""
+        with self._lock:
+            if known.revisions[-1] != base.revision:  # Of two such writes, only one will commit.
+                self._threads.pop(row.thread_id, None)
+                return ThreadCache(row, known.packer)
+            known.row = row
+            if row.revision != base.revision:
+                known.revisions.append(row.revision)
+            if added:
+                for piece, seq in added.items():
+                    known.stored(piece, seq)
+                known.wrote(parts)
+                self._charge(known)
+            return known
+
+    def charge(self, known: ThreadCache) -> None:
         """Account for what `known` has learnt."""
         with self._lock:
-            if self._threads.get(thread_id) is known:
-                size = known.size
-                self._size += size - known.charged
-                known.charged = size
-                if size > self._max_bytes:
-                    self._drop(thread_id)
-                self._evict()
+            self._charge(known)
 
     def forget(self, thread_id: str) -> None:
         with self._lock:
-            self._drop(thread_id)
+            self._threads.pop(thread_id, None)
 
-    def _drop(self, thread_id: str) -> None:
-        if known := self._threads.pop(thread_id, None):
-            self._size -= known.charged
+    def _charge(self, known: ThreadCache) -> None:
+        if self._threads.get(known.row.thread_id) is known:
+            self._keep(known)
 
-    def _evict(self) -> None:
-        while self._size > self._max_bytes or len(self._threads) > _MOST_THREADS:
-            self._drop(next(iter(self._threads)))
+    def _keep(self, known: ThreadCache) -> None:
+        self._threads.pop(known.row.thread_id, None)
+        with contextlib.suppress(ValueError):  # It is larger than the whole cache.
+            self._threads[known.row.thread_id] = known

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import ormsgpack
@@ -133,19 +134,67 @@ def search(
     return keys
 
 
-def put(tx: Transaction, thread_id: str, row: CheckpointRow) -> None:
-    tx.execute(
-        f"INSERT INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id) DO UPDATE SET"
-        " parent_checkpoint_id = excluded.parent_checkpoint_id, type = excluded.type,"
-        " checkpoint = excluded.checkpoint, metadata = excluded.metadata",
-        (thread_id, *row),
+def find_with_writes(
+    tx: Transaction, wanted: Sequence[tuple[str, str, str | None]]
+) -> list[tuple[CheckpointRow | None, list[WriteRow]]]:
+    """`find` for each thread, namespace and id, with the writes of each checkpoint."""
+    rows: list[CheckpointRow | None] = [None] * len(wanted)
+    writes: list[list[WriteRow]] = [[] for _ in wanted]
+    cursors = [
+        [
+            _of_wanted(tx, "checkpoints", CHECKPOINT_COLUMNS, some),
+            _of_wanted(tx, "writes", WRITE_COLUMNS, some),
+        ]
+        for some in chunks((number, *place) for number, place in enumerate(wanted))
+    ]
+    for of_checkpoints, of_writes in cursors:
+        for number, *row in of_checkpoints.fetchall():
+            rows[number] = CheckpointRow(*row)
+        for number, *row in of_writes.fetchall():
+            writes[number].append(WriteRow(*row))
+    return list(zip(rows, map(_in_order, writes), strict=True))
+
+
+def _of_wanted(tx: Transaction, table: str, columns: str, wanted: list[tuple[Any, ...]]) -> Cursor:
+    values = ", ".join(["(?, ?, ?, CAST(? AS TEXT))"] * len(wanted))
+    here = "thread_id = column2 AND checkpoint_ns = column3"
+    latest = (
+        f"SELECT checkpoint_id FROM checkpoints WHERE {here} AND {_VISIBLE}"
+        " ORDER BY checkpoint_id DESC LIMIT 1"
+    )
+    return tx.execute(
+        # To SQLite, CROSS JOIN says which side to begin with.
+        f"SELECT column1, {columns} FROM (VALUES {values}) AS wanted CROSS JOIN {table}"
+        f" WHERE {here} AND checkpoint_id = COALESCE(column4, ({latest}))",
+        [*chain(*wanted), metadata.RETIRED_PREFIX],
     )
 
 
-def put_writes(tx: Transaction, thread_id: str, rows: Sequence[WriteRow]) -> None:
+def _in_order(writes: Iterable[WriteRow]) -> list[WriteRow]:
+    return sorted(writes, key=lambda write: write[:5])
+
+
+def put(tx: Transaction, rows: Iterable[tuple[str, CheckpointRow]]) -> None:
+    """Each row comes with its thread's id. A later one replaces an earlier."""
+    unique = {(thread_id, *row[:2]): (thread_id, *row) for thread_id, row in rows}
+    for_rows(
+        tx,
+        f"INSERT INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS}) VALUES {{}}"
+        " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id) DO UPDATE SET"
+        " parent_checkpoint_id = excluded.parent_checkpoint_id, type = excluded.type,"
+        " checkpoint = excluded.checkpoint, metadata = excluded.metadata",
+        "(?, ?, ?, ?, ?, ?, ?)",
+        unique.values(),
+    )
+
+
+def put_writes(tx: Transaction, rows: Iterable[tuple[str, WriteRow]]) -> None:
     """A task's first result stands. Its errors, interrupts and resumes (`idx` < 0) are replaced."""
-    unique = {row[:5]: (thread_id, *row) for row in rows}
+    unique = {}
+    for thread_id, row in rows:
+        key = thread_id, row.checkpoint_ns, row.checkpoint_id, row.task_id, row.idx
+        if row.idx < 0 or key not in unique:
+            unique[key] = (thread_id, *row)
     for_rows(
         tx,
         f"INSERT INTO writes (thread_id, {WRITE_COLUMNS}) VALUES {{}}"
@@ -170,28 +219,27 @@ def writes_of(
             f" AND checkpoint_id IN ({marks(some)}){only}",
             (thread_id, ns, *some, *names),
         )
-        for row in sorted(map(WriteRow._make, rows), key=lambda row: row[:5]):
+        for row in _in_order(map(WriteRow._make, rows)):
             found[row.checkpoint_id].append(row)
     return found
 
 
-def count_writes(tx: Transaction, parent: Key, channels: Iterable[str]) -> dict[str, int]:
-    """How many writes each channel has at a checkpoint; nothing if there is no such checkpoint."""
-    rows = tx.execute(
+def count_writes(tx: Transaction, parent: Key) -> Cursor:
+    """Each channel with its number of writes at a checkpoint. No rows if there is no such one."""
+    return tx.execute(
         "SELECT w.channel, COUNT(w.channel) FROM checkpoints AS c LEFT JOIN writes AS w"
         " USING (thread_id, checkpoint_ns, checkpoint_id)"
         " WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ? GROUP BY w.channel",
         parent,
     )
-    counts = dict(rows.fetchall())
-    return {channel: counts.get(channel, 0) for channel in channels} if counts else {}
 
 
 def check_basis(tx: Transaction, thread_id: str, row: CheckpointRow, basis: dict[str, int]) -> None:
     """Raise unless the parent still has all the writes that the checkpoint was built on."""
     if basis and not metadata.is_retired(row.metadata):
         parent = Key(thread_id, row.checkpoint_ns, row.parent_checkpoint_id or "")
-        require_basis(thread_id, basis, count_writes(tx, parent, basis))
+        counts = dict(count_writes(tx, parent).fetchall())
+        require_basis(thread_id, basis, dict.fromkeys(basis, 0) | counts if counts else {})
 
 
 def require_basis(thread_id: str, basis: Mapping[str, int], counts: Mapping[str, int]) -> None:

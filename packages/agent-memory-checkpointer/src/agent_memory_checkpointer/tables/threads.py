@@ -3,18 +3,19 @@
 import contextlib
 import random
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any, NamedTuple
 
 from agent_memory import InvalidInput, Transaction, after_fork, user_id_of
+from agent_memory.sql import chunks, for_rows, marks
 
 from ..errors import ThreadDamaged
 from ..views import ThreadInfo
 from . import checkpoints, metadata
 
-CONTENT_TABLES = (
+CONTENT_TABLES: tuple[str, ...] = (
     "checkpoint_parts",
     "checkpoints",
     "writes",
@@ -48,6 +49,11 @@ class ThreadRow(NamedTuple):
     secret_type: str | None = None
     secret: bytes | None = None
 
+    @property
+    def is_stored(self) -> bool:
+        """False for a new thread, and for one that the stock saver began."""
+        return self.revision != 0
+
     def info(self) -> ThreadInfo:
         created, updated = (
             datetime.fromtimestamp(t, UTC) for t in (self.created_at, self.updated_at)
@@ -56,11 +62,23 @@ class ThreadRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(ThreadRow._fields)
-_TOUCH = f"UPDATE checkpoint_threads SET updated_at = ? WHERE thread_id = ? RETURNING {_COLUMNS}"
+_INSERT = (
+    f"INSERT INTO checkpoint_threads ({_COLUMNS}) VALUES {{}} ON CONFLICT (thread_id) DO NOTHING",
+    f"({marks(ThreadRow._fields)})",
+)
+_UPDATE = (
+    "UPDATE checkpoint_threads SET user_id = column2, updated_at = column3, revision = column4,"
+    " last_part = column5, secret_type = column6, secret = column7 FROM (VALUES {}) AS given"
+    " WHERE thread_id = column1 AND revision = column8 AND COALESCE(user_id, '') = column9",
+    "(?, CAST(? AS TEXT), ?, ?, ?, CAST(? AS TEXT), CAST(? AS BLOB), ?, ?)",
+)
+
+Expect = Callable[..., None]
+"""`Database.expect`."""
 
 
 def new_revision() -> int:
-    return _revisions.getrandbits(63)
+    return _revisions.getrandbits(63) or 1
 
 
 def select(tx: Transaction, clause: str, params: Iterable[Any] = ()) -> list[ThreadRow]:
@@ -72,6 +90,30 @@ def find(tx: Transaction, thread_id: str) -> ThreadRow | None:
     """The thread's row, or the one it would have if the stock saver began it."""
     rows = select(tx, "WHERE thread_id = ?", (thread_id,))
     return rows[0] if rows else inferred(tx, thread_id)
+
+
+def find_many(tx: Transaction, thread_ids: Collection[str]) -> dict[str, ThreadRow]:
+    return request(tx, thread_ids)()
+
+
+def request(tx: Transaction, thread_ids: Collection[str]) -> Callable[[], dict[str, ThreadRow]]:
+    """Send the query of `find_many`. The result fetches its answer."""
+    cursors = [
+        tx.execute(
+            f"SELECT column1, {_COLUMNS} FROM (VALUES {', '.join(['(?)'] * len(some))}) AS wanted"
+            " LEFT JOIN checkpoint_threads ON thread_id = column1 WHERE revision IS NOT NULL"
+            " OR (SELECT 1 FROM checkpoints WHERE thread_id = column1 LIMIT 1) = 1",
+            some,
+        )
+        for some in chunks(thread_ids)
+    ]
+
+    def answer() -> dict[str, ThreadRow]:
+        rows = [row for cursor in cursors for row in cursor.fetchall()]
+        found = (ThreadRow(*row[1:]) if row[1] else inferred(tx, row[0]) for row in rows)
+        return {thread.thread_id: thread for thread in found if thread}
+
+    return answer
 
 
 def newest(
@@ -93,37 +135,36 @@ def newest(
     )
 
 
-def touch(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow | None:
-    """Note a write, and give a thread that has no owner to its writer.
-
-    Every write begins here, so on a server this row's lock puts a thread's writers in line.
-    """
-    rows = tx.execute(_TOUCH, (time.time(), thread_id)).fetchall()
-    if not rows:
-        return None
-    thread = ThreadRow(*rows[0])
-    if thread.user_id is None and user_id is not None:
-        sql = "UPDATE checkpoint_threads SET user_id = ? WHERE thread_id = ?"
-        tx.execute(sql, (user_id, thread_id))
-        return thread._replace(user_id=user_id)
-    return thread
-
-
-def begin(tx: Transaction, thread_id: str, user_id: str | None) -> ThreadRow:
-    """`touch`, for a thread that has no row yet."""
+def new(thread_id: str) -> ThreadRow:
     now = time.time()
-    if stray := inferred(tx, thread_id):
-        return adopt(tx, stray._replace(user_id=stray.user_id or user_id, updated_at=now))
-    return insert(tx, ThreadRow(thread_id, user_id, now, now))
+    return ThreadRow(thread_id, None, now, now)
+
+
+def save(
+    tx: Transaction, changes: Iterable[tuple[ThreadRow, ThreadRow]], expect: Expect | None
+) -> None:
+    """Replace rows, each given as it was and as it is to be. `expect` checks that it was so.
+
+    Every write begins here, so on a server a row's lock puts the thread's writers in line.
+    """
+    inserts, updates = [], []
+    for old, row in sorted(changes, key=lambda change: change[0].thread_id):
+        if old.is_stored:
+            updates.append((*row[:2], *row[3:], old.revision, old.user_id or ""))
+        else:
+            inserts.append(row)
+    for (sql, template), rows in ((_INSERT, inserts), (_UPDATE, updates)):
+        for some in chunks(rows, 64):
+            statement, params = sql.format(", ".join([template] * len(some))), [*chain(*some)]
+            if expect:
+                expect(tx, statement, params, rows=len(some))
+            else:
+                tx.execute(statement, params)
 
 
 def insert(tx: Transaction, thread: ThreadRow) -> ThreadRow:
     thread = thread._replace(revision=new_revision())
-    tx.execute(
-        f"INSERT INTO checkpoint_threads ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (thread_id) DO NOTHING",
-        thread,
-    )
+    for_rows(tx, *_INSERT, [thread])
     return thread
 
 
@@ -153,18 +194,24 @@ def erase(tx: Transaction, thread_id: str) -> None:
     tx.execute("DELETE FROM checkpoint_holds WHERE thread_id = ?", (thread_id,))
 
 
-def note_runs(tx: Transaction, thread_id: str, of: Iterable[dict[str, Any]]) -> None:
-    """Index the thread under the runs that this metadata names, for `delete_for_runs`."""
-    if runs := {str(found["run_id"]) for found in of if found.get("run_id")}:
-        tx.executemany(
-            "INSERT INTO checkpoint_runs (thread_id, run_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
-            [(thread_id, run_id) for run_id in runs],
-        )
+def runs_in(thread_id: str, of: Iterable[dict[str, Any]]) -> set[tuple[str, str]]:
+    """The thread's id with that of each run that this metadata names."""
+    return {(thread_id, str(found["run_id"])) for found in of if found.get("run_id")}
+
+
+def note_runs(tx: Transaction, runs: Iterable[tuple[str, str]]) -> None:
+    """Index threads under their runs, for `delete_for_runs`."""
+    sql = "INSERT INTO checkpoint_runs (thread_id, run_id) VALUES {} ON CONFLICT DO NOTHING"
+    for_rows(tx, sql, "(?, ?)", runs)
+
+
+def stored_runs(tx: Transaction, thread_id: str) -> set[tuple[str, str]]:
+    return runs_in(thread_id, all_metadata(tx, thread_id))
 
 
 def adopt(tx: Transaction, thread: ThreadRow) -> ThreadRow:
     """Give its row to a thread whose checkpoints are already there."""
-    note_runs(tx, thread.thread_id, all_metadata(tx, thread.thread_id))
+    note_runs(tx, stored_runs(tx, thread.thread_id))
     return insert(tx, thread)
 
 

@@ -15,7 +15,7 @@ from agent_memory.sql import chunks, marks
 
 from ..channels import transcripts
 from ..checks import CITING
-from ..compact.codec import Draft, OpenThread
+from ..compact.codec import Draft, OpenThread, save
 from ..compact.envelope import COMPACT
 from ..compact.serializer import Typed
 from ..errors import ThreadDamaged, Unserializable, not_yours
@@ -65,6 +65,7 @@ class Converter:
                 for (blob,) in tx.execute(f"SELECT metadata FROM {table} {where}", at).fetchall():
                     clean = metadata.scrubbed(thread_id, blob)
                     tx.execute(f"UPDATE {table} SET metadata = ? {where}", (clean, *at))
+        save(tx, [thread])
         return changed
 
     def _draft(self, typed: Typed, *, is_checkpoint: bool) -> Draft | None:
@@ -113,14 +114,16 @@ class Converter:
                     "The file has compact rows. Make a stock file of it with `threads export`."
                 )
             draft = self._draft(typed, is_checkpoint=is_checkpoint)
-            return thread.encode(draft) if draft else typed
+            typed = thread.encode(draft) if draft else typed
+            save(tx, [thread])
+            return typed
 
         added = 0
         for row in _checkpoints(source, thread_id):
             if row[:2] not in present:
                 typed = converted((row.type, row.checkpoint), is_checkpoint=True)
                 clean = metadata.scrubbed(thread_id, row.metadata)
-                checkpoints.put(tx, thread_id, CheckpointRow(*row[:3], *typed, clean))
+                checkpoints.put(tx, [(thread_id, CheckpointRow(*row[:3], *typed, clean))])
                 added += 1
         has_path = any(c[1] == "task_path" for c in source.execute("PRAGMA table_info(writes)"))
         columns = WRITE_COLUMNS if has_path else WRITE_COLUMNS.replace("task_path", "''")
@@ -129,8 +132,8 @@ class Converter:
             if write[:2] in settled:  # Its interrupts may have been answered here since.
                 continue
             typed = converted((write.type, write.value), is_checkpoint=False)
-            checkpoints.put_writes(tx, thread_id, [WriteRow(*write[:6], *typed)])
-        threads.note_runs(tx, thread_id, threads.all_metadata(tx, thread_id))
+            checkpoints.put_writes(tx, [(thread_id, WriteRow(*write[:6], *typed))])
+        threads.note_runs(tx, threads.stored_runs(tx, thread_id))
         return added
 
     def export_thread(self, target: sqlite3.Connection, thread_id: str) -> int:
