@@ -9,6 +9,7 @@ import asyncio
 import contextvars
 import functools
 import inspect
+from asyncio import _get_running_loop  # Despite its name, it is in asyncio.__all__.
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from types import FunctionType
@@ -19,7 +20,7 @@ from ._concurrency import after_fork
 P = ParamSpec("P")
 T = TypeVar("T")
 
-running_loop = asyncio._get_running_loop  # noqa: SLF001 (it is in asyncio.__all__)
+running_loop = _get_running_loop
 """This thread's loop or `None`. Unlike `get_running_loop`, it raises nothing on the sync path."""
 
 
