@@ -159,10 +159,12 @@ def test_doctor_says_what_to_do(host, cli, db_url, notebook_installed, monkeypat
     assert {row["status"] for row in json.loads(cli("doctor", "--json").stdout)} == {"ok"}
     Path(db_url).chmod(0o644)
     Path(".memory.db.left").mkdir()
+    host.db.write(lambda tx: tx.execute("DROP TABLE memory_erased_threads").rowcount)
     shutil.rmtree(notebook_installed)
     monkeypatch.setenv("AGENT_MEMORY_ENABLED_PLUGINS", "[]")
     done = cli("doctor", check=False)
     assert done.returncode == 1
+    assert "'memory_erased_threads' is gone" in done.stdout
     assert "chmod 600" in done.stdout
     assert "that was cut short" in done.stdout
     assert "'notebook' has tables here but is not installed" in done.stdout

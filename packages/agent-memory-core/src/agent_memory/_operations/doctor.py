@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from .._db import schema
 from .._errors import reason
 from .._plugins.base import MemoryPlugin, PluginState
 from .._plugins.registry import Registry
@@ -50,6 +51,7 @@ def examine(registry: Registry) -> list[Finding]:
     if isinstance(engine, SqliteEngine):
         checks.append(("sqlite", "warning", partial(_reset_bug, engine)))
     checks += [
+        ("core tables", "problem", partial(_missing, registry)),
         *((f"plugin {p.name}", "problem", partial(_plugin, registry, p)) for p in registry.all()),
         ("erasable", "problem", partial(_out_of_reach, registry)),
         ("other tables", "warning", partial(_unowned, registry)),
@@ -76,6 +78,15 @@ def _status(detail: str, severity: Severity) -> Literal["ok"] | Severity:
 def _reset_bug(engine: SqliteEngine) -> list[str]:
     avoided, detail = engine.reset_bug()
     return [_Note(detail) if avoided else detail]
+
+
+def _missing(registry: Registry) -> list[str]:
+    present = registry.db.read(registry.db.tables)
+    return [
+        f"The table {table!r} is gone. Bring a backup back with `agent-memory restore`."
+        for table in schema.TABLES
+        if table not in present
+    ]
 
 
 def _plugin(registry: Registry, plugin: MemoryPlugin) -> Sequence[str]:

@@ -48,8 +48,8 @@ def about_to_request(db: RootDatabase) -> Iterator[None]:
 
 def finish_scrub(db: RootDatabase) -> str | None:
     """Scrub, if an erasure waits for that. Returns what stood in the way, if anything did."""
+    wanted = set(db.read(pending_scrubs))
     try:
-        wanted = set(db.read(pending_scrubs))
         return _Scrubber(db, wanted).run() if wanted else None
     except StorageError as error:
         return str(error)

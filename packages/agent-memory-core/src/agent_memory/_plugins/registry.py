@@ -220,7 +220,8 @@ class Registry:
         except BaseException as error:
             _fail(plugin, error)
             misconfigured = isinstance(error, ConfigError) and self.asked_for(plugin.name)
-            if misconfigured or isinstance(error, NewerSchema | StorageError | KeyboardInterrupt):
+            interrupted = not isinstance(error, Exception | SystemExit)
+            if misconfigured or interrupted or isinstance(error, NewerSchema | StorageError):
                 raise
             return False
         finally:
