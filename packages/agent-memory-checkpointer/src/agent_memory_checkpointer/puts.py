@@ -127,11 +127,14 @@ class _Batch:
             else:
                 whose = run.owner if run else None
             thread = self._threads.get(at.thread_id) or self._open(at.thread_id, row)
-            thread.touch(whose if run and row is None else at.user_id)
+            thread.touch(
+                whose if run and row is None else at.user_id, run.began_at if run else None
+            )
             self._operations.check_owner(thread.row, at.user_id)
             if run.created_at != thread.row.created_at if run else at.checkpoint_id:
                 doubtful.append((at, run, whose or thread.row.user_id))
-        self._refuse_erased(doubtful)
+        if doubtful:
+            self._refuse_erased(doubtful)
 
     def _open(self, thread_id: str, row: ThreadRow | None) -> OpenThread:
         if row and not row.is_stored:  # The stock saver began it.
@@ -202,7 +205,10 @@ class _Batch:
 
     def save(self) -> None:
         codec.save(self._tx, self._threads.values(), self._db.expect if self._fast else None)
-        checkpoints.put(self._tx, self._checkpoints)
-        checkpoints.put_writes(self._tx, self._writes)
-        threads.note_runs(self._tx, self._runs)
+        if self._checkpoints:
+            checkpoints.put(self._tx, self._checkpoints)
+        if self._writes:
+            checkpoints.put_writes(self._tx, self._writes)
+        if self._runs:
+            threads.note_runs(self._tx, self._runs)
         self._checkpoints, self._writes, self._runs = [], [], set()

@@ -1,11 +1,12 @@
 """Which run a call belongs to, so that a run cannot write back a thread that was erased under it.
 
 A run begins with a read. What that read found is kept with the run, and each of its writes is held
-to it. No clock is involved: the time of an erasure is only compared with itself, as a mark.
+to it. The time of an erasure is only compared with itself, so no clock need be right.
 """
 
 import threading
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 from langchain_core.runnables import RunnableConfig
@@ -31,6 +32,8 @@ class Run:
 
     created_at: float | None = None
     """Of the thread's row, once the run has met one. While that row stands, nothing was erased."""
+
+    began_at: float = field(default_factory=time.time)
 
 
 class Runs:

@@ -1,7 +1,6 @@
 """Checkpoints and values as the `type` and bytes of a row, compact or stock, and back."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -109,10 +108,8 @@ class OpenThread:
     def row(self) -> ThreadRow:
         return self._parts.thread
 
-    def touch(self, user_id: str | None) -> None:
-        """Note a write, and give a thread that has no owner to its writer."""
-        row = self._parts.thread
-        self._parts.thread = row._replace(user_id=row.user_id or user_id, updated_at=time.time())
+    def touch(self, user_id: str | None, run_began: float | None) -> None:
+        self._parts.thread = threads.touched(self._parts.thread, user_id, run_began)
 
     def look_up(self, drafts: Iterable[Draft]) -> None:
         """Send ahead the query that `encode` would have to wait for."""
@@ -171,8 +168,9 @@ class OpenThread:
 def save(tx: Transaction, opened: Iterable[OpenThread], expect: Expect | None = None) -> None:
     """Store the rows of these threads, and their new parts."""
     changes = [thread.change() for thread in opened]
-    threads.save(tx, [(old, new) for old, new, _ in changes if new != old], expect)
-    parts.insert(tx, (part for change in changes for part in change.parts))
+    threads.save(tx, [(old, new) for old, new, _ in changes], expect)
+    if added := [part for change in changes for part in change.parts]:
+        parts.insert(tx, added)
 
 
 def _whole(value: Any) -> Node:

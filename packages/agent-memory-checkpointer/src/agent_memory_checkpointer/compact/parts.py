@@ -76,7 +76,8 @@ class Parts:
     def change(self) -> Change:
         """All that is new since the last call. The cache learns it, under its own revision."""
         if self._rows or not self.thread.is_stored:
-            self.thread = self.thread._replace(revision=new_revision())
+            last_part = self._base.last_part + len(self._rows)
+            self.thread = self.thread._replace(revision=new_revision(), last_part=last_part)
         change = Change(self._saved, self.thread, self._rows)
         self._known = self._cache.advance(
             self._known, self._base, self.thread, self._added, self._rows
@@ -119,8 +120,7 @@ class Parts:
             return seq
         digest = self._digests.get(piece) or self._digest(piece)
         if (seq := self._seq_by_digest.get(digest)) is None:
-            seq = self.thread.last_part + 1
-            self.thread = self.thread._replace(last_part=seq)
+            seq = self._base.last_part + len(self._rows) + 1
             type_, value = (INDEX, piece[1]) if piece[0] == INDEX else self._packer.seal(piece)
             checksum = part_checksum(seq, type_, value)
             self._rows.append(PartRow(self._id, seq, digest, checksum, type_, value))

@@ -3,7 +3,7 @@
 import contextlib
 import random
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any, NamedTuple
@@ -66,11 +66,17 @@ _INSERT = (
     f"INSERT INTO checkpoint_threads ({_COLUMNS}) VALUES {{}} ON CONFLICT (thread_id) DO NOTHING",
     f"({marks(ThreadRow._fields)})",
 )
-_UPDATE = (
-    "UPDATE checkpoint_threads SET user_id = column2, updated_at = column3, revision = column4,"
-    " last_part = column5, secret_type = column6, secret = column7 FROM (VALUES {}) AS given"
-    " WHERE thread_id = column1 AND revision = column8 AND COALESCE(user_id, '') = column9",
-    "(?, CAST(? AS TEXT), ?, ?, ?, CAST(? AS TEXT), CAST(? AS BLOB), ?, ?)",
+_REVISE = (
+    "UPDATE checkpoint_threads SET revision = column4, last_part = column5{} FROM (VALUES {{}})"
+    " AS given WHERE thread_id = column1 AND revision = column2 AND COALESCE(user_id, '') = column3"
+)
+_UPDATE_PARTS = _REVISE.format(""), "(?, ?, ?, ?, ?)"
+"""SQLite rewrites the index of every column that is set, even to the value that it had."""
+_UPDATE_ALL = (
+    _REVISE.format(
+        ", user_id = column6, updated_at = column7, secret_type = column8, secret = column9"
+    ),
+    "(?, ?, ?, ?, ?, CAST(? AS TEXT), ?, CAST(? AS TEXT), CAST(? AS BLOB))",
 )
 
 Expect = Callable[..., None]
@@ -93,7 +99,7 @@ def find(tx: Transaction, thread_id: str) -> ThreadRow | None:
 
 
 def find_many(tx: Transaction, thread_ids: Collection[str]) -> dict[str, ThreadRow]:
-    return request(tx, thread_ids)()
+    return request(tx, thread_ids)() if thread_ids else {}
 
 
 def request(tx: Transaction, thread_ids: Collection[str]) -> Callable[[], dict[str, ThreadRow]]:
@@ -135,6 +141,18 @@ def newest(
     )
 
 
+def touched(row: ThreadRow, user_id: str | None, run_began: float | None) -> ThreadRow:
+    """The row after a write, which gives a thread that has no owner to its writer.
+
+    The time is in two indexes, so the later writes of a run change it only once a second.
+    """
+    now = time.time()
+    recent = run_began is not None and max(run_began, now - 1) <= row.updated_at <= now
+    if recent and row.is_stored and (row.user_id or not user_id):
+        return row
+    return row._replace(user_id=row.user_id or user_id, updated_at=now)
+
+
 def new(thread_id: str) -> ThreadRow:
     now = time.time()
     return ThreadRow(thread_id, None, now, now)
@@ -147,19 +165,30 @@ def save(
 
     Every write begins here, so on a server a row's lock puts the thread's writers in line.
     """
-    inserts, updates = [], []
+    inserts, updates, parts_only = [], [], True
     for old, row in sorted(changes, key=lambda change: change[0].thread_id):
-        if old.is_stored:
-            updates.append((*row[:2], *row[3:], old.revision, old.user_id or ""))
-        else:
+        if not old.is_stored:
             inserts.append(row)
-    for (sql, template), rows in ((_INSERT, inserts), (_UPDATE, updates)):
-        for some in chunks(rows, 64):
-            statement, params = sql.format(", ".join([template] * len(some))), [*chain(*some)]
-            if expect:
-                expect(tx, statement, params, rows=len(some))
-            else:
-                tx.execute(statement, params)
+            continue
+        check = row.thread_id, old.revision, old.user_id or ""
+        updates.append((*check, row.revision, row.last_part, row.user_id, row.updated_at, *row[6:]))
+        parts_only = parts_only and (row[:4], row[6:]) == (old[:4], old[6:])
+    if inserts:
+        _send(tx, *_INSERT, inserts, expect)
+    if not parts_only:
+        _send(tx, *_UPDATE_ALL, updates, expect)
+    elif updates:
+        _send(tx, *_UPDATE_PARTS, [update[:5] for update in updates], expect)
+
+
+def _send(
+    tx: Transaction, sql: str, row: str, rows: Sequence[Sequence[Any]], expect: Expect | None
+) -> None:
+    if expect is None:
+        for_rows(tx, sql, row, rows)
+        return
+    for some in chunks(rows, 64):
+        expect(tx, sql.format(", ".join([row] * len(some))), [*chain(*some)], rows=len(some))
 
 
 def insert(tx: Transaction, thread: ThreadRow) -> ThreadRow:

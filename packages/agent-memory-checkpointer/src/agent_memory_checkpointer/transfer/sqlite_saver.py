@@ -114,8 +114,9 @@ class Converter:
                     "The file has compact rows. Make a stock file of it with `threads export`."
                 )
             draft = self._draft(typed, is_checkpoint=is_checkpoint)
-            typed = thread.encode(draft) if draft else typed
-            save(tx, [thread])
+            if draft:
+                typed = thread.encode(draft)
+                save(tx, [thread])
             return typed
 
         added = 0
