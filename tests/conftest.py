@@ -1,4 +1,4 @@
-"""Fixtures that let one set of tests run on a file, or on PostgreSQL with `--engine postgres`."""
+"""Fixtures that let one set of tests run on a file, or with `--engine postgres` or `encrypted`."""
 
 import logging
 import os
@@ -11,26 +11,36 @@ from click.testing import CliRunner
 
 from agent_memory import AgentMemory
 from agent_memory._commands import main
+from tests.support.files import KEY
+
+_NOT_FOR = {
+    "sqlite": ["postgres_only"],
+    "postgres": ["sqlite_only", "clear_only"],
+    "encrypted": ["postgres_only", "clear_only"],
+}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--engine", choices=["sqlite", "postgres"], default="sqlite")
+    parser.addoption("--engine", choices=["sqlite", "postgres", "encrypted"], default="sqlite")
 
 
 def pytest_collection_modifyitems(config, items):
-    other = "sqlite_only" if config.getoption("engine") == "postgres" else "postgres_only"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
+    markers = _NOT_FOR[config.getoption("engine")]
+    left_out = {item for item in items if any(map(item.get_closest_marker, markers))}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(autouse=True)
-def _no_outside_settings(tmp_path, monkeypatch):
+def _no_outside_settings(request, tmp_path, monkeypatch):
     """Each test runs in an empty folder, with nothing traced and logging unconfigured."""
     for name in os.environ:
         if name.startswith(
             ("AGENT_MEMORY_", "LANGGRAPH_", "LANGSMITH_", "LANGCHAIN_", "OPENAI_", "ANTHROPIC_")
         ):
             monkeypatch.delenv(name)
+    if request.config.getoption("engine") == "encrypted":
+        monkeypatch.setenv("AGENT_MEMORY_ENCRYPTION_KEY", KEY)
     monkeypatch.chdir(tmp_path)
     structlog.reset_defaults()
 

@@ -12,13 +12,14 @@ ROOT = Path(__file__).parents[2]
 
 def start(source, *args, **options):
     """Start a program. It can import `tests.support`, and finds `args` in `sys.argv[1:]`."""
+    path = str(ROOT), os.environ.get("PYTHONPATH")
     return subprocess.Popen(
         [sys.executable, "-c", textwrap.dedent(source), *map(str, args)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
-        env={**os.environ, "PYTHONPATH": str(ROOT)},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, path))},
         **options,
     )
 
@@ -57,10 +58,10 @@ def occurrences(db_path, *needles):
     """
     output = run(
         """
-        import pathlib, sys
+        import sys
+        from tests.support.files import contents
         path, *needles = sys.argv[1:]
-        files = [pathlib.Path(path + suffix) for suffix in ("", "-wal", "-shm")]
-        data = b"".join(file.read_bytes() for file in files if file.exists())
+        data = contents(path)
         print(*(data.count(bytes.fromhex(needle)) for needle in needles))
         """,
         db_path,

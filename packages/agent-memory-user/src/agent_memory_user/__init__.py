@@ -1,7 +1,7 @@
 """What an agent knows about each user: memories, profile, preferences and past sessions."""
 
 from .plugin import UserMemoryPlugin
-from .records import MemoryEntry, Preferences, Profile, Session, Turn
+from .records import MemoryEntry, Preferences, Profile, Session, Source, Turn
 from .user import UserMemory
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Preferences",
     "Profile",
     "Session",
+    "Source",
     "Turn",
     "UserMemory",
     "UserMemoryPlugin",

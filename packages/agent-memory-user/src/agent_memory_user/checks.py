@@ -2,18 +2,39 @@
 
 from typing import Any
 
-from agent_memory import Transaction, clock
+from agent_memory import Transaction
 
-from .memories.table import CURRENT
+from .memories.table import true_at
 from .service import UserMemoryService
+
+_SAME_USER = "p.user_id = t.user_id AND"
+_LINKS = [
+    ("user_sources", "name no memory", f"user_memories p WHERE {_SAME_USER} p.id = t.memory_id"),
+    (
+        "user_quotes",
+        "name no addition",
+        f"user_additions p WHERE {_SAME_USER} p.id = t.addition_id",
+    ),
+    (
+        "user_sessions",
+        "have no turns",
+        f"user_turns p WHERE {_SAME_USER} p.session_id = t.session_id",
+    ),
+    (
+        "user_turns",
+        "are in no session",
+        f"user_sessions p WHERE {_SAME_USER} p.session_id = t.session_id",
+    ),
+]
 
 
 def counts(tx: Transaction) -> dict[str, int]:
+    true, times = true_at()
     return {
         "users_count": _count(
             tx, "(SELECT user_id FROM user_profiles UNION SELECT user_id FROM user_memories) AS u"
         ),
-        "memories_count": _count(tx, f"user_memories WHERE {CURRENT}", clock.now_micros()),
+        "memories_count": _count(tx, f"user_memories WHERE {true}", *times),
         "turns_count": _count(tx, "user_turns"),
     }
 
@@ -22,16 +43,16 @@ def problems(tx: Transaction, service: UserMemoryService) -> list[str]:
     """What only a change from outside can cause."""
     found = [
         f"{table} has {rows:,} rows, but its search index has {documents:,}."
-        for table, index in (
-            ("user_memories", service.memory_index),
-            ("user_turns", service.turn_index),
+        for table, indexed, index in (
+            ("user_memories", "corrected = 0", service.memory_index),
+            ("user_turns", "1 = 1", service.turn_index),
         )
-        if (rows := _count(tx, table)) != (documents := index.count(tx))
+        if (rows := _count(tx, f"{table} WHERE {indexed}")) != (documents := index.count(tx))
     ]
     if rivals := _count(
         tx,
         "(SELECT 1 FROM user_memories WHERE memory_key IS NOT NULL AND superseded_at IS NULL"
-        " GROUP BY user_id, memory_key HAVING COUNT(*) > 1) AS k",
+        " GROUP BY user_id, agent, memory_key HAVING COUNT(*) > 1) AS k",
     ):
         found.append(f"In user_memories, {rivals:,} keys have more than one current memory.")
     if orphans := _count(
@@ -39,6 +60,11 @@ def problems(tx: Transaction, service: UserMemoryService) -> list[str]:
         "user_turns t WHERE NOT EXISTS (SELECT 1 FROM user_profiles p WHERE p.user_id = t.user_id)",
     ):
         found.append(f"In user_turns, {orphans:,} turns belong to users with no profile.")
+    found += [
+        f"In {table}, {strays:,} rows {fault}."
+        for table, fault, parent in _LINKS
+        if (strays := _count(tx, f"{table} t WHERE NOT EXISTS (SELECT 1 FROM {parent})"))
+    ]
     remedy = "Restore a backup, or move the users to a new database: export-user, import-user."
     return [f"{problem} {remedy}" for problem in found]
 

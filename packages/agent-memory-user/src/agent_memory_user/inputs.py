@@ -3,8 +3,8 @@
 import json
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import partial
-from typing import Annotated, Any
+from functools import cached_property, partial
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -12,12 +12,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    model_validator,
 )
 
-from agent_memory import LimitExceeded
-from agent_memory.limits import checked_id, checked_text, json_text
+from agent_memory import LimitExceeded, clock
+from agent_memory.filters import Predicate, compile_filter
+from agent_memory.limits import checked, checked_id, checked_text, json_text
 
 from .limits import MAX_CONTENT, MAX_JSON_BYTES, MAX_LABEL, MAX_TAGS, MAX_TURN
+from .records import Source
 
 MANY = 2**53
 """More than any count, and still exact in JSON and in both engines' integers."""
@@ -66,6 +69,18 @@ def _json(value: object) -> object:
     return json.loads(json_text(value, "it", MAX_JSON_BYTES))
 
 
+def _filter(where: dict[str, Any]) -> dict[str, Any]:
+    compile_filter(where)
+    return where
+
+
+def _source(source: Source) -> Source:
+    for part in (source.session_id, source.turn_id):
+        if part is not None:
+            checked_id(part, "its id")
+    return source
+
+
 Id = Annotated[str, BeforeValidator(partial(checked_id, what="it"))]
 Label = Annotated[str, _text(MAX_LABEL), AfterValidator(_filled)]
 Labels = Annotated[
@@ -92,7 +107,7 @@ class Input(BaseModel):
 
 
 class NewMemory(Input):
-    """A memory on its way in. Only an import sets the last four fields."""
+    """A memory on its way in. Only an import sets the fields from `id` on."""
 
     content: Annotated[Prose, AfterValidator(_filled)]
     category: Label = "fact"
@@ -102,10 +117,22 @@ class NewMemory(Input):
     key: Label | None = None
     created_at: Moment | None = None
     expires_at: Moment | None = None
+    agent: Label | None = None
+    source: Annotated[Source, AfterValidator(_source)] | None = None
     id: Id | None = None
     access_count: Count = 0
     last_accessed: Moment | None = None
     superseded_at: Moment | None = None
+    said_in: list[Annotated[Source, AfterValidator(_source)]] = Field(default_factory=list)
+    stands_alone: bool | None = None
+    version_of: Id | None = None
+    corrected: bool = False
+
+    @model_validator(mode="after")
+    def _a_wording_is_history(self) -> Self:
+        if self.corrected and not (self.id and self.version_of and self.superseded_at):
+            raise ValueError("a corrected wording needs id, version_of and superseded_at.")
+        return self
 
 
 class NewTurn(Input):
@@ -116,6 +143,20 @@ class NewTurn(Input):
     text: Annotated[str, _text(MAX_TURN)]
     at: Moment | None = None
     id: Id | None = None
+    agent: Label | None = None
+    shown: Annotated[str, _text(MAX_TURN)] | None = None
+    repeated: bool = False
+
+
+class Changes(Input):
+    """What `update` was given."""
+
+    content: Annotated[Prose, AfterValidator(_filled)] = ""
+    category: Label = ""
+    importance: Annotated[float, Field(ge=0, le=1), BeforeValidator(_number)] = 0
+    tags: Labels = Field(default_factory=list)
+    metadata: Values = Field(default_factory=dict)
+    expires_at: Moment | None = None
 
 
 class Selection(Input):
@@ -124,9 +165,31 @@ class Selection(Input):
     category: Label | None = None
     tags: Labels = Field(default_factory=list)
     as_of: Moment | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+    where: Annotated[Values, AfterValidator(_filter)] = Field(default_factory=dict)
     limit: Count | None = None
     offset: Count = 0
 
     @property
     def most(self) -> int:
         return MANY if self.limit is None else self.limit
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """From `since` to just before `until`, as the tables hold times."""
+        return (
+            clock.micros(self.since) if self.since else -(2**62),
+            clock.micros(self.until) if self.until else 2**62,
+        )
+
+    def admits(self, tags: list[str], metadata: dict[str, Any]) -> bool:
+        return set(self.tags).issubset(tags) and self.predicate(metadata)
+
+    @cached_property
+    def predicate(self) -> Predicate:
+        return compile_filter(self.where)
+
+
+def checked_agent(agent: object) -> str | None:
+    return None if agent is None else checked(Label, agent, "agent")

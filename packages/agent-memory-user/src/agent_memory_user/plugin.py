@@ -1,19 +1,27 @@
 """The hooks of the plugin."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import click
-
-from agent_memory import Database, MemoryPlugin, Migration, Text, Transaction, hookimpl
+from agent_memory import AgentMemory, Database, MemoryPlugin, Migration, Text, Transaction, hookimpl
 from agent_memory.limits import parsed
 
-from . import checks, schema
+from . import checks, erase, schema
+from .additions import text_of
 from .memories import retention
-from .prompt import context
+from .prompt import context, wrappers
+from .scope import Scope
 from .service import UserMemoryService
 from .settings import UserMemorySettings
 from .transfer import user_export
+
+if TYPE_CHECKING:
+    import click
+
+    from agent_memory.http import Routes
 
 
 class UserMemoryPlugin(MemoryPlugin):
@@ -45,9 +53,13 @@ class UserMemoryPlugin(MemoryPlugin):
         return checks.problems(tx, self.service)
 
     @hookimpl
-    def memory_context(self, tx: Transaction, user_id: str, query: Text, budget_tokens: int) -> str:
-        chosen = self.service.chosen(tx, user_id)
-        return context.build(tx, self.service.memory_index, user_id, chosen, query, budget_tokens)
+    def memory_context(
+        self, tx: Transaction, user_id: str, query: Text, budget_tokens: int, agent: str | None
+    ) -> str:
+        if (chosen := wrappers.chosen.get()) is not None:
+            return chosen
+        reader = context.Reader(Scope(user_id, agent))
+        return text_of(context.whole(tx, self.service, reader, query, budget_tokens))
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any] | None:
@@ -61,22 +73,50 @@ class UserMemoryPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
-        self.service.accesses.drop(user_id)
-        return sum(
-            tx.execute(f"DELETE FROM {table} WHERE user_id = ?", (user_id,)).rowcount
-            for table in reversed(self.tables)
-        )
+        return erase.user(tx, self.service, user_id)
+
+    @hookimpl
+    def memory_erase_thread(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
+        return erase.thread(tx, self.service, thread_id, user_id)
+
+    @hookimpl
+    def memory_thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
+        erase.thread_deleted(tx, self.service, thread_id, user_id)
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:
-        return retention.sweep(tx, self.service.memory_index, self.service.settings, now)
+        memories = retention.sweep(tx, self.service.memory_index, self.service.settings, now)
+        return memories + erase.expired_turns(tx, self.service, now)
+
+    @hookimpl
+    def memory_tools(self) -> list[Callable[..., Any]]:
+        from .tools import MemoryTools
+
+        tools = MemoryTools(self.service)
+        return [tools.remember, tools.recall, tools.forget]
+
+    @hookimpl
+    def memory_embedder(self, name: str) -> object:
+        from langchain.embeddings import init_embeddings
+
+        try:
+            return init_embeddings(name) if ":" in name else None
+        except ValueError as error:
+            if "is not supported" in str(error):
+                return None  # Another plugin may know this provider.
+            raise
+
+    @hookimpl
+    def memory_routes(self, routes: Routes, memory: AgentMemory) -> None:
+        from .api.routes import add_routes
+
+        add_routes(memory, routes)
 
     @hookimpl
     def memory_commands(self, cli: click.Group) -> None:
-        from .api.commands import keys, serve
         from .commands.chat import chat
         from .commands.memories import memories
         from .demo import demo
 
-        for command in (demo, chat, memories, keys, serve):
+        for command in (demo, chat, memories):
             cli.add_command(command)

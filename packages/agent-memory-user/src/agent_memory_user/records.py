@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a memory came from."""
+
+    by: Literal["rules", "extractor", "tool", "api", "import"]
+    session_id: str | None = None
+    turn_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,10 @@ class MemoryEntry:
     """When it stopped being true; `None` while it is current."""
     score: float | None = None
     """How well it matches the query, if there was one. Comparable within one result only."""
+    agent: str | None = None
+    """The agent whose memory it is; `None` if it is general."""
+    source: Source | None = None
+    """Where it was first said; `None` if it was stored before sources were kept."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,7 @@ class Turn:
     speaker: str
     text: str
     at: datetime
+    agent: str | None = None
 
 
 @dataclass(frozen=True)

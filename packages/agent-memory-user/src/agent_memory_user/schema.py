@@ -1,8 +1,32 @@
 """The tables. Times are microseconds since 1970 in UTC, and each key begins with the user."""
 
-from agent_memory import Migration
+from agent_memory import Migration, Transaction, clock
 
-TABLES = ("user_profiles", "user_memories", "user_turns", "user_api_keys")
+from .scope import owner
+from .sessions import table as sessions
+from .sessions import withholding
+
+TABLES = (
+    "user_profiles",
+    "user_memories",
+    "user_sources",
+    "user_turns",
+    "user_sessions",
+    "user_additions",
+    "user_quotes",
+)
+
+
+def _withhold_from_older_turns(tx: Transaction) -> None:
+    """They were recorded when no turn reached a prompt, so nothing was withheld from them."""
+    for (user_id,) in tx.execute("SELECT DISTINCT user_id FROM user_sessions").fetchall():
+        withholding.follow_all(tx, user_id, sessions.everything(tx, user_id), from_start=True)
+        ended = tx.execute(
+            "SELECT content FROM user_memories WHERE user_id = ? AND superseded_at <= ?",
+            (user_id, clock.now_micros()),
+        )
+        withholding.everywhere(tx, owner(user_id), [content for (content,) in ended])
+
 
 MIGRATIONS = [
     Migration(
@@ -64,5 +88,79 @@ MIGRATIONS = [
                 PRIMARY KEY (user_id, id)
             ) WITHOUT ROWID""",
         ],
-    )
+    ),
+    Migration(
+        "sources, scopes and additions",
+        [
+            "ALTER TABLE user_memories ADD COLUMN agent TEXT NOT NULL DEFAULT ''",
+            # The first source. `user_sources` has every turn in which the memory was said.
+            "ALTER TABLE user_memories ADD COLUMN source_by TEXT",
+            "ALTER TABLE user_memories ADD COLUMN source_session TEXT",
+            "ALTER TABLE user_memories ADD COLUMN source_turn TEXT",
+            # Whether it has a source that is no conversation, or one that is not known.
+            "ALTER TABLE user_memories ADD COLUMN stands_alone INTEGER NOT NULL DEFAULT 1",
+            # The memory that took its place, and whether it was only that memory's wording.
+            "ALTER TABLE user_memories ADD COLUMN version_of TEXT",
+            "ALTER TABLE user_memories ADD COLUMN corrected INTEGER NOT NULL DEFAULT 0",
+            "CREATE INDEX user_memories_by_successor"
+            " ON user_memories (user_id, version_of) WHERE version_of IS NOT NULL",
+            """CREATE TABLE user_sources (
+                user_id TEXT NOT NULL,
+                memory_id TEXT NOT NULL,
+                session_id TEXT NOT NULL,
+                turn_id TEXT NOT NULL,
+                source_by TEXT NOT NULL,
+                PRIMARY KEY (user_id, memory_id, session_id, turn_id)
+            ) WITHOUT ROWID""",
+            "CREATE INDEX user_sources_by_session ON user_sources (session_id, user_id)",
+            "ALTER TABLE user_turns ADD COLUMN agent TEXT NOT NULL DEFAULT ''",
+            # What a model may be shown of it, where that is less than all.
+            "ALTER TABLE user_turns ADD COLUMN shown TEXT",
+            # Whether it is a second agent's record of a message that the first recorded too.
+            "ALTER TABLE user_turns ADD COLUMN repeated INTEGER NOT NULL DEFAULT 0",
+            "CREATE INDEX user_turns_by_age ON user_turns (said_at)",
+            """CREATE TABLE user_sessions (
+                user_id TEXT NOT NULL,
+                session_id TEXT NOT NULL,
+                turn_count INTEGER NOT NULL,
+                started_at INTEGER NOT NULL,
+                updated_at INTEGER NOT NULL,
+                last_ordinal INTEGER NOT NULL,
+                PRIMARY KEY (user_id, session_id)
+            ) WITHOUT ROWID""",
+            "CREATE INDEX user_sessions_by_time"
+            " ON user_sessions (user_id, updated_at, last_ordinal)",
+            "CREATE INDEX user_sessions_by_id ON user_sessions (session_id)",
+            "INSERT INTO user_sessions SELECT user_id, session_id, COUNT(*), MIN(said_at),"
+            " MAX(said_at), MAX(ordinal) FROM user_turns GROUP BY user_id, session_id",
+            """CREATE TABLE user_additions (
+                user_id TEXT NOT NULL,
+                id TEXT NOT NULL,
+                session_id TEXT NOT NULL,
+                place TEXT NOT NULL,
+                parent TEXT,
+                message TEXT NOT NULL,
+                basis TEXT NOT NULL,
+                thinking_from INTEGER NOT NULL,
+                created_at INTEGER NOT NULL,
+                reply TEXT,
+                turn_id TEXT,
+                turn_ids TEXT NOT NULL,
+                lines TEXT NOT NULL,
+                PRIMARY KEY (user_id, id)
+            )""",
+            "CREATE INDEX user_additions_by_place ON user_additions (user_id, place, created_at)",
+            "CREATE INDEX user_additions_by_message ON user_additions (session_id, message)",
+            "CREATE INDEX user_additions_by_age ON user_additions (created_at)",
+            # Which additions show each record, so that its text can be taken out of them.
+            """CREATE TABLE user_quotes (
+                owner_id TEXT NOT NULL,
+                record TEXT NOT NULL,
+                user_id TEXT NOT NULL,
+                addition_id TEXT NOT NULL,
+                PRIMARY KEY (owner_id, record, addition_id, user_id)
+            ) WITHOUT ROWID""",
+        ],
+    ),
+    Migration("withhold from older turns", _withhold_from_older_turns),
 ]

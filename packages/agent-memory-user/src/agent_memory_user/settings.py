@@ -30,6 +30,19 @@ class UserMemorySettings(BaseModel):
     auto_cleanup_days: float = Field(
         30, gt=0, le=36_500, description="The days without use that count as long."
     )
+    max_versions: int | None = Field(
+        None,
+        gt=0,
+        le=MANY,
+        description="The most versions that are kept of one memory, the present one included.",
+        examples=[10],
+    )
+    turn_ttl_days: float | None = Field(
+        None, gt=0, le=36_500, description="The days after which a turn expires.", examples=[365]
+    )
+    erase_deleted_threads: bool = Field(
+        False, description="Whether deleting a thread also deletes its turns and what they taught."
+    )
     sweep_interval: float = Field(3600, gt=0, description="The seconds between sweeps.")
     default_preferences: dict[str, Any] = Field(
         default_factory=dict,
@@ -40,6 +53,16 @@ class UserMemorySettings(BaseModel):
         None,
         description="A LangChain chat model, or its name, to learn with. Unset, rules are used.",
         examples=["openai:gpt-4o-mini"],
+    )
+
+    extractor_instructions: str = Field(
+        "",
+        max_length=10_000,
+        description="What this application wants the extractor to keep, beside the usual.",
+        examples=["Also keep the user's order numbers."],
+    )
+    extract_in_background: bool = Field(
+        False, description="Whether turns are learned together later, so that no run waits."
     )
 
     @field_validator("default_preferences")

@@ -1,14 +1,18 @@
 """One user's view of the memory."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime
+from itertools import islice
+from types import EllipsisType
 from typing import Any, TypeVar
 
-from agent_memory import AgentMemory, Text, Transaction, blocking, offload
+from agent_memory import AgentMemory, Transaction, blocking, offload
 from agent_memory.limits import checked, checked_id, checked_text, parsed
+from agent_memory.telemetry import span
 
-from . import ids, learn
-from . import sessions as turns
+from . import history, record
+from . import learn as learning
+from .additions import text_of
 from .inputs import (
     MANY,
     Background,
@@ -20,29 +24,38 @@ from .inputs import (
     NewTurn,
     Prose,
     Selection,
+    checked_agent,
 )
-from .limits import MAX_QUERY
-from .memories import add
 from .memories import table as memories
 from .profiles import preferences
 from .profiles import table as profiles
-from .prompt import context as prompt
 from .prompt import report
-from .records import MemoryEntry, Preferences, Profile, Session, Turn
+from .prompt.context import Reader, whole
+from .records import MemoryEntry, Preferences, Profile, Session, Source, Turn
+from .scope import Scope
 from .service import UserMemoryService
+from .sessions import table as turns
+from .sessions.messages import turns_of
+from .view import View
 
 T = TypeVar("T")
+When = datetime | str | None
 
 
 class UserMemory:
     """What is known of one user. Cheap to make, and safe to share between threads and loops.
 
+    With an `agent`, it writes in that agent's scope, and reads that and the general memory. With
+    none it is the owner's view, which writes general memory and reaches every scope.
+
     Each method has an async twin with an `a` in front. A time with no zone is taken as UTC.
     """
 
-    def __init__(self, memory: AgentMemory, user_id: str | int) -> None:
+    def __init__(self, memory: AgentMemory, user_id: str | int, agent: str | None = None) -> None:
         self._user = checked_id(user_id)
+        self._scope = Scope(self._user, checked_agent(agent), agent is None)
         self._service: UserMemoryService = memory.user_memory
+        self._view = View(self._service, self._scope)
 
     @property
     def user_id(self) -> str:
@@ -58,8 +71,8 @@ class UserMemory:
         tags: Collection[str] = (),
         metadata: Mapping[str, Any] | None = None,
         key: str | None = None,
-        at: datetime | str | None = None,
-        expires_at: datetime | str | None = None,
+        at: When = None,
+        expires_at: When = None,
     ) -> str:
         """Store a memory that holds from `at`, and return its id.
 
@@ -67,16 +80,10 @@ class UserMemory:
         that is in use supersedes the old memory, which stays in `history`.
         """
         given = {"content": content, "category": category, "importance": importance, "tags": tags}
-        times = {
-            "created_at": checked(Moment, at, "at") if at is not None else None,
-            "expires_at": expires_at,
-        }
-        new = parsed(NewMemory, given | times | {"metadata": metadata, "key": key})
-        service = self._service
-        text = await service.memory_index.aprepare(add.searchable(new))
-        added = await self._write(lambda tx: service.remember(tx, self._user, new, text))
-        await service.add_vectors(self._user, [added])
-        return added.entry.id
+        times = {"created_at": _moment(at), "expires_at": expires_at}
+        whose = {"agent": self._scope.agent, "source": Source("api")}
+        rest = {"metadata": metadata, "key": key}
+        return await self._view.remember(parsed(NewMemory, given | times | whose | rest))
 
     async def arecall(
         self,
@@ -85,54 +92,88 @@ class UserMemory:
         limit: int = 10,
         *,
         tags: Collection[str] = (),
-        as_of: datetime | str | None = None,
+        as_of: When = None,
+        where: Mapping[str, Any] | None = None,
+        since: When = None,
+        until: When = None,
     ) -> list[MemoryEntry]:
         """The memories that best match `query` or, with none, the most important.
 
-        Each has all of `tags`, and is true now or was at `as_of`. Each counts as accessed.
+        Each has all of `tags`, has metadata that passes `where`, began at `since` or later and
+        before `until`, and is true now or was at `as_of`. Each counts as accessed.
         """
-        wanted = parsed(
-            Selection, {"category": category, "limit": limit, "tags": tags, "as_of": as_of}
-        )
-        service, user = self._service, self._user
-        text = await self._query(query)
-
-        def read(tx: Transaction) -> list[MemoryEntry]:
-            if not text:
-                return memories.listed(tx, user, wanted, memories.BY_IMPORTANCE)
-            zone = service.zone(tx, user)
-            return memories.matching(tx, service.memory_index, user, text, zone, wanted)
-
-        return service.accesses.count(user, await self._read(read))
+        wanted = {"category": category, "limit": limit, "tags": tags, "where": where}
+        times = {"as_of": as_of, "since": since, "until": until}
+        return await self._view.recall(await self._view.query(query), wanted | times)
 
     async def alist_memories(
         self, category: str | None = None, *, limit: int | None = None, offset: int = 0
     ) -> list[MemoryEntry]:
         """A page of the current memories, newest first. They do not count as accessed."""
         wanted = parsed(Selection, {"category": category, "limit": limit, "offset": offset})
-        page = await self._read(
-            lambda tx: memories.listed(tx, self._user, wanted, memories.NEWEST_FIRST)
+        return await self._entries(
+            lambda tx: memories.listed(tx, self._scope, wanted, memories.NEWEST_FIRST)
         )
-        return self._service.accesses.seen(self._user, page)
+
+    async def aget(self, memory_id: str) -> MemoryEntry | None:
+        """The memory with that id, current or not. It does not count as accessed."""
+        return await self._view.get(memory_id)
+
+    async def aupdate(
+        self,
+        memory_id: str,
+        content: str | None = None,
+        *,
+        category: str | None = None,
+        importance: float | None = None,
+        tags: Collection[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        expires_at: When | EllipsisType = ...,
+    ) -> MemoryEntry:
+        """Replace the fields that are given, and return the memory, which keeps its id.
+
+        `expires_at=None` takes its expiry away. The old wording stays in `versions`.
+        """
+        given = {"content": content, "category": category, "importance": importance}
+        fields: dict[str, Any] = given | {"tags": tags, "metadata": metadata}
+        changes = {name: value for name, value in fields.items() if value is not None}
+        if expires_at is not ...:
+            changes["expires_at"] = expires_at
+        return await self._view.update(memory_id, changes)
+
+    async def aversions(self, memory_id: str) -> list[MemoryEntry]:
+        """Its earlier wordings and the present one, oldest first. Empty for an unknown id."""
+
+        def read(tx: Transaction) -> list[MemoryEntry]:
+            entry = self._view.find(tx, memory_id)
+            return memories.versions(tx, self._user, entry) if entry else []
+
+        return await self._entries(read)
 
     async def aforget(self, memory_id: str) -> bool:
-        """Delete a memory for good. False if this user has none with that id."""
-        if memory_id == "":
-            return False
-        known = checked_id(memory_id, "The memory's id")
+        """Delete a memory for good, and show it to no model again. False if there is none."""
+
+        def write(tx: Transaction) -> bool:
+            if entry := self._view.find(tx, memory_id):
+                self._service.forget(tx, self._user, entry)
+            return entry is not None
+
         # Not `_write`: an erased user has nothing to forget, which is an answer and no error.
-        return await self._service.db.awrite(lambda tx: self._service.forget(tx, self._user, known))
+        with span("delete_memory", "forget"):
+            return await self._service.db.awrite(write, subject=self._user)
 
     async def ahistory(self, key: str) -> list[MemoryEntry]:
         """Every version of the memory under `key`, oldest first."""
         checked(Label, key, "key")
-        versions = await self._read(lambda tx: memories.history(tx, self._user, key))
-        return self._service.accesses.seen(self._user, versions)
+        return await self._entries(lambda tx: memories.history(tx, self._scope, key))
+
+    async def aget_profile(self) -> Profile | None:
+        """The profile, or `None` if the user has none yet."""
+        return await self._read(lambda tx: profiles.load(tx, self._user))
 
     async def aget_or_create_profile(self) -> Profile:
         """The profile, which is made if the user has none yet."""
-        found = await self._read(lambda tx: profiles.load(tx, self._user))
-        return found or await self.aupdate_profile()
+        return await self.aget_profile() or await self.aupdate_profile()
 
     async def aupdate_profile(
         self, name: str | None = None, context: Mapping[str, Any] | str | None = None
@@ -164,34 +205,60 @@ class UserMemory:
 
         return preferences.complete(await self._write(write))
 
-    async def aadd_turn(
-        self, session_id: str, speaker: str, text: str, at: datetime | str | None = None
-    ) -> str:
+    async def aadd_turn(self, session_id: str, speaker: str, text: str, at: When = None) -> str:
         """Record one message of a session, and return its id. Nothing is learned from it."""
         turn = {"session_id": session_id, "speaker": speaker, "text": text, "at": at}
-        (turn_id,) = await self._add_turns([parsed(NewTurn, turn)])
-        return turn_id
+        recording = await record.prepare(self._service, self._scope, [parsed(NewTurn, turn)])
+        return (await self._write(recording.store)).turn_ids[0]
+
+    async def aadd_conversation(
+        self, session_id: str, messages: Iterable[Any], *, at: When = None, learn: bool = True
+    ) -> list[MemoryEntry]:
+        """Record a conversation, learn from it as of `at`, and return what was learned.
+
+        `messages` are dicts with `role` and `content`, or LangChain messages. Those that an
+        earlier call brought add nothing.
+        """
+        service, scope = self._service, self._scope
+        said = turns_of(checked_id(session_id, "The session's id"), messages, _moment(at))
+        recording = await record.prepare(service, scope, said, learning=learn)
+        recorded = await service.db.awrite(recording.store, self._user, exclusive=len(said) > 100)
+        entries = await learning.finish(service, self._user, recorded.learned)
+        return entries + (await learning.after_reply(service, scope) if learn else [])
 
     async def asessions(self, *, limit: int | None = None, offset: int = 0) -> list[Session]:
         """A page of the user's sessions, the one with the latest turn first."""
         wanted = parsed(Selection, {"limit": limit, "offset": offset})
-        return await self._read(lambda tx: turns.sessions(tx, self._user, wanted))
+        return await self._read(lambda tx: turns.sessions(tx, self._scope, wanted))
 
-    async def asession_history(self, session_id: str) -> list[Turn]:
-        """The turns of one session, oldest first."""
+    async def asession_history(
+        self, session_id: str, *, limit: int | None = None, offset: int = 0
+    ) -> list[Turn]:
+        """A page of the turns of one session, oldest first."""
         session = checked_id(session_id, "The session's id")
-        return await self._read(lambda tx: turns.of_session(tx, self._user, session))
+        page = {"limit": limit, "offset": offset, "since": self._service.unexpired()}
+        wanted = parsed(Selection, page)
+        found = await self._read(lambda tx: turns.of_session(tx, self._scope, session, wanted))
+        return [stored.turn for stored in found]
 
-    async def asearch_history(self, query: str, limit: int = 10) -> list[Turn]:
-        """The turns that best match `query`, from all sessions."""
-        most = parsed(Selection, {"limit": limit}).most
-        service, user = self._service, self._user
-        text = await self._query(query)
-        return await self._read(
-            lambda tx: turns.matching(
-                tx, service.turn_index, user, text, service.zone(tx, user), most
+    async def asearch_history(
+        self, query: str, limit: int = 10, *, since: When = None, until: When = None
+    ) -> list[Turn]:
+        """The turns of all sessions that best match `query`, from `since` and before `until`."""
+        wanted = parsed(Selection, {"limit": limit, "since": since, "until": until})
+        text = await self._view.query(query)
+
+        def read(tx: Transaction) -> list[Turn]:
+            found = history.matching(
+                *(tx, self._service, self._scope, text),
+                first=wanted.most,
+                since=wanted.since,
+                until=wanted.until,
             )
-        )
+            return [stored.turn for stored, _ in islice(found, wanted.most)]
+
+        with span("search_memory", "search_history"):
+            return await self._read(read)
 
     async def alearn_from_interaction(
         self, user_message: str, assistant_response: str = "", feedback: str | None = None
@@ -200,13 +267,17 @@ class UserMemory:
 
         It may also set the profile's name and preferences, and it counts one interaction.
         """
-        return await learn.learn_from(
+        return await learning.learn_from(
             self._service,
-            self._user,
+            self._scope,
             checked_text(user_message, "The user's message", MANY),
             checked_text(assistant_response or "", "The assistant's response", MANY),
             None if feedback is None else checked_text(feedback, "The feedback", MANY),
         )
+
+    async def alearn_pending(self) -> list[MemoryEntry]:
+        """Learn now from the turns that wait for the extractor, and return what was learned."""
+        return await learning.learn_pending(self._service, self._scope)
 
     async def abuild_full_context(
         self,
@@ -214,28 +285,31 @@ class UserMemory:
         include_memory: bool = True,
         include_preferences: bool = True,
         budget_tokens: int = 800,
+        *,
+        include_history: bool = True,
     ) -> str:
-        """Markdown for a system prompt, within the budget. Empty if nothing is known."""
+        """Markdown for a prompt, within the budget. Empty if nothing is known."""
         budget = checked(Count, budget_tokens, "budget_tokens")
-        service, user = self._service, self._user
-        text = await self._query(query)
-        return await self._read(
-            lambda tx: prompt.build(
-                tx,
-                service.memory_index,
-                user,
-                service.chosen(tx, user),
-                text,
-                budget,
-                include_memory=include_memory,
-                include_preferences=include_preferences,
-            )
+        reader = Reader(
+            self._scope.for_a_model(),
+            history=include_history,
+            memories=include_memory,
+            preferences=include_preferences,
         )
+        text = await self._view.query(query)
+        with span("search_memory", "prompt"):
+            return text_of(
+                await self._read(lambda tx: whole(tx, self._service, reader, text, budget))
+            )
 
-    async def asummary(self) -> str:
-        """A Markdown report: profile, preferences, summary, counts and the top ten memories."""
+    async def asummary(self, *, all_agents: bool = True) -> str:
+        """A Markdown report: profile, preferences, summary, counts and the top ten memories.
+
+        With `all_agents=False`, the owner's view reports general memory alone.
+        """
+        scope = self._scope if all_agents else self._scope.for_a_model()
         return await self._read(
-            lambda tx: report.build(tx, self._user, self._service.chosen(tx, self._user))
+            lambda tx: report.build(tx, scope, self._service.chosen(tx, self._user))
         )
 
     async def aset_summary(self, text: str) -> None:
@@ -246,48 +320,40 @@ class UserMemory:
     remember = blocking(aremember)
     recall = blocking(arecall)
     list_memories = blocking(alist_memories)
+    get = blocking(aget)
+    update = blocking(aupdate)
+    versions = blocking(aversions)
     forget = blocking(aforget)
     history = blocking(ahistory)
+    get_profile = blocking(aget_profile)
     get_or_create_profile = blocking(aget_or_create_profile)
     update_profile = blocking(aupdate_profile)
     load_preferences = blocking(aload_preferences)
     update_preference = blocking(aupdate_preference)
     add_turn = blocking(aadd_turn)
+    add_conversation = blocking(aadd_conversation)
     sessions = blocking(asessions)
     session_history = blocking(asession_history)
     search_history = blocking(asearch_history)
     learn_from_interaction = blocking(alearn_from_interaction)
+    learn_pending = blocking(alearn_pending)
     build_full_context = blocking(abuild_full_context)
     summary = blocking(asummary)
     set_summary = blocking(aset_summary)
 
     def __repr__(self) -> str:
-        return f"UserMemory(user_id={self._user!r})"
+        agent = "" if self._scope.agent is None else f", agent={self._scope.agent!r}"
+        return f"UserMemory(user_id={self._user!r}{agent})"
 
-    async def _arecord(self, session_id: str, said: Sequence[tuple[str, str, str]]) -> list[bool]:
-        """Add each `(source_id, speaker, text)` that the session lacks. True for those added."""
-        new = [
-            {
-                "id": ids.derived(session_id, source),
-                "session_id": session_id,
-                "speaker": speaker,
-                "text": text,
-            }
-            for source, speaker, text in said
-        ]
-        return list(map(bool, await self._add_turns([parsed(NewTurn, turn) for turn in new])))
-
-    async def _add_turns(self, new: Sequence[NewTurn]) -> list[str]:
-        index = self._service.turn_index
-        texts = await index.aprepare_many([turns.searchable(turn) for turn in new])
-        return await self._write(lambda tx: turns.add(tx, index, self._user, new, texts))
-
-    async def _query(self, query: str | None) -> Text:
-        text = checked_text("" if query is None else query, "The query", MAX_QUERY)
-        return await self._service.memory_index.aprepare(text, query=True)
+    async def _entries(self, fn: Callable[[Transaction], list[MemoryEntry]]) -> list[MemoryEntry]:
+        return self._service.accesses.seen(self._user, await self._read(fn))
 
     async def _read(self, fn: Callable[[Transaction], T]) -> T:
         return await self._service.db.aread(fn)
 
     async def _write(self, fn: Callable[[Transaction], T]) -> T:
         return await self._service.db.awrite(fn, self._user)
+
+
+def _moment(at: When) -> datetime | None:
+    return None if at is None else checked(Moment, at, "at")

@@ -8,12 +8,14 @@ from .._errors import InvalidInput, StorageError
 from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
 from .._plugins.registry import Registry
+from .._search.queries import Query
 from .._search.text import prepare
 from ..limits import checked_id
 
 log = get_logger("agent_memory")
 
 SEPARATOR = "\n\n"
+_HOOK = "memory_context"
 
 
 def estimate_tokens(text: str) -> int:
@@ -33,25 +35,20 @@ async def build_sections(
     user, db = checked_id(user_id), registry.db
     if not isinstance(budget_tokens, int) or budget_tokens < 0:
         raise InvalidInput("budget_tokens must be a whole number, 0 or more.")
-    plugins = [plugin for plugin in registry.enabled("memory_context") if plugin.name not in skip]
+    plugins = [plugin for plugin in registry.enabled(_HOOK) if plugin.name not in skip]
     if not plugins:
         return {}
-    (prepared,) = await prepare(db.catalog.embedder(), [query or ""], query=True)
+    embedder = db.catalog.embedder()
+    (prepared,) = await prepare(embedder, [query or ""], query=True)
+    asked = Query(prepared, embedder)
 
     async def ask(plugin: MemoryPlugin, budget: int) -> str:
+        given = {"user_id": user, "budget_tokens": budget, "agent": agent}
         try:
-            text = await db.aread(
-                lambda tx: registry.call(
-                    plugin,
-                    "memory_context",
-                    tx=tx,
-                    user_id=user,
-                    query=prepared,
-                    budget_tokens=budget,
-                    agent=agent,
-                )
+            answers = await asked.aread(
+                db, lambda tx, text: registry.answers(plugin, _HOOK, tx=tx, query=text, **given)
             )
-            return _fit(text or "", budget)
+            return _fit("\n".join(filter(None, answers)), budget)
         except StorageError:
             raise
         except Exception as error:

@@ -1,5 +1,7 @@
-"""User memory for LangChain's `create_agent`."""
+"""User memory for LangChain's `create_agent`, and for graphs that are written by hand."""
 
 from .middleware import MemoryMiddleware
+from .model import with_memory
+from .tools import memory_tools
 
-__all__ = ["MemoryMiddleware"]
+__all__ = ["MemoryMiddleware", "memory_tools", "with_memory"]

@@ -15,7 +15,6 @@ from agent_memory.cli import (
 )
 from agent_memory.limits import checked_id
 
-from ..memories.table import get
 from ..transfer.file_import import import_file
 from ..user import UserMemory
 
@@ -81,7 +80,7 @@ def search(memory: AgentMemory, /, user: str, **given: Any) -> None:
 def forget(memory: AgentMemory, memory_id: str, user: str) -> None:
     """Delete one memory."""
     view = UserMemory(memory, user)
-    entry = memory.user_memory.db.read(lambda tx: get(tx, user, checked_id(memory_id, "The id")))
+    entry = view.get(memory_id)
     if entry is None:
         raise InvalidInput(f"{user!r} has no memory {memory_id!r}. `memories list` shows the ids.")
     confirm(f"Forget {entry.content[:200]!r}?")

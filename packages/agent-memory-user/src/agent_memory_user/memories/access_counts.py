@@ -1,15 +1,14 @@
 """Access counts, which a recall raises without waiting for the writer."""
 
-import os
 import threading
-import time
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from agent_memory import Database, Transaction, clock
+from cachetools import TTLCache
+
+from agent_memory import Database, Transaction, after_fork, clock
 from agent_memory.sql import chunks, marks
 
 from ..records import MemoryEntry
@@ -17,17 +16,10 @@ from ..records import MemoryEntry
 _KEPT_SECONDS = 60
 _KEPT_COUNTS = 50_000
 
-_lock = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
-
 
 class _Reported(NamedTuple):
     total: int
     at: datetime
-    kept_until: float
 
 
 class Accesses:
@@ -39,16 +31,21 @@ class Accesses:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._reported: OrderedDict[tuple[str, str], _Reported] = OrderedDict()
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        self._lock = threading.RLock()
+        self._reported: TTLCache[tuple[str, str], _Reported] = TTLCache(_KEPT_COUNTS, _KEPT_SECONDS)
 
     def seen(self, user_id: str, entries: Sequence[MemoryEntry]) -> list[MemoryEntry]:
         """The entries, with the accesses of this process that may not be stored yet."""
-        now = time.monotonic()
-        return [self._caught_up(user_id, entry, now) for entry in entries]
+        with self._lock:
+            return [self._caught_up(user_id, entry) for entry in entries]
 
-    def _caught_up(self, user_id: str, entry: MemoryEntry, now: float) -> MemoryEntry:
+    def _caught_up(self, user_id: str, entry: MemoryEntry) -> MemoryEntry:
         last = self._reported.get((user_id, entry.id))
-        if last and last.total > entry.access_count and last.kept_until > now:
+        if last and last.total > entry.access_count:
             return replace(entry, access_count=last.total, last_accessed=last.at)
         return entry
 
@@ -56,30 +53,22 @@ class Accesses:
         """The entries, each accessed once more."""
         if not entries:
             return []
-        at, now = clock.now(), time.monotonic()
-        with _lock:
+        at = clock.now()
+        with self._lock:
             counted = [
                 replace(entry, access_count=entry.access_count + 1, last_accessed=at)
                 for entry in self.seen(user_id, entries)
             ]
             for entry in counted:
-                self._reported[user_id, entry.id] = _Reported(
-                    entry.access_count, at, now + _KEPT_SECONDS
-                )
-                self._reported.move_to_end((user_id, entry.id))
-            while (
-                len(self._reported) > _KEPT_COUNTS
-                or next(iter(self._reported.values())).kept_until < now
-            ):
-                self._reported.popitem(last=False)
+                self._reported[user_id, entry.id] = _Reported(entry.access_count, at)
         ids = [entry.id for entry in entries]
         self._db.defer(lambda tx: _store(tx, user_id, ids, at))
         return counted
 
     def drop(self, user_id: str) -> None:
-        with _lock:
+        with self._lock:
             for key in [key for key in self._reported if key[0] == user_id]:
-                del self._reported[key]
+                self._reported.pop(key, None)
 
 
 def _store(tx: Transaction, user_id: str, ids: list[str], at: datetime) -> None:

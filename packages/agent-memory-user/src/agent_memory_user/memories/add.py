@@ -4,22 +4,38 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import replace
-from datetime import UTC, datetime
+from dataclasses import fields, replace
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from agent_memory import Index, Text, Transaction, clock
 from agent_memory.limits import checked
+from agent_memory.sql import marks
 
 from .. import ids, ranking
 from ..inputs import Labels, NewMemory, Values
+from ..limits import MAX_TAGS
 from ..records import MemoryEntry
+from ..scope import GENERAL, Scope, owner
+from ..sessions import withholding
+from . import sources
 from . import table as memories
-from .table import NEWEST_FIRST, OLDEST_FIRST, SELECT, UNEXPIRED
+from .table import NEWEST_FIRST, OLDEST_FIRST, UNEXPIRED
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
-_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
+_FAST_CLOCK = timedelta(minutes=10)
+"""A version that begins later than this was dated on purpose."""
+
+_SHARED_FIELDS = [field.name for field in fields(MemoryEntry) if field.name != "score"]
+_CHANGING = """digest vital content category importance tags metadata memory_key access_count
+    created_at last_accessed expires_at"""
+_UPSERT = (
+    f"INSERT INTO user_memories AS m (user_id, digest, vital, stands_alone, {memories.COLUMNS})"
+    f" VALUES ({marks(range(20))}) ON CONFLICT (user_id, id) DO UPDATE SET "
+    + "".join(f"{column} = excluded.{column}, " for column in _CHANGING.split())
+    + "stands_alone = m.stands_alone | excluded.stands_alone"
+)
 
 _VITAL = re.compile(r"allerg|anaphyla|intoleran|co?eliac|过敏|過敏|不耐受", re.IGNORECASE)
 """What can do harm when it is overlooked, and often shares no word with the question."""
@@ -44,47 +60,101 @@ def searchable(memory: NewMemory | MemoryEntry) -> str:
 
 def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text) -> Added:
     """Store `new`, whose `searchable` form was prepared as `text`."""
-    now = clock.now()
-    entry = MemoryEntry(
-        **{**vars(new), "id": new.id or ids.new(), "created_at": new.created_at or now}
-    )
+    now, scope = clock.now(), Scope(user_id, new.agent)
+    given = {name: getattr(new, name) for name in _SHARED_FIELDS}
+    entry = MemoryEntry(**{**given, "id": new.id or ids.new(), "created_at": new.created_at or now})
     before = after = twin = None
     if entry.superseded_at is None:
         if entry.key is not None:
-            before = _nearest(tx, user_id, entry.key, "<=", new.created_at or _END_OF_TIME)
-            if new.created_at:
-                after = _nearest(tx, user_id, entry.key, ">", new.created_at)
-        if before:
-            # With no time given it is the latest version, even if a clock ran ahead for the last.
-            entry = replace(entry, created_at=max(entry.created_at, before.created_at))
+            if new.created_at is None:
+                _settle(tx, scope, entry.key, now)
+            before = _nearest(tx, scope, entry.key, "<=", entry.created_at)
+            after = _nearest(tx, scope, entry.key, ">", entry.created_at)
         if after:
             entry = replace(entry, superseded_at=after.created_at)
         if _lasts(entry.expires_at, now):
-            twin = _twin(tx, user_id, entry, before, after, now)
+            twin = _twin(tx, scope, entry, before, after, now)
     stored = _merged(twin, entry, imported=new.id is not None) if twin else entry
     if before and before is not twin:
+        if _is_learned(new) and _lasts(before.superseded_at, entry.created_at):
+            stored = inheriting(stored, before)
         end(tx, user_id, before, entry.created_at)
         stored = replace(stored, created_at=entry.created_at)  # A twin joins the key's line here.
-    _write(tx, user_id, stored)
-    if twin is None:
-        _index(tx, index, user_id, stored, text)
-        return Added(stored, is_new=True)
-    if changed := (stored.tags, stored.created_at) != (twin.tags, twin.created_at):
-        _index(tx, index, user_id, stored, index.prepare(searchable(stored)))
-    return Added(stored, is_new=False, lacks_vector=changed)
+    in_a_session = new.source is not None and new.source.session_id is not None
+    alone = not in_a_session if new.stands_alone is None else new.stands_alone
+    write(tx, user_id, stored, stands_alone=alone)
+    sources.add(tx, user_id, stored.id, new.said_in or filter(None, [new.source]))
+    if after and twin is None and after.created_at <= now:
+        withhold_sources(tx, user_id, stored)
+    if new.corrected or stored == (twin and replace(twin, last_accessed=stored.last_accessed)):
+        return Added(stored, is_new=twin is None)
+    as_prepared = searchable(stored) == text.text
+    put_in_index(tx, index, user_id, stored, text if as_prepared else None)
+    return Added(stored, is_new=twin is None, lacks_vector=not as_prepared)
+
+
+def _is_learned(new: NewMemory) -> bool:
+    return new.source is not None and new.source.by in ("rules", "extractor", "tool")
+
+
+def inheriting(entry: MemoryEntry, old: MemoryEntry) -> MemoryEntry:
+    """With what the application had noted on the memory that it takes the place of."""
+    return replace(
+        entry,
+        tags=list(dict.fromkeys(old.tags + entry.tags))[:MAX_TAGS],
+        metadata=old.metadata | entry.metadata,
+        importance=old.importance,
+    )
 
 
 def end(tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime) -> None:
     """Move a memory into history as of `at`, unless it had ended by then."""
-    if _lasts(entry.superseded_at, at):
+    if not _lasts(entry.superseded_at, at):
+        return
+    tx.execute(
+        "UPDATE user_memories SET superseded_at = ? WHERE user_id = ? AND id = ?",
+        (clock.micros(max(at, entry.created_at)), user_id, entry.id),
+    )
+    if at <= clock.now() and not withhold_sources(tx, user_id, entry):
+        scope = Scope(user_id, entry.agent) if entry.agent else owner(user_id)
+        withholding.everywhere(tx, scope, [entry.content])
+
+
+def withhold_sources(tx: Transaction, user_id: str, entry: MemoryEntry) -> list[str]:
+    """Withhold the sentences that a memory was made from. Returns the ids of their turns."""
+    said_in = [each.turn_id for each in sources.of_memory(tx, user_id, entry.id) if each.turn_id]
+    return withholding.behind(tx, user_id, entry.content, said_in) if said_in else []
+
+
+def link(
+    tx: Transaction, user_id: str, old_id: str, new_id: str, *, corrected: bool = False
+) -> None:
+    """Make a memory, with its own earlier versions, an earlier version of another."""
+    own = "UPDATE user_memories SET version_of = ?, corrected = ? WHERE user_id = ?"
+    tx.execute(f"{own} AND id = ?", (new_id, int(corrected), user_id, old_id))
+    tx.execute(f"{own} AND version_of = ? AND corrected = 0", (new_id, 0, user_id, old_id))
+
+
+def successor_id(tx: Transaction, user_id: str, memory_id: str) -> str | None:
+    sql = "SELECT version_of FROM user_memories WHERE user_id = ? AND id = ?"
+    row = tx.execute(sql, (user_id, memory_id)).fetchone()
+    return row[0] if row else None
+
+
+def latest(tx: Transaction, scope: Scope, key: str) -> MemoryEntry | None:
+    """The newest version of a key, of those that the scope wrote and that have begun."""
+    return _nearest(tx, scope, key, "<=", clock.now() + _FAST_CLOCK)
+
+
+def _settle(tx: Transaction, scope: Scope, key: str, now: datetime) -> None:
+    """A version from a clock that ran ahead is older than one that is written now."""
+    present, soon = clock.micros(now), clock.micros(now + _FAST_CLOCK)
+    for column in ("created_at", "superseded_at"):
         tx.execute(
-            "UPDATE user_memories SET superseded_at = ? WHERE user_id = ? AND id = ?",
-            (clock.micros(max(at, entry.created_at)), user_id, entry.id),
+            f"UPDATE user_memories SET {column} = ? WHERE user_id = ? AND memory_key = ?"
+            f" AND agent = ? AND {column} > ? AND {column} <= ?",
+            (present, scope.user_id, key, scope.column, present, soon),
         )
-
-
-def latest(tx: Transaction, user_id: str, key: str) -> MemoryEntry | None:
-    return _nearest(tx, user_id, key, "<=", _END_OF_TIME)
 
 
 def _lasts(until: datetime | None, at: datetime) -> bool:
@@ -92,17 +162,18 @@ def _lasts(until: datetime | None, at: datetime) -> bool:
 
 
 def _nearest(
-    tx: Transaction, user_id: str, key: str, side: Literal["<=", ">"], at: datetime
+    tx: Transaction, scope: Scope, key: str, side: Literal["<=", ">"], at: datetime
 ) -> MemoryEntry | None:
     """The version of a key that is next to `at` on that side."""
     order = OLDEST_FIRST if side == ">" else NEWEST_FIRST
-    sql = f"{SELECT} AND memory_key = ? AND created_at {side} ? ORDER BY {order} LIMIT 1"
-    return next(memories.entries(tx, sql, (user_id, key, clock.micros(at))), None)
+    rest = f"memory_key = ? AND created_at {side} ? AND agent = ? AND corrected = 0"
+    params = key, clock.micros(at), scope.column
+    return next(memories.select(tx, scope, f"{rest} ORDER BY {order} LIMIT 1", *params), None)
 
 
 def _twin(
     tx: Transaction,
-    user_id: str,
+    scope: Scope,
     entry: MemoryEntry,
     before: MemoryEntry | None,
     after: MemoryEntry | None,
@@ -122,11 +193,12 @@ def _twin(
         return None
     keyless = "" if entry.key is None else " AND memory_key IS NULL"
     # With no subquery SQLite would rather read all of the user's rows than use the index.
-    found = memories.entries(
+    found = memories.select(
         tx,
-        f"{SELECT} AND {UNEXPIRED}{keyless} AND id IN (SELECT id FROM user_memories"
+        scope,
+        f"agent = ? AND {UNEXPIRED}{keyless} AND id IN (SELECT id FROM user_memories"
         " WHERE user_id = ? AND superseded_at IS NULL AND digest = ?)",
-        (user_id, clock.micros(now), user_id, same),
+        *(scope.column, clock.micros(now), scope.user_id, same),
     )
     return min(found, key=lambda twin: twin.id, default=None)
 
@@ -147,27 +219,26 @@ def _merged(old: MemoryEntry, new: MemoryEntry, *, imported: bool) -> MemoryEntr
     )
 
 
-def _write(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
+def write(tx: Transaction, user_id: str, entry: MemoryEntry, *, stands_alone: bool) -> None:
+    """Store an entry, or its changes. Its first source stays, and once alone it stands alone."""
     vital = any(map(_VITAL.search, (entry.content, *entry.tags)))
     times = (entry.created_at, entry.last_accessed, entry.expires_at, entry.superseded_at)
-    tx.execute(
-        "INSERT INTO user_memories (user_id, id, content, digest, category, memory_key, importance,"
-        " vital, access_count, tags, metadata, created_at, last_accessed, expires_at,"
-        " superseded_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT (user_id, id) DO UPDATE SET memory_key = excluded.memory_key,"
-        " importance = excluded.importance, vital = excluded.vital,"
-        " access_count = excluded.access_count, tags = excluded.tags, metadata = excluded.metadata,"
-        " created_at = excluded.created_at, last_accessed = excluded.last_accessed,"
-        " expires_at = excluded.expires_at",
-        (
-            *(user_id, entry.id, entry.content, digest(entry.content), entry.category, entry.key),
-            *(entry.importance, int(vital), entry.access_count),
-            *map(_encode, (entry.tags, entry.metadata)),
-            *(clock.micros(at) for at in times),
-        ),
+    source = entry.source
+    row = (
+        *(user_id, digest(entry.content), int(vital), int(stands_alone)),
+        *(entry.id, entry.content, entry.category, entry.importance),
+        *(_encode(entry.tags), _encode(entry.metadata), entry.key, entry.access_count),
+        *(clock.micros(at) for at in times),
+        entry.agent or GENERAL,
+        *((source.by, source.session_id, source.turn_id) if source else (None,) * 3),
     )
+    tx.execute(_UPSERT, row)
 
 
-def _index(tx: Transaction, index: Index, user_id: str, entry: MemoryEntry, text: Text) -> None:
+def put_in_index(
+    tx: Transaction, index: Index, user_id: str, entry: MemoryEntry, text: Text | None = None
+) -> None:
+    """With no `text` it lacks a vector for now, since no model may run inside a transaction."""
     attributes = ranking.memory_attributes(entry.created_at)
-    index.put(tx, user_id, entry.id, text, user_id=user_id, attributes=attributes)
+    prepared = index.prepare(searchable(entry)) if text is None else text
+    index.put(tx, user_id, entry.id, prepared, user_id=user_id, attributes=attributes)

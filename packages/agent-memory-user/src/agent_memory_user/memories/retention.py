@@ -1,4 +1,4 @@
-"""Which memories go: the expired, the long unused, and those past a user's limit."""
+"""Which memories go: the expired, the long unused, and those past a limit."""
 
 from datetime import datetime, timedelta
 from itertools import groupby
@@ -7,6 +7,8 @@ from operator import itemgetter
 from agent_memory import Index, Transaction, clock
 
 from ..inputs import MANY
+from ..records import MemoryEntry
+from ..scope import owner
 from ..settings import UserMemorySettings
 from . import table as memories
 
@@ -44,6 +46,28 @@ def evict(
     return ids
 
 
+def trim_versions(
+    tx: Transaction, index: Index, user_id: str, entry: MemoryEntry, most: int | None
+) -> int:
+    """Delete the oldest versions of a memory past `most`, and count them. Only ended ones go."""
+    if most is None:
+        return 0
+    now, excess = clock.now(), memories.versions(tx, user_id, entry)[:-most]
+    ended = [old.id for old in excess if old.superseded_at and old.superseded_at <= now]
+    return memories.delete(tx, index, user_id, ended)
+
+
+def _long_histories(tx: Transaction, most: int, limit: int) -> list[tuple[str, str]]:
+    """A user and a memory's id for each memory with more versions than `most`."""
+    return tx.execute(
+        "SELECT user_id, MAX(id) FROM user_memories WHERE memory_key IS NOT NULL"
+        " GROUP BY user_id, agent, memory_key HAVING COUNT(*) > ?"
+        " UNION ALL SELECT user_id, version_of FROM user_memories WHERE version_of IS NOT NULL"
+        " GROUP BY user_id, version_of HAVING COUNT(*) >= ? LIMIT ?",
+        (most, most, limit),
+    ).fetchall()
+
+
 def sweep(tx: Transaction, index: Index, settings: UserMemorySettings, now: datetime) -> int:
     """Delete one batch, and count it."""
 
@@ -72,4 +96,8 @@ def sweep(tx: Transaction, index: Index, settings: UserMemorySettings, now: date
         for (user_id,) in crowded:
             if gone < SWEEP_BATCH:
                 gone += len(evict(tx, index, user_id, cap, most=SWEEP_BATCH - gone))
+    if most := settings.max_versions:
+        for user_id, memory_id in _long_histories(tx, most, SWEEP_BATCH):
+            if gone < SWEEP_BATCH and (entry := memories.get(tx, owner(user_id), memory_id)):
+                gone += trim_versions(tx, index, user_id, entry, most)
     return gone

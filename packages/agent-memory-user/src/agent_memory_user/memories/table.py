@@ -5,27 +5,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
-from agent_memory import Index, Text, Transaction, clock
+from agent_memory import Index, Transaction, clock
 from agent_memory.sql import chunks, marks
 
-from .. import ranking
+from .. import additions
 from ..inputs import MANY, Selection
-from ..records import MemoryEntry
+from ..records import MemoryEntry, Source
+from ..scope import GENERAL, Scope, owner
 
-SELECT = (
-    "SELECT id, content, category, importance, tags, metadata, memory_key, access_count,"
-    " created_at, last_accessed, expires_at, superseded_at FROM user_memories WHERE user_id = ?"
+COLUMNS = (
+    "id, content, category, importance, tags, metadata, memory_key, access_count, created_at,"
+    " last_accessed, expires_at, superseded_at, agent, source_by, source_session, source_turn"
 )
 UNEXPIRED = "(expires_at IS NULL OR expires_at > ?)"
-CURRENT = f"superseded_at IS NULL AND {UNEXPIRED}"
 
 OLDEST_FIRST = f"created_at, COALESCE(superseded_at, {2**62}), id"
 """Of two versions from one instant, the one that ended first is the older."""
 
 NEWEST_FIRST = f"created_at DESC, COALESCE(superseded_at, {2**62}) DESC, id DESC"
 BY_IMPORTANCE = "importance DESC, created_at DESC, id DESC"
+
+_CLOCK_SKEW = 500_000
+"""Microseconds: what a machine with a faster clock has just stored is true here too."""
 
 
 class Fact(NamedTuple):
@@ -36,16 +38,28 @@ class Fact(NamedTuple):
     created_at: datetime
     expires_at: datetime | None
     vital: bool
+    source_turn: str | None
 
 
-def entries(tx: Transaction, sql: str, params: Sequence[Any]) -> Iterator[MemoryEntry]:
-    """The result of a query that begins with `SELECT`, each row decoded when it is needed."""
-    return map(_entry, tx.execute(sql, params).fetchall())
+def true_at(moment: datetime | None = None) -> tuple[str, list[Any]]:
+    """A condition for the memories that hold now, or held then, with its parameters."""
+    at = clock.micros(moment) if moment else clock.now_micros()
+    edge = at if moment else at + _CLOCK_SKEW
+    sql = "created_at <= ? AND (superseded_at IS NULL OR superseded_at > ?) AND corrected = 0"
+    return f"{sql} AND {UNEXPIRED}", [edge, edge, at]
 
 
-def _entry(row: Any, score: float | None = None) -> MemoryEntry:
-    memory_id, content, category, importance, tags, metadata, key, count, *times = row
-    created, accessed, expires, superseded = map(clock.moment, times)
+def select(tx: Transaction, scope: Scope, rest: str, *params: Any) -> Iterator[MemoryEntry]:
+    """The scope's memories that meet a condition, each decoded when it is needed."""
+    readable, own = scope.readable
+    sql = f"SELECT {COLUMNS} FROM user_memories WHERE {readable} AND {rest}"
+    return map(_entry, tx.execute(sql, (*own, *params)).fetchall())
+
+
+def _entry(row: Any) -> MemoryEntry:
+    memory_id, content, category, importance, tags, metadata, key, count = row[:8]
+    created, accessed, expires, superseded = map(clock.moment, row[8:12])
+    agent, by, session_id, turn_id = row[12:]
     return MemoryEntry(
         id=memory_id,
         content=content,
@@ -59,98 +73,132 @@ def _entry(row: Any, score: float | None = None) -> MemoryEntry:
         last_accessed=accessed,
         expires_at=expires,
         superseded_at=superseded,
-        score=score,
+        agent=agent or None,
+        source=Source(by, session_id, turn_id) if by else None,
     )
 
 
-def get(tx: Transaction, user_id: str, memory_id: str) -> MemoryEntry | None:
-    return next(entries(tx, f"{SELECT} AND id = ?", (user_id, memory_id)), None)
+def get(tx: Transaction, scope: Scope, memory_id: str) -> MemoryEntry | None:
+    return next(select(tx, scope, "id = ?", memory_id), None)
+
+
+def by_id(
+    tx: Transaction, scope: Scope, wanted: Iterable[str], rest: str = "1 = 1", *params: Any
+) -> dict[str, MemoryEntry]:
+    return {
+        entry.id: entry
+        for some in chunks(wanted)
+        for entry in select(tx, scope, f"id IN ({marks(some)}) AND {rest}", *some, *params)
+    }
 
 
 def everything(tx: Transaction, user_id: str) -> list[MemoryEntry]:
     """Also the superseded, and the expired that no sweep has taken yet."""
-    return list(entries(tx, f"{SELECT} ORDER BY {OLDEST_FIRST}", (user_id,)))
+    return list(select(tx, owner(user_id), f"1 = 1 ORDER BY {OLDEST_FIRST}"))
 
 
-def history(tx: Transaction, user_id: str, key: str) -> list[MemoryEntry]:
-    sql = f"{SELECT} AND memory_key = ? AND {UNEXPIRED} ORDER BY {OLDEST_FIRST}"
-    return list(entries(tx, sql, (user_id, key, clock.now_micros())))
+def history(tx: Transaction, scope: Scope, key: str) -> list[MemoryEntry]:
+    rest = f"memory_key = ? AND {UNEXPIRED} ORDER BY {OLDEST_FIRST}"
+    return list(select(tx, scope, rest, key, clock.now_micros()))
 
 
-def listed(tx: Transaction, user_id: str, wanted: Selection, order: str) -> list[MemoryEntry]:
-    sql, params = _selected(user_id, wanted)
-    end = wanted.offset + wanted.most
-    # Tags are matched outside SQL, which therefore cannot tell where their page is.
-    page = (MANY, 0) if wanted.tags else (wanted.most, wanted.offset)
-    found = entries(tx, f"{sql} ORDER BY {order} LIMIT ? OFFSET ?", (*params, *page))
-    return list(islice(_tagged(found, wanted), wanted.offset, end) if wanted.tags else found)
+def versions(tx: Transaction, user_id: str, entry: MemoryEntry) -> list[MemoryEntry]:
+    """The memory and those that it followed or was followed by, oldest first."""
+    own = "SELECT id FROM user_memories WHERE user_id = ? AND"
+    rest = (
+        f"id IN ({own} id = ? UNION {own} version_of = ? UNION {own} memory_key = ? AND agent = ?)"
+    )
+    params = user_id, entry.id, user_id, entry.id, user_id, entry.key, entry.agent or GENERAL
+    return list(select(tx, owner(user_id), f"{rest} ORDER BY {OLDEST_FIRST}", *params))
 
 
-def matching(
-    tx: Transaction, index: Index, user_id: str, query: Text, zone: ZoneInfo, wanted: Selection
-) -> list[MemoryEntry]:
-    """The best matches, with their scores."""
-    sql, params = _selected(user_id, wanted)
-
-    def best_first() -> Iterator[MemoryEntry]:
-        ranked = ranking.rank_memories(index.corpus(tx, user_id), query, zone)
-        for scores in map(dict, chunks(ranked, first=wanted.most)):
-            found = tx.execute(f"{sql} AND id IN ({marks(scores)})", (*params, *scores))
-            rows = {row[0]: row for row in found.fetchall()}
-            yield from (_entry(rows[id_], score) for id_, score in scores.items() if id_ in rows)
-
-    return list(islice(_tagged(best_first(), wanted), wanted.most))
-
-
-def _selected(user_id: str, wanted: Selection) -> tuple[str, list[Any]]:
-    params: list[Any] = [user_id]
-    if wanted.as_of is None:
-        sql = f"{SELECT} AND {CURRENT}"
-        params.append(clock.now_micros())
-    else:
-        sql = (
-            f"{SELECT} AND created_at <= ? AND (superseded_at IS NULL OR superseded_at > ?)"
-            f" AND {UNEXPIRED}"
-        )
-        params += [clock.micros(wanted.as_of)] * 3
+def conditions(wanted: Selection) -> tuple[str, list[Any]]:
+    """As much of a selection as SQL can tell. `Selection.admits` tells the rest."""
+    sql, params = true_at(wanted.as_of)
+    sql, params = f"{sql} AND created_at >= ? AND created_at < ?", [*params, *wanted.span]
     if wanted.category is None:
         return sql, params
     return f"{sql} AND category = ?", [*params, wanted.category]
 
 
-def _tagged(found: Iterable[MemoryEntry], wanted: Selection) -> Iterator[MemoryEntry]:
-    tags = set(wanted.tags)
-    return (entry for entry in found if tags.issubset(entry.tags))
+def listed(tx: Transaction, scope: Scope, wanted: Selection, order: str) -> list[MemoryEntry]:
+    sql, params = conditions(wanted)
+    # What is matched outside SQL leaves it unable to tell where the page is.
+    outside = bool(wanted.tags or wanted.where)
+    page = (MANY, 0) if outside else (wanted.most, wanted.offset)
+    found = select(tx, scope, f"{sql} ORDER BY {order} LIMIT ? OFFSET ?", *params, *page)
+    if not outside:
+        return list(found)
+    admitted = (entry for entry in found if wanted.admits(entry.tags, entry.metadata))
+    return list(islice(admitted, wanted.offset, wanted.offset + wanted.most))
 
 
-def foremost(tx: Transaction, user_id: str, limit: int) -> list[Fact]:
-    """What an agent should know whatever it is asked."""
+def foremost(tx: Transaction, scope: Scope, limit: int, *, vital: bool = False) -> list[Fact]:
+    """What an agent should know whatever it is asked; with `vital`, only what it must."""
+    order = f"ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ?"
+    return _facts(tx, scope, f"vital >= ? {order}", int(vital), limit)
+
+
+def facts(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Fact]:
+    """Those of these memories that are true now."""
+    return {
+        fact.id: fact
+        for some in chunks(wanted)
+        for fact in _facts(tx, scope, f"id IN ({marks(some)})", *some)
+    }
+
+
+def _facts(tx: Transaction, scope: Scope, rest: str, *params: Any) -> list[Fact]:
+    (readable, own), (true, times) = scope.readable, true_at()
     rows = tx.execute(
-        "SELECT id, content, created_at, expires_at, vital FROM user_memories"
-        f" WHERE user_id = ? AND {CURRENT} ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ?",
-        (user_id, clock.now_micros(), limit),
+        "SELECT id, content, created_at, expires_at, vital, source_turn FROM user_memories"
+        f" WHERE {readable} AND {true} AND {rest}",
+        (*own, *times, *params),
     ).fetchall()
     return [
-        Fact(id_, content, clock.moment(since), clock.moment(until), bool(vital))
-        for id_, content, since, until, vital in rows
+        Fact(id_, content, clock.moment(since), clock.moment(until), bool(vital), turn_id)
+        for id_, content, since, until, vital, turn_id in rows
     ]
 
 
-def count_by_category(tx: Transaction, user_id: str) -> dict[str, int]:
+def missing(tx: Transaction, user_id: str, ids: Sequence[str]) -> set[str]:
+    absent = set(ids)
+    for some in chunks(ids):
+        sql = f"SELECT id FROM user_memories WHERE user_id = ? AND id IN ({marks(some)})"
+        absent.difference_update(id_ for (id_,) in tx.execute(sql, (user_id, *some)))
+    return absent
+
+
+def count_by_category(tx: Transaction, scope: Scope) -> dict[str, int]:
+    (readable, own), (true, times) = scope.readable, true_at()
     rows = tx.execute(
-        f"SELECT category, COUNT(*) FROM user_memories WHERE user_id = ? AND {CURRENT}"
+        f"SELECT category, COUNT(*) FROM user_memories WHERE {readable} AND {true}"
         " GROUP BY category ORDER BY COUNT(*) DESC, category",
-        (user_id, clock.now_micros()),
+        (*own, *times),
     )
     return dict(rows.fetchall())
 
 
+def wordings(tx: Transaction, user_id: str, ids: Sequence[str]) -> list[MemoryEntry]:
+    """What these memories said before they were corrected."""
+    # With no subquery SQLite would rather read all of the user's rows than use the index.
+    earlier = "corrected = 1 AND id IN (SELECT id FROM user_memories WHERE user_id = ? AND"
+    return [
+        entry
+        for some in chunks(ids)
+        for entry in select(
+            tx, owner(user_id), f"{earlier} version_of IN ({marks(some)}))", user_id, *some
+        )
+    ]
+
+
 def delete(tx: Transaction, index: Index, user_id: str, ids: Sequence[str]) -> int:
+    """Delete memories, with their earlier wordings and every line of a prompt that shows them."""
+    gone = [*ids, *(entry.id for entry in wordings(tx, user_id, ids))]
     index.delete(tx, user_id, *ids)
-    return sum(
-        tx.execute(
-            f"DELETE FROM user_memories WHERE user_id = ? AND id IN ({marks(page)})",
-            (user_id, *page),
-        ).rowcount
-        for page in chunks(ids)
-    )
+    additions.take_out(tx, user_id, map(additions.of_memory, gone))
+    for some in chunks(gone):
+        for table, column in (("user_sources", "memory_id"), ("user_memories", "id")):
+            sql = f"DELETE FROM {table} WHERE user_id = ? AND {column} IN ({marks(some)})"
+            tx.execute(sql, (user_id, *some))
+    return len(ids)

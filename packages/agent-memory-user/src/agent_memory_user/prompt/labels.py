@@ -18,6 +18,10 @@ _CHINESE = {
     "Summary": "摘要",
     "Memories": "记忆",
     "Most important memories": "最重要的记忆",
+    "Shared memory": "共享记忆",
+    "Past conversations": "过去的对话",
+    "Changed since it was shown": "此前所示内容的变化",
+    "No longer true": "已不再成立",
     "Counts": "统计",
     "User": "用户",
     "Name": "姓名",
@@ -92,14 +96,15 @@ class Wording:
         label = self(name) if name in _CHINESE else f'"{inert(name)}"'
         return f"- {label}: {inert(value)}"
 
-    def items(self, values: Mapping[str, Any]) -> list[str]:
-        return [self.item(name, value) for name, value in values.items() if value not in ([], {})]
+    def items(self, values: Mapping[str, Any]) -> dict[str, str]:
+        """A line for each name."""
+        return {name: self.item(name, v) for name, v in values.items() if v not in ([], {})}
 
-    def profile(self, profile: Profile) -> list[str]:
-        lines = [self.item("Name", profile.name)] if profile.name else []
+    def profile(self, profile: Profile) -> dict[str, str]:
+        lines = self.items({"Name": profile.name} if profile.name else {})
         if isinstance(profile.context, dict):
-            return lines + self.items(profile.context)
-        return [*lines, self.item("Background", profile.context)] if profile.context else lines
+            return lines | {f".{name}": line for name, line in self.items(profile.context).items()}
+        return lines | self.items({"Background": profile.context} if profile.context else {})
 
     def summary(self, profile: Profile) -> list[str]:
         return [f"> {text}"] if (text := inert(profile.summary)) else []

@@ -9,24 +9,26 @@ from ..inputs import Selection
 from ..memories import table as memories
 from ..profiles import table as profiles
 from ..records import Profile
+from ..scope import Scope
 from .labels import Wording, inert
 
 
-def build(tx: Transaction, user_id: str, chosen: Mapping[str, Any]) -> str:
+def build(tx: Transaction, scope: Scope, chosen: Mapping[str, Any]) -> str:
+    user_id = scope.user_id
     profile = profiles.load(tx, user_id) or Profile(user_id, clock.now())
-    counts = memories.count_by_category(tx, user_id)
-    top = memories.listed(tx, user_id, Selection(limit=10), memories.BY_IMPORTANCE)
+    counts = memories.count_by_category(tx, scope)
+    top = memories.listed(tx, scope, Selection(limit=10), memories.BY_IMPORTANCE)
     say = Wording(chosen, profile, top)
-    about = [say.item("User", user_id), *say.profile(profile)]
+    about = [say.item("User", user_id), *say.profile(profile).values()]
     about.append(say.item("Interactions", profile.interaction_count))
     if profile.last_interaction:
         about.append(say.item("Last interaction", say.date(profile.last_interaction)))
     importance = say("importance")
     sections = {
         "Profile": about,
-        "Preferences": say.items(chosen),
+        "Preferences": list(say.items(chosen).values()),
         "Summary": say.summary(profile),
-        "Counts": [say.item("Memories", sum(counts.values())), *say.items(counts)],
+        "Counts": [say.item("Memories", sum(counts.values())), *say.items(counts).values()],
         "Most important memories": [
             f"{say.memory(entry)} ({inert(entry.category)}, {importance} {entry.importance:g})"
             for entry in top

@@ -1,22 +1,31 @@
 """This plugin's part of a user's export, out and in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, FiniteFloat
+from pydantic_core import to_jsonable_python
 
-from agent_memory import Text, Transaction, clock
+from agent_memory import Event, Text, Transaction, clock
 
-from .. import ids, sessions
-from ..inputs import Background, Count, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
-from ..memories import add
+from .. import additions, ids
+from ..additions import Addition, Line
+from ..inputs import Background, Count, Id, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
+from ..memories import add, sources
 from ..memories import table as memories
 from ..memories.add import Added
 from ..profiles import preferences
 from ..profiles import table as profiles
+from ..prompt.news import still_stored
+from ..scope import owner
 from ..service import UserMemoryService
+from ..sessions import table as sessions
+from ..sessions import withholding
+
+_OPTIONAL = {"agent", "source", "said_in", "stands_alone", "version_of", "corrected"}
+_OPTIONAL |= {"shown", "repeated"}
 
 
 class NewProfile(Input):
@@ -28,6 +37,28 @@ class NewProfile(Input):
     last_interaction: Moment | None = None
 
 
+class NewAddition(Input):
+    id: Id
+    session_id: Id
+    place: Id
+    parent: Id | None
+    message: Name
+    basis: Name
+    thinking_from: Count
+    created_at: Count
+    reply: Name | None
+    turn_id: Id | None
+    turn_ids: list[Id]
+    system: list[tuple[Prose, Id | None, Name, None, FiniteFloat | None]]
+    block: list[tuple[Prose, Id | None, Name, None, FiniteFloat | None]]
+
+    def stored(self) -> Addition:
+        lines: dict[str, Any] = {
+            part: [Line(*line) for line in getattr(self, part)] for part in ("system", "block")
+        }
+        return Addition(**vars(self) | lines)
+
+
 class Bundle(Input):
     """All that an import brings. No record names a user, so none can reach another's data."""
 
@@ -35,6 +66,7 @@ class Bundle(Input):
     preferences: Values = Field(default_factory=dict)
     memories: list[NewMemory] = Field(default_factory=list, fail_fast=True)
     turns: list[NewTurn] = Field(default_factory=list, fail_fast=True)
+    additions: list[NewAddition] = Field(default_factory=list, fail_fast=True)
 
 
 @dataclass(frozen=True)
@@ -46,19 +78,58 @@ class Imported:
 def export(tx: Transaction, service: UserMemoryService, user_id: str) -> dict[str, Any] | None:
     profile = profiles.load(tx, user_id)
     entries = service.accesses.seen(user_id, memories.everything(tx, user_id))
-    if not profile and not entries:
+    added = additions.select(tx, user_id, "1 = 1 ORDER BY created_at, id")
+    if not (profile or entries or added):
         return None
+    said_in, links = sources.everything(tx, user_id), _links(tx, user_id)
     return {
-        "profile": profile and _plain(profile, NewProfile.model_fields),
+        "profile": profile and _plain(NewProfile, vars(profile)),
         "preferences": profiles.own_preferences(tx, user_id),
-        "memories": [_plain(entry, NewMemory.model_fields) for entry in entries],
-        "turns": [_plain(turn, NewTurn.model_fields) for turn in sessions.everything(tx, user_id)],
+        "memories": [
+            _plain(NewMemory, vars(entry) | links[entry.id] | {"said_in": said_in[entry.id]})
+            for entry in entries
+        ],
+        "turns": [
+            _plain(NewTurn, vars(stored.turn) | stored._asdict())
+            for stored in sessions.everything(tx, user_id)
+        ],
+    } | ({"additions": [_exported(each) for each in added]} if added else {})
+
+
+def _links(tx: Transaction, user_id: str) -> dict[str, dict[str, Any]]:
+    rows = tx.execute(
+        "SELECT id, stands_alone, source_session, version_of, corrected FROM user_memories"
+        " WHERE user_id = ?",
+        (user_id,),
+    )
+    return {
+        id_: {
+            "stands_alone": None if bool(alone) == (session is None) else bool(alone),
+            "version_of": version_of,
+            "corrected": bool(corrected),
+        }
+        for id_, alone, session, version_of, corrected in rows
     }
 
 
-def _plain(record: object, fields: Iterable[str]) -> dict[str, Any]:
-    values = {name: getattr(record, name) for name in fields}
-    return values | {name: v.isoformat() for name, v in values.items() if isinstance(v, datetime)}
+def _plain(model: type[Input], values: dict[str, Any]) -> dict[str, Any]:
+    """A field that the first format lacked is there only when it says something."""
+    plain = {}
+    for name, field in model.model_fields.items():
+        value = values[name]
+        if name not in _OPTIONAL or value != field.get_default(call_default_factory=True):
+            is_time = isinstance(value, datetime)
+            plain[name] = value.isoformat() if is_time else to_jsonable_python(value)
+    return plain
+
+
+def _exported(addition: Addition) -> dict[str, Any]:
+    """Without the lines from shared memory, which are another's data."""
+    own = {
+        part: [list(line) for line in getattr(addition, part) if line.owner is None]
+        for part in ("system", "block")
+    }
+    return addition._asdict() | own
 
 
 def searchable(bundle: Bundle) -> list[str]:
@@ -74,19 +145,37 @@ def store(
         _fill_profile(tx, user_id, bundle.profile)
     if given := preferences.changes(bundle.preferences):
         profiles.change_preferences(tx, user_id, given | profiles.own_preferences(tx, user_id))
-    added = []
-    # In the order in which they were said, whatever the order of the file.
-    now = clock.now()
-    for new, text in sorted(
-        zip(bundle.memories, texts, strict=False), key=lambda pair: pair[0].created_at or now
-    ):
-        if free_id := _free_id(tx, user_id, new):
-            placed = new.model_copy(update={"id": free_id})
-            added.append(add.add(tx, service.memory_index, user_id, placed, text))
     said = [_identified(turn, place) for place, turn in enumerate(bundle.turns)]
-    turn_texts = texts[len(bundle.memories) :]
-    turn_ids = sessions.add(tx, service.turn_index, user_id, said, turn_texts)
-    return Imported(added, sum(map(bool, turn_ids)))
+    fresh = sessions.add(tx, service.turn_index, user_id, said, texts[len(bundle.memories) :])
+    withholding.follow_all(tx, user_id, fresh)
+    added = _store_memories(tx, service, user_id, list(zip(bundle.memories, texts, strict=False)))
+    for each in bundle.additions:
+        addition = each.stored()
+        # What was forgotten since the export must not come back as a line of a prompt.
+        system, block = (still_stored(tx, user_id, x) for x in (addition.system, addition.block))
+        additions.add(tx, user_id, addition._replace(system=system, block=block))
+    return Imported(added, len(fresh))
+
+
+def _store_memories(
+    tx: Transaction, service: UserMemoryService, user_id: str, given: list[tuple[NewMemory, Text]]
+) -> list[Added]:
+    added, stored_as, now = [], {}, clock.now()
+    # In the order in which they were said, whatever the order of the file.
+    for new, text in sorted(given, key=lambda pair: pair[0].created_at or now):
+        if free_id := _free_id(tx, user_id, new):
+            placed = new.model_copy(update={"id": free_id, "version_of": None})
+            added.append(add.add(tx, service.memory_index, user_id, placed, text))
+            stored_as[new.id] = added[-1].entry.id
+            service.db.announce(tx, Event("memory_stored", user_id, added[-1].entry.id))
+    for new, _ in given:
+        if new.version_of and new.id in stored_as:
+            successor = stored_as.get(new.version_of, new.version_of)
+            add.link(tx, user_id, stored_as[new.id], successor, corrected=new.corrected)
+    # An export with no sources cannot say which sentences are behind what is no longer true.
+    ended = [a.entry for a in added if a.entry.superseded_at and a.entry.source is None]
+    withholding.everywhere(tx, owner(user_id), [entry.content for entry in ended])
+    return added
 
 
 def _identified(turn: NewTurn, place: int) -> NewTurn:
@@ -102,12 +191,14 @@ def _free_id(tx: Transaction, user_id: str, new: NewMemory) -> str | None:
 
     Two files may both count from 1, so a taken id gives way to one made from the record.
     """
-    derived = ids.derived(new.id, new.key, new.content, clock.micros(new.created_at))
+    derived = ids.derived(
+        new.id, new.key, new.content, clock.micros(new.created_at), *filter(None, [new.agent])
+    )
     for candidate in filter(None, (new.id, derived)):
-        holder = memories.get(tx, user_id, candidate)
+        holder = memories.get(tx, owner(user_id), candidate)
         if holder is None:
             return candidate
-        if holder.content == new.content:
+        if (holder.content, holder.agent) == (new.content, new.agent):
             return None
     return ids.new()
 
