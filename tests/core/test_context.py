@@ -2,6 +2,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from agent_memory import InvalidInput, MemoryPlugin, estimate_tokens, hookimpl
+from tests.core.test_search import by_topic
 
 
 def add_plugin(memory, label, answer):
@@ -23,6 +24,20 @@ async def test_the_context_has_this_users_matches_from_enabled_plugins(host):
     assert host.context("ada", "tea?") == await host.acontext("ada", "tea?") == "likes tea"
     host.plugins.disable("notebook")
     assert host.context("ada", "tea?") == ""
+
+
+def lengths(texts):
+    return [[len(text), 50] for text in texts]
+
+
+@pytest.mark.parametrize("shared", [None, lengths])
+async def test_an_index_is_searched_with_its_own_embedder(notebook_installed, open_memory, shared):
+    memory, calls = open_memory(embed=shared), []
+    memory.db.index("notebook", embed=by_topic)
+    memory.db.index("not searched", embed=calls.append)
+    memory.notebook.add("ada", "has a puppy")
+    assert memory.context("ada", "dog") == await memory.acontext("ada", "dog") == "has a puppy"
+    assert calls == []
 
 
 def test_a_lone_plugin_gets_the_whole_budget(host):

@@ -1,5 +1,6 @@
 import asyncio
 import contextvars
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from types import MappingProxyType
@@ -23,6 +24,7 @@ from agent_memory import (
     UserErased,
 )
 from agent_memory_store import Store
+from agent_memory_store.items import table
 from tests.store.embedders import Recording, by_topic
 from tests.support import programs
 
@@ -137,6 +139,28 @@ async def test_a_cancelled_put_does_not_land_on_a_later_one(open_store):
     release.set()
     await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
     assert (await store.aget(NOTES, "a")).value == {"text": "new"}
+
+
+@pytest.mark.parametrize("later", [{"n": 2}, None])
+async def test_a_sync_write_does_not_overtake_a_cancelled_put_in_a_shared_batch(
+    store, monkeypatch, later
+):
+    started, go_on, put = threading.Event(), threading.Event(), table.put
+
+    def first_is_slow(*arguments):
+        if not started.is_set():
+            started.set()
+            assert go_on.wait(60)
+        put(*arguments)
+
+    monkeypatch.setattr(table, "put", first_is_slow)
+    kept, cancelled = (asyncio.create_task(store.aput(NOTES, key, {"n": 1})) for key in "ab")
+    assert await asyncio.to_thread(started.wait, 60)
+    cancelled.cancel()
+    threading.Timer(0.2, go_on.set).start()
+    store.batch([PutOp(NOTES, "b", later)])
+    await kept
+    assert getattr(store.get(NOTES, "b"), "value", None) == later
 
 
 @pytest.mark.parametrize("embed", [None, by_topic])
