@@ -13,6 +13,7 @@ SCRIPTS = [
     "store_scale",
     "user_speed",
     "overhead",
+    "encryption",
 ]
 
 

@@ -1,7 +1,6 @@
 """The file under strain: other processes, forks, a full disk, damage."""
 
 import os
-import sqlite3
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ import pytest
 
 from agent_memory import AgentMemory, StorageError
 from agent_memory._sqlite import connection
+from tests.support.files import connect
 from tests.support.programs import finish, run, start, tell
 
 
@@ -227,7 +227,7 @@ def test_a_writer_waits_for_another_programs_lock_and_then_gives_up(db, db_url, 
     def add(tx):
         return tx.execute("INSERT INTO t VALUES ('a', 0)").rowcount
 
-    with closing(sqlite3.connect(db_url, check_same_thread=False)) as other:
+    with closing(connect(db_url, check_same_thread=False)) as other:
         other.execute("BEGIN IMMEDIATE")
         with monkeypatch.context() as patch, pytest.raises(StorageError, match="locked"):
             patch.setattr(connection, "LOCK_TIMEOUT", 0.1)
