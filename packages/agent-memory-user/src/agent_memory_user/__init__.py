@@ -1,16 +1,21 @@
 """What an agent knows about each user: memories, profile, preferences and past sessions."""
 
+from .inspection import Inspection, Overview, PromptLine, TurnRecord
 from .plugin import UserMemoryPlugin
 from .records import MemoryEntry, Preferences, Profile, Session, Source, Turn
 from .user import UserMemory
 
 __all__ = [
+    "Inspection",
     "MemoryEntry",
+    "Overview",
     "Preferences",
     "Profile",
+    "PromptLine",
     "Session",
     "Source",
     "Turn",
+    "TurnRecord",
     "UserMemory",
     "UserMemoryPlugin",
 ]

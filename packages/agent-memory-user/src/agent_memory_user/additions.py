@@ -45,7 +45,10 @@ class Line(NamedTuple):
     text: str
     record: str | None = None
     state: str = ""
-    """The fingerprint of the record when it was shown. Empty if the line says that it has ended."""
+    """The fingerprint of the record when it was shown, or the name of another plugin.
+
+    Empty if the line says that the record has ended.
+    """
     owner: str | None = None
     """Whose record it is, if not the user's."""
     score: float | None = None
@@ -138,6 +141,28 @@ def of_message(
     found = select(tx, user_id, "session_id = ? AND message = ?", session_id, message)
     ours = [addition for addition in found if message and addition.place.startswith(seed)]
     return max(ours, key=lambda addition: addition.created_at, default=None)
+
+
+def of_turns(
+    tx: Transaction, user_id: str, session_id: str, turn_ids: Iterable[str]
+) -> dict[str, list[Addition]]:
+    """For each of the user's turns, what every agent was last sent with it."""
+    found: dict[str, list[Addition]] = defaultdict(list)
+    for some in chunks(turn_ids):
+        own = select(
+            tx, user_id, f"session_id = ? AND turn_id IN ({marks(some)})", session_id, *some
+        )
+        turn_of = {each.message: each.turn_id for each in own if each.message}
+        if names := list(turn_of):
+            same = f"session_id = ? AND message IN ({marks(names)})"
+            own += select(tx, user_id, same, session_id, *names)
+        latest = {
+            (turn_of.get(each.message) or each.turn_id or "", each.place): each
+            for each in sorted(own, key=lambda each: each.created_at)
+        }
+        for (turn_id, _), each in latest.items():
+            found[turn_id].append(each)
+    return found
 
 
 def senders(tx: Transaction, session_id: str, message: str) -> list[str]:

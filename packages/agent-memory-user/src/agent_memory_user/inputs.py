@@ -168,6 +168,8 @@ class Selection(Input):
     since: Moment | None = None
     until: Moment | None = None
     where: Annotated[Values, AfterValidator(_filter)] = Field(default_factory=dict)
+    written_by: str | None = None
+    ended: bool = False
     limit: Count | None = None
     offset: Count = 0
 

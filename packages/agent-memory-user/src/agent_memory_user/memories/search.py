@@ -42,7 +42,7 @@ def matching(
             found = table.by_id(tx, scope, scores, sql, *params)
             yield from (replace(found[i], score=score) for i, score in scores.items() if i in found)
 
-    return list(islice(best_first(), wanted.most))
+    return list(islice(best_first(), wanted.offset, wanted.offset + wanted.most))
 
 
 def _nothing_known(corpus: object) -> dict[str, frozenset[str]]:

@@ -114,11 +114,12 @@ def versions(tx: Transaction, user_id: str, entry: MemoryEntry) -> list[MemoryEn
 
 def conditions(wanted: Selection) -> tuple[str, list[Any]]:
     """As much of a selection as SQL can tell. `Selection.admits` tells the rest."""
-    sql, params = true_at(wanted.as_of)
+    sql, params = ("corrected = 0", []) if wanted.ended else true_at(wanted.as_of)
     sql, params = f"{sql} AND created_at >= ? AND created_at < ?", [*params, *wanted.span]
-    if wanted.category is None:
-        return sql, params
-    return f"{sql} AND category = ?", [*params, wanted.category]
+    for column, value in (("category", wanted.category), ("agent", wanted.written_by)):
+        if value is not None:
+            sql, params = f"{sql} AND {column} = ?", [*params, value]
+    return sql, params
 
 
 def listed(tx: Transaction, scope: Scope, wanted: Selection, order: str) -> list[MemoryEntry]:

@@ -69,9 +69,9 @@ def _cost(lines: Sequence[Line]) -> int:
 def _unseen(sections: Mapping[str, str], seen: set[str]) -> list[Line]:
     """Their lines that are new, with the headings and tags that say what those are."""
     lines: list[Line] = []
-    for section in sections.values():
+    for plugin, section in sections.items():
         texts = section.splitlines()
         if not seen.issuperset(texts):
             kept = (text for text in texts if text not in seen or text.startswith(("#", "<")))
-            lines += (Line(text, OTHER_PLUGINS) for text in kept)
+            lines += (Line(text, OTHER_PLUGINS, plugin) for text in kept)
     return lines

@@ -1,0 +1,221 @@
+"""Looking at what is known of users and at what models were sent. Looking changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from agent_memory import AgentMemory, Transaction, blocking, clock
+from agent_memory.limits import checked, checked_id, checked_text, parsed
+
+from . import additions
+from .additions import Line
+from .inputs import MANY, Count, Selection, checked_agent
+from .limits import MAX_QUERY
+from .memories import search, sources
+from .memories import table as memories
+from .profiles import table as profiles
+from .prompt.compose import compose
+from .prompt.context import Held, Reader
+from .prompt.page import cost
+from .prompt.wrappers import PLUGIN
+from .records import MemoryEntry, Source, Turn
+from .scope import Scope, owner
+from .service import UserMemoryService
+from .sessions import table as sessions
+from .view import View
+
+
+@dataclass(frozen=True)
+class Overview:
+    """How much is known of one user."""
+
+    user_id: str
+    name: str | None
+    memories: int
+    sessions: int
+    turns: int
+    last_active: datetime | None
+    """The time of their latest turn or memory."""
+
+
+@dataclass(frozen=True)
+class PromptLine:
+    """One line of what was, or would be, added to a request."""
+
+    text: str
+    plugin: str
+    tokens: int
+    score: float | None
+    kind: str | None
+    """memory, turn, profile, preference or summary. `None` for a heading or another's line."""
+    record_id: str | None
+    shared_by: str | None
+    """Whose record it is, if not the user's."""
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    """A turn, with what went to the model beside it and what was learned from it."""
+
+    turn: Turn
+    shown: str
+    """As much of its text as a model may still be shown."""
+    system: list[PromptLine]
+    added: list[PromptLine]
+    learned: list[MemoryEntry]
+
+
+class Inspection:
+    """An operator's view of all users. Each method has an async twin with an `a` in front."""
+
+    def __init__(self, memory: AgentMemory) -> None:
+        self._memory = memory
+        self._service: UserMemoryService = memory.user_memory
+
+    async def aoverviews(self, user_ids: Iterable[str]) -> list[Overview]:
+        """One for each id, such as a page of `memory.list_users`."""
+        wanted = [checked_id(user_id) for user_id in user_ids]
+        return await self._service.db.aread(lambda tx: [_overview(tx, each) for each in wanted])
+
+    async def amemories(
+        self,
+        user_id: str,
+        query: str = "",
+        *,
+        category: str | None = None,
+        agent: str | None = None,
+        ended: bool = False,
+        limit: int = 50,
+        offset: int = 0,
+    ) -> list[MemoryEntry]:
+        """A page of the best matches or, with no query, of the newest.
+
+        `agent` keeps one scope alone, and `""` general memory. With `ended`, those that do not
+        hold now are listed too.
+        """
+        service, scope = self._service, owner(checked_id(user_id))
+        page = {"category": category, "limit": limit, "offset": offset}
+        written_by = agent if agent == "" else checked_agent(agent)
+        wanted = parsed(Selection, page | {"written_by": written_by, "ended": ended})
+        text = await View(service, scope).query(query)
+
+        def read(tx: Transaction) -> list[MemoryEntry]:
+            if not text:
+                return memories.listed(tx, scope, wanted, memories.NEWEST_FIRST)
+            zone = service.zone(tx, scope.user_id)
+            return search.matching(tx, service.memory_index, scope, text, zone, wanted)
+
+        return service.accesses.seen(scope.user_id, await service.db.aread(read))
+
+    async def acategories(self, user_id: str) -> dict[str, int]:
+        """How many current memories the user has in each category."""
+        scope = owner(checked_id(user_id))
+        return await self._service.db.aread(lambda tx: memories.count_by_category(tx, scope))
+
+    async def aagents(self, user_id: str) -> list[str]:
+        """The agents that have memories of the user."""
+        sql = "SELECT DISTINCT agent FROM user_memories WHERE user_id = ? AND agent <> ''"
+        params = [checked_id(user_id)]
+        rows = await self._service.db.aread(lambda tx: tx.execute(sql, params).fetchall())
+        return sorted(agent for (agent,) in rows)
+
+    async def asources(self, user_id: str, memory_id: str) -> list[Source]:
+        """Every turn in which a memory was said."""
+        ids = checked_id(user_id), checked_id(memory_id, "The memory's id")
+        return await self._service.db.aread(lambda tx: sources.of_memory(tx, *ids))
+
+    async def aconversation(
+        self, user_id: str, session_id: str, *, limit: int = 50, offset: int = 0
+    ) -> list[TurnRecord]:
+        """A page of the turns of one session, oldest first."""
+        user, session = checked_id(user_id), checked_id(session_id, "The session's id")
+        wanted = self._page(limit, offset)
+        return await self._service.db.aread(lambda tx: _conversation(tx, user, session, wanted))
+
+    async def aposition(self, user_id: str, session_id: str, turn_id: str) -> int | None:
+        """The offset of a turn in `conversation`, or `None` if it is not there."""
+        user, session = checked_id(user_id), checked_id(session_id, "The session's id")
+        turn, wanted = checked_id(turn_id, "The turn's id"), self._page(MANY, 0)
+        return await self._service.db.aread(
+            lambda tx: sessions.position(tx, user, session, turn, wanted)
+        )
+
+    async def apreview(
+        self, user_id: str, message: str, budget_tokens: int = 800, *, agent: str | None = None
+    ) -> list[PromptLine]:
+        """What the middleware would add if this message began a new thread."""
+        reader = Reader(Scope(checked_id(user_id), checked_agent(agent)))
+        text = checked_text(message, "The message", MAX_QUERY)
+        budget = checked(Count, budget_tokens, "budget_tokens")
+        held = Held(texts={text.strip()})
+        system, block = await compose(self._memory, reader, text, budget, [], held)
+        return _described(system) + _described(block)
+
+    overviews = blocking(aoverviews)
+    memories = blocking(amemories)
+    categories = blocking(acategories)
+    agents = blocking(aagents)
+    sources = blocking(asources)
+    conversation = blocking(aconversation)
+    position = blocking(aposition)
+    preview = blocking(apreview)
+
+    def _page(self, limit: int, offset: int) -> Selection:
+        page = {"limit": limit, "offset": offset, "since": self._service.unexpired()}
+        return parsed(Selection, page)
+
+
+def _overview(tx: Transaction, user_id: str) -> Overview:
+    true, times = memories.true_at()
+    known, learned_at = tx.execute(
+        f"SELECT COUNT(*), MAX(created_at) FROM user_memories WHERE user_id = ? AND {true}",
+        (user_id, *times),
+    ).fetchone()
+    count, turns, spoke_at = tx.execute(
+        "SELECT COUNT(*), SUM(turn_count), MAX(updated_at) FROM user_sessions WHERE user_id = ?",
+        (user_id,),
+    ).fetchone()
+    profile, last = profiles.load(tx, user_id), max(filter(None, (learned_at, spoke_at)), default=0)
+    name = profile.name if profile else None
+    return Overview(user_id, name, known, count, int(turns or 0), clock.moment(last or None))
+
+
+def _conversation(
+    tx: Transaction, user_id: str, session_id: str, wanted: Selection
+) -> list[TurnRecord]:
+    page = sessions.of_session(tx, owner(user_id), session_id, wanted)
+    sent = additions.of_turns(tx, user_id, session_id, [stored.turn.id for stored in page])
+    # A second agent has its own record of a message, and may have learned from that.
+    shown_as = {each.turn_id: turn_id for turn_id, own in sent.items() for each in own}
+    shown_as |= {stored.turn.id: stored.turn.id for stored in page}
+    taught = defaultdict(list)
+    for memory_id, said_in in sources.of_session(tx, user_id, session_id).items():
+        for turn_id in {
+            shown_as[s.turn_id] for s in said_in if s.turn_id and s.turn_id in shown_as
+        }:
+            taught[turn_id].append(memory_id)
+    wanted_ids = {memory_id for own in taught.values() for memory_id in own}
+    entries = memories.by_id(tx, owner(user_id), wanted_ids, "corrected = 0")
+    return [
+        TurnRecord(
+            stored.turn,
+            stored.for_a_model(),
+            [line for each in sent[stored.turn.id] for line in _described(each.system)],
+            [line for each in sent[stored.turn.id] for line in _described(each.block)],
+            [entries[id_] for id_ in taught[stored.turn.id] if id_ in entries],
+        )
+        for stored in page
+    ]
+
+
+def _described(lines: Sequence[Line]) -> list[PromptLine]:
+    return [_line(line) for line in lines] if additions.text_of(lines) else []
+
+
+def _line(line: Line) -> PromptLine:
+    if line.record == additions.OTHER_PLUGINS:
+        return PromptLine(line.text, line.state or PLUGIN, cost(line.text), None, None, None, None)
+    kind, _, record_id = (line.record or "").partition(":")
+    shows = kind or None, record_id or None, line.owner
+    return PromptLine(line.text, PLUGIN, cost(line.text), line.score, *shows)

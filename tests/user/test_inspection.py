@@ -1,0 +1,105 @@
+import pytest
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+
+from agent_memory import InvalidInput, estimate_tokens
+from agent_memory_user import Inspection, Overview, UserMemory
+from agent_memory_user.agent import MemoryMiddleware
+from agent_memory_user.demo.scripted import ScriptedModel
+from tests.support.agents import agent_for, config
+
+QUESTION = "What did we decide about the queue?"
+
+
+@pytest.fixture
+def look(memory):
+    return Inspection(memory)
+
+
+@pytest.fixture
+def alice(memory):
+    alice = UserMemory(memory, "alice")
+    alice.update_profile(name="Alice")
+    alice.remember("I am allergic to peanuts", at="2025-01-01")
+    alice.add_turn("old", "user", "Let's use RabbitMQ for the queue.", at="2025-02-01")
+    return alice
+
+
+def test_an_overview_counts_what_a_user_has(look, alice):
+    known, unknown = look.overviews(["alice", "nobody"])
+
+    assert known == Overview("alice", "Alice", 1, 1, 1, alice.sessions()[0].updated_at)
+    assert unknown == Overview("nobody", None, 0, 0, 0, None)
+
+
+@pytest.mark.parametrize("query", ["", "live"])
+def test_memories_are_filtered_and_paged(memory, look, query):
+    for city in ("Lyon", "Oslo"):
+        UserMemory(memory, "bob").remember(f"I live in {city}", key="home")
+    UserMemory(memory, "bob", agent="billing").remember("I live on credit", "context")
+
+    def listed(**options):
+        return [entry.content.split()[-1] for entry in look.memories("bob", query, **options)]
+
+    assert sorted(listed()) == ["Oslo", "credit"]
+    assert listed(limit=1) + listed(offset=1) == listed()
+    assert listed(agent="billing") == listed(category="context") == ["credit"]
+    assert sorted(listed(agent="", ended=True)) == ["Lyon", "Oslo"]
+    assert (look.agents("bob"), look.categories("bob")) == (["billing"], {"context": 1, "fact": 1})
+
+
+def test_a_conversation_shows_what_each_turn_was_sent_and_what_it_taught(memory, look, alice):
+    model = ScriptedModel()
+    agent = agent_for(memory, model)
+    for said in (QUESTION, "I live in Lyon. My password is tulip77."):
+        agent.invoke({"messages": said}, config())
+
+    first, reply, second, _ = look.conversation("alice", "monday")
+    system, message = model.prompts[0]
+    assert "\n".join(line.text for line in first.system) == system.text
+    assert "\n".join(line.text for line in first.added) == message.content[1]["text"]
+    (excerpt,) = (line for line in first.added if line.kind == "turn")
+    assert excerpt.record_id == alice.session_history("old")[0].id and excerpt.score
+    assert reply.system == reply.added == reply.learned == first.learned == []
+    (lyon,) = second.learned
+    assert (lyon.content, second.shown) == ("I live in Lyon", "I live in Lyon.")
+    assert look.sources("alice", lyon.id) == [lyon.source]
+    assert look.position("alice", "monday", lyon.source.turn_id) == 2
+    assert look.conversation("alice", "monday", limit=1, offset=2) == [second]
+    assert look.position("bob", "monday", lyon.source.turn_id) is None
+    assert look.conversation("bob", "monday") == look.sources("bob", lyon.id) == []
+
+
+def test_two_agents_that_read_one_message_show_at_one_turn(memory, look, alice):
+    graph = StateGraph(MessagesState).add_edge(START, "triage").add_edge("triage", "billing")
+    for name in ("triage", "billing"):
+        middleware = [MemoryMiddleware(memory, agent=name)]
+        graph.add_node(name, create_agent(ScriptedModel(), middleware=middleware))
+    graph.compile(InMemorySaver()).invoke({"messages": "I live in Lyon."}, config())
+
+    asked, *replies = look.conversation("alice", "monday")
+    assert len(replies) == 2 and sum("peanuts" in line.text for line in asked.system) == 2
+    assert sorted(entry.agent for entry in asked.learned) == ["billing", "triage"]
+    assert {look.position("alice", "monday", e.source.turn_id) for e in asked.learned} == {0}
+
+
+def test_a_preview_is_what_a_new_thread_gets_and_changes_nothing(memory, look, alice):
+    before = memory.export_user("alice")["plugins"]
+    lines = look.preview("alice", QUESTION, 300)
+    look.memories("alice", "peanuts")
+    assert memory.export_user("alice")["plugins"] == before
+
+    model = ScriptedModel()
+    agent_for(memory, model, budget_tokens=300).invoke({"messages": QUESTION}, config())
+    system, message = model.prompts[0]
+    text = "\n".join(line.text for line in lines)
+    assert text == f"{system.text}\n{message.content[1]['text']}" and "RabbitMQ" in text
+    assert estimate_tokens(text) <= sum(line.tokens for line in lines) <= 300
+
+
+def test_a_bad_argument_is_named(look):
+    with pytest.raises(InvalidInput, match="limit"):
+        look.conversation("alice", "monday", limit=-1)
+    with pytest.raises(InvalidInput, match="agent"):
+        look.preview("alice", "Hi", agent=" ")
