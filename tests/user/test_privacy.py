@@ -68,6 +68,7 @@ def test_a_lone_request_is_about_the_turn_before(said):
         "I'll never forget it!",
         "The loop has a print. Remove it. How do I delete that file?",
         "Delete my last order, please.",
+        "Enter your details and create a strong password.",
         "Add password hashing with bcrypt. Passwords must be long.",
         "The key point is that the door is red. She has a pin on her hat.",
         "我忘记带伞了。别忘了我对花生过敏。你别记错了。",

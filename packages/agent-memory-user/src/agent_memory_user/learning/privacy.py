@@ -11,7 +11,8 @@ from .text import Hints, Outline, any_of, compiled, folded, keywords, sentences
 __all__ = ["asks_to_forget", "looks_back", "sentences", "showable"]
 
 _HINTS = Hints(
-    """forget delet erase wipe remov purge clear drop unlearn off_the_rec between_(?:us|you)
+    """forget delet erase wipe remov purge clear_(?:th[ai]|it|my|your|what|every|a[ln]) drop_ unlearn
+    off_the_rec between_(?:us|you)
     not_(?:to_|be_|for_the_)?(?:rem|sav|sto|rec|mem|kee|ret|log) never_(?:rem|sav|sto|rec|mem)
     don_?t_(?:rem|sav|sto|rec|mem|kee|ret|log|want|need|add|put|write) need_to_(?:rem|sav|sto)
     stop_(?:rem|sto|kee) out_of_your""",

@@ -62,6 +62,8 @@ _AS_A_TOPIC = (
         verification encryption input length complexity based handling generation flow""")
     + r"\b|哈希|加密|策略|强度|規則|规则|找回|登录|输入框"
 )
+_ANY_ONE = r"\b(?:an?|strong|secure|unique|enable|of) $"
+_NOTHING_FOLLOWS = r"\W*$| (?:and|for|to|on) "
 _MAY_BE_A_VALUE = r"\d{4}|[a-z]\d|\d[a-z]{3}|[:=] ?\S|[\"“'`]\S+[\"”'`]"
 _SHAPED = re.compile(
     r"""(?<![A-Za-z0-9])(?:
@@ -81,15 +83,17 @@ _VALUE_FOLLOWS = re.compile(r"\s*(?:is\b|[:：=是为為])\W*\w", re.IGNORECASE)
 _HINTS = Hints(
     r"""
     pass(?:_|w|code|phrase|port_n|e_) pwd?[_0] credentials pin[_0] cv[vc] ssn otp iban 0fa
-    keys?_ token secret login a(?:pi|ccess|uth|ws)(?:key|token|secret) p(?:rivate|roduct)key
-    s(?:sh|ession)(?:key|token|secret) bearer refreshtoken combination code_(?:to|for|se|co|pi|d_)
+    token secret login my_key a(?:pi|ccess|uth|ws)_?(?:key|token|secret) p(?:rivate|roduct)_?key
+    s(?:sh|ession)_?(?:key|token|secret) licen.e_?key encryption_?key wi_?fi_?key openai_?key
+    bearer refreshtoken combination_(?:to|for) code_(?:(?:to|for)_(?:my|the|our)|se|co|pi|d_)
+   
     door_ gate_ alarm_ safe_[ca] lock_[ca] unlock_[ca] entry_[ca] garage_[ca] verification_[ca]
-    security_[can] access_[ca] backup_[ca] recovery_[capw] reset_[ca] seed_[pw]
+    security_[can] access_[ca] backup_[ca] recovery_?[cakpw] reset_[ca] seed_[pw]
     card_n account_n routing_n contrase senha palavra mdp clave c.digo codice parol n.m.ro_d
-    numer_ cl._(?:d|api|priv|secr) chave chiave api_schl has.[oae] hesl lozink zaporka geslo slapta
+    numer_ cl._(?:d|api|priv|secr) chave chiave api_schl hasl[oae] hesl lozink zaporka geslo slapta
     ifre sifre kart_ kata_ sandi nomor m.t_kh neno nywila
     sk_ pk_ rk_ gh[pousr]_ github_pat glpat xox hf_ akia eyj 0000_0000 000_00_0000""",
-    _OTHER_SCRIPTS.replace("_?", "").replace(".?", "\u200c?"),
+    _OTHER_SCRIPTS.replace("_?", "").replace(".?", "\u200c?") + " ł",
 )
 _COMPOUND_HINTS = (b"passw", b"kennw", b"geheimz", b"gangs", b"nummer", b"woord", b"pinkod")
 _COMPOUND_HINTS += (b"pincode", b"senord", b"passord", b"kodeord", b"salasan", b"jelsz")
@@ -142,9 +146,21 @@ def _suspect(outline: Outline) -> bool:
 
 def _gives_away(text: str) -> bool:
     names = list(compiled(_NAMED).finditer(text))
-    if any(not compiled(_AS_A_TOPIC).match(text, name.end()) for name in names):
+    if not all(_is_a_topic(name) for name in names):
         return True
     return bool((names and compiled(_MAY_BE_A_VALUE).search(text)) or _SHAPED.search(text))
+
+
+def _is_a_topic(name: re.Match[str]) -> bool:
+    text, start = name.string, name.start()
+    return bool(
+        compiled(_AS_A_TOPIC).match(text, name.end())
+        or (
+            compiled(_ANY_ONE).search(text[max(0, start - 10) : start])
+            and compiled(_NOTHING_FOLLOWS).match(text, name.end())
+            and not compiled(r"\b(?:i|my|our|is|as)\b").search(text)
+        )
+    )
 
 
 def _before_secret(sentence: str) -> str:

@@ -65,7 +65,10 @@ def has_han(text: str) -> bool:
 
 def folded(text: str) -> str:
     """One form for wide and narrow letters, and for both apostrophes."""
-    return unicodedata.normalize("NFKC", text).replace("’", "'")
+    # With these out of the way, most texts are found to be in normal form at a glance.
+    for wide, narrow in zip("’，：；！？（）", "',:;!?()", strict=True):
+        text = text.replace(wide, narrow)
+    return unicodedata.normalize("NFKC", text)
 
 
 class Outline:
