@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 from .secrets import without_secrets
 from .text import Hints, Outline, any_of, compiled, folded, keywords, sentences
 
-__all__ = ["asks_to_forget", "looks_back", "sentences", "showable"]
+__all__ = ["after_request", "asks_to_forget", "looks_back", "sentences", "showable", "without_fact"]
 
 _HINTS = Hints(
-    """forget delet erase wipe remov purge clear_(?:th[ai]|it|my|your|what|every|a[ln]) drop_ unlearn
-    off_the_rec between_(?:us|you)
+    """forget delet erase wipe remov purge clear_(?:th[ai]|it|my|your|what|every|a[ln]) drop_
+    unlearn off_the_rec between_(?:us|you)
     not_(?:to_|be_|for_the_)?(?:rem|sav|sto|rec|mem|kee|ret|log) never_(?:rem|sav|sto|rec|mem)
     don_?t_(?:rem|sav|sto|rec|mem|kee|ret|log|want|need|add|put|write) need_to_(?:rem|sav|sto)
     stop_(?:rem|sto|kee) out_of_your""",
@@ -99,6 +99,12 @@ _NAMES_IT = (
 )
 _SAYS_IT_ALL = r"\b(?:that|old|previous|former|about)\b|[这這那][件条條]|旧|舊|以前|之前"
 
+_OF_FORGETTING = any_of(r"""
+    \b(?:forget|delete|remove|erase|memory|remember|said|told|know|fact)\b
+    忘[掉记記了] [删刪][除掉] [记記][忆憶住]""")
+_OF_ANY_FACT = any_of(r"""
+    \b(?:lives?|works?|likes?|loves?|enjoy|prefer|name|called|allergic)\b
+    住 工作 喜[欢歡] [过過]敏 叫""")
 _EMPTY = any_of(rf"""
     {_ASKING} thanks? thank_you hmm+ um+ oops never_?mind on_second_thoughts? you_know_what
     i_(?:shouldn't|should_not)_have_\w+(?:_you)?(?:_that)? i_changed_my_mind
@@ -145,6 +151,27 @@ def looks_back(text: str) -> bool:
     return not compiled(_EMPTY).sub("", folded(" ".join(beside)))
 
 
+def without_fact(text: str, fact: str) -> str:
+    """The text less the sentences that tell this fact, in these words or nearly."""
+    return "".join(part for part in sentences(text) if not _tells(part, fact))
+
+
+def after_request(earlier: list[str], text: str) -> list[str]:
+    """The user's earlier turns, oldest first, less what `text` asks to have forgotten."""
+    if not earlier or not _HINTS.found(Outline(text)):
+        return earlier
+    if looks_back(text):
+        return [*earlier[:-1], ""]
+    parts = sentences(text)
+    for request in _requests(parts):
+        if request.points == "nowhere":
+            asked = parts[request.place]
+            less = [without_fact(turn, asked) for turn in earlier]
+            unfound = less == earlier and request.place == 0 and _is_vague(asked)
+            earlier = [*less[:-1], ""] if unfound else less
+    return earlier
+
+
 def _requests(parts: list[str]) -> Iterator[_Request]:
     for place, part in enumerate(parts):
         outline = Outline(part)
@@ -172,8 +199,18 @@ def _covered(request: _Request, parts: list[str]) -> set[int]:
     if request.points == "back":
         return set(range(request.place + 1))
     asked = parts[request.place]
-    # "I live at 4 Elm Street. Forget my address." shares no word with what it is about.
-    first = request.place - (not compiled(_SAYS_IT_ALL).search(asked))
-    words = keywords(asked)
+    first = request.place - _is_vague(asked)
     earlier = range(max(0, request.place - 10), request.place + 1)
-    return {at for at in earlier if at >= first or words & keywords(parts[at])}
+    return {at for at in earlier if at >= first or _tells(parts[at], asked)}
+
+
+def _is_vague(request: str) -> bool:
+    """Whether it may share no word with what it is about, as "forget my address" does."""
+    return not compiled(_SAYS_IT_ALL).search(request)
+
+
+def _tells(sentence: str, fact: str) -> bool:
+    """Whether the sentence has at least half of the words that set the fact apart."""
+    fact = compiled(_OF_FORGETTING).sub(" ", fact)
+    words = keywords(compiled(_OF_ANY_FACT).sub(" ", fact)) or keywords(fact)
+    return 0 < len(words) <= 2 * len(words & keywords(sentence))

@@ -86,7 +86,7 @@ _HINTS = Hints(
     token secret login my_key a(?:pi|ccess|uth|ws)_?(?:key|token|secret) p(?:rivate|roduct)_?key
     s(?:sh|ession)_?(?:key|token|secret) licen.e_?key encryption_?key wi_?fi_?key openai_?key
     bearer refreshtoken combination_(?:to|for) code_(?:(?:to|for)_(?:my|the|our)|se|co|pi|d_)
-   
+
     door_ gate_ alarm_ safe_[ca] lock_[ca] unlock_[ca] entry_[ca] garage_[ca] verification_[ca]
     security_[can] access_[ca] backup_[ca] recovery_?[cakpw] reset_[ca] seed_[pw]
     card_n account_n routing_n contrase senha palavra mdp clave c.digo codice parol n.m.ro_d

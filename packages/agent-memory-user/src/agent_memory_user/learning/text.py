@@ -20,16 +20,13 @@ _OUTLINE = bytes.maketrans(
 )
 _ASCII = bytes(range(128))
 _HAN = re.compile("[\u4e00-\u9fff]")
-_WORD = re.compile(r"(?=([\u4e00-\u9fff]{2}))|\d+|[^\W\d\u4e00-\u9fff]{3,}")
-_COMMON = frozenset(
-    re.findall(
-        r"\w+",
-        """the and but for not you your are was were has have had that this these those what with
-        about from please could would can will want just also really very all any don user ever
-        forget delete remove erase memory remember said told know
-        忘掉 忘记 删除 删掉 记忆 记住 这件 件事 我的 我是 我有 我在 请你 用户""",
-    )
+_WORD = re.compile(
+    r"(?=([\u4e00-\u9fff]{2}))|(?<![\u4e00-\u9fff])[\u4e00-\u9fff]|\d+|[^\W\d\u4e00-\u9fff]{3,}"
 )
+_COMMON = r"""
+    \b(?:the|and|but|for|not|your?|are|was|were|has|have|had|that|this|these|those|what|where|with
+    |about|from|please|could|would|can|will|want|just|also|really|very|all|any|don|user|ever)\b
+    |用户|[这這]件事|[关關][于於]|[我你的了是有在对對很也都把吧请請这這那]"""
 
 
 def sentences(text: str) -> list[str]:
@@ -55,8 +52,8 @@ def whole(words: str) -> re.Pattern[str]:
 
 def keywords(text: str) -> set[str]:
     """What a text is about, roughly: the starts of its longer words, and pairs of characters."""
-    words = (word[1] or word[0] for word in _WORD.finditer(text.lower()))
-    return {word.removesuffix("s")[:5] for word in words if word not in _COMMON}
+    words = _WORD.finditer(re.sub(_COMMON, " ", text.lower(), flags=re.VERBOSE))
+    return {(word[1] or word[0]).removesuffix("s")[:5] for word in words}
 
 
 def has_han(text: str) -> bool:
