@@ -30,6 +30,8 @@ def test_the_demo_shows_two_processes_and_two_users_and_leaves_no_file():
     alice, bob = re.findall(r"(?:^  \|.*\n)+", shown, re.MULTILINE)
     assert "Oslo" in alice and "peanuts" in alice and "Lyon" not in alice and "咖啡" not in alice
     assert "不喜欢香菜" in bob and "Oslo" not in bob
+    (excerpts,) = re.findall(r"(?:^  >.*\n)+", shown, re.MULTILINE)
+    assert "RabbitMQ is simpler" in excerpts and "let's go with that" in excerpts
     assert list(Path().iterdir()) == []
 
 
@@ -49,7 +51,7 @@ def test_chat_streams_calls_tools_and_remembers_in_the_next_process(cli, server,
 
     cli(*alice, input="And now?", env=server.env)
     system, first, *_, last = server.requests[-1]["messages"]
-    assert "Lyon" in system["content"]
+    assert system == server.requests[0]["messages"][0]
     assert (first["content"], last["content"]) == ("I live in Lyon.", "And now?")
 
     env = {**server.env, "AGENT_MEMORY_DB_PATH": db_url}

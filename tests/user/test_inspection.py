@@ -33,6 +33,15 @@ def test_an_overview_counts_what_a_user_has(look, alice):
     assert unknown == Overview("nobody", None, 0, 0, 0, None)
 
 
+def test_users_are_found_by_a_part_of_their_id_or_name(memory, look, alice):
+    UserMemory(memory, "u_17").update_profile(name="Malice")
+    alice.update_preference("timezone", "UTC")
+
+    assert look.find_users("ALIC") == ["alice", "u_17"]
+    assert (look.find_users("_"), look.find_users("%")) == (["u_17"], [])
+    assert (look.preferences("alice"), look.preferences("u_17")) == ({"timezone": "UTC"}, {})
+
+
 @pytest.mark.parametrize("query", ["", "live"])
 def test_memories_are_filtered_and_paged(memory, look, query):
     for city in ("Lyon", "Oslo"):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agent_memory import InvalidInput
 from agent_memory_user import UserMemory
 
 WORDS = st.lists(
@@ -30,6 +31,12 @@ CALLS = {
     "recall": {"query": st.none() | WORDS, "as_of": TIMES},
     "list_memories": {},
     "forget": {"memory_id": st.integers(0, 9)},
+    "get": {"memory_id": st.integers(0, 9)},
+    "update": {"memory_id": st.integers(0, 9), "content": WORDS},
+    "versions": {"memory_id": st.integers(0, 9)},
+    "get_profile": {},
+    "add_conversation": {"session_id": NAMES, "messages": SAID.map(lambda s: [("user", s)])},
+    "learn_pending": {},
     "history": {"key": NAMES},
     "get_or_create_profile": {},
     "update_profile": {"name": WORDS},
@@ -65,9 +72,14 @@ rounds = itertools.count()
 
 def play(user, call, ids):
     name, arguments = call
-    if name == "forget":
-        arguments = {"memory_id": ids[arguments["memory_id"] % len(ids)] if ids else "none"}
-    return getattr(user, name)(**arguments)
+    if "memory_id" in arguments:
+        chosen = ids[arguments["memory_id"] % len(ids)] if ids else "none"
+        arguments = arguments | {"memory_id": chosen}
+    try:
+        return getattr(user, name)(**arguments)
+    except InvalidInput as error:
+        assert name == "update"
+        return str(error)
 
 
 def transcript(user, script, between=lambda ids: None):

@@ -1,9 +1,11 @@
 """Looking at what is known of users and at what models were sent. Looking changes nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from agent_memory import AgentMemory, Transaction, blocking, clock
 from agent_memory.limits import checked, checked_id, checked_text, parsed
@@ -77,6 +79,22 @@ class Inspection:
         """One for each id, such as a page of `memory.list_users`."""
         wanted = [checked_id(user_id) for user_id in user_ids]
         return await self._service.db.aread(lambda tx: [_overview(tx, each) for each in wanted])
+
+    async def afind_users(self, text: str, *, limit: int = 50) -> list[str]:
+        """Sorted ids of those with a profile whose id or name holds `text`, in any ASCII case."""
+        literal = re.sub(r"[!%_]", r"!\g<0>", checked_text(text, "The text", MAX_QUERY))
+        params = f"%{literal}%", f"%{literal}%", checked(Count, limit, "limit")
+        sql = (
+            "SELECT user_id FROM user_profiles WHERE LOWER(user_id) LIKE LOWER(?) ESCAPE '!'"
+            " OR LOWER(name) LIKE LOWER(?) ESCAPE '!' ORDER BY user_id LIMIT ?"
+        )
+        rows = await self._service.db.aread(lambda tx: tx.execute(sql, params).fetchall())
+        return [user_id for (user_id,) in rows]
+
+    async def apreferences(self, user_id: str) -> dict[str, Any]:
+        """Those that the user set, without the defaults."""
+        user = checked_id(user_id)
+        return await self._service.db.aread(lambda tx: profiles.own_preferences(tx, user))
 
     async def amemories(
         self,
@@ -153,6 +171,8 @@ class Inspection:
         return _described(system) + _described(block)
 
     overviews = blocking(aoverviews)
+    find_users = blocking(afind_users)
+    preferences = blocking(apreferences)
     memories = blocking(amemories)
     categories = blocking(acategories)
     agents = blocking(aagents)
@@ -191,9 +211,7 @@ def _conversation(
     shown_as |= {stored.turn.id: stored.turn.id for stored in page}
     taught = defaultdict(list)
     for memory_id, said_in in sources.of_session(tx, user_id, session_id).items():
-        for turn_id in {
-            shown_as[s.turn_id] for s in said_in if s.turn_id and s.turn_id in shown_as
-        }:
+        for turn_id in {shown_as[s.turn_id] for s in said_in if s.turn_id in shown_as}:
             taught[turn_id].append(memory_id)
     wanted_ids = {memory_id for own in taught.values() for memory_id in own}
     entries = memories.by_id(tx, owner(user_id), wanted_ids, "corrected = 0")

@@ -5,11 +5,19 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from itertools import chain
 from pathlib import Path
 
 import click
 
 from agent_memory import AgentMemory
+
+
+def populate(memory: AgentMemory) -> None:
+    """Play the demo into `memory`, in this process and with no output."""
+    from .scenes import first_day, second_day
+
+    list(chain(first_day(memory, "1"), second_day(memory, "1")))
 
 
 @click.command()
@@ -23,7 +31,8 @@ def demo(db: str | None) -> None:
         location = kept or str(Path(folder) / "demo.db")
         run = uuid.uuid4().hex[:6]
         with AgentMemory(location) as memory:
-            first_day(memory, run)
+            for line in first_day(memory, run):
+                click.echo(line)
         # The location goes in the environment: a URL's password would show in a process list.
         second = subprocess.run(
             [sys.executable, "-m", f"{__name__}.scenes", run],

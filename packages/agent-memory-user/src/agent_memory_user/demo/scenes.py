@@ -3,14 +3,15 @@
 import os
 import sys
 import textwrap
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 import click
 
 from agent_memory import AgentMemory
 
-from .. import UserMemory
 from ..commands.assistant import assistant
+from ..user import UserMemory
 from .scripted import ScriptedModel
 
 Line = tuple[str, str]
@@ -51,58 +52,78 @@ CAST = [
         new_thread=("早餐吃什么好？", "咖啡配小笼包，不放香菜。"),
     ),
 ]
+DECISION: list[Line] = [
+    ("Kafka or RabbitMQ for our job queue?", "RabbitMQ is simpler to run at your size."),
+    ("OK, let's go with that.", "RabbitMQ it is."),
+]
+QUESTION: Line = ("What did we decide about the queue?", "You chose RabbitMQ, as the simpler one.")
 
 
-def first_day(memory: AgentMemory, run: str) -> None:
-    """Each user meets the agent."""
-    click.echo("The model is scripted: its replies are fixed. The agent and its memory are real.")
+def first_day(memory: AgentMemory, run: str) -> Iterator[str]:
+    """Each user meets the agent. The scenes play as their lines are taken."""
+    yield "The model is scripted: its replies are fixed. The agent and its memory are real."
     for part in CAST:
-        _heading(f"Process {os.getpid()}: {part.name} starts a thread")
+        yield _heading(f"Process {os.getpid()}: {part.name} starts a thread")
         for line in part.meeting:
-            _say(memory, part, f"monday-{run}", line)
+            yield from _say(memory, part, f"monday-{run}", line)
         for content in _memories(memory, part):
-            click.secho(f"  remembered: {content}", fg="green")
+            yield click.style(f"  remembered: {content}", fg="green")
+    yield _heading(f"Process {os.getpid()}: Alice makes a decision, in another thread")
+    for line in DECISION:
+        yield from _say(memory, CAST[0], f"planning-{run}", line)
 
 
-def second_day(memory: AgentMemory, run: str) -> None:
+def second_day(memory: AgentMemory, run: str) -> Iterator[str]:
     """The threads go on, and new ones start with what is known of their own user alone."""
     for part in CAST:
-        _heading(f"Second process {os.getpid()}: {part.name}'s thread goes on")
-        sent = _say(memory, part, f"monday-{run}", part.going_on).prompts[-1]
-        earlier = [message for message in sent[:-1] if message.type != "system"]
-        click.secho(f"  the model also got the {len(earlier)} earlier messages", fg="green")
+        yield _heading(f"Second process {os.getpid()}: {part.name}'s thread goes on")
+        model = yield from _say(memory, part, f"monday-{run}", part.going_on)
+        earlier = [message for message in model.prompts[-1][:-1] if message.type != "system"]
+        yield click.style(f"  the model also got the {len(earlier)} earlier messages", fg="green")
     prompts = {}
     for part in CAST:
-        _heading(f"Second process {os.getpid()}: {part.name} starts a new thread")
-        prompts[part.name] = _say(memory, part, f"tuesday-{run}", part.new_thread).system_prompt
-        click.echo("  The model's system prompt was:")
-        click.secho(textwrap.indent(prompts[part.name], "  | ", lambda _: True), fg="cyan")
-    _heading("Neither sees the other's memories")
+        yield _heading(f"Second process {os.getpid()}: {part.name} starts a new thread")
+        model = yield from _say(memory, part, f"tuesday-{run}", part.new_thread)
+        prompts[part.name] = model.system_prompt
+        yield "  The model's system prompt was:"
+        yield _quoted(model.system_prompt, "  | ")
+    yield _heading(f"Second process {os.getpid()}: Alice asks about her decision, in a new thread")
+    model = yield from _say(memory, CAST[0], f"review-{run}", QUESTION)
+    yield "  Beside her question, the model got:"
+    yield _quoted(model.prompts[-1][-1].text.removeprefix(QUESTION[0]), "  > ")
+    yield _heading("Neither sees the other's memories")
     for part, other in (CAST, CAST[::-1]):
         theirs = _memories(memory, other)
         seen = sum(content in prompts[part.name] for content in theirs)
-        click.echo(f"  {part.name}'s prompt holds {seen} of {other.name}'s {len(theirs)} memories.")
+        yield f"  {part.name}'s prompt holds {seen} of {other.name}'s {len(theirs)} memories."
 
 
-def _heading(text: str) -> None:
-    click.secho(f"\n{text}", bold=True)
+def _heading(text: str) -> str:
+    return click.style(f"\n{text}", bold=True)
+
+
+def _quoted(text: str, margin: str) -> str:
+    return click.style(textwrap.indent(text, margin, lambda _: True), fg="cyan")
 
 
 def _memories(memory: AgentMemory, part: Part) -> list[str]:
     return [entry.content for entry in UserMemory(memory, part.user_id).recall()]
 
 
-def _say(memory: AgentMemory, part: Part, thread: str, line: Line) -> ScriptedModel:
+def _say(
+    memory: AgentMemory, part: Part, thread: str, line: Line
+) -> Generator[str, None, ScriptedModel]:
     said, reply = line
     model = ScriptedModel(replies=[reply])
     state = assistant(model, memory).invoke(
         {"messages": said},
         {"configurable": {"thread_id": f"{part.user_id}-{thread}", "user_id": part.user_id}},
     )
-    click.echo(f"  {part.name}: {said}\n  Agent: {state['messages'][-1].text}")
+    yield f"  {part.name}: {said}\n  Agent: {state['messages'][-1].text}"
     return model
 
 
 if __name__ == "__main__":
     with AgentMemory() as reopened:
-        second_day(reopened, sys.argv[1])
+        for shown in second_day(reopened, sys.argv[1]):
+            click.echo(shown)
