@@ -242,6 +242,7 @@ ONE_USER = """
 [parameters]
 "path.user_id" = "fuzzed"
 "path.memory_id" = "unknown"
+"path.session_id" = "monday"
 """
 ALL_BUT_ERASURE = "--exclude-path /users/{user_id} --phases coverage,fuzzing"
 
@@ -263,7 +264,7 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, co
     command += ["--suppress-health-check", "all", "--no-color", *options.split()]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=280)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert f"Tested: {len(ROUTES) + (not config)}" in done.stdout
+    assert f"Tested: {len(ROUTES) + 1 + (not config)}" in done.stdout
     assert config == "" or UserMemory(site.memory, "fuzzed").list_memories()
 
 

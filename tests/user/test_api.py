@@ -1,7 +1,6 @@
 """What each route does, on `create_app` in this process."""
 
 import json
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -11,7 +10,10 @@ from agent_memory import MemoryPlugin, Migration, hookimpl
 from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
 from agent_memory_user.api import ApiKeys, create_app
+from agent_memory_user.demo.scripted import ScriptedModel
+from tests.support.agents import agent_for, config
 from tests.support.api import ROUTES, all_rows, bearer, path
+from tests.support.files import connect
 
 
 @pytest.fixture
@@ -77,8 +79,116 @@ def test_a_memory_takes_a_key_times_and_metadata(http, alice):
 
 def test_another_users_memory_is_not_found_under_ones_own_path(http, memory):
     bob = UserMemory(memory, "bob")
-    assert http.delete(f"/users/alice/memory/{bob.remember('Mine')}").status_code == 404
-    assert len(bob.recall()) == 1
+    memory_id = bob.remember("Mine")
+    for method, tail, body in (route for route in ROUTES if "some-id" in route[1]):
+        url = path("alice", tail.replace("some-id", memory_id))
+        assert http.request(method, url, json=body).status_code == 404
+    assert [entry.content for entry in bob.recall()] == ["Mine"]
+
+
+def found(http, url, field="content", **params):
+    answer = http.get(f"/users/alice{url}", params=params)
+    assert answer.status_code == 200, answer.text
+    return [item[field] for item in answer.json()["results"]]
+
+
+def test_a_change_touches_only_its_fields_and_leaves_a_version(http, alice):
+    memory_id = alice.remember("Cellar 14", "home", tags=["keys"], expires_at="2999-01-01")
+    url = f"/users/alice/memory/{memory_id}"
+    changed = http.patch(url, json={"content": "Cellar 41"}).json()
+    assert changed == http.get(url).json()
+    assert (changed["id"], changed["category"], changed["tags"]) == (memory_id, "home", ["keys"])
+    assert changed["expires_at"].startswith("2999")
+    assert http.patch(url, json={"expires_at": None}).json()["expires_at"] is None
+    for bad in ({"content": " "}, {"importance": 2}, {"id": "other"}):
+        assert http.patch(url, json=bad).status_code == 422
+    assert found(http, f"/memory/{memory_id}/versions") == ["Cellar 14", "Cellar 41"]
+
+
+CHAT = [
+    {"role": "user", "content": "I live in Lyon."},
+    {"role": "assistant", "content": [{"type": "text", "text": "A fine city."}]},
+    {"role": "user", "content": "Is the ferry running?"},
+]
+
+
+def test_a_memory_is_traced_to_the_turn_of_a_conversation_that_was_added(http):
+    url, body = "/users/alice/sessions/a%2Fb", {"messages": CHAT, "at": "2024-03-05T09:30:00Z"}
+    [learned] = http.post(url, json=body).json()["results"]
+    http.post(url, json=body)
+    source = http.get(f"/users/alice/memory/{learned['id']}").json()["source"]
+    turns = http.get(url).json()["results"]
+    assert [turn["text"] for turn in turns] == [
+        CHAT[0]["content"],
+        "A fine city.",
+        CHAT[2]["content"],
+    ]
+    assert source == {"by": "rules", "session_id": "a/b", "turn_id": turns[0]["id"]}
+    assert http.get(url, params={"limit": 1, "offset": 1}).json() == {
+        "results": [turns[1]],
+        "next_offset": 2,
+    }
+    assert (
+        found(http, "/turns/search", "id", query="ferry", since="2024-03-01")[0] == turns[2]["id"]
+    )
+    assert found(http, "/turns/search", "id", query="ferry", until="2024-03-01") == []
+
+
+def test_a_search_takes_filters_and_dates(http, alice):
+    alice.remember("Tea", tags=["a", "b"], metadata={"stars": 5}, at="2020-01-01")
+    alice.remember("Cake", tags=["a"], metadata={"stars": 3}, at="2022-01-01")
+    for params in (
+        {"where": '{"stars": {"$gte": 4}}'},
+        {"tag": ["a", "b"]},
+        {"until": "2021-01-01"},
+    ):
+        assert found(http, "/memory/search", **params) == ["Tea"]
+    assert found(http, "/memory/search", as_of="2021-01-01") == ["Tea"]
+    assert found(http, "/memory/search", since="2021-01-01T00:00:00+08:00") == ["Cake"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("where", "{"),
+        ("where", "[]"),
+        ("where", '{"a": {"$like": 1}}'),
+        ("since", "01/02/2024"),
+        ("until", "1700000000"),
+        ("agent", "a" * 2000),
+    ],
+    ids=range(6),
+)
+def test_a_bad_filter_date_or_scope_is_refused_with_its_name(http, name, value):
+    answer = http.get("/users/alice/memory/search", params={name: value})
+    assert answer.status_code == 422 and name in answer.text
+
+
+def test_an_agents_scope_holds_its_own_and_the_general_memory(http, alice):
+    alice.remember("General")
+    for agent in ("billing", "travel"):
+        stored = http.post(f"/users/alice/memory?agent={agent}", json={"content": f"Of {agent}"})
+    assert found(http, "/memory", "agent") == ["travel", "billing", None]
+    assert found(http, "/memory", agent="billing") == ["Of billing", "General"]
+    travels = f"/users/alice/memory/{stored.json()['memory_id']}?agent=billing"
+    assert {http.request(method, travels).status_code for method in ("GET", "DELETE")} == {404}
+    context = http.get("/users/alice/context?agent=billing").json()["context"]
+    assert "billing" in context and "travel" not in context
+    assert "Of " not in http.get("/users/alice/context").json()["context"]
+
+
+def test_a_caller_erases_only_their_own_conversation(http, memory, alice):
+    agent = agent_for(memory, ScriptedModel(), options={"checkpointer": memory.checkpointer})
+    for user in ("alice", "bob"):
+        agent.invoke({"messages": "I live in Lyon."}, config(f"of {user}", user))
+    bobs = memory.export_user("bob")
+
+    assert set(http.delete("/users/alice/sessions/of bob").json().values()) == {0}
+    erased = http.delete("/users/alice/sessions/of alice").json()
+    assert erased["checkpointer"] and erased["user_memory"]
+    assert alice.sessions() == alice.list_memories() == []
+    assert memory.export_user("bob") == bobs
+    assert len(agent.invoke({"messages": "Hello"}, config("of bob", "bob"))["messages"]) == 4
 
 
 def test_preferences_are_set_read_and_unset(http):
@@ -125,7 +235,8 @@ def test_profile_context_summary_and_export_are_those_of_the_python_api(http, me
 def test_reading_a_user_who_does_not_exist_creates_nothing(admin, memory, open_memory):
     before = all_rows(memory)
     for tail in (tail for method, tail, _ in ROUTES if method == "GET"):
-        assert admin.get(path("nobody", tail), params={"query": "x"}).status_code == 200
+        status = admin.get(path("nobody", tail), params={"query": "x"}).status_code
+        assert status == (404 if "some-id" in tail or "monday" in tail else 200)
     assert admin.get("/users/nobody/profile").json()["created_at"] is None
     memory.close()  # Which waits for deferred writes.
     assert all_rows(open_memory()) == before
@@ -139,12 +250,14 @@ def test_erasure_returns_counts_takes_the_keys_and_refuses_later_writes(http, ad
     assert erased.json() == {"checkpointer": 0, "store": 1, "user_memory": 2}
     assert http.get("/users/alice/memory").status_code == 401
     assert admin.get("/users/alice/memory").json()["results"] == []
-    for method, tail, body in (route for route in ROUTES if route[2]):
+    for method, tail, body in (route for route in ROUTES if route[0] in ("POST", "PUT")):
         assert admin.request(method, path("alice", tail), json=body).status_code == 410
     assert set(admin.delete("/users/alice").json().values()) == {0}
 
 
-@pytest.mark.parametrize("tail", ["/", "/memory", "/memory/", "/profile"])
+@pytest.mark.parametrize(
+    "tail", ["/", "/memory", "/memory/", "/profile", "/sessions", "/sessions/"]
+)
 def test_a_delete_with_a_slip_in_its_path_erases_no_one(admin, alice, tail):
     alice.remember("Still here")
     assert admin.delete(f"/users/alice{tail}").status_code in (404, 405)
@@ -154,7 +267,7 @@ def test_a_delete_with_a_slip_in_its_path_erases_no_one(admin, alice, tail):
 @pytest.mark.sqlite_only
 def test_an_erasure_whose_scrub_must_wait_gives_202(http, alice, db_url):
     alice.remember("Lives in Lyon")
-    with closing(sqlite3.connect(db_url)) as reader:
+    with closing(connect(db_url)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM user_memories").fetchall()
         erased = http.delete("/users/alice")
@@ -211,9 +324,9 @@ def test_the_reference_describes_every_route_with_its_body_and_key(http):
     assert http.get("/docs").status_code == 200
     paths = http.get("/openapi.json").json()["paths"]
     assert {} in paths.pop("/health")["get"]["security"]
-    assert sum(map(len, paths.values())) == len(ROUTES)
+    assert sum(map(len, paths.values())) == len([*ROUTES, "/users"])
     for method, tail, body in ROUTES:
-        described = paths["/users/{user_id}" + tail.replace("some-id", "{memory_id}")]
-        operation = described[method.lower()]
+        pattern = tail.replace("some-id", "{memory_id}").replace("monday", "{session_id}")
+        operation = paths["/users/{user_id}" + pattern][method.lower()]
         assert operation["security"] == [{"HTTPBearer": []}]
         assert all(name in json.dumps(operation["requestBody"]) for name in body or ())

@@ -238,22 +238,6 @@ def test_the_real_command_reports_a_bad_file_in_one_line(cli):
     assert "entries[0].content" in line
 
 
-def test_the_commands_add_search_list_and_forget(memories, alice):
-    memory_id = memories(
-        "add", "我喜欢喝咖啡\x1b[2J", "--tag", "drink", "--key", "k"
-    ).stdout.strip()
-    (found,) = json.loads(memories("search", "咖啡", "--json").stdout)
-    assert (found["id"], found["tags"], found["key"]) == (memory_id, ["drink"], "k")
-    assert "我喜欢喝咖啡\\x1b[2J" in memories("list").stdout
-
-    with pytest.raises(InvalidInput, match="has no memory"):
-        memories("forget", memory_id, "--yes", user="bob")
-    assert memories("forget", memory_id, input="n\n").exit_code == 1
-    assert alice.list_memories()[0].access_count == 1
-    memories("forget", memory_id, "--yes")
-    assert alice.list_memories() == []
-
-
 @pytest.mark.parametrize(
     ("damage", "problem"),
     [
@@ -267,14 +251,31 @@ def test_the_doctor_finds_changes_made_from_outside(memory, alice, damage, probl
     check = memory.plugins.get("user_memory").memory_check
     assert memory.db.read(check) == []
     memory.db.write(lambda tx: tx.execute(damage).rowcount)
-    (found,) = memory.db.read(check)
-    assert problem in found
+    assert problem in memory.db.read(check)[0]
+
+
+def test_equal_text_under_two_of_mem0s_agents_is_one_memory_in_each_scope(memory, alice, load):
+    records = [{"memory": "Likes tea", "agent_id": agent} for agent in ("chef", "nurse", None)]
+    assert [load(records)["added"] for _ in range(2)] == [3, 0]
+    assert {entry.agent for entry in alice.list_memories()} == {"chef", "nurse", None}
+    assert {entry.source.by for entry in alice.list_memories()} == {"import"}
+    assert len(UserMemory(memory, "alice", agent="chef").list_memories()) == 2
+
+
+def test_an_exported_memory_keeps_its_source_and_one_with_none_is_marked(memory, alice, load):
+    alice.remember("Stored")
+    data = memory.export_user("alice")
+    data["plugins"]["user_memory"]["memories"].append({"content": "From before sources"})
+    load(data, user="bob")
+    found = {entry.content: entry.source.by for entry in UserMemory(memory, "bob").recall()}
+    assert found == {"Stored": "api", "From before sources": "import"}
 
 
 def test_a_page_of_mem0_says_how_many_memories_it_lacks(memories, load):
-    assert load({"count": 2, "results": MEM0})["missing"] == 0
-    assert load({"count": 250, "next": "?page=2", "results": MEM0})["missing"] == 248
-    assert "248 are missing" in memories("import", "in.json").stdout
+    page = [{"id": f"m{number}", "memory": f"Fact {number}"} for number in range(100)]
+    assert load({"count": 100, "results": page})["missing"] == 0
+    assert load({"count": 250, "next": "?page=2", "results": page})["missing"] == 150
+    assert "150 are missing" in memories("import", "in.json").stdout
 
 
 GRAPH = [

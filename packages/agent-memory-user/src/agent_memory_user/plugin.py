@@ -116,7 +116,8 @@ class UserMemoryPlugin(MemoryPlugin):
     def memory_commands(self, cli: click.Group) -> None:
         from .commands.chat import chat
         from .commands.memories import memories
+        from .commands.sessions import sessions
         from .demo import demo
 
-        for command in (demo, chat, memories):
+        for command in (demo, chat, memories, sessions):
             cli.add_command(command)

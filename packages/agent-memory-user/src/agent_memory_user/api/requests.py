@@ -1,8 +1,10 @@
-"""The bodies that the routes take."""
+"""The parameters and bodies that the routes take."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent_memory.http import long_text
@@ -11,6 +13,12 @@ from ..limits import MAX_CONTENT, MAX_LABEL, MAX_TAGS
 
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 Content = Annotated[str, Field(max_length=MAX_CONTENT), long_text(MAX_CONTENT, least=1)]
+
+Agent = Annotated[str, Query(max_length=MAX_LABEL, description="Work in this agent's scope.")]
+Category = Annotated[str, Query(max_length=MAX_LABEL, description="Only this category.")]
+Tags = Annotated[Sequence[Label], Query(max_length=MAX_TAGS, description="Only with all of these.")]
+Time = Annotated[str, Query(description="ISO 8601.", examples=["2025-03-05T09:30:00Z"])]
+Where = Annotated[str, Query(description="A filter on `metadata`, as JSON.", examples=['{"a": 1}'])]
 
 
 class Body(BaseModel):
@@ -28,6 +36,34 @@ class MemoryBody(Body):
     key: Label | None = Field(None, description="Supersedes the memory that has this key.")
     at: datetime | None = Field(None, description="Since when it holds.")
     expires_at: datetime | None = None
+
+
+class ChangeBody(Body):
+    """What to change in a memory. A field that is left out stays as it is."""
+
+    content: Content | None = None
+    category: Label | None = None
+    importance: float | None = Field(None, ge=0, le=1)
+    tags: list[Label] | None = Field(None, max_length=MAX_TAGS)
+    metadata: dict[str, Any] | None = None
+    expires_at: datetime | None = Field(None, description="`null` means never.")
+
+
+class Message(BaseModel):
+    """One message, as chat APIs write it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    role: Label = Field(examples=["user"])
+    content: str | list[dict[str, Any]] | None = Field(examples=["I live in Lyon."])
+
+
+class ConversationBody(Body):
+    """Messages to record, oldest first."""
+
+    messages: list[Message] = Field(fail_fast=True)
+    at: datetime | None = Field(None, description="When they were said.")
+    learn: bool = True
 
 
 class PreferenceBody(Body):

@@ -1,19 +1,19 @@
 """What the routes return, beside the records of the Python API."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
-from ..records import MemoryEntry
+T = TypeVar("T")
 
 
 class Remembered(BaseModel):
     memory_id: str
 
 
-class Found(BaseModel):
-    results: list[MemoryEntry]
+class Found(BaseModel, Generic[T]):
+    results: list[T]
 
 
 class Deleted(BaseModel):

@@ -1,27 +1,28 @@
 """The routes under `/users/{user_id}`."""
 
-from typing import Annotated, Any
+from typing import Any, TypeVar
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends
+from pydantic import Json
 
 from agent_memory import AgentMemory
 from agent_memory.http import Limit, Offset, Page, QueryText, Refusal, Routes, refusals
+from agent_memory.limits import checked
 
-from ..limits import MAX_LABEL
-from ..profiles import table as profiles
-from ..records import MemoryEntry, Preferences, Session
+from ..records import MemoryEntry, Preferences, Session, Turn
 from ..user import UserMemory
 from . import requests, responses
+from .requests import Agent, Category, Tags, Time, Where
 
-Category = Annotated[str, Query(max_length=MAX_LABEL, description="Only this category.")]
+T = TypeVar("T")
 
 
 def add_routes(memory: AgentMemory, routes: Routes) -> None:
-    async def named(user_id: str) -> UserMemory:
-        return UserMemory(memory, user_id)
+    async def named(user_id: str, agent: Agent = "") -> UserMemory:
+        return UserMemory(memory, user_id, agent=agent or None)
 
-    _memories(routes.user, Depends(named))
-    _person(routes.user, memory, Depends(named))
+    for add in (_memories, _one_memory, _sessions, _person):
+        add(routes.user, Depends(named))
 
 
 def _memories(users: APIRouter, named: Any) -> None:
@@ -41,20 +42,100 @@ def _memories(users: APIRouter, named: Any) -> None:
 
     @users.get("/memory/search")
     async def search_memories(
-        query: QueryText = "", category: Category = "", limit: Limit = 10, user: UserMemory = named
-    ) -> responses.Found:
+        query: QueryText = "",
+        category: Category = "",
+        tag: Tags = (),
+        where: Where = "",
+        since: Time = "",
+        until: Time = "",
+        as_of: Time = "",
+        limit: Limit = 10,
+        user: UserMemory = named,
+    ) -> responses.Found[MemoryEntry]:
         """The memories that best match `query` or, with none, the most important."""
-        return responses.Found(results=await user.arecall(query, category or None, limit))
+        found = await user.arecall(
+            query,
+            category or None,
+            limit,
+            tags=tag,
+            where=checked(Json[dict[str, Any]], where, "where") if where else None,
+            since=since or None,
+            until=until or None,
+            as_of=as_of or None,
+        )
+        return responses.Found[MemoryEntry](results=found)
 
-    @users.delete("/memory/{memory_id}", responses=refusals(404))
+
+def _one_memory(users: APIRouter, named: Any) -> None:
+    path = "/memory/{memory_id}"
+
+    @users.get(path, responses=refusals(404))
+    async def get_memory(memory_id: str, user: UserMemory = named) -> MemoryEntry:
+        """One memory, with its source."""
+        return _found(await user.aget(memory_id), "Memory")
+
+    @users.patch(path, responses=refusals(404))
+    async def update_memory(
+        memory_id: str, body: requests.ChangeBody, user: UserMemory = named
+    ) -> MemoryEntry:
+        """Change the fields that are given. The id stays, and the old wording becomes a version."""
+        _found(await user.aget(memory_id), "Memory")
+        return await user.aupdate(memory_id, **body.model_dump(exclude_unset=True))
+
+    @users.get(path + "/versions", responses=refusals(404))
+    async def list_versions(
+        memory_id: str, user: UserMemory = named
+    ) -> responses.Found[MemoryEntry]:
+        """Its earlier wordings and the present one, oldest first."""
+        versions = _found(await user.aversions(memory_id), "Memory")
+        return responses.Found[MemoryEntry](results=versions)
+
+    @users.delete(path, responses=refusals(404))
     async def forget(memory_id: str, user: UserMemory = named) -> responses.Deleted:
         """Delete one memory."""
-        if not await user.aforget(memory_id):
-            raise Refusal(404, "Memory not found")
+        _found(await user.aforget(memory_id), "Memory")
         return responses.Deleted(deleted=True)
 
 
-def _person(users: APIRouter, memory: AgentMemory, named: Any) -> None:
+def _sessions(users: APIRouter, named: Any) -> None:
+    @users.get("/sessions")
+    async def list_sessions(
+        limit: Limit = 50, offset: Offset = 0, user: UserMemory = named
+    ) -> Page[Session]:
+        """The user's sessions, the one with the latest turn first."""
+        found = await user.asessions(limit=limit + 1, offset=offset)
+        return Page[Session].of(found, limit, offset)
+
+    @users.get("/sessions/{session_id}", responses=refusals(404))
+    async def list_turns(
+        session_id: str, limit: Limit = 50, offset: Offset = 0, user: UserMemory = named
+    ) -> Page[Turn]:
+        """The turns of one session, oldest first."""
+        found = await user.asession_history(session_id, limit=limit + 1, offset=offset)
+        return Page[Turn].of(found if offset else _found(found, "Session"), limit, offset)
+
+    @users.post("/sessions/{session_id}")
+    async def add_conversation(
+        session_id: str, body: requests.ConversationBody, user: UserMemory = named
+    ) -> responses.Found[MemoryEntry]:
+        """Record messages, and return what was learned from them. A repeat adds nothing."""
+        learned = await user.aadd_conversation(session_id, **body.model_dump(exclude_unset=True))
+        return responses.Found[MemoryEntry](results=learned)
+
+    @users.get("/turns/search")
+    async def search_turns(
+        query: QueryText = "",
+        since: Time = "",
+        until: Time = "",
+        limit: Limit = 10,
+        user: UserMemory = named,
+    ) -> responses.Found[Turn]:
+        """The turns that best match `query`, from all sessions."""
+        found = await user.asearch_history(query, limit, since=since or None, until=until or None)
+        return responses.Found[Turn](results=found)
+
+
+def _person(users: APIRouter, named: Any) -> None:
     @users.get("/preferences")
     async def get_preferences(user: UserMemory = named) -> Preferences:
         """The user's preferences, over the defaults."""
@@ -71,18 +152,16 @@ def _person(users: APIRouter, memory: AgentMemory, named: Any) -> None:
     @users.get("/profile")
     async def get_profile(user: UserMemory = named) -> responses.UserProfile:
         """The profile. For a user who has none it is blank, and none is made."""
-        found = await memory.user_memory.db.aread(lambda tx: profiles.load(tx, user.user_id))
+        found = await user.aget_profile()
         return responses.UserProfile(**vars(found) if found else {"user_id": user.user_id})
-
-    @users.get("/sessions")
-    async def list_sessions(
-        limit: Limit = 50, offset: Offset = 0, user: UserMemory = named
-    ) -> Page[Session]:
-        """The user's sessions, the one with the latest turn first."""
-        found = await user.asessions(limit=limit + 1, offset=offset)
-        return Page[Session].of(found, limit, offset)
 
     @users.get("/summary")
     async def get_summary(user: UserMemory = named) -> responses.Summary:
         """A Markdown report on the user."""
         return responses.Summary(summary=await user.asummary())
+
+
+def _found(result: T | None, kind: str) -> T:
+    if not result:
+        raise Refusal(404, f"{kind} not found")
+    return result

@@ -6,21 +6,16 @@ from typing import Any
 import click
 
 from agent_memory import AgentMemory, InvalidInput
-from agent_memory.cli import (
-    confirm,
-    json_option,
-    pass_memory,
-    show,
-    yes_option,
-)
+from agent_memory.cli import confirm, json_option, pass_memory, show, yes_option
 from agent_memory.limits import checked_id
 
+from ..records import MemoryEntry
 from ..transfer.file_import import import_file
 from ..user import UserMemory
+from .options import JSON_OBJECT, dates, limit_option, pass_user
 
-_COLUMNS = ("id", "category", "importance", "created_at", "content")
+_COLUMNS = ("id", "agent", "category", "importance", "created_at", "content")
 
-user_option = click.option("--user", required=True, metavar="ID", help="Whose memories.")
 category_option = click.option("--category", help="Only this category.")
 
 
@@ -30,66 +25,97 @@ def memories() -> None:
 
 
 @memories.command("list")
-@user_option
 @category_option
 @click.option("--limit", type=click.IntRange(0), help="At most this many.")
-@json_option
-@pass_memory
-def list_(memory: AgentMemory, user: str, category: str | None, limit: int | None) -> None:
+@pass_user
+def list_(user: UserMemory, category: str | None, limit: int | None) -> None:
     """List a user's current memories, newest first."""
-    show(UserMemory(memory, user).list_memories(category, limit=limit), columns=_COLUMNS)
+    show(user.list_memories(category, limit=limit), columns=_COLUMNS)
 
 
 @memories.command()
 @click.argument("content")
-@user_option
 @click.option("--category", default="fact", show_default=True, help="Any word.")
 @click.option("--importance", default=0.5, show_default=True, help="From 0 to 1.")
 @click.option("--tag", "tags", multiple=True, help="May be repeated.")
+@click.option("--metadata", type=JSON_OBJECT, help="Values of your own.")
 @click.option("--key", help="Supersede the memory that has this key.")
 @click.option("--at", metavar="TIME", help="Since when it holds, in ISO 8601.")
 @click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601.")
-@json_option
-@pass_memory
-def add(memory: AgentMemory, /, user: str, **given: Any) -> None:
+@pass_user
+def add(user: UserMemory, /, **given: Any) -> None:
     """Remember CONTENT, and print its id."""
-    memory_id = UserMemory(memory, user).remember(**given)
+    memory_id = user.remember(**given)
     show({"memory_id": memory_id}, message=memory_id)
 
 
 @memories.command()
 @click.argument("query")
-@user_option
 @category_option
 @click.option("--tag", "tags", multiple=True, help="Only with this tag. May be repeated.")
-@click.option("--limit", default=10, type=click.IntRange(0), show_default=True, help="At most.")
+@click.option("--where", type=JSON_OBJECT, help="A filter on the metadata.")
 @click.option("--as-of", metavar="TIME", help="What was true then, in ISO 8601.")
-@json_option
-@pass_memory
-def search(memory: AgentMemory, /, user: str, **given: Any) -> None:
+@dates
+@limit_option
+@pass_user
+def search(user: UserMemory, /, **given: Any) -> None:
     """Find the memories that best match QUERY."""
-    show(UserMemory(memory, user).recall(**given), columns=("score", *_COLUMNS))
+    show(user.recall(**given), columns=("score", *_COLUMNS))
+
+
+@memories.command("show")
+@click.argument("memory_id")
+@pass_user
+def show_(user: UserMemory, memory_id: str) -> None:
+    """Show one memory, with its source."""
+    show(_entry(user, memory_id))
 
 
 @memories.command()
 @click.argument("memory_id")
-@user_option
+@click.argument("content", required=False)
+@click.option("--category", help="Any word.")
+@click.option("--importance", type=float, help="From 0 to 1.")
+@click.option(
+    "--tag", "tags", multiple=True, help="Replaces the tags. May be repeated; '' for none."
+)
+@click.option("--metadata", type=JSON_OBJECT, help="Replaces the metadata.")
+@click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601, or 'never'.")
+@pass_user
+def update(user: UserMemory, /, memory_id: str, **options: Any) -> None:
+    """Change a memory's CONTENT or other fields. Its id stays."""
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if not given:
+        raise click.UsageError("Give the new CONTENT, or an option to change.")
+    if given.get("tags") == ("",):
+        given["tags"] = ()
+    if given.get("expires_at") == "never":
+        given["expires_at"] = None
+    show(user.update(_entry(user, memory_id).id, **given))
+
+
+@memories.command()
+@click.argument("memory_id")
+@pass_user
+def versions(user: UserMemory, memory_id: str) -> None:
+    """List a memory's earlier wordings and the present one, oldest first."""
+    found = user.versions(_entry(user, memory_id).id)
+    show(found, columns=("created_at", "superseded_at", "source", "content"))
+
+
+@memories.command()
+@click.argument("memory_id")
 @yes_option
-@json_option
-@pass_memory
-def forget(memory: AgentMemory, memory_id: str, user: str) -> None:
+@pass_user
+def forget(user: UserMemory, memory_id: str) -> None:
     """Delete one memory."""
-    view = UserMemory(memory, user)
-    entry = view.get(memory_id)
-    if entry is None:
-        raise InvalidInput(f"{user!r} has no memory {memory_id!r}. `memories list` shows the ids.")
-    confirm(f"Forget {entry.content[:200]!r}?")
-    show({"forgotten": view.forget(memory_id)}, message="Forgotten.")
+    confirm(f"Forget {_entry(user, memory_id).content[:200]!r}?")
+    show({"forgotten": user.forget(memory_id)}, message="Forgotten.")
 
 
 @memories.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@user_option
+@click.option("--user", required=True, metavar="ID", help="Whose memories they become.")
 @json_option
 @pass_memory
 def import_(memory: AgentMemory, file: Path, user: str) -> None:
@@ -106,3 +132,11 @@ def import_(memory: AgentMemory, file: Path, user: str) -> None:
             "Save and import the other pages too."
         )
     show(outcome, message=message)
+
+
+def _entry(user: UserMemory, memory_id: str) -> MemoryEntry:
+    if (entry := user.get(memory_id)) is None:
+        raise InvalidInput(
+            f"{user.user_id!r} has no memory {memory_id!r}. `memories list` shows the ids."
+        )
+    return entry

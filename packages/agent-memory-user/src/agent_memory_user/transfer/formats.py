@@ -13,6 +13,7 @@ from agent_memory import InvalidInput, NewerSchema
 from agent_memory.limits import checked, parsed
 
 from ..inputs import Count, Moment, NewMemory, Prose
+from ..records import Source
 from .user_export import Bundle, NewProfile
 
 _EXPECTED = (
@@ -20,8 +21,12 @@ _EXPECTED = (
     "or the memory.jsonl of MCP's memory server."
 )
 _MEM0_ORIGIN = ("agent_id", "app_id", "run_id", "actor_id", "role", "attributed_to")
-_FIELDS = [name for name in NewMemory.model_fields if name != "source"]
+_FIELDS = (
+    *("id", "content", "category", "importance", "tags", "metadata", "key", "agent"),
+    *("access_count", "created_at", "last_accessed", "expires_at", "superseded_at"),
+)
 """What another program's record may set."""
+_IMPORT = Source("import")
 _VALUE = re.compile(r"[^\s\ufeff]")
 
 _Word = Annotated[Prose, Field(min_length=1)]
@@ -95,7 +100,10 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
 def _own(data: Mapping[str, Any]) -> Bundle:
     if data.get("format") != 1:
         raise NewerSchema("The export is not in format 1. If a newer release made it, upgrade.")
-    return parsed(Bundle, data["plugins"].get("user_memory", {}), "plugins.user_memory")
+    bundle = parsed(Bundle, data["plugins"].get("user_memory", {}), "plugins.user_memory")
+    for new in bundle.memories:
+        new.source = new.source or _IMPORT
+    return bundle
 
 
 def _mem0(results: list[Any], name: str, user_id: str, count: object = None) -> Contents:
@@ -179,7 +187,7 @@ def _memory(record: object, where: str) -> NewMemory:
         raise InvalidInput(f"Invalid {where}: it must be an object, not {type(record).__name__}.")
     fields = {n: record[n] for n in _FIELDS if record.get(n) not in (None, "")}
     try:
-        return parsed(NewMemory, fields, where)
+        return parsed(NewMemory, fields | {"source": _IMPORT}, where)
     except InvalidInput as error:
         if isinstance(record.get("id"), str | int):
             raise type(error)(f"{error} The record's id is {record['id']!r:.80}.") from None

@@ -1,0 +1,50 @@
+"""The options that the commands `memories` and `sessions` share."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+from pydantic import Json
+
+from agent_memory import AgentMemory
+from agent_memory.cli import json_option, pass_memory
+from agent_memory.limits import checked
+
+from ..user import UserMemory
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+limit_option = click.option(
+    "--limit", default=10, type=click.IntRange(0), show_default=True, help="At most this many."
+)
+
+
+def pass_user(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--user`, `--agent` and `--json`, and give the command that `UserMemory` first."""
+
+    @click.option("--user", required=True, metavar="ID", help="Whose memory.")
+    @click.option("--agent", metavar="NAME", help="Work in this agent's scope.")
+    @json_option
+    @pass_memory
+    @functools.wraps(command)
+    def named(memory: AgentMemory, /, user: str, agent: str | None, **given: Any) -> None:
+        command(UserMemory(memory, user, agent=agent), **given)
+
+    return named
+
+
+def dates(command: F) -> F:
+    since = click.option("--since", metavar="TIME", help="Only from then on, in ISO 8601.")
+    until = click.option("--until", metavar="TIME", help="Only before then, in ISO 8601.")
+    return since(until(command))
+
+
+class _JsonObject(click.ParamType):
+    name = "json"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return checked(Json[dict[str, Any]], value, param.opts[0] if param else self.name)
+
+
+JSON_OBJECT = _JsonObject()
