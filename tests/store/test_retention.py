@@ -120,6 +120,21 @@ def test_a_full_namespace_drops_its_least_recently_used_and_logs_it(open_memory)
     assert [(e["event"], e["namespace"], e["count"]) for e in logs] == [("items_evicted", NOTES, 1)]
 
 
+def test_peek_and_browse_put_off_neither_eviction_nor_expiry(open_memory, time):
+    settings = {"enabled_plugins": ["store"], "store": {"max_items_per_namespace": 3}}
+    with open_memory(**settings) as memory:
+        store = memory.store
+        store.batch([PutOp(NOTES, "old", {"text": "tea"}), PutOp(NOTES, "new", {})])
+        store.put(NOTES, "brief", {"text": "tea"}, ttl=10)
+        time.passes(9)
+        assert store.peek(NOTES, "old") and store.peek(NOTES, "brief")
+        assert len(store.browse(NOTES, "tea")) == 2
+    store = open_memory(**settings).store
+    store.put(NOTES, "newest", {})
+    time.passes(2)
+    assert keys(store) == ["new", "newest"]
+
+
 def test_expired_items_make_room_before_live_ones(open_store, time):
     store = open_store(max_items_per_namespace=2)
     store.batch([PutOp(NOTES, "old", {}), PutOp(NOTES, "expired", {}, ttl=1)])

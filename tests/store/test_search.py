@@ -37,6 +37,15 @@ def test_with_no_embedder_a_query_ranks_by_words(store):
 
 
 @pytest.mark.parametrize("query", [None, "", "  "])
+@pytest.mark.parametrize("query", ["", "tea"])
+def test_browse_keeps_to_one_namespace_unless_nested(store, query):
+    for key, namespace in {"here": ("a",), "below": ("a", " "), "beside": ("a ",)}.items():
+        store.put(namespace, key, {"text": "tea"})
+    assert [item.key for item in store.browse(("a",), query)] == ["here"]
+    assert [item.key for item in store.browse(("a",), query, nested=True)] == ["below", "here"]
+    assert store.browse((), query) == []
+
+
 def test_with_no_query_the_last_updated_come_first(store, query):
     fill(store).put((*NOTES, "old"), "elsewhere", {})
     store.put(NOTES, "pet", {})

@@ -51,12 +51,12 @@ def _paging(command: Any) -> Any:
 
 def _find(memory: AgentMemory, prefix: str, filter_: str | None, **arguments: Any) -> list[Any]:
     fields = None if filter_ is None else _json(filter_, "The filter")
-    found = memory.store.search(_namespace(prefix), filter=fields, refresh_ttl=False, **arguments)
+    found = memory.store.browse(_namespace(prefix), nested=True, filter=fields, **arguments)
     return [item.dict() for item in found]
 
 
 def _item(memory: AgentMemory, namespace: str, key: str) -> dict[str, Any]:
-    item = memory.store.get(_namespace(namespace), key, refresh_ttl=False)
+    item = memory.store.peek(_namespace(namespace), key)
     if item is None:
         raise click.ClickException(
             f"There is no item {key!r} in {_namespace(namespace)}. See `agent-memory store list`."

@@ -9,13 +9,23 @@ from typing import Any, Literal
 from langchain_core.stores import BaseStore as KeyValueStore
 from langgraph.cache.base import BaseCache
 from langgraph.checkpoint.serde.base import SerializerProtocol
-from langgraph.store.base import NOT_PROVIDED, BaseStore, NotProvided, Op, Result
+from langgraph.store.base import (
+    NOT_PROVIDED,
+    BaseStore,
+    GetOp,
+    Item,
+    NotProvided,
+    Op,
+    Result,
+    SearchItem,
+    SearchOp,
+)
 
 from agent_memory import AgentMemory, Transaction, blocking, get_logger
 from agent_memory.engine import Conflict
 
 from . import inputs
-from .batch.plan import Delete, Get, Put, Step, Update, prepare
+from .batch.plan import Delete, Get, Put, Step, Update, prepare, search
 from .batch.run import Outcome, Tables, run
 from .cache.nodes import NodeCache
 from .cache.results import Results
@@ -85,9 +95,32 @@ class Store(BaseStore):
         await self._tables.index.areindex(path, [key])
         return stored
 
+    async def apeek(self, namespace: tuple[str, ...], key: str) -> Item | None:
+        """`get` that leaves no trace: it puts off neither the item's expiry nor its eviction."""
+        step = self._planner.step(GetOp(namespace, str(key), refresh_ttl=False))
+        item: Item | None = (await self._read([step]))[0][0]
+        return item
+
+    async def abrowse(
+        self,
+        namespace: tuple[str, ...],
+        query: str = "",
+        *,
+        nested: bool = False,
+        filter: dict[str, Any] | None = None,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> list[SearchItem]:
+        """`search` that leaves no trace, in one namespace, or with `nested` in all under it too."""
+        op = SearchOp(namespace, filter, limit, offset, query, refresh_ttl=False)
+        found: list[SearchItem] = (await self._read([search(op, nested=nested)]))[0][0]
+        return found
+
     batch = blocking(abatch)  # type: ignore[arg-type]
     put = blocking(aput)  # type: ignore[arg-type]
     update = blocking(aupdate)
+    peek = blocking(apeek)
+    browse = blocking(abrowse)
 
     def key_value(self, namespace: tuple[str, ...]) -> KeyValueStore[str, Any]:
         """A namespace as a LangChain key-value store, for bytes, JSON values and `Document`s."""
@@ -103,8 +136,7 @@ class Store(BaseStore):
         elif len(steps) == 1 and isinstance(steps[0], Get):
             results, after = await self._gets.acall(steps)
         else:
-            await prepare(self._tables.index, [steps])
-            ((results, after),) = await self._db.aread(partial(run, self._tables, calls=[steps]))
+            results, after = await self._read(steps)
         if uses := after.uses:
             after.uses = []
             self._db.defer(lambda tx: retention.record_uses(tx, uses))
@@ -113,6 +145,10 @@ class Store(BaseStore):
             limit = self._tables.cap
             log.warning("items_evicted", namespace=namespace_of(path), count=count, limit=limit)
         return results
+
+    async def _read(self, steps: list[Step]) -> Outcome:
+        await prepare(self._tables.index, [steps])
+        return (await self._db.aread(partial(run, self._tables, calls=[steps])))[0]
 
     def _subjects(self, steps: list[Step]) -> set[str]:
         """Writes to one item keep their order. All but plain puts take turns in a namespace."""

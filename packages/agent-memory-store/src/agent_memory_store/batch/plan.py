@@ -15,7 +15,7 @@ from .. import inputs
 from ..items.index_text import searchable
 from ..items.table import Row
 from ..limits import lifetime
-from ..namespaces import Owners
+from ..namespaces import Owners, past
 from ..settings import MINUTES_PER_DAY, StoreSettings
 
 _NO_TEXT = Text("", ())
@@ -63,7 +63,9 @@ class Get:
 
 @dataclass(slots=True)
 class Search:
-    prefix: str
+    low: str
+    high: str
+    """It covers the paths from `low` to just before this."""
     matches: Predicate | None
     start: int
     stop: int
@@ -105,14 +107,7 @@ class Planner:
             ttl = self.default_ttl if op.ttl is None else lifetime(op.ttl)
             return self.put(op.namespace, op.key, op.value, fields, ttl)
         if isinstance(op, SearchOp):
-            query = (
-                "" if op.query is None else checked_text(op.query, "The query", MAX_QUERY_LENGTH)
-            )
-            prefix, matches = (
-                inputs.checked_path(op.namespace_prefix),
-                inputs.checked_filter(op.filter),
-            )
-            return Search(prefix, matches, *_page(op), op.refresh_ttl, query.strip())
+            return search(op)
         if isinstance(op, ListNamespacesOp):
             return _list_namespaces(op)
         raise InvalidInput(f"A batch takes LangGraph's store operations, not {type(op).__name__}.")
@@ -125,6 +120,13 @@ class Planner:
         stored_fields = None if fields is None else json.dumps(fields, ensure_ascii=False)
         user_id = self._owners.of(tuple(namespace), key)
         return Put(path, key, user_id, stored_fields, ttl, text, searchable(dict(value), fields))
+
+
+def search(op: SearchOp, *, nested: bool = True) -> Search:
+    query = "" if op.query is None else checked_text(op.query, "The query", MAX_QUERY_LENGTH)
+    path, matches = inputs.checked_path(op.namespace_prefix), inputs.checked_filter(op.filter)
+    high = past(path) if nested else path + " "
+    return Search(path, high, matches, *_page(op), op.refresh_ttl, query.strip())
 
 
 async def prepare(index: Index, calls: Iterable[Sequence[Step]]) -> None:

@@ -108,10 +108,10 @@ class _Batch:
         for step in searches:
             if step.words:
                 hits = search.best(
-                    self._tx, self._index, step.prefix, step.text, self._now, step.stop
+                    self._tx, self._index, step.low, step.high, step.text, self._now, step.stop
                 )
             else:
-                hits = search.newest(self._tx, step.prefix, self._now, step.stop)
+                hits = search.newest(self._tx, step.low, step.high, self._now, step.stop)
             if matches := step.matches:
                 hits = (hit for hit in hits if matches(from_json(hit[0].value)))
             page = list(itertools.islice(hits, step.start, step.stop))

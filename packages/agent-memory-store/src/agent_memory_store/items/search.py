@@ -18,14 +18,14 @@ _GROWTH = 4
 _LARGEST_FETCH = 500
 
 
-def newest(tx: Transaction, prefix: str, now: int, expected: int) -> Iterator[Hit]:
-    """Items under a prefix, last updated first. `expected` is how many will likely be needed."""
-    paths = _paths(tx, prefix, past(prefix), now, 2)
+def newest(tx: Transaction, low: str, high: str, now: int, expected: int) -> Iterator[Hit]:
+    """Items in a range of paths, last updated first. `expected` is how many will likely do."""
+    paths = _paths(tx, low, high, now, 2)
     # A single namespace comes in order from its index, however large it is.
     where, bounds = (
         ("namespace = ?", paths)
         if len(paths) == 1
-        else ("namespace >= ? AND namespace < ?", [prefix, past(prefix)])
+        else ("namespace >= ? AND namespace < ?", [low, high])
     )
     seen, wanted = 0, expected
     while paths:
@@ -43,10 +43,10 @@ def newest(tx: Transaction, prefix: str, now: int, expected: int) -> Iterator[Hi
 
 
 def best(
-    tx: Transaction, index: Index, prefix: str, query: Text, now: int, expected: int
+    tx: Transaction, index: Index, low: str, high: str, query: Text, now: int, expected: int
 ) -> Iterator[Hit]:
-    """Items under a prefix that match the query, best first."""
-    ranked = index.ranked_between(tx, prefix, past(prefix), query)
+    """Items in a range of paths that match the query, best first."""
+    ranked = index.ranked_between(tx, low, high, query)
     for hits in chunks(ranked, _LARGEST_FETCH, first=max(expected, 1)):
         rows = items.fetch(tx, [hit[:2] for hit in hits], now)
         yield from ((rows[hit[:2]], hit[2]) for hit in hits if hit[:2] in rows)
