@@ -36,7 +36,6 @@ def test_with_no_embedder_a_query_ranks_by_words(store):
     assert keys(store, "submarine") == []
 
 
-@pytest.mark.parametrize("query", [None, "", "  "])
 @pytest.mark.parametrize("query", ["", "tea"])
 def test_browse_keeps_to_one_namespace_unless_nested(store, query):
     for key, namespace in {"here": ("a",), "below": ("a", " "), "beside": ("a ",)}.items():
@@ -46,6 +45,7 @@ def test_browse_keeps_to_one_namespace_unless_nested(store, query):
     assert store.browse((), query) == []
 
 
+@pytest.mark.parametrize("query", [None, "", "  "])
 def test_with_no_query_the_last_updated_come_first(store, query):
     fill(store).put((*NOTES, "old"), "elsewhere", {})
     store.put(NOTES, "pet", {})
