@@ -1,0 +1,80 @@
+import pytest
+from langchain_core.messages import SystemMessage
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_openai import ChatOpenAI
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+
+from agent_memory import InvalidInput
+from agent_memory_user import UserMemory
+from agent_memory_user.agent import memory_tools, with_memory
+from agent_memory_user.demo.scripted import ScriptedModel
+from tests.support.agents import call, config, known, transcript
+from tests.support.openai_server import KEY, openai_server
+
+LYON = "I live in Lyon."
+
+
+@pytest.fixture(autouse=True)
+def _peanuts(memory):
+    UserMemory(memory, "alice").remember("I am allergic to peanuts")
+
+
+@pytest.mark.parametrize("bound", ["before", "after"])
+async def test_a_graph_written_by_hand_remembers_learns_and_calls_the_tools(memory, bound):
+    model = ScriptedModel(replies=[call("remember", content="I keep bees"), "Noted."])
+    tools = memory_tools(memory)
+    if bound == "before":
+        remembering = with_memory(model.bind(tools=[]), memory)
+    else:
+        remembering = with_memory(model, memory).bind_tools(tools)
+
+    async def answer(state):
+        return {"messages": await remembering.ainvoke([SystemMessage("Hi."), *state["messages"]])}
+
+    graph = StateGraph(MessagesState).add_node(answer).add_node(ToolNode(tools))
+    graph.add_edge(START, "answer").add_edge("tools", "answer")
+    graph.add_conditional_edges("answer", tools_condition)
+    await graph.compile(memory.checkpointer).ainvoke({"messages": LYON}, config())
+
+    assert model.system_prompt.startswith("Hi.\n\n") and "peanuts" in model.system_prompt
+    assert known(memory) == ["I am allergic to peanuts", "I keep bees", "I live in Lyon"]
+    assert transcript(memory) == [("user", LYON), ("assistant", "Noted.")]
+    (bees,) = UserMemory(memory, "alice").recall("bees")
+    assert (bees.source.by, bees.source.session_id) == ("tool", "monday")
+
+
+async def test_it_streams_in_a_chain_with_no_graph(memory):
+    with openai_server() as server:
+        server.replies = ["Bonjour!", "Salut!"]
+        model = ChatOpenAI(model="gpt", base_url=server.env["OPENAI_BASE_URL"], api_key=KEY)
+        prompt = ChatPromptTemplate([("system", "Be kind."), ("user", "{said}")])
+        chain = prompt | with_memory(model, memory) | StrOutputParser()
+        pieces = list(chain.stream({"said": LYON}, config()))
+        pieces += [piece async for piece in chain.astream({"said": "Hello"}, config())]
+
+    assert [piece for piece in pieces if piece] == list("Bonjour!Salut!")
+    assert [text for _, text in transcript(memory)] == [LYON, "Bonjour!", "Hello", "Salut!"]
+    assert "Lyon" in server.requests[1]["messages"][0]["content"]
+
+
+def test_it_takes_the_middlewares_options(memory):
+    remembering = with_memory(ScriptedModel(), memory, agent="billing", budget_tokens=50)
+    remembering.invoke(LYON, config())
+
+    assert UserMemory(memory, "alice").recall("Lyon")[0].agent == "billing"
+
+
+def test_with_no_user_the_model_is_called_as_it_is(memory):
+    model = ScriptedModel()
+    with_memory(model, memory).invoke(LYON)
+
+    assert [message.content for message in model.prompts[0]] == [LYON]
+
+
+def test_what_it_cannot_do_is_refused_at_once(memory):
+    with pytest.raises(InvalidInput, match="chat model"):
+        with_memory("openai:gpt-4o-mini", memory)
+    with pytest.raises(InvalidInput, match="memory_tools"):
+        with_memory(ScriptedModel(), memory, tools=True)
