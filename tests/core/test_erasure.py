@@ -19,7 +19,7 @@ from agent_memory import (
 from agent_memory._sqlite import engine
 from tests.core.test_search import by_topic
 from tests.support.files import connect
-from tests.support.programs import occurrences
+from tests.support.programs import finish, occurrences, start, tell
 
 ADA = "ada@example.org"
 
@@ -122,6 +122,35 @@ def test_a_reader_that_blocks_the_scrub_leaves_it_pending(host, db_url, monkeypa
             host.sweep()
     host.sweep()
     assert traces(db_url) == 0
+
+
+@pytest.mark.stress
+@pytest.mark.sqlite_only
+def test_eight_processes_that_erase_at_once_share_their_rewrites(host, db_url):
+    def rewrites():
+        """Each VACUUM adds one to it."""
+        return host.db.read(lambda tx: tx.execute("PRAGMA schema_version").fetchone()[0])
+
+    eight = [f"user{number}" for number in range(8)]
+    for user in eight:
+        host.notebook.add(user, "Numbats eat termites")
+    program = """
+        import sys
+        from agent_memory import AgentMemory
+        memory = AgentMemory(sys.argv[1])
+        print(flush=True)
+        input()
+        memory.erase_user(sys.argv[2])
+    """
+    before, processes = rewrites(), [start(program, db_url, user) for user in eight]
+    for process in processes:
+        process.stdout.readline()
+    for process in processes:
+        tell(process)
+    for process in processes:
+        finish(process)
+    assert 1 <= rewrites() - before <= 2
+    assert occurrences(db_url, "Numbats") == {"Numbats": 0}
 
 
 def test_an_export_survives_json_and_its_import_gets_vectors(host, open_memory, new_db_url):

@@ -1,5 +1,6 @@
 """Erasing a user or a thread: first the rows, in one transaction, and then the bytes."""
 
+import time
 from collections.abc import Collection
 
 from .._db import erased_threads, users
@@ -18,7 +19,7 @@ from .scrub import about_to_request, finish_scrub, request_scrub
 def erase_user(
     registry: Registry, user_id: str, *, scrub: bool, skip: Collection[str]
 ) -> dict[str, int]:
-    db = registry.db
+    db, began = registry.db, time.monotonic()
     with span("delete_memory", "erase_user") as measured:
         with about_to_request(db):
             found = _complete(reach(registry, "memory_erase", skip))
@@ -31,13 +32,13 @@ def erase_user(
 
             counts = db.write_erasure(erase, user_id)
         measured["records"] = sum(counts.values())
-        return _finish(registry, "user", counts, scrub=scrub)
+        return _finish(registry, "user", counts, began, scrub=scrub)
 
 
 def erase_thread(
     registry: Registry, thread_id: str, user_id: str | None, *, scrub: bool, skip: Collection[str]
 ) -> dict[str, int]:
-    db = registry.db
+    db, began = registry.db, time.monotonic()
     with span("delete_memory", "erase_thread") as measured:
         with about_to_request(db):
             found = _complete(reach(registry, "memory_erase_thread", skip, optional=True))
@@ -49,7 +50,7 @@ def erase_thread(
 
             counts = db.write(erase, subject=thread_id, exclusive=True)
         measured["records"] = sum(counts.values())
-        return _finish(registry, "thread", counts, scrub=scrub)
+        return _finish(registry, "thread", counts, began, scrub=scrub)
 
 
 def erasers(registry: Registry, skip: Collection[str]) -> list[MemoryPlugin]:
@@ -114,10 +115,10 @@ def _require_no_newcomer(registry: Registry, found: Reach, tx: Transaction) -> N
 
 
 def _finish(
-    registry: Registry, what: str, counts: dict[str, int], *, scrub: bool
+    registry: Registry, what: str, counts: dict[str, int], began: float, *, scrub: bool
 ) -> dict[str, int]:
     registry.db.catalog.forget()
-    if scrub and (obstacle := finish_scrub(registry.db)):
+    if scrub and (obstacle := finish_scrub(registry.db, time.monotonic() - began)):
         raise ErasePending(
             f"The {what}'s rows are gone, but their bytes are still in the file. {obstacle} "
             "The next sweep will finish the scrub; to run one now: agent-memory sweep",

@@ -21,6 +21,8 @@ _LOOKS = 80
 while the file is being rewritten, so a large file does not use them up."""
 
 _LONGEST_WAIT_FOR_COMPANY = 2.0
+_QUIET = 0.15
+"""Where requests keep coming, a scrub starts once none has come for so many seconds."""
 
 _under_way: dict[threading.Event, str] = {}
 """This process's erasures that have not committed yet, and where."""
@@ -46,11 +48,14 @@ def about_to_request(db: RootDatabase) -> Iterator[None]:
         done.set()
 
 
-def finish_scrub(db: RootDatabase) -> str | None:
-    """Scrub, if an erasure waits for that. Returns what stood in the way, if anything did."""
+def finish_scrub(db: RootDatabase, waited: float = 0) -> str | None:
+    """Scrub, if an erasure waits for that. Returns what stood in the way, if anything did.
+
+    If the erasure `waited` some seconds for its commit, others may be queued behind it.
+    """
     wanted = set(db.read(pending_scrubs))
     try:
-        return _Scrubber(db, wanted).run() if wanted else None
+        return _Scrubber(db, wanted).run(waited) if wanted else None
     except StorageError as error:
         return str(error)
 
@@ -66,9 +71,9 @@ class _Scrubber:
         self._seen: dict[str, str | None] = {}
         self._looks = 0
 
-    def run(self) -> str | None:
+    def run(self, waited: float) -> str | None:
         while True:
-            self._wait_for_company()
+            self._wait_for_company(waited)
             requests = self._db.write(self._look)
             if self._wanted.isdisjoint(requests):
                 return None
@@ -82,11 +87,19 @@ class _Scrubber:
             self._seen, self._looks = requests, self._looks + 1 if same else 0
             time.sleep(_PAUSE)
 
-    def _wait_for_company(self) -> None:
+    def _wait_for_company(self, waited: float) -> None:
         deadline = time.monotonic() + _LONGEST_WAIT_FOR_COMPANY
         for done, location in _under_way.copy().items():
             if location == self._db.location and not done.wait(deadline - time.monotonic()):
                 _under_way.pop(done, None)  # A long one, or that of the parent of a fork.
+        # Those of other processes cannot be seen until they have committed.
+        known: dict[str, str | None] = {}
+        while waited and time.monotonic() < deadline:
+            requests = self._db.read(pending_scrubs)
+            if requests == known or _marks(requests) or self._wanted.isdisjoint(requests):
+                return
+            known = requests
+            time.sleep(_QUIET if len(requests) > 1 else min(waited, _QUIET))
 
     def _look(self, tx: Transaction) -> dict[str, str | None]:
         """The requests, after marking them all if it is our turn."""
