@@ -1,6 +1,7 @@
-"""What a restore does about erased threads. `test_erasure.py` has the users."""
+"""What a restore does about erased threads and damage. The tests of erasure have the users."""
 
 import sqlite3
+from contextlib import closing
 
 import pytest
 from langchain.agents import create_agent
@@ -10,6 +11,7 @@ from agent_memory_user import UserMemory
 from agent_memory_user.agent import MemoryMiddleware
 from agent_memory_user.demo.scripted import ScriptedModel
 from tests.compat.recorded import load_database
+from tests.support.files import connect
 from tests.support.notebook import install
 from tests.support.programs import occurrences
 
@@ -134,3 +136,32 @@ def test_it_works_where_connect_takes_only_the_file_by_position(host, cli, monke
     note(host, "ada", "monday", "second")
     cli("restore", "backup.db", "--yes")
     assert bodies(host) == ["first"]
+
+
+@pytest.mark.parametrize("index", ["", "CREATE INDEX by_n ON odd (n)"])
+def test_a_sound_table_that_old_sqlites_take_for_damaged_is_not(host, cli, index):
+    def create(tx):
+        tx.execute(
+            "CREATE TABLE odd (n INTEGER NOT NULL, a TEXT NOT NULL, b REAL NOT NULL,"
+            " k TEXT NOT NULL PRIMARY KEY) WITHOUT ROWID"
+        )
+        tx.execute(index)
+        tx.executemany("INSERT INTO odd VALUES (1, 'a', 0.5, ?)", [(str(k),) for k in range(200)])
+
+    host.db.write(create)
+    assert [finding for finding in host.doctor() if finding.status == "problem"] == []
+    host.backup("backup.db")
+    assert "damaged" not in cli("restore", "backup.db", "--yes").stdout
+    note(host, "ada", "monday", "The file stayed in place")
+
+
+def test_a_null_where_none_may_be_is_damage(host, cli, db_url):
+    note(host, "ada", "monday", None)
+    host.backup("backup.db")
+    with closing(connect("backup.db", isolation_level=None)) as backup:
+        backup.execute("PRAGMA writable_schema = ON")
+        backup.execute(
+            "UPDATE sqlite_master SET sql = replace(sql, 'body TEXT', 'body TEXT NOT NULL')"
+            " WHERE name = 'minutes'"
+        )
+    assert "is corrupt" in cli("restore", "backup.db", "--yes", check=False).stderr

@@ -17,6 +17,7 @@ from .._search import documents
 from .._sqlite import open_file
 from .._sqlite.errors import WrongKey, explaining, primary_code
 from .._sqlite.file import File
+from .._sqlite.integrity import damage
 from .._sqlite.rekey import export
 from ..engine import Transaction
 from ..limits import MAX_ID_BYTES
@@ -92,7 +93,7 @@ def _survey(live: File) -> tuple[_Erasures | None, bool]:
         try:
             with live.opened() as connection:
                 known = _erasures(cast(Transaction, connection))
-                return known, connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]
+                return known, bool(damage(connection))
         except sqlite3.DatabaseError as error:
             if primary_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise
@@ -123,7 +124,7 @@ def _copy_checked(backup: Path, scratch: File) -> None:
                 raise InvalidInput(
                     f"{backup} is not a backup of an agent memory. Nothing was changed."
                 )
-            if source.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            if damage(source):
                 raise StorageError(
                     f"{backup} is corrupt. Nothing was changed; try an older backup."
                 )

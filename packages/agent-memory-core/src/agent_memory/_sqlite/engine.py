@@ -19,6 +19,7 @@ from .._errors import StorageError
 from ..engine import Engine, Transaction
 from .errors import explaining
 from .file import File, sqlcipher
+from .integrity import damage
 from .jobs import Job
 from .pool import Pool
 from .reader import Reader
@@ -177,11 +178,9 @@ class SqliteEngine(Engine):
         return self.read(lambda tx: table_sizes(tx, self.tables(tx)))
 
     def problems(self) -> list[str]:
-        damage = self.read(lambda tx: tx.execute("PRAGMA integrity_check(5)").fetchall())
         return [
             f"The file is corrupt ({row}). Bring a backup back with `agent-memory restore`."
-            for (row,) in damage
-            if row != "ok"
+            for row in self.read(lambda tx: damage(tx, most=5))
         ]
 
     def exposures(self) -> list[str]:

@@ -10,6 +10,7 @@ from .._errors import StorageError
 from .engine import is_open
 from .errors import explaining, primary_code
 from .file import File, sqlcipher
+from .integrity import damage
 
 _PATIENCE = 1.0
 
@@ -90,7 +91,7 @@ def _in_use(path: Path) -> StorageError:
 
 def _verify(file: File) -> None:
     with file.opened() as connection:
-        if connection.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+        if damage(connection):
             raise StorageError(
                 "The key was not changed: the new file failed its check. Run: agent-memory doctor"
             )
