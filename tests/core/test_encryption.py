@@ -1,4 +1,4 @@
-"""The setting `encryption_key`. The plugins' own tests run on such a file with `--engine encrypted`."""
+"""The setting `encryption_key`. `--engine encrypted` runs the other tests with it."""
 
 import logging
 import os

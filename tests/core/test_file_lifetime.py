@@ -136,7 +136,11 @@ SLOW_SCRUB = """
                 print(flush=True)
                 input()
 
-        opened.set_trace_callback(lambda sql: sql == "VACUUM" and opened.set_progress_handler(step, 1))
+        def trace(sql):
+            if sql == "VACUUM":
+                opened.set_progress_handler(step, 1)
+
+        opened.set_trace_callback(trace)
         return opened
 
     file.File.connect, wal._HEARTBEAT = connect, 0.01

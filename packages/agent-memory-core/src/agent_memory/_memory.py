@@ -261,7 +261,7 @@ def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]]) -> None:
 
 
 def _classes(plugins: object) -> list[type[MemoryPlugin]]:
-    given: list[Any] = list(plugins) if isinstance(plugins, Iterable) else [plugins]
+    given: list[Any] = list(plugins) if isinstance(plugins, Iterable) else [None]
     if not all(isinstance(each, type) and issubclass(each, MemoryPlugin) for each in given):
         raise ConfigError(
             "plugins must be a list of subclasses of MemoryPlugin. "
