@@ -5,31 +5,33 @@ from pathlib import Path
 
 import nox
 
-sys.path.insert(0, str(Path(__file__).parent))
-import tests.installs.sessions  # noqa: F401 - registers the sessions tagged "installs"
+ROOT = Path(__file__).parent
+sys.path.insert(0, str(ROOT))
+import tests.installs.sessions  # noqa: E402, F401 - registers the sessions tagged "installs"
+from tests import selections  # noqa: E402
 
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.sessions = ["lint", "types", "tests"]
-nox.options.error_on_missing_interpreters = False
 nox.options.download_python = "never"
 
-# With the running Python among them, a machine with none of the others still runs the tests.
-PYTHONS = sorted({"3.11", "3.12", "3.13", f"3.{sys.version_info.minor}"})
-PACKAGES = ["core", "checkpointer", "store", "user[api]", "postgres"]
 PROJECT = nox.project.load_toml("pyproject.toml")
+PYTHONS = nox.project.python_versions(PROJECT)
 
 
 def install(session, *groups):
     """Every package, editable, and these dependency groups."""
-    editable = [word for name in PACKAGES for word in ("-e", f"packages/agent-memory-{name}")]
+    packages = [f"packages/{path.parent.name}" for path in ROOT.glob("packages/*/pyproject.toml")]
+    packages = [f"{name}[api]" if name.endswith("-user") else name for name in packages]
     requirements = nox.project.dependency_groups(PROJECT, *groups)
-    session.install(*editable, *requirements)
+    session.install(*(word for name in packages for word in ("-e", name)), *requirements)
     # Tests start many processes, each of which would otherwise compile LangChain for itself.
     session.env["PYTHONDONTWRITEBYTECODE"] = None
 
 
-def pytest(session, *args):
-    session.run("pytest", "-q", "--numprocesses=auto", "--maxprocesses=8", *args, *session.posargs)
+def pytest(session, *options, paths=()):
+    """What follows `--` on the command line takes the place of `paths`."""
+    parallel = "--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"
+    session.run("pytest", "-q", "--durations=10", *parallel, *options, *(session.posargs or paths))
 
 
 @nox.session
@@ -48,18 +50,53 @@ def types(session):
     session.run("mypy")
 
 
-@nox.session(python=PYTHONS, name="tests")
+@nox.session(name="tests")
 def suite(session):
     """The tests, on a SQLite file."""
     install(session, "test")
     pytest(session)
 
 
+@nox.session(python=PYTHONS)
+def smoke(session):
+    """A few tests of each package, on each Python."""
+    install(session, "test")
+    pytest(session, paths=selections.SMOKE)
+
+
 @nox.session
 def postgres(session):
-    """The same tests on PostgreSQL, whose programs must be installed."""
+    """The tests that depend on the engine, on PostgreSQL, whose programs must be installed."""
     install(session, "test", "benchmarks")
-    pytest(session, "--engine=postgres")
+    pytest(session, "--engine=postgres", paths=selections.POSTGRES)
+
+
+@nox.session
+def encrypted(session):
+    """The tests that depend on the driver, on an encrypted file."""
+    install(session, "test")
+    pytest(session, "--engine=encrypted", paths=selections.ENCRYPTED)
+
+
+@nox.session
+@nox.parametrize("engine", ["postgres", "encrypted"], ids=["postgres", "encrypted"])
+def full(session, engine):
+    """All the tests, on PostgreSQL or on an encrypted file."""
+    install(session, "test", "benchmarks")
+    pytest(session, f"--engine={engine}")
+
+
+@nox.session
+def browser(session):
+    """The inspector's pages, in the Chromium that is on PATH."""
+    install(session, "test")
+    session.run("pytest", "-q", "-m", "browser", *(session.posargs or ["tests/inspector"]))
+
+
+@nox.session(venv_backend="none")
+def workflow(session):
+    """The GitHub workflow, with the actionlint that is on PATH."""
+    session.run("actionlint", *map(str, ROOT.glob(".github/workflows/*.yml")))
 
 
 @nox.session
