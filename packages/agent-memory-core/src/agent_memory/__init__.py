@@ -34,6 +34,7 @@ from ._plugins.manager import MemoryPluginManager
 from ._search.index import Index
 from ._search.text import Text
 from ._twins import blocking, offload
+from ._version import __version__
 from .engine import Transaction
 from .hookspecs import hookimpl, hookspec
 
@@ -68,6 +69,7 @@ __all__ = [
     "Text",
     "Transaction",
     "UserErased",
+    "__version__",
     "after_fork",
     "blocking",
     "estimate_tokens",
