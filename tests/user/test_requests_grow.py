@@ -241,7 +241,9 @@ def test_forgotten_text_leaves_at_once_with_the_thinking_after_it(claude, open_m
 
 
 def test_a_thread_from_before_the_middleware_goes_on(claude, open_memory, alice):
-    chat = Chat(claude, open_memory, lambda model, _, saver: create_agent(model, checkpointer=saver))
+    chat = Chat(
+        claude, open_memory, lambda model, _, saver: create_agent(model, checkpointer=saver)
+    )
     chat.say("Hi!")
     chat.build = by_middleware
     chat.restart()

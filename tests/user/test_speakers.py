@@ -81,6 +81,31 @@ def test_a_deep_agents_subagent_reads_memory_and_records_nothing(memory):
     assert transcript(memory) == [("user", "Plan my dinner"), ("assistant", "Done.")]
 
 
+def test_messages_with_no_ids_are_recorded_once_and_stay_the_customers(open_memory):
+    class FailsOnce(ScriptedModel):
+        def _generate(self, messages, *args, **kwargs):
+            if not self.prompts:
+                self.prompts.append(messages)
+                raise TimeoutError
+            return super()._generate(messages, *args, **kwargs)
+
+    memory = open_memory(checkpointer={"owner_check": False})
+    agent = create_deep_agent(
+        FailsOnce(replies=["Sure?", call("refund", order="7"), "Refunded."]),
+        tools=[refund],
+        interrupt_on={"refund": True},
+        middleware=[ModelRetryMiddleware(initial_delay=0), MemoryMiddleware(memory)],
+        checkpointer=memory.checkpointer,
+    )
+    for _ in range(2):
+        agent.invoke({"messages": DIABETES}, config())
+    state = agent.invoke(APPROVE, config(user="sam"))
+
+    assert state["messages"][0].id is None
+    assert [text for _, text in transcript(memory)] == [DIABETES, "Sure?", DIABETES, "Refunded."]
+    assert transcript(memory, user="sam") == known(memory, "sam") == []
+
+
 @pytest.mark.parametrize("wait", ["sync", "async"])
 @pytest.mark.parametrize("kind", ["agent", "agent with its own config", "model"])
 async def test_an_agent_that_a_tool_calls_reads_memory_and_records_nothing(memory, kind, wait):
@@ -226,7 +251,10 @@ def test_a_message_that_staff_let_through_to_the_model_is_the_customers(open_mem
 
 
 def test_in_a_thread_of_several_names_only_the_users_messages_are_learned(memory):
-    said = [HumanMessage("I live in Lyon.", name="alice"), HumanMessage("I live in Rome.", name="bo")]
+    said = [
+        HumanMessage("I live in Lyon.", name="alice"),
+        HumanMessage("I live in Rome.", name="bo"),
+    ]
     agent_for(memory, ScriptedModel()).invoke({"messages": said}, config())
 
     assert known(memory) == ["I live in Lyon"] and "Rome" not in repr(transcript(memory))

@@ -19,6 +19,10 @@ OTHER_PLUGINS = "plugins"
 """We cannot tell what another plugin's line was made from, so they all count as one record."""
 
 
+BY_TEXT = "~"
+"""How an addition's `message` begins if it stands for the text of a message that had no id."""
+
+
 def of_memory(memory_id: str) -> str:
     return f"memory:{memory_id}"
 
@@ -68,7 +72,7 @@ class Addition(NamedTuple):
     parent: str | None
     """The addition before it. The first has none, and only the first has a `system`."""
     message: str
-    """Stands for the id of the message."""
+    """Stands for the message."""
     basis: str
     """Stands for all that had been added, this included, when the model answered."""
     thinking_from: int
@@ -139,7 +143,7 @@ def of_message(
 ) -> Addition | None:
     """The latest for this message, of those whose place begins with `seed`."""
     found = select(tx, user_id, "session_id = ? AND message = ?", session_id, message)
-    ours = [addition for addition in found if message and addition.place.startswith(seed)]
+    ours = [addition for addition in found if addition.place.startswith(seed)]
     return max(ours, key=lambda addition: addition.created_at, default=None)
 
 
@@ -152,7 +156,7 @@ def of_turns(
         own = select(
             tx, user_id, f"session_id = ? AND turn_id IN ({marks(some)})", session_id, *some
         )
-        turn_of = {each.message: each.turn_id for each in own if each.message}
+        turn_of = {each.message: each.turn_id for each in own if each.message[:1] != BY_TEXT}
         if names := list(turn_of):
             same = f"session_id = ? AND message IN ({marks(names)})"
             own += select(tx, user_id, same, session_id, *names)

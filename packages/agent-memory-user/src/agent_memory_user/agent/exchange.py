@@ -12,7 +12,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from .. import ids
-from ..additions import fingerprint
+from ..additions import BY_TEXT, fingerprint
 from ..inputs import NewTurn
 from ..prompt.chain import Spot
 from ..sessions.messages import storable, words_of
@@ -43,9 +43,15 @@ class Exchange:
         """Where the message is that the model is to answer; -1 if there is none."""
 
     @property
-    def message(self) -> str:
+    def message_id(self) -> str:
         """Stands for the id of the message that is being answered. Empty if it has none."""
         return self._id_at(self.anchor)
+
+    @property
+    def message(self) -> str:
+        """Stands for that message. deepagents gives no id to one that came as a plain string."""
+        text = text_of(self.messages[self.anchor]) if self.anchor >= 0 else ""
+        return self.message_id or BY_TEXT + fingerprint(text)
 
     @property
     def after(self) -> Sequence[BaseMessage]:
@@ -77,15 +83,16 @@ class Exchange:
         for at, following in zip(places, [*places[1:], len(self.messages)], strict=True):
             words = words_of(self.messages[at].content) if at >= 0 else ""
             so_far.update(f"{len(words)}:{words}".encode(errors="replace"))
-            by_text = at != self.anchor or in_a_loop or (self.is_answered and not self.message)
+            by_text = at != self.anchor or in_a_loop or (self.is_answered and not self.message_id)
             reply = partial(self._reply_between, at, following)
             spots.append(Spot(at, f"{seed}:{so_far.hexdigest()}", self._id_at(at), by_text, reply))
         return spots
 
-    def asked(self, session_id: str) -> list[NewTurn]:
+    def asked(self, session_id: str, step: str) -> list[NewTurn]:
         """The user's last messages in a row: there are several when a run failed before its reply.
 
-        A turn's id is the same however often a run is retried or resumed.
+        A turn's id is the same however often a run is retried or resumed. The graph's `step`
+        stands in for the id of a message that has none.
         """
         run, own = [], set(self.own)
         for at in range(self.anchor, -1, -1):
@@ -97,8 +104,8 @@ class Exchange:
         by_text: dict[str, NewTurn] = {}
         for message in reversed(run):
             if (text := text_of(message)) and text not in by_text:
-                source = hashlib.sha256(f"{message.id}\n{text}".encode()).hexdigest()[:32]
-                turn_id = ids.derived(session_id, source) if message.id else ids.new()
+                source = hashlib.sha256(f"{message.id or step}\n{text}".encode()).hexdigest()[:32]
+                turn_id = ids.derived(session_id, source)
                 by_text[text] = NewTurn(
                     id=turn_id, session_id=session_id, speaker="user", text=text
                 )

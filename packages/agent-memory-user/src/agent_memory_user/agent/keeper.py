@@ -184,7 +184,8 @@ class Keeper:
         service: UserMemoryService = self._memory.user_memory
         run, exchange, scope = call.run, call.exchange, call.reader.scope
         records = self._record and not run.in_a_tool
-        asked = exchange.asked(run.session_id)
+        step = run.step or ids.new()
+        asked = exchange.asked(run.session_id, step)
         turn_ids = {turn_id for each in earlier for turn_id in each.turn_ids}
         held = Held(turn_ids.union(turn.id or "" for turn in asked), exchange.texts)
         system, block = await compose(
@@ -193,7 +194,7 @@ class Keeper:
         recording = await record.prepare(service, scope, asked * records, learning=self._learn)
         new = Addition(
             id=ids.derived(
-                call.spot.place, exchange.message or ids.new(), *(e.id for e in earlier[-1:])
+                call.spot.place, exchange.message_id or step, *(e.id for e in earlier[-1:])
             ),
             session_id=run.session_id,
             place=call.spot.place,

@@ -34,10 +34,15 @@ class Run:
         return "lc_tool_call_id" in (self.config.get("metadata") or {})
 
     @property
+    def step(self) -> str:
+        """The running task's path: the same when it is retried, and empty outside a graph."""
+        path: str = (self.config.get("metadata") or {}).get("langgraph_checkpoint_ns", "")
+        return path
+
+    @property
     def node(self) -> str:
         """The names of the nodes that it runs in, the same in every run."""
-        path = (self.config.get("metadata") or {}).get("langgraph_checkpoint_ns", "")
-        return "|".join(step.partition(":")[0] for step in path.split("|"))
+        return "|".join(part.partition(":")[0] for part in self.step.split("|"))
 
     @property
     def has_saver(self) -> bool:
@@ -58,13 +63,15 @@ class Run:
         there is nothing to resume, and ids that the client chose prove nothing.
         """
         user_id = user_id_of(self.config)
-        if not (self.has_saver and exchange.message):
+        if not self.has_saver:
             return user_id, True
         senders = additions.senders(tx, self.session_id, exchange.message)
         if user_id in senders:
             return user_id, True
         if senders and exchange.is_answered:
             return senders[0], True
+        if not exchange.message_id:
+            return user_id, True
         return user_id, sessions.users_of(tx, self.session_id) == {user_id}
 
     async def sender(self, exchange: Exchange) -> str | None:

@@ -71,7 +71,7 @@ async def _asker(memory: AgentMemory, tool: Tool, run: Run, state: Any) -> tuple
 
     def find(tx: Transaction) -> tuple[str | None, str | None]:
         user_id, _ = run.known_sender(tx, exchange)
-        if user_id is None or not exchange.message:
+        if user_id is None or not messages:
             return user_id, None
         addition = additions.of_message(tx, user_id, run.session_id, exchange.message)
         if tool.name in _CHANGE_MEMORIES and addition and addition.place.startswith(TASK):
