@@ -79,6 +79,12 @@ def test_every_setting_has_an_entry():
         assert [name for name in model.model_fields if f"| `{name}`" not in docs(page)] == [], page
 
 
+def test_every_table_has_an_entry(memory):
+    assert set(re.findall(r"(?m)^\| `(\w+)`", docs("format"))) == set(
+        memory.db.read(memory.db.tables)
+    )
+
+
 def leaves(command, path=()):
     if not isinstance(command, click.Group):
         yield " ".join(path), command
