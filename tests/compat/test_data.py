@@ -11,6 +11,7 @@ from agent_memory_user import UserMemory
 from agent_memory_user.api import ApiKeys
 from tests.compat import scenario
 from tests.compat.recorded import load_database, recorded
+from tests.support.agents import sent_for
 
 # The middleware's node has another name now, so a graph no longer knows the old one as next.
 READINGS = json.loads(
@@ -103,3 +104,10 @@ def test_old_data_can_be_exported_again_and_erased(database, open_memory, new_db
     database.erase_user("alice")
     assert not any(scenario.search(database, "alice").values())
     assert database.checkpointer.list_threads() == []
+
+
+def test_old_turns_reach_the_prompt_unless_history_is_off(either):
+    question = "What did we decide about the queue?"
+    assert "RabbitMQ is simpler" in sent_for(either, question)
+    assert "RabbitMQ" not in sent_for(either, question, history=False)
+    assert "春熙路" in sent_for(either, "上次说去成都住哪里？", user="小明")

@@ -73,7 +73,8 @@ class _Handler(BaseHTTPRequestHandler):
             stop = "tool_use"
         head = {"id": f"msg_{number}", "type": "message", "role": "assistant"}
         rest = {"stop_reason": stop, "usage": {"input_tokens": 1, "output_tokens": 1}}
-        self._send(200, {**head, "model": request["model"], "content": [thought, said], **rest})
+        answer = {**head, "model": request["model"], "content": [thought, said], **rest}
+        return self._send(200, answer)
 
     def _send(self, status, answer):
         body = json.dumps(answer).encode()

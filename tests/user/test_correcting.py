@@ -46,6 +46,15 @@ def test_an_update_changes_only_what_is_given_and_keeps_the_id(memory, alice):
     assert alice.recall("Rex") == [] and known(memory) == ["My dog is Fido"]
 
 
+def test_a_key_made_of_the_old_words_follows_a_correction(memory, alice):
+    (entry,) = alice.learn_from_interaction("I love tea.")
+    alice.update(entry.id, "I love coffee")
+
+    assert "tea" not in sent_for(memory, "Hi", recall="love")
+    alice.learn_from_interaction("I hate tea.")
+    assert known(memory) == ["I hate tea", "I love coffee"]
+
+
 def test_versions_follow_a_key_too(alice):
     lyon, oslo = (alice.remember(f"I live in {city}", key="home") for city in ("Lyon", "Oslo"))
 

@@ -24,6 +24,7 @@ from ._plugins.registry import Registry
 from ._services import Services
 from ._twins import blocking, off_loop, offload
 from .limits import MAX_ID_BYTES, checked_id, checked_text
+from .telemetry import span
 
 T = TypeVar("T")
 
@@ -133,7 +134,8 @@ class AgentMemory(Services):
         agent: str | None = None,
     ) -> str:
         """What all plugins know of a user that bears on `query`, as a section of a prompt."""
-        sections = await self.acontext_by_plugin(user_id, query, budget_tokens, agent=agent)
+        with span("search_memory", "prompt"):
+            sections = await self.acontext_by_plugin(user_id, query, budget_tokens, agent=agent)
         return SEPARATOR.join(sections.values())
 
     async def acontext_by_plugin(

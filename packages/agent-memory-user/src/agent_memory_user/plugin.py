@@ -6,7 +6,16 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import AgentMemory, Database, MemoryPlugin, Migration, Text, Transaction, hookimpl
+from agent_memory import (
+    AgentMemory,
+    Database,
+    MemoryPlugin,
+    Migration,
+    Text,
+    Transaction,
+    __version__,
+    hookimpl,
+)
 from agent_memory.limits import parsed
 
 from . import checks, erase, schema
@@ -28,7 +37,7 @@ class UserMemoryPlugin(MemoryPlugin):
     """What an agent knows about each user. `UserMemory` is the way in."""
 
     name = "user_memory"
-    version = "0.1.0"
+    version = __version__
     description = "Memories, profile, preferences and past sessions of each user"
     tables = schema.TABLES
     Settings = UserMemorySettings

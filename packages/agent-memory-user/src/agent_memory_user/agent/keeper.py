@@ -20,6 +20,7 @@ from agent_memory import (
     user_id_of,
 )
 from agent_memory.limits import checked_id
+from agent_memory.telemetry import span
 
 from .. import additions, ids, learn, record
 from ..additions import Addition, fingerprint, text_of
@@ -226,8 +227,10 @@ class Keeper:
             )
             return self._store(tx, call, made), recorded
 
-        addition, recorded = await service.db.awrite(write, scope.user_id)
-        await service.add_vectors(scope.user_id, recorded.learned)
+        with span("upsert_memory", "record") as counts:
+            addition, recorded = await service.db.awrite(write, scope.user_id)
+            await service.add_vectors(scope.user_id, recorded.learned)
+            counts["memories"] = len(recorded.learned)
         return addition
 
     def _store(self, tx: Transaction, call: _Call, addition: Addition) -> Addition:

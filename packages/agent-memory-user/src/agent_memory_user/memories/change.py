@@ -30,9 +30,24 @@ def update(
         if add.digest(new.content) != add.digest(old.content):
             withhold(tx, user_id, [old])
             undo(tx, user_id, old, taking_out=False)
+            new = replace(new, key=_key_after(tx, user_id, old, new.content))
     add.write(tx, user_id, new, stands_alone=reworded)
     add.put_in_index(tx, index, user_id, new)
     return new
+
+
+def _key_after(tx: Transaction, user_id: str, old: MemoryEntry, content: str) -> str | None:
+    """A key that the rules made of the old words, as `like:tea`, must not outlive those words."""
+    subject = (old.key or "").partition(":")[2]
+    if not subject or subject in content.casefold() or (old.source and old.source.by == "api"):
+        return old.key
+    from ..learning.rules import as_lesson  # Importing the rules compiles their patterns.
+
+    if as_lesson(old.content).key != old.key:
+        return old.key
+    key = as_lesson(content).key
+    taken = key and key != old.key and add.latest(tx, Scope(user_id, old.agent), key)
+    return None if taken else key
 
 
 def stands_alone(tx: Transaction, user_id: str, memory_id: str) -> bool:
