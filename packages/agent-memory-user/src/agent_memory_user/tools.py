@@ -7,7 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from agent_memory import InvalidInput, Transaction, offload
-from agent_memory.limits import parsed
+from agent_memory.limits import MAX_ID_BYTES, parsed
 from agent_memory.telemetry import span
 from agent_memory.tools import Caller, Hints
 
@@ -16,7 +16,6 @@ from .inputs import NewMemory
 from .learning.lessons import IMPORTANCE
 from .learning.secrets import holds_secret
 from .limits import MAX_QUERY
-from .memories import table as memories
 from .records import Source
 from .scope import Scope
 from .service import UserMemoryService
@@ -26,7 +25,7 @@ from .view import View
 LONGEST_TEXT = 2000
 """The most characters that the model may store in a memory, or is shown of one."""
 
-_NO_SUCH_MEMORY = "The user has no memory with that id. Use recall to find the id."
+_NO_SUCH_MEMORY = "The user has no memory with that memory_id. Use recall to find the id."
 
 Content = Annotated[
     str,
@@ -35,7 +34,7 @@ Content = Annotated[
         description="One sentence in the user's language, as they would say it: 'I live in Oslo'.",
     ),
 ]
-MemoryId = Annotated[str, Field(description="The id that recall gave.")]
+MemoryId = Annotated[str, Field(max_length=MAX_ID_BYTES, description="The id that recall gave.")]
 
 
 class Saved(TypedDict):
@@ -164,10 +163,10 @@ class MemoryTools:
     @Hints(idempotent=True)
     async def forget(self, caller: Caller, memory_id: MemoryId) -> Forgotten:
         """Delete a memory that is wrong or that the user wants forgotten. Find it with recall."""
-        service, scope = self._service, self._view(caller).scope
+        service, view = self._service, self._view(caller)
 
         def write(tx: Transaction) -> None:
-            if (entry := memories.get(tx, scope, memory_id)) is None:
+            if (entry := view.find(tx, memory_id)) is None:
                 raise InvalidInput(_NO_SUCH_MEMORY)
             if caller.turn_id:
                 withholding.from_request(tx, caller.user_id, entry.content, caller.turn_id)
@@ -177,7 +176,7 @@ class MemoryTools:
             await service.db.awrite(write, subject=caller.user_id)
         return {"forgotten": memory_id}
 
-    @Hints(destructive=False, idempotent=True)
+    @Hints(idempotent=True)
     async def correct(self, caller: Caller, memory_id: MemoryId, content: Content) -> Saved:
         """Put right the wording of a memory. It keeps its id, and the old wording is kept apart."""
         _refuse_secrets(content)

@@ -19,6 +19,7 @@ from ..memories.add import Added
 from ..profiles import preferences
 from ..profiles import table as profiles
 from ..prompt.news import still_stored
+from ..records import Source
 from ..scope import owner
 from ..service import UserMemoryService
 from ..sessions import table as sessions
@@ -173,7 +174,8 @@ def _store_memories(
             successor = stored_as.get(new.version_of, new.version_of)
             add.link(tx, user_id, stored_as[new.id], successor, corrected=new.corrected)
     # An export with no sources cannot say which sentences are behind what is no longer true.
-    ended = [a.entry for a in added if a.entry.superseded_at and a.entry.source is None]
+    untraced = (None, Source("import"))
+    ended = [a.entry for a in added if a.entry.superseded_at and a.entry.source in untraced]
     withholding.everywhere(tx, owner(user_id), [entry.content for entry in ended])
     return added
 
