@@ -65,8 +65,8 @@ def test_it_adds_what_no_rule_knows_in_the_users_language(server, alice):
     (entry,) = alice.learn_from_interaction("Mes ruches vont bien.", "Tant mieux !")
 
     assert (entry.content, entry.category) == ("J'élève des abeilles", "skill")
-    turn = json.loads(server.requests[0]["messages"][-1]["content"])
-    assert (turn["user"], turn["assistant"]) == ("Mes ruches vont bien.", "Tant mieux !")
+    [[said, reply]] = json.loads(server.requests[0]["messages"][-1]["content"])["conversations"]
+    assert (said["user"], reply["assistant"]) == ("Mes ruches vont bien.", "Tant mieux !")
 
 
 def test_it_takes_a_model_as_well_as_a_name(server, open_memory):

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from agent_memory import Transaction
+from agent_memory import CheckWarning, Transaction
 
 from .memories.table import true_at
 from .service import UserMemoryService
+from .sessions import queue
 
+_OVERDUE = 3 * 3600
 _SAME_USER = "p.user_id = t.user_id AND"
 _LINKS = [
     ("user_sources", "name no memory", f"user_memories p WHERE {_SAME_USER} p.id = t.memory_id"),
@@ -29,13 +31,15 @@ _LINKS = [
 
 
 def counts(tx: Transaction) -> dict[str, int]:
-    true, times = true_at()
+    (true, times), backlog = true_at(), queue.backlog(tx)
     return {
         "users_count": _count(
             tx, "(SELECT user_id FROM user_profiles UNION SELECT user_id FROM user_memories) AS u"
         ),
         "memories_count": _count(tx, f"user_memories WHERE {true}", *times),
         "turns_count": _count(tx, "user_turns"),
+        "pending_turns_count": backlog.turns,
+        "oldest_pending_seconds": backlog.seconds,
     }
 
 
@@ -66,7 +70,21 @@ def problems(tx: Transaction, service: UserMemoryService) -> list[str]:
         if (strays := _count(tx, f"{table} t WHERE NOT EXISTS (SELECT 1 FROM {parent})"))
     ]
     remedy = "Restore a backup, or move the users to a new database: export-user, import-user."
-    return [f"{problem} {remedy}" for problem in found]
+    return [f"{problem} {remedy}" for problem in found] + _of_the_queue(tx)
+
+
+def _of_the_queue(tx: Transaction) -> list[str]:
+    remedy = "Run `agent-memory memories learn`."
+    if lost := _count(
+        tx,
+        "user_turns t WHERE queued_at IS NOT NULL"
+        " AND NOT EXISTS (SELECT 1 FROM user_queues q WHERE q.user_id = t.user_id)",
+    ):
+        return [f"In user_turns, {lost:,} turns wait, but are in none of user_queues. {remedy}"]
+    if (backlog := queue.backlog(tx)).seconds > _OVERDUE:
+        waited = f"the oldest for {backlog.seconds // 60:,} minutes"
+        return [CheckWarning(f"{backlog.turns:,} turns wait for the extractor, {waited}. {remedy}")]
+    return []
 
 
 def _count(tx: Transaction, source: str, *params: Any) -> int:

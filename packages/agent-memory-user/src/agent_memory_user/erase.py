@@ -10,10 +10,11 @@ from . import additions, schema
 from .memories import change, sources
 from .memories import table as memories
 from .memories.retention import SWEEP_BATCH
+from .profiles import summary
 from .scope import owner
 from .service import UserMemoryService
+from .sessions import queue, withholding
 from .sessions import table as sessions
-from .sessions import withholding
 
 _COUNTED = ("user_api_keys", "user_profiles", "user_memories", "user_turns")
 """The tables of what a user would call their records. The others only describe those."""
@@ -43,6 +44,7 @@ def thread(tx: Transaction, service: UserMemoryService, thread_id: str, user_id:
         turn_ids = sessions.ids_of(tx, each, thread_id)
         count += sessions.delete(tx, service.turn_index, each, thread_id, turn_ids)
         _drop_additions(tx, each, thread_id)
+        _learn_no_more(tx, each, [])
     return count
 
 
@@ -55,6 +57,12 @@ def thread_deleted(
     for each in _users_of(tx, thread_id, user_id):
         withholding.withhold_session(tx, each, thread_id)
         _drop_additions(tx, each, thread_id)
+        _learn_no_more(tx, each, sessions.ids_of(tx, each, thread_id))
+
+
+def _learn_no_more(tx: Transaction, user_id: str, turn_ids: list[str]) -> None:
+    queue.remove(tx, user_id, turn_ids, extracted=False)
+    summary.drop(tx, user_id)
 
 
 def _users_of(tx: Transaction, thread_id: str, user_id: str | None) -> list[str]:

@@ -18,7 +18,7 @@ from agent_memory import (
 )
 from agent_memory.limits import parsed
 
-from . import checks, erase, schema
+from . import checks, erase, learn, schema
 from .additions import text_of
 from .memories import retention
 from .prompt import context, wrappers
@@ -51,7 +51,13 @@ class UserMemoryPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_setup(self, db: Database, settings: UserMemorySettings) -> UserMemoryService:
-        return UserMemoryService(db, settings)
+        service = UserMemoryService(db, settings)
+        learn.start(service)
+        return service
+
+    @hookimpl
+    def memory_teardown(self) -> None:
+        self.service.workers.stop()
 
     @hookimpl
     def memory_health(self, tx: Transaction) -> dict[str, int]:

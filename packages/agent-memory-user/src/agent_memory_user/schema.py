@@ -14,6 +14,7 @@ TABLES = (
     "user_sessions",
     "user_additions",
     "user_quotes",
+    "user_queues",
 )
 
 
@@ -163,4 +164,23 @@ MIGRATIONS = [
         ],
     ),
     Migration("withhold from older turns", _withhold_from_older_turns),
+    Migration(
+        "the extractor's queue",
+        [
+            # Since when it waits for the extractor, and whether the extractor has read it.
+            "ALTER TABLE user_turns ADD COLUMN queued_at INTEGER",
+            "ALTER TABLE user_turns ADD COLUMN extracted INTEGER NOT NULL DEFAULT 0",
+            "CREATE INDEX user_turns_waiting"
+            " ON user_turns (user_id, said_at, ordinal) WHERE queued_at IS NOT NULL",
+            """CREATE TABLE user_queues (
+                user_id TEXT NOT NULL PRIMARY KEY,
+                due_at INTEGER NOT NULL,
+                failures INTEGER NOT NULL DEFAULT 0,
+                holder TEXT,
+                held_until INTEGER NOT NULL DEFAULT 0
+            ) WITHOUT ROWID""",
+            "CREATE INDEX user_queues_by_time ON user_queues (due_at)",
+            "ALTER TABLE user_profiles ADD COLUMN learned_summary TEXT NOT NULL DEFAULT ''",
+        ],
+    ),
 ]

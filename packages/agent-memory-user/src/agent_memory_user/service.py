@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from agent_memory import Database, Event, Text, Transaction, clock
 
 from .inputs import NewMemory
-from .learning import Extractor
+from .learning.extractor import Extractor
+from .learning.workers import Workers
 from .memories import add, change, retention
 from .memories.access_counts import Accesses
 from .memories.add import Added
@@ -27,7 +28,9 @@ class UserMemoryService:
         self.memory_index = db.index("user_memories")
         self.turn_index = db.index("user_turns")
         self.accesses = Accesses(db)
-        self.extractor = None if settings.extractor is None else Extractor(settings.extractor)
+        model, instructions = settings.extractor, settings.extractor_instructions
+        self.extractor = None if model is None else Extractor(model, instructions)
+        self.workers = Workers()
 
     def chosen(self, tx: Transaction, user_id: str) -> dict[str, Any]:
         """The preferences that the operator or the user set."""

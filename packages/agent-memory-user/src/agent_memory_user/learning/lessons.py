@@ -67,11 +67,13 @@ class Correction:
         right: What was meant.
         wrong: What was written, if the user repeats it.
         about: The user's words for the fact, as in "the cellar is 41, not 14".
+        admitted: Whether the user marks it as a correction, with "sorry", "typo" or a star.
     """
 
     right: str
     wrong: str = ""
     about: str = ""
+    admitted: bool = False
 
 
 @dataclass
@@ -126,6 +128,24 @@ class Learned:
         self.ended += later.ended
         self.preferences.update(later.preferences)
         self.name = later.name or self.name
+
+    def split(self) -> tuple[Learned, Learned]:
+        """What does not wait for an extractor, and what does.
+
+        The name and the preferences hold at once, with the memories through which they are undone.
+        So do corrections, or a slip would stay in the prompt.
+        """
+        now = Learned(corrections=self.corrections, preferences=self.preferences, name=self.name)
+        later = Learned(switches=self.switches, corrections=self.corrections)
+        for lesson in self.lessons:
+            (now if _sets_the_profile(lesson.key) else later).lessons.append(lesson)
+        for retraction in self.retractions:
+            (now if _sets_the_profile(retraction.key) else later).retractions.append(retraction)
+        return now, later
+
+
+def _sets_the_profile(key: str | None) -> bool:
+    return key in ("name", "timezone") or (key or "").startswith("answers:")
 
 
 def _takes_back(retraction: Retraction, lesson: Lesson) -> bool:

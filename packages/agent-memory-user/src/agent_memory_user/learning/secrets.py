@@ -95,8 +95,8 @@ _HINTS = Hints(
     sk_ pk_ rk_ gh[pousr]_ github_pat glpat xox hf_ akia eyj 0000_0000 000_00_0000""",
     _OTHER_SCRIPTS.replace("_?", "").replace(".?", "\u200c?") + " ł",
 )
-_COMPOUND_HINTS = (b"passw", b"kennw", b"geheimz", b"gangs", b"nummer", b"woord", b"pinkod")
-_COMPOUND_HINTS += (b"pincode", b"senord", b"passord", b"kodeord", b"salasan", b"jelsz")
+_COMPOUND_HINTS = b"""passw kennw geheimz gangs nummer woord pinkod pincode senord passord kodeord
+    salasan jelsz""".split()
 _DIGITS = re.compile(r"\d\d")
 _ALIKE = bytes.maketrans(string.ascii_lowercase.encode(), b"0" * 26)
 

@@ -7,10 +7,11 @@ from typing import Any
 from agent_memory import Index, InvalidInput, Transaction, clock
 
 from .. import additions, ids
+from ..profiles import summary
 from ..profiles import table as profiles
 from ..records import MemoryEntry
 from ..scope import Scope, owner
-from ..sessions import withholding
+from ..sessions import unlearned, withholding
 from . import add, sources, table
 
 
@@ -70,6 +71,8 @@ def withhold(tx: Transaction, user_id: str, entries: Sequence[MemoryEntry]) -> l
         touched += add.withhold_sources(tx, user_id, entry)
     # A general memory may have been repeated by any agent, and an agent's own only by that agent.
     scope = Scope(user_id, entries[0].agent) if entries[0].agent else owner(user_id)
+    unlearned.forget(tx, scope, entries[0].content)
+    summary.drop(tx, user_id)
     return touched + withholding.everywhere(tx, scope, [entry.content for entry in entries])
 
 

@@ -16,14 +16,14 @@ from ..inputs import Background, Count, Id, Input, Moment, Name, NewMemory, NewT
 from ..memories import add, sources
 from ..memories import table as memories
 from ..memories.add import Added
-from ..profiles import preferences
+from ..profiles import preferences, summary
 from ..profiles import table as profiles
 from ..prompt.news import still_stored
 from ..records import Source
 from ..scope import owner
 from ..service import UserMemoryService
+from ..sessions import queue, withholding
 from ..sessions import table as sessions
-from ..sessions import withholding
 
 _OPTIONAL = {"agent", "source", "said_in", "stands_alone", "version_of", "corrected"}
 _OPTIONAL |= {"shown", "repeated"}
@@ -60,6 +60,15 @@ class NewAddition(Input):
         return Addition(**vars(self) | lines)
 
 
+class Extraction(Input):
+    """How far the extractor has got."""
+
+    waiting: list[Id] = Field(default_factory=list, fail_fast=True)
+    read: list[Id] = Field(default_factory=list, fail_fast=True)
+    summary: Name = ""
+    """The fingerprint of the last summary that it wrote."""
+
+
 class Bundle(Input):
     """All that an import brings. No record names a user, so none can reach another's data."""
 
@@ -68,6 +77,7 @@ class Bundle(Input):
     memories: list[NewMemory] = Field(default_factory=list, fail_fast=True)
     turns: list[NewTurn] = Field(default_factory=list, fail_fast=True)
     additions: list[NewAddition] = Field(default_factory=list, fail_fast=True)
+    extraction: Extraction | None = None
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,17 @@ def export(tx: Transaction, service: UserMemoryService, user_id: str) -> dict[st
             _plain(NewTurn, vars(stored.turn) | stored._asdict())
             for stored in sessions.everything(tx, user_id)
         ],
+        **_extraction(tx, user_id),
     } | ({"additions": [_exported(each) for each in added]} if added else {})
+
+
+def _extraction(tx: Transaction, user_id: str) -> dict[str, Any]:
+    state = {
+        "waiting": list(queue.waiting(tx, user_id)),
+        "read": queue.extracted(tx, user_id),
+        "summary": summary.stored(tx, user_id)[1],
+    }
+    return {"extraction": state} if any(state.values()) else {}
 
 
 def _links(tx: Transaction, user_id: str) -> dict[str, dict[str, Any]]:
@@ -149,6 +169,12 @@ def store(
     said = [_identified(turn, place) for place, turn in enumerate(bundle.turns)]
     fresh = sessions.add(tx, service.turn_index, user_id, said, texts[len(bundle.memories) :])
     withholding.follow_all(tx, user_id, fresh)
+    if state := bundle.extraction:
+        new = {stored.turn.id for stored in fresh}
+        queue.remove(tx, user_id, new.intersection(state.read), extracted=True)
+        queue.add(tx, user_id, new.intersection(state.waiting))
+        if state.summary and not summary.stored(tx, user_id)[1]:
+            profiles.save(tx, user_id, learned_summary=state.summary)
     added = _store_memories(tx, service, user_id, list(zip(bundle.memories, texts, strict=False)))
     for each in bundle.additions:
         addition = each.stored()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from ..lessons import Correction, Learned, Lesson, Retraction
 from ..privacy import showable
@@ -15,6 +15,8 @@ from .corrections import corrected, correction_in
 from .english import ENGLISH
 from .grammar import FOREIGN, LONGEST_CLAUSE
 from .sentences import own_sentences
+
+__all__ = ["LONGEST_MESSAGE", "as_lesson", "by_rules", "corrected", "readable", "reworded"]
 
 LONGEST_MESSAGE = 10_000
 """Characters read of a message. What runs longer was pasted, not typed."""
@@ -139,6 +141,10 @@ def _as_written(learned: Learned, original: str) -> Learned:
     def retraction(old: Retraction) -> Retraction:
         return replace(old, mentioning=old.mentioning.translate(written))
 
+    def correction(old: Correction) -> Correction:
+        right, wrong, about = (x.translate(written) for x in (old.right, old.wrong, old.about))
+        return replace(old, right=right, wrong=wrong, about=about)
+
     return replace(
         learned,
         lessons=[lesson(x) for x in learned.lessons],
@@ -147,9 +153,6 @@ def _as_written(learned: Learned, original: str) -> Learned:
             replace(x, options=tuple((retraction(a), lesson(b)) for a, b in x.options))
             for x in learned.switches
         ],
-        corrections=[
-            Correction(*(part.translate(written) for part in astuple(x)))
-            for x in learned.corrections
-        ],
+        corrections=[correction(x) for x in learned.corrections],
         name=learned.name and learned.name.translate(written),
     )

@@ -43,14 +43,15 @@ def correction_in(text: str) -> Correction | None:
     if len(text) > LONGEST_CLAUSE or FOREIGN in text:
         return None
     if starred := _STARRED.fullmatch(text):
-        return Correction(starred[1] or starred[2])
+        return Correction(starred[1] or starred[2], admitted=True)
     opening = compiled(_OPENING).match(text)
     assert opening is not None
     for form in [*_FORMS, _ALONE] if opening["admits"] else _FORMS:
         if found := compiled(form + _CLOSING).fullmatch(text, opening.end()):
             parts = {name: value or "" for name, value in found.groupdict().items()}
             if not compiled(_NO_VALUE).search(f"{parts['right']} {parts.get('wrong', '')}"):
-                return Correction(**parts)
+                right, wrong, about = (parts.get(x, "") for x in ("right", "wrong", "about"))
+                return Correction(right, wrong, about, admitted=bool(opening[0]))
     return None
 
 
@@ -69,7 +70,7 @@ def corrected(content: str, correction: Correction) -> str | None:
 def _meant_for(content: str, right: str) -> str | None:
     """The one word that `right` can stand for: a number for a number, a name for a name."""
     if close := get_close_matches(right, re.findall(r"\w+", content), n=1, cutoff=0.7):
-        return close[0]
+        return str(close[0])
     if digits := _NUMBER.fullmatch(right.rstrip("号岁楼层点")):
         alike = re.findall(_NUMBER.pattern + re.escape(right[digits.end() :]), content)
     else:

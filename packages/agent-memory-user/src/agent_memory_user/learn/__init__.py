@@ -1,0 +1,21 @@
+"""Storing what users' turns teach.
+
+The rules learn inside the write that records a turn. With an extractor that write queues the turn,
+and a batch of turns is learned later: when the run ends, or in the background.
+"""
+
+from .pending import learn_pending, start
+from .plan import Plan, finish
+from .turn import after_reply, before_prompt, learn_from, prepare, store
+
+__all__ = [
+    "Plan",
+    "after_reply",
+    "before_prompt",
+    "finish",
+    "learn_from",
+    "learn_pending",
+    "prepare",
+    "start",
+    "store",
+]
