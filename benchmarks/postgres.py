@@ -1,12 +1,15 @@
-"""The checkpointer on PostgreSQL beside LangGraph's PostgresSaver, on one server.
+"""The checkpointer and the store on PostgreSQL beside LangGraph's own classes, on one server.
 
 The script starts that server itself, on loopback and with durable defaults. Every checkpoint is
 kept, and bytes are those of all tables with their indexes, as they lie, with no VACUUM.
+A turn has 1 kB of text. Each work also runs through a relay that adds delay, and chats also pause
+at random, since callers in lockstep are the easiest to batch.
 """
 
 import asyncio
 import itertools
 import random
+import re
 import statistics
 import string
 import sys
@@ -15,12 +18,14 @@ import uuid
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import psycopg
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.store.postgres.aio import AsyncPostgresStore
 from measure import arguments, interleave, print_table, ratio
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
@@ -28,9 +33,12 @@ from psycopg_pool import AsyncConnectionPool
 from agent_memory import AgentMemory
 
 sys.path.append(str(Path(__file__).parents[1]))
+from tests.postgres.relay import far_away
 from tests.support.postgres import running_server
 
 TIMED_TURNS = 10
+DELAY = 0.002
+PAUSE = 0.1
 
 random.seed(0)
 WORDS = ["".join(random.choices(string.ascii_lowercase, k=2 + n % 7)) for n in range(3000)]
@@ -44,10 +52,6 @@ def text():
 
 def reply(_):
     return {"messages": [AIMessage(text())]}
-
-
-async def areply(state):
-    return reply(state)
 
 
 def chat(saver, node=reply):
@@ -86,64 +90,119 @@ def long_chat(server, turns):
 
 
 @asynccontextmanager
-async def peer_async(url):
+async def peer(url):
+    """LangGraph's saver and store, on a pool of ten connections."""
     options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
-    async with AsyncConnectionPool(url, max_size=20, kwargs=options, open=False) as pool:
-        saver = AsyncPostgresSaver(pool)
-        await saver.setup()
-        yield saver
+    async with AsyncConnectionPool(url, min_size=10, kwargs=options, open=False) as pool:
+        await pool.wait()
+        services = SimpleNamespace(
+            checkpointer=AsyncPostgresSaver(pool), store=AsyncPostgresStore(pool)
+        )
+        await services.checkpointer.setup()
+        await services.store.setup()
+        yield services
 
 
-@asynccontextmanager
-async def ours_async(url):
-    async with AgentMemory(url, enabled_plugins=["checkpointer"]) as memory:
-        yield memory.checkpointer
+def ours(url):
+    return AgentMemory(url, enabled_plugins=["checkpointer", "store"])
 
 
-def turns_a_second(saver_on, server, chats, turns):
-    async def talk(graph, user, count):
+async def chatting(services, chats, turns, pause=0):
+    """Turns a second. With `pause`, each reply and each question takes up to that many seconds."""
+    rng = random.Random(0)
+
+    async def slow_reply(state):
+        if pause:
+            await asyncio.sleep(rng.uniform(0, pause))
+        return reply(state)
+
+    async def talk(user, count):
         config = new_thread(user)
         for _ in range(count):
+            if pause:
+                await asyncio.sleep(rng.uniform(0, pause))
             state = await graph.ainvoke({"messages": [("user", text())]}, config)
         assert len(state["messages"]) == 2 * count
 
-    async def run():
-        async with saver_on(url) as saver:
-            graph = chat(saver, areply)
-            await talk(graph, "warm-up", 1)
-            started = time.perf_counter()
-            await asyncio.gather(*(talk(graph, f"user {n}", turns) for n in range(chats)))
-            return chats * turns / (time.perf_counter() - started)
+    graph = chat(services.checkpointer, slow_reply)
+    await talk("warm-up", 2)
+    started = time.perf_counter()
+    await asyncio.gather(*(talk(f"user {n}", turns) for n in range(chats)))
+    return {"": chats * turns / (time.perf_counter() - started)}
 
-    url = server.new_database()
+
+async def storing(services, callers, each):
+    """Puts and gets a second, with a namespace for each caller."""
+    store, rates = services.store, {}
+    values = [{"text": text()[:80], "number": number} for number in range(each)]
+
+    async def putting(namespace):
+        for number, value in enumerate(values):
+            await store.aput(namespace, f"note-{number}", value)
+
+    async def getting(namespace):
+        for number, value in enumerate(values):
+            assert (await store.aget(namespace, f"note-{number}")).value == value
+
+    for work in (putting, getting):
+        await work(("warm-up",))
+        started = time.perf_counter()
+        await asyncio.gather(*(work(("users", f"user-{n}", "notes")) for n in range(callers)))
+        rates[f" {work.__name__}"] = callers * each / (time.perf_counter() - started)
+    return rates
+
+
+def rates(open_services, work, server, port):
+    async def run():
+        async with open_services(url) as services:
+            return await work(services)
+
+    url = server.new_database().replace(f":{server.port}/", f":{port}/")
     return asyncio.run(run())
+
+
+def row(work, figures, unit, scale=1, *, less_is_better=False):
+    medians = [f"{statistics.median(figures[n]) * scale:,.1f} {unit}" for n in ("peer", "ours")]
+    above, below = ("peer", "ours") if less_is_better else ("ours", "peer")
+    return [work, *medians, ratio(figures[above], figures[below])]
+
+
+def long_chat_rows(server, turns, rounds):
+    results = [long_chat(server, turns) for _ in range(rounds)]
+    sizes, seconds = ({n: [one[n][i] for one in results] for n in results[0]} for i in (0, 1))
+    yield row(f"Bytes of a chat of {turns} turns", sizes, "MB", 1e-6, less_is_better=True)
+    yield row(f"Turn {turns} of that chat", seconds, "ms", 1e3, less_is_better=True)
+
+
+def rate_rows(name, work, server, port, rounds):
+    sides = {"peer": peer, "ours": ours}
+    runs = interleave({n: partial(rates, s, work, server, port) for n, s in sides.items()}, rounds)
+    for part in runs["ours"][0]:
+        figures = {side: [run[part] for run in runs[side]] for side in sides}
+        yield row(name.format(part), figures, "calls/s" if part else "turns/s")
 
 
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", default="", help="a pattern for the works to run")
     options = parser.parse_args()
-    rounds, turns, chats = (1, 10, 4) if options.quick else (options.rounds, 200, 64)
-    with running_server(on_disk=not options.quick) as server:
-        results = [long_chat(server, turns) for _ in range(rounds)]
-        savers = {"peer": peer_async, "ours": ours_async}
-        rates = interleave(
-            {n: partial(turns_a_second, s, server, chats, 5) for n, s in savers.items()}, rounds
-        )
-    sizes, seconds = ({n: [result[n][i] for result in results] for n in savers} for i in (0, 1))
-
-    def row(work, figures, unit, scale, above, below):
-        medians = [f"{statistics.median(figures[n]) * scale:.1f} {unit}" for n in savers]
-        return [work, *medians, ratio(figures[above], figures[below])]
-
-    print_table(
-        ["Work, 1 kB of text a turn", "`PostgresSaver`", "Ours", "Times as small or fast"],
-        [
-            row(f"Bytes of a chat of {turns} turns", sizes, "MB", 1e-6, "peer", "ours"),
-            row(f"Turn {turns} of that chat", seconds, "ms", 1e3, "peer", "ours"),
-            row(f"{chats} async chats at once, 5 turns each", rates, "turns/s", 1, "ours", "peer"),
-        ],
-    )
+    rounds, long, many, turns = (1, 10, 4, 2) if options.quick else (options.rounds, 200, 64, 5)
+    works = {
+        "One chat": partial(chatting, chats=1, turns=6 * turns),
+        f"{many} chats": partial(chatting, chats=many, turns=turns),
+        f"{many} chats that pause": partial(chatting, chats=many, turns=turns, pause=PAUSE),
+        f"{many} callers{{}}": partial(storing, callers=many, each=6 * turns),
+    }
+    rows = []
+    with running_server(on_disk=not options.quick) as server, far_away(server.url(), DELAY) as far:
+        if re.search(options.only, "long chat"):
+            rows += long_chat_rows(server, long, rounds)
+        places = {"on loopback": server.port, f"{DELAY * 1000:.0f} ms away": far}
+        for (name, work), (place, port) in itertools.product(works.items(), places.items()):
+            if re.search(options.only, label := f"{name}, {place}"):
+                rows += rate_rows(label, work, server, port, rounds)
+    print_table(["Work", "LangGraph's", "Ours", "Times as small or fast"], rows)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import pytest
 import structlog
 
+from tests.postgres.relay import Relay
+
 
 @pytest.fixture
 def db(open_memory):
@@ -28,6 +30,13 @@ def outsider(db_url):
 
     with psycopg.connect(db_url, autocommit=True) as connection:
         yield connection
+
+
+@pytest.fixture
+def relay(db_url):
+    relay = Relay(db_url)
+    yield relay
+    relay.close()
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """A server that stops, a network that fails, and a process that forks or just ends."""
 
+import asyncio
 import itertools
 import logging
 import threading
@@ -10,7 +11,7 @@ import pytest
 
 from agent_memory import StorageError
 from agent_memory_user import UserMemory
-from tests.postgres.relay import Relay
+from tests.checkpointer.graphs import chat, on
 from tests.support import programs
 
 pytestmark = pytest.mark.postgres_only
@@ -28,13 +29,6 @@ def fill_the_pools(db):
     with ThreadPoolExecutor(8) as pool:
         for call in (db.read, db.write):
             list(pool.map(call, [lambda tx: tx.execute("SELECT pg_sleep(0.2)")] * 8))
-
-
-@pytest.fixture
-def relay(db_url):
-    relay = Relay(db_url)
-    yield relay
-    relay.close()
 
 
 async def test_a_stopped_server_fails_each_call_and_the_same_object_works_again(
@@ -118,6 +112,46 @@ def test_a_commit_whose_answer_is_lost_is_reported_and_not_repeated(relay, open_
     assert db.read(lambda tx: tx.execute("SELECT n FROM t").fetchall()) == [(2,)]
 
 
+async def test_a_shared_commit_whose_answer_is_lost_is_repeated_for_nobody(relay, open_db):
+    def add_one(tx, items):
+        tx.execute("UPDATE t SET n = n + ?", (len(items),))
+        return items
+
+    db = open_db(relay.url)
+    db.write(insert("a"))
+    for adds in (db.batched_write(add_one), db.batched_write(add_one, fast=add_one)):
+        relay.drop_answer = b"COMMIT"
+        errors = await asyncio.gather(*map(adds.acall, range(3)), return_exceptions=True)
+        assert all("may or may not have been saved" in str(error) for error in errors)
+    assert db.read(lambda tx: tx.execute("SELECT n FROM t").fetchall()) == [(7,)]
+
+
+def test_a_fast_write_is_not_risked_on_a_connection_that_was_long_silent(
+    relay, open_db, monkeypatch
+):
+    def add_one(tx, items):
+        tx.execute("UPDATE t SET n = n + 1")
+        return items
+
+    db = open_db(relay.url)
+    db.write(insert("a"))
+    monkeypatch.setattr("agent_memory_postgres.transaction._TRUSTED_IDLE", 0)
+    relay.drop_answer = b"BEGIN"
+    db.batched_write(add_one, fast=add_one).call(1)
+    assert db.read(lambda tx: tx.execute("SELECT n FROM t").fetchall()) == [(2,)]
+
+
+def test_a_restart_between_fast_writes_goes_unnoticed(server, open_memory):
+    store = open_memory(server.new_database()).store
+    for mode in ("fast", "immediate"):
+        store.put(("a",), "key", {"mode": None})
+        assert store.get(("a",), "key")
+        server.stop(mode)
+        server.start()
+        store.put(("a",), "key", {"mode": mode})
+        assert store.get(("a",), "key").value == {"mode": mode}
+
+
 def test_a_connection_lost_before_the_commit_costs_only_a_new_attempt(relay, open_db):
     db = open_db(relay.url)
     db.write(insert("a"))
@@ -139,6 +173,24 @@ def test_changes_cost_no_round_trip_of_their_own(relay, open_db):
     before = relay.round_trips
     db.write(look_then_change)
     assert relay.round_trips - before == 2
+
+
+async def test_a_shared_read_and_a_fast_write_take_one_round_trip_each(relay, open_memory):
+    memory = open_memory(relay.url)
+    graph, store = chat(memory.checkpointer), memory.store
+    users = [f"user {n}" for n in range(8)]
+
+    async def round_trips(call):
+        before = relay.round_trips
+        await asyncio.gather(*map(call, users))
+        return relay.round_trips - before
+
+    await round_trips(lambda user: graph.ainvoke({"messages": "Hello"}, on(user, user)))
+    assert await round_trips(lambda user: store.aput(("users", user), "k", {"n": 1})) == 1
+    # The read's COMMIT also asks for an answer, but nobody waits for that.
+    assert await round_trips(lambda user: store.aget(("users", user), "k")) <= 2
+    turn = await round_trips(lambda user: graph.ainvoke({"messages": "Again"}, on(user, user)))
+    assert turn < 2 * len(users)
 
 
 def test_a_server_turned_read_only_refuses_writes_until_it_is_mended(open_db, db_url, outsider):

@@ -9,7 +9,7 @@ import pytest
 from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
 from tests.checkpointer.graphs import chat, say
-from tests.support import workload
+from tests.support import programs, workload
 
 pytestmark = pytest.mark.postgres_only
 
@@ -88,7 +88,10 @@ def grow(memory, user_id):
     say(chat(memory.checkpointer), workload.config(user_id), *map(str, range(ROWS // 3)))
 
 
-@pytest.mark.parametrize("statistics", ["none", "of empty tables", "of small users"])
+STATISTICS = ["none", "of empty tables", "of small users"]
+
+
+@pytest.mark.parametrize("statistics", STATISTICS)
 def test_no_everyday_statement_reads_all_of_a_users_rows(
     open_memory, db_url, postgres_server, outsider, statistics
 ):
@@ -107,3 +110,23 @@ def test_no_everyday_statement_reads_all_of_a_users_rows(
     everyday_calls(memory, agent, "ann", "second")
     wasteful = plans.wasteful(ROWS / 3)
     assert not wasteful, "\n".join(wasteful)
+
+
+@pytest.mark.parametrize("statistics", STATISTICS)
+def test_an_import_does_not_read_its_earlier_memories_for_each(
+    open_memory, outsider, tmp_path, statistics
+):
+    source, count = open_memory(tmp_path / "source.db"), 1000
+    for n in range(count):
+        UserMemory(source, "ann").remember(f"Fact {n}", key=f"key {n}" if n % 3 else None)
+    memory = open_memory()
+    if statistics == "of small users":
+        for n in range(20):
+            UserMemory(memory, f"user {n}").remember("One fact")
+    if statistics != "none":
+        outsider.execute("VACUUM ANALYZE")
+    memory.import_user(source.export_user("ann"))
+    memory.close()
+    totals = "SELECT SUM(n_tup_ins), SUM(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables"
+    programs.wait_until(lambda: outsider.execute(totals).fetchone()[0] > 2 * count)
+    assert outsider.execute(totals).fetchone()[1] < 100 * count

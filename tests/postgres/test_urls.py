@@ -34,6 +34,8 @@ def everything_about(error):
         "postgresql://tester:Tr0ub4dor@SERVER/db?nonsense=1",
         "postgresql://tester:Tr0ub4dor@SERVER/db?pool_size=0",
         "postgresql://SERVER/db?password=Tr0ub&4dor",
+        "postgresql://SERVER/db?password=Tr0ub&Tr0ub4dor=1",
+        "postgresql://tester:12?Tr0ub=4dor@SERVER/db",
         "postgresql://SERVER/db&password=Tr0ub4dor",
         "postgresql://SERVER/db?sslmode=disable?password=Tr0ub4dor",
         "postgresql://SERVER?password=Tr0ub@4dor",
@@ -95,10 +97,40 @@ def test_the_usual_spellings_of_a_url_open_the_same_database(
         f"postgres://{role}:{encoded}@{place}",
         f" PostgreSQL://{role}:{encoded}@{place}\r\n",
         f"postgresql+psycopg://{role}:{encoded}@{place}?pool_size=2",
+        f"postgresql+asyncpg://{role}:{encoded}@{place}?ssl=prefer",
+        f"postgresql://{role}:{encoded}@{place}?ssl=false&pgbouncer=true",
         f"postgresql://{place}?pool_size=2&user={role}&password={encoded}",
         f"postgresql://tester@{place}",
     ]:
         assert open_db(url).read(lambda tx: tx.execute("SELECT n FROM t").fetchall()) == [(1,)]
+
+
+@pytest.mark.parametrize("ssl", ["require", "true", "verify-full"])
+def test_ssl_as_other_drivers_spell_it_is_insisted_on(db_url, ssl):
+    with pytest.raises(StorageError, match="does not support SSL"):
+        AgentMemory(f"{db_url.replace('://', '+asyncpg://')}?ssl={ssl}")
+
+
+@pytest.mark.parametrize("name", ["schema", "statement_cache_size", "pgbouncer", "pool_size"])
+def test_a_parameter_that_is_refused_is_named(postgres_server, name):
+    with pytest.raises(ConfigError, match=name):
+        AgentMemory(f"{postgres_server.url()}?sslmode=disable&{name}=x")
+
+
+def test_the_timeout_in_the_environment_is_honoured(db_url, monkeypatch):
+    import psycopg
+
+    timeouts, real = [], psycopg.connect
+
+    def connect(**parameters):
+        timeouts.append(psycopg.conninfo.timeout_from_conninfo(parameters))
+        return real(**parameters)
+
+    monkeypatch.setattr("psycopg.connect", connect)
+    for url, variable, seconds in [("", "", 5), ("", "17", 17), ("?connect_timeout=3", "17", 3)]:
+        monkeypatch.setenv("PGCONNECT_TIMEOUT", variable)
+        AgentMemory(db_url + url, enabled_plugins=[]).close()
+        assert timeouts.pop() == seconds
 
 
 def test_a_schema_keeps_the_tables_apart_from_an_applications(open_memory, db_url, outsider):

@@ -1,4 +1,4 @@
-"""A real PostgreSQL server, in a temporary folder and on loopback."""
+"""Real PostgreSQL servers and poolers, in temporary folders and on loopback."""
 
 import itertools
 import os
@@ -9,9 +9,11 @@ import signal
 import socket
 import subprocess
 import tempfile
+import textwrap
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 
@@ -37,29 +39,59 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def _as_owner(folder):
+    """The options of a process that works in `folder`. These servers refuse to run as root."""
+    if os.geteuid() != 0:
+        return {"cwd": folder}
+    nobody = pwd.getpwnam("nobody")
+    for path in (folder, *folder.iterdir()):
+        os.chown(path, nobody.pw_uid, nobody.pw_gid)
+    return {"cwd": folder, "user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def _launch(command, url, as_owner):
+    """A server's process, once it takes connections."""
+    log = as_owner["cwd"] / "log"
+    with log.open("ab") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, **as_owner)
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            psycopg.connect(url, connect_timeout=2).close()
+            return process
+        except psycopg.OperationalError:
+            time.sleep(0.05)
+    process.kill()
+    raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
+
+
 class Server:
     """It keeps PostgreSQL's durable defaults, and asks for a password."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, primary=None):
         self.folder = folder
-        self.password = f"pw{secrets.token_hex(8)}"
+        self.password = primary.password if primary else f"pw{secrets.token_hex(8)}"
         self.port = free_port()
         self._numbers = itertools.count(1)
         self._process = None
-        self._as_owner = {"cwd": folder}
         (folder / "password").write_text(self.password)
-        if os.geteuid() == 0:  # The server refuses to run as root.
-            nobody = pwd.getpwnam("nobody")
-            self._as_owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            for path in (folder, folder / "password"):
-                os.chown(path, nobody.pw_uid, nobody.pw_gid)
-        options = "-D data -U tester --pwfile password -A scram-sha-256 -E UTF8 --locale C -N"
+        self._as_owner = _as_owner(folder)
+        program, *options = (
+            f"pg_basebackup -D data -d {primary.url()} --write-recovery-conf -c fast -N"
+            if primary
+            else "initdb -D data -U tester --pwfile password -A scram-sha-256 -E UTF8 --locale C -N"
+        ).split()
         subprocess.run(
-            [binaries() / "initdb", *options.split()],
+            [binaries() / program, *options],
             check=True,
             stdout=subprocess.DEVNULL,
             **self._as_owner,
         )
+
+    def execute(self, sql):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            cursor = connection.execute(sql)
+            return cursor.fetchall() if cursor.description else None
 
     def url(self, database="postgres"):
         return f"postgresql://tester:{self.password}@127.0.0.1:{self.port}/{database}"
@@ -84,18 +116,7 @@ class Server:
         }
         command = [binaries() / "postgres", "-D", "data"]
         command += [f"--{name}={value}" for name, value in settings.items()]
-        with (self.folder / "log").open("ab") as log:
-            self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._as_owner)
-        deadline = time.monotonic() + 120
-        while self._process.poll() is None and time.monotonic() < deadline:
-            try:
-                psycopg.connect(self.url(), connect_timeout=2).close()
-                return
-            except psycopg.OperationalError:
-                time.sleep(0.05)
-        raise RuntimeError(
-            f"PostgreSQL did not start:\n{(self.folder / 'log').read_text()[-2000:]}"
-        )
+        self._process = _launch(command, self.url(), self._as_owner)
 
     def stop(self, mode="fast"):
         """`fast` is an orderly shutdown. `immediate` is a crash, which `start` recovers from."""
@@ -106,16 +127,51 @@ class Server:
 
 
 @contextmanager
-def running_server(*, on_disk=False):
+def running_server(*, on_disk=False, standby_of=None):
     """Its files are in memory if there is room: each database is 300 files to write and sync."""
     memory = Path("/dev/shm")
     in_memory = not on_disk and memory.is_dir() and shutil.disk_usage(memory).free > 4 * 2**30
     # Not under pytest's own folder, which the server's unprivileged user may not enter.
     parent = memory if in_memory else None
     with tempfile.TemporaryDirectory(prefix="agent-memory-postgres-", dir=parent) as folder:
-        server = Server(Path(folder))
+        server = Server(Path(folder), standby_of)
         try:
             server.start()
             yield server
         finally:
             server.stop("immediate")
+
+
+@contextmanager
+def pgbouncer(url, sessions=4):
+    """The same URL, through PgBouncer in transaction mode with so many sessions on the server."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if program is None:
+        raise RuntimeError("PgBouncer is not installed. Run: apt-get install pgbouncer")
+    server, port = urlsplit(url), free_port()
+    settings = f"""
+        [databases]
+        * = host=127.0.0.1 port={server.port}
+        [pgbouncer]
+        listen_addr = 127.0.0.1
+        listen_port = {port}
+        unix_socket_dir =
+        auth_type = scram-sha-256
+        auth_file = users
+        pool_mode = transaction
+        default_pool_size = {sessions}
+        server_round_robin = 1
+        server_login_retry = 0.1
+        max_client_conn = 200
+    """
+    pooled = url.replace(f":{server.port}/", f":{port}/")
+    with tempfile.TemporaryDirectory(prefix="agent-memory-pgbouncer-") as name:
+        folder = Path(name)
+        (folder / "users").write_text(f'"{server.username}" "{server.password}"\n')
+        (folder / "settings").write_text(textwrap.dedent(settings))
+        process = _launch([program, "settings"], pooled, _as_owner(folder))
+        try:
+            yield pooled
+        finally:
+            process.kill()
+            process.wait()
