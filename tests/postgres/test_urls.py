@@ -35,7 +35,7 @@ def everything_about(error):
         "postgresql://tester:Tr0ub4dor@SERVER/db?pool_size=0",
         "postgresql://SERVER/db?password=Tr0ub&4dor",
         "postgresql://SERVER/db?password=Tr0ub&Tr0ub4dor=1",
-        "postgresql://tester:12?Tr0ub=4dor@SERVER/db",
+        "postgresql://tester:12/x?Tr0ub=4dor@SERVER/db",
         "postgresql://SERVER/db&password=Tr0ub4dor",
         "postgresql://SERVER/db?sslmode=disable?password=Tr0ub4dor",
         "postgresql://SERVER?password=Tr0ub@4dor",

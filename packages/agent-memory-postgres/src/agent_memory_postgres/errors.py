@@ -68,7 +68,7 @@ def read_only(error: psycopg.Error) -> bool:
     """A standby refuses even the BEGIN of a serializable transaction."""
     return isinstance(error, errors.ReadOnlySqlTransaction) or (
         isinstance(error, errors.FeatureNotSupported)
-        and error.diag.source_function in ("check_XactIsoLevel", "check_transaction_isolation")
+        and error.diag.source_function == "call_enum_check_hook"
     )
 
 
