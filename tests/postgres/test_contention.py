@@ -114,6 +114,18 @@ def test_a_race_for_a_key_is_not_reported_as_a_duplicate(db):
     assert rows(db) == {"a": 1}
 
 
+def test_a_row_that_is_deleted_and_made_again_is_not_found_twice(db, outsider):
+    outsider.execute("INSERT INTO t VALUES ('a', 1)")
+
+    def renew(tx):
+        tx.execute("SELECT 1").fetchone()
+        outsider.execute("DELETE FROM t")
+        tx.execute("INSERT INTO t VALUES ('a', 2) ON CONFLICT DO NOTHING")
+        return tx.execute("SELECT (SELECT n FROM t WHERE k = 'a')").fetchone()
+
+    assert db.write(renew) == (2,)
+
+
 def test_a_read_sees_one_snapshot(db):
     def look_twice(tx):
         before = tx.execute("SELECT COUNT(*) FROM t").fetchone()

@@ -44,6 +44,12 @@ def test_queries_give_what_sqlite_gives(on_both):
         ("SELECT ?2, ?1, ?2, ?", "one", "two", "three"),
         ("SELECT t FROM v WHERE ? IS NULL OR t = ? ORDER BY t", None, None),
         ("SELECT t FROM v WHERE ? IS NOT NULL ORDER BY t LIMIT?OFFSET?", 5, 2**62, 1),
+        ("SELECT CAST(? AS TEXT) < CAST(? AS TEXT)", "B", "a"),
+        (
+            "WITH RECURSIVE later (t) AS (SELECT CAST(? AS TEXT) UNION"
+            " SELECT v.t FROM v JOIN later ON v.t > later.t) SELECT t FROM later ORDER BY t",
+            "",
+        ),
         ("SELECT CAST(r AS REAL), CAST(i AS INTEGER), x'00FF', t AS text FROM v ORDER BY t",),
         ("UPDATE v SET r = r + ? WHERE t = ? RETURNING r;", 1, "B"),
     ]:

@@ -99,10 +99,11 @@ async def test_everything_works_through_a_pooler_and_leaves_nothing_in_its_sessi
 
 
 CHATTERS = """
-    import asyncio, itertools, multiprocessing, pathlib, sys
+    import asyncio, itertools, pathlib, sys
     from agent_memory import AgentMemory, StorageError
     from agent_memory_user import UserMemory
     from tests.checkpointer.graphs import chat, on
+    from tests.postgres.replicas import in_processes
 
     async def talk(memory, user):
         graph = chat(memory.checkpointer)
@@ -124,13 +125,7 @@ CHATTERS = """
         async with AgentMemory(sys.argv[1]) as memory:
             await asyncio.gather(*(talk(memory, name + number) for number in "12"))
 
-    context = multiprocessing.get_context("fork")
-    processes = [context.Process(target=lambda n=n: asyncio.run(work(n))) for n in "abcd"]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
-    sys.exit(any(process.exitcode for process in processes))
+    in_processes(work, "abcd")
 """
 
 

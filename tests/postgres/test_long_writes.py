@@ -146,9 +146,10 @@ def test_an_application_in_another_schema_shares_no_lock(open_memory, db_url, ou
 
 
 WRITERS = """
-    import asyncio, itertools, multiprocessing, sys
+    import asyncio, itertools, sys
     from agent_memory import AgentMemory, UserErased
     from tests.checkpointer.graphs import chat, on
+    from tests.postgres.replicas import in_processes
 
     url, users = sys.argv[1], sys.argv[2:]
 
@@ -171,13 +172,7 @@ WRITERS = """
         for pair in zip(users[::2], users[1::2]):
             await asyncio.gather(*(until_erased(w) for user in pair for w in writes(user)))
 
-    context = multiprocessing.get_context("fork")
-    processes = [context.Process(target=lambda n=n: asyncio.run(work(n))) for n in "abcd"]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
-    sys.exit(any(process.exitcode for process in processes))
+    in_processes(work, "abcd")
 """
 
 
@@ -187,6 +182,7 @@ def test_erasure_races_the_fast_writes_of_four_processes(open_memory, db_url, ou
     from tests.support.postgres import pgbouncer
 
     def writers_of(user):
+        assert process.poll() is None, process.stderr.read()
         sql = "SELECT COUNT(DISTINCT namespace) FROM long_term_memory WHERE user_id = %s"
         return outsider.execute(sql, [user]).fetchone()[0]
 

@@ -117,16 +117,20 @@ def _spell_values(words: _Words) -> None:
             words[index] = f"CAST(${number} AS TEXT)" if untyped else f" ${number} "
         elif word.startswith("X'"):
             words[index] = f"CAST('\\x{word[2:]} AS BYTEA)"
-        elif word in _TYPES and words[index - 1] == "AS" and _in_cast(words, index):
-            words[index] = _TYPES[word]
+        elif word in _TYPES and words[index - 1] == "AS":
+            _spell_cast(words, index)
 
 
-def _in_cast(words: _Words, index: int) -> bool:
-    depth = 0
-    while index and depth >= 0:
-        index -= 1
-        depth += {")": 1, "(": -1}.get(words[index], 0)
-    return words[index - 1] == "CAST"
+def _spell_cast(words: _Words, kind: int) -> None:
+    opening, depth = kind, 0
+    while opening and depth >= 0:
+        opening -= 1
+        depth += {")": 1, "(": -1}.get(words[opening], 0)
+    if words[opening - 1] != "CAST":
+        return
+    words[kind] = _TYPES[words[kind]]
+    if words[kind] == "TEXT" and words[kind + 1] == ")":  # Ordered as a TEXT column is.
+        words[opening - 1], words[kind + 1] = "(CAST", ') COLLATE "C")'
 
 
 def _define_columns(words: _Words) -> None:

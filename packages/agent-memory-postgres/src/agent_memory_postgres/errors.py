@@ -76,6 +76,11 @@ def duplicate(error: psycopg.Error) -> bool:
     return isinstance(error, errors.UniqueViolation)
 
 
+def seen_twice(error: psycopg.Error) -> bool:
+    """A snapshot still shows a row that another has deleted, beside its own with the same key."""
+    return isinstance(error, errors.CardinalityViolation)
+
+
 def passing(error: psycopg.Error) -> bool:
     return lost(error) or outrun(error) or blocked(error) or unexpected(error)
 

@@ -122,8 +122,9 @@ class _Setbacks:
         self._patience, self._shared = patience, shared
         self._lock_patience = patience if lock_patience is None else lock_patience
         # An idle connection may have died unnoticed or lead to a former primary, and the server
-        # reports some races for a key as a duplicate. If one happens twice, it is no accident.
-        self._excuses = [errors.lost, errors.read_only, errors.duplicate] if patience else []
+        # reports some races for a key as a duplicate. What comes back again is no accident.
+        excuses = [errors.lost, errors.read_only, errors.duplicate, *[errors.seen_twice] * 3]
+        self._excuses = excuses if patience else []
         self._since: float | None = None
         self._seconds = 0.0
         self._losses = 0
