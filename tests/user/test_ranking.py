@@ -70,7 +70,7 @@ def test_a_memory_with_every_keyword_beats_one_from_the_date(ada):
 def test_odd_dates_and_distant_memories_are_no_fault(ada, query):
     for year in (2, 1969, 9998):
         ada.remember(f"run {year}x", at=on(6, 1, year))
-    assert len(recalled(ada, query)) == 3
+    assert len(ada.recall(query, as_of=on(12, 31, 9998))) == 3
 
 
 @pytest.fixture

@@ -24,11 +24,18 @@ def matching(
     without: Collection[str] = (),
     since: datetime | None = None,
     until: datetime | None = None,
+    brief: bool = False,
 ) -> Iterator[tuple[Stored, float]]:
     """Best first, each read when it is needed. `first` is how many will probably be."""
     corpus, zone = service.turn_index.corpus(tx, scope.user_id), service.zone(tx, scope.user_id)
     hits = ranking.rank_turns(
-        corpus, query, zone, without=without, since=service.unexpired(since), until=until
+        corpus,
+        query,
+        zone,
+        without=without,
+        since=service.unexpired(since),
+        until=until,
+        brief=brief,
     )
     return table.ranked(tx, scope, hits, first)
 
@@ -43,7 +50,9 @@ def for_a_model(
     without: Collection[str] = (),
 ) -> Iterator[tuple[Stored, Turn, float]]:
     """The matches of which something may be shown, each beside a copy that holds only that."""
-    found = matching(tx, service, scope.for_a_model(), query, first=first, without=without)
+    found = matching(
+        tx, service, scope.for_a_model(), query, first=first, without=without, brief=True
+    )
     for stored, score in found:
         if text := stored.for_a_model():
             yield stored, replace(stored.turn, text=text), score

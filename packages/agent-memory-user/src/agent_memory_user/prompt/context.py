@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from agent_memory import Text, Transaction, clock
 
@@ -23,12 +24,15 @@ from . import excerpts
 from .labels import Wording
 from .page import LONG_LINE, PAST, Page
 
+if TYPE_CHECKING:
+    from agent_memory.search import Corpus
+
 Offer = tuple[str, Callable[[], Iterable[tuple[int, Line]]], float]
 """A section, the lines for it with their places, and the share of the room that they take first."""
 
 _SHORTEST_MEMORY = 6
 _LEAST_FOR_FACTS = 100
-"""Tokens that the facts keep beside excerpts, where a quarter of the budget is less."""
+"""Tokens that the facts keep beside excerpts, where a fifth of the budget is less."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,7 @@ class Draft:
         """The offers, and excerpts but for the records `shown`. `apart` pays for a second frame."""
         page = Page(self.say, self.budget)
         if self._calls_for_history():
-            kept_back = max(page.room - max(self.budget // 4, _LEAST_FOR_FACTS), 0)
+            kept_back = max(page.room - max(self.budget // 5, _LEAST_FOR_FACTS), 0)
             page.room -= kept_back
             self._fill(page, offers)
             frame = page.frame if apart and page.lines() else 0
@@ -169,11 +173,14 @@ class Draft:
         for section, lines, _ in offers:
             page.fill(section, lines(), 1, self.budget)
 
+    @cached_property
+    def _turns(self) -> "Corpus":
+        return self.service.turn_index.corpus(self.tx, self.reader.scope.user_id)
+
     def _calls_for_history(self) -> bool:
         if not (self.reader.history and self.query) or ranking.is_small_talk(self.query):
             return False
-        corpus = self.service.turn_index.corpus(self.tx, self.reader.scope.user_id)
-        return ranking.calls_for_history(corpus, self.query, without=self.held.turn_ids)
+        return ranking.calls_for_history(self._turns, self.query, without=self.held.turn_ids)
 
     def _excerpts(self, budget: int, shown: Collection[str | None]) -> list[Line]:
         states: dict[str, tuple[str, float]] = {}
@@ -193,12 +200,13 @@ class Draft:
                         states[turn.id] = turn_state(stored), score
                         yield turn, score
 
-        return [
-            Line(text, additions.of_turn(turn.id), states[turn.id][0], None, states[turn.id][1])
-            if turn
-            else Line(text)
+        lines = {
+            turn.id: Line(
+                text, additions.of_turn(turn.id), states[turn.id][0], None, states[turn.id][1]
+            )
             for turn, text in excerpts.pack(news(), self.query, self.say, budget)
-        ]
+        }
+        return [lines[turn_id] for turn_id in ranking.as_said(self._turns, lines)]
 
 
 def offer(section: str, lines: Sequence[Line], share: float) -> Offer:

@@ -1,31 +1,99 @@
 """Ranked turns as lines of a prompt, inside a budget of tokens."""
 
+import re
+import textwrap
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from agent_memory import Text
 
+from .. import ranking
+from ..learning.text import sentences
 from ..records import Turn
 from .labels import Wording, inert
-from .page import cost, cut
+from .page import cost
 
-FIRST_FETCH = 32
+FIRST_FETCH = 24
 """How many hits are read from the table at once. Most budgets need no more."""
+
+_LONG = 200
+"""The tokens above which a turn may be cut. A shorter one goes in whole or not at all."""
+
+_BEST_SHARE = 0.75
+_FALL = 6
+"""A long turn may take that share of the budget, times its score to this power."""
+
+_SHORTEST_CUT = 40
+_SHORTEST_LINE = 10
+_MOST_MISSES = 4
+
+_GAP = "…"
+_HEADING_MARK = re.compile(r"^##+ ", re.MULTILINE)
+
+
+@dataclass
+class _Excerpt:
+    turn: Turn
+    label: str
+    text: str
+    whole: str
+    tokens: int = 0
+    """What it may take."""
+
+    def line(self, query: Text) -> str:
+        if cost(self.whole) <= self.tokens:
+            return self.whole
+        return self.label + _shortened(self.text, query, self.tokens - cost(self.label))
 
 
 def pack(
     found: Iterable[tuple[Turn, float]], query: Text, say: Wording, budget: int
-) -> list[tuple[Turn | None, str]]:
-    """Lines in the order in which to show them, each with its turn unless it is our own words.
+) -> list[tuple[Turn, str]]:
+    """Each turn that has a place, with its line. Those that are cut share what room is left.
 
     `found` is best first, and each text is already what a model may see of its turn.
     """
-    chosen = []
-    for turn, _ in found:
-        line = f"- {say.date(turn.at)} {inert(turn.speaker)}: {inert(turn.text)}"
-        if cost(line) > min(budget, 200):
-            if budget < 40:
-                break
-            line = cut(line, min(budget, 200))
-        chosen.append((turn, line))
-        budget -= cost(line)
-    return [*sorted(chosen, key=lambda pair: pair[0].at)]
+    chosen, room, misses = [], budget, 0
+    for turn, score in found:
+        # Escaped, the marks of a reply's headings would cost more than the headings.
+        text = _HEADING_MARK.sub("", turn.text)
+        label = f"- {say.date(turn.at)} {inert(turn.speaker)}: "
+        excerpt = _Excerpt(turn, label, text, label + inert(text))
+        needed = cost(excerpt.whole)
+        allowed = min(room, max(_LONG, int(budget * _BEST_SHARE * score**_FALL)))
+        may_cut = (needed > _LONG or not chosen) and allowed >= _SHORTEST_CUT + cost(label)
+        if needed <= allowed or may_cut:
+            excerpt.tokens = min(needed, allowed)
+            room -= excerpt.tokens
+            chosen.append(excerpt)
+        else:
+            misses += 1
+        if room < _SHORTEST_LINE or misses == _MOST_MISSES:
+            break
+    for excerpt in chosen:
+        more = min(room, cost(excerpt.whole) - excerpt.tokens)
+        excerpt.tokens, room = excerpt.tokens + more, room - more
+    return [(excerpt.turn, excerpt.line(query)) for excerpt in chosen]
+
+
+def _shortened(text: str, query: Text, tokens: int) -> str:
+    """The sentences that bear most on the query, in their order, with a mark for each gap."""
+    parts = [
+        part
+        for sentence in filter(None, map(inert, sentences(text)))
+        for part in (
+            [sentence] if cost(sentence) < tokens - 3 else textwrap.wrap(sentence, tokens // 2)
+        )
+    ]
+    kept: set[int] = set()
+    room = tokens - cost(_GAP)
+    for at in ranking.rank_sentences(parts, query):
+        needed = cost(parts[at] if {at - 1, at + 1} & kept else f"{parts[at]} {_GAP}")
+        if needed <= room:
+            kept.add(at)
+            room -= needed
+    return " ".join(
+        part if at in kept else _GAP
+        for at, part in enumerate(parts)
+        if at in kept or at == 0 or at - 1 in kept
+    )

@@ -5,18 +5,19 @@ The rankers are imported by the first search, so that a program that only writes
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any
 
 from agent_memory import Text
 
-from .documents import memory_attributes, memory_text, turn_attributes, turn_text
+from .documents import TurnAttributes, memory_attributes, memory_text, turn_attributes, turn_text
 
 if TYPE_CHECKING:
     from agent_memory.search import Corpus
 
 __all__ = [
+    "as_said",
     "calls_for_history",
     "calls_for_memories",
     "is_personal",
@@ -24,6 +25,7 @@ __all__ = [
     "memory_attributes",
     "memory_text",
     "rank_memories",
+    "rank_sentences",
     "rank_turns",
     "turn_attributes",
     "turn_text",
@@ -58,32 +60,52 @@ def rank_turns(
     without: Collection[str] = (),
     since: datetime | None = None,
     until: datetime | None = None,
+    brief: bool = False,
 ) -> Iterator[tuple[Any, float]]:
     """The id and score of each turn at or beside a match, best first.
 
     The turns in `without` count as never said. Only those from `since` and before `until` are
-    given.
+    given. `brief` favours short turns, for a reader who pays by the token.
     """
     from . import order, turns
 
     if not corpus:
         return iter(())
-    return order.hits(corpus, turns.scores(corpus, query, zone, without, since, until))
+    return order.hits(corpus, turns.scores(corpus, query, zone, without, since, until, brief))
+
+
+def rank_sentences(texts: Sequence[str], query: Text) -> list[int]:
+    """The places of a turn's sentences, first those that bear most on the query."""
+    from . import sentences
+
+    return sentences.best_first(texts, query)
+
+
+def as_said(corpus: Corpus, turn_ids: Iterable[str]) -> list[str]:
+    """These turns session by session, and each session's in the order of speaking."""
+    turns = {
+        turn_id: TurnAttributes(*corpus.attributes[place])
+        for turn_id in turn_ids
+        if (place := corpus.place(turn_id)) is not None
+    }
+    in_time = sorted(turns, key=lambda turn_id: (turns[turn_id].at, turns[turn_id].position))
+    sessions = [turns[turn_id].session_id for turn_id in in_time]
+    return sorted(in_time, key=lambda turn_id: sessions.index(turns[turn_id].session_id))
 
 
 def is_small_talk(query: Text) -> bool:
     """Whether a message holds only greetings, thanks and their like."""
-    from . import gate
+    from . import gate, message
 
-    return gate.is_small_talk(gate.Message(query))
+    return gate.is_small_talk(message.read(query))
 
 
 def is_personal(query: Text) -> bool:
     """Whether a message is about the user, or about what was said before."""
-    from . import gate
+    from . import gate, message
 
-    message = gate.Message(query)
-    return not gate.is_small_talk(message) and gate.is_personal(message)
+    said = message.read(query)
+    return not gate.is_small_talk(said) and gate.is_personal(said)
 
 
 def calls_for_history(corpus: Corpus, query: Text, *, without: Collection[str] = ()) -> bool:

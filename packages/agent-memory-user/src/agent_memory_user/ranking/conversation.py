@@ -19,6 +19,7 @@ USUAL_LENGTH = 50
 NONE = -1
 """The place before a session's first turn, and after its last."""
 
+_BREVITY = 0.05
 _PAGE = 4_096
 _EMPTY = np.zeros(0, np.int64)
 _ONESELF = keys_of(["i", "my", "we", "our", "我"])[:, None]
@@ -38,7 +39,7 @@ class Conversation:
         self.speakers: Places = _EMPTY
         self._positions: Places = _EMPTY
         self._fingerprints: Places = _EMPTY
-        self.times = self.names = self.shrink = np.zeros(0)
+        self.times = self.names = self.shrink = self.brevity = np.zeros(0)
         self.asks = self.by_assistant = self.about_oneself = np.zeros(0, np.bool_)
         if earlier:
             vars(self).update(vars(earlier))
@@ -99,6 +100,9 @@ class Conversation:
         self.times = _joined(self.times, column["at"])
         self.names = _joined(self.names, np.log1p(shrink * column["names"]))
         self.shrink = _joined(self.shrink, shrink)
+        self.brevity = _joined(
+            self.brevity, (corpus.lengths[start:].clip(max=200) + 6) ** -_BREVITY
+        )
         self.asks = _joined(self.asks, column["asks"])
         self.by_assistant = _joined(self.by_assistant, is_assistant[speakers])
         self._positions = _joined(self._positions, column["position"])

@@ -10,7 +10,7 @@ from agent_memory.search import Corpus, terms
 
 from . import cues
 from .conversation import Conversation
-from .message import Message, telling
+from .message import Message, read, telling
 from .order import Flags
 from .synonyms import SYNONYMS
 from .turns import counted, named_speakers
@@ -42,7 +42,7 @@ def is_personal(message: Message) -> bool:
 
 
 def calls_for_history(corpus: Corpus, query: Text, without: Collection[str]) -> bool:
-    message = Message(query)
+    message = read(query)
     if is_small_talk(message):
         return False
     if _points_to_the_past(message):
@@ -60,7 +60,7 @@ def calls_for_history(corpus: Corpus, query: Text, without: Collection[str]) -> 
 
 
 def calls_for_memories(corpus: Corpus, query: Text) -> bool:
-    message = Message(query)
+    message = read(query)
     if is_small_talk(message):
         return False
     return is_personal(message) or _is_familiar(corpus, message, np.ones(len(corpus), np.bool_))

@@ -9,7 +9,7 @@ from agent_memory import Text
 from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 
 from .date_score import DAY, Dates, between
-from .message import Message
+from .message import read
 from .order import Flags, has_every_keyword, put_first
 
 _LENGTH = 0.75
@@ -33,7 +33,7 @@ def scores(
     since: datetime | None,
     until: datetime | None,
 ) -> Scores:
-    times, message = corpus.derived(_times), Message(query)
+    times, message = corpus.derived(_times), read(query)
     dates = Dates(message, times, zone)
     found = matches([corpus], message.words)
     wanted = between(times, since, until)

@@ -87,6 +87,18 @@ class Message:
         return replace(self.query, terms=found if telling(found) else [])
 
 
+_latest: list[Message] = []
+
+
+def read(query: Text) -> Message:
+    """One model call asks several things about the same query, so the last reading is kept."""
+    for message in _latest[:]:
+        if message.query is query:
+            return message
+    _latest[:] = [message := Message(query)]
+    return message
+
+
 def telling(found: list[str]) -> list[str]:
     """The distinct terms that are not common, nor pairs of characters with a common one."""
     # With one uncommon term added, `keywords` never falls back on the common ones.

@@ -13,7 +13,7 @@ from .conversation import NONE, USUAL_LENGTH, Conversation
 from .date_score import DAY, Dates, between
 from .decisions import decisions
 from .documents import ROLES
-from .message import Message
+from .message import Message, read
 from .order import Flags, Places, has_every_keyword, put_first
 from .word_score import WordScore, found_in, rarest, spread, with_synonyms
 
@@ -56,8 +56,9 @@ def scores(
     without: Collection[str],
     since: datetime | None,
     until: datetime | None,
+    brief: bool,
 ) -> Scores:
-    talk, message = corpus.derived(Conversation), Message(query)
+    talk, message = corpus.derived(Conversation), read(query)
     said = counted(corpus, talk, message, without)
     wanted = said & between(talk.times, since, until)
     if not wanted.any():
@@ -87,6 +88,8 @@ def scores(
     exact = fuse(words.exact(best), meaning[best]) + rest[best]
     total *= 0.99 * exact.min() / total[best].min()
     total[best] = exact
+    if brief:
+        total *= talk.brevity
     return _keywords_first(total, found, message, dates)
 
 
