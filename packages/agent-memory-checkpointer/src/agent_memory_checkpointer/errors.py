@@ -1,8 +1,5 @@
 """The checkpointer's errors."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from agent_memory import AgentMemoryError, InvalidInput, StorageError
 
 
@@ -46,13 +43,17 @@ def damaged(thread_id: str, cause: str) -> ThreadDamaged:
     )
 
 
-@contextmanager
-def decoding(thread_id: str) -> Iterator[None]:
-    """Blame the thread for any failure inside, which must therefore run no SQL."""
-    try:
-        yield
-    except (AgentMemoryError, MemoryError):
-        raise
-    except Exception as error:
-        # Only the type: a decoder's message may quote the user's text.
-        raise damaged(thread_id, f"a row does not decode ({type(error).__name__})") from error
+class decoding:  # noqa: N801 - a class costs less than a generator
+    """Blames the thread for any failure inside, which must therefore run no SQL."""
+
+    def __init__(self, thread_id: str) -> None:
+        self._thread_id = thread_id
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, AgentMemoryError | MemoryError):
+            # Only the type: a decoder's message may quote the user's text.
+            cause = f"a row does not decode ({type(error).__name__})"
+            raise damaged(self._thread_id, cause) from error

@@ -86,16 +86,14 @@ class Put(NamedTuple):
     run: Run | None
     new: NewCheckpoint | NewWrites
 
-    @property
-    def appends(self) -> Mapping[str, transcripts.Append]:
-        return self.new.appends if isinstance(self.new, NewCheckpoint) else {}
-
 
 def write(operations: Operations, tx: Transaction, calls: list[Put], *, fast: bool) -> list[None]:
-    if fast and any(call.appends for call in calls):
-        raise Conflict  # The rules of transcripts rest on rows that are only read.
-    named = {call.at.user_id for call in calls} | {call.run.owner for call in calls if call.run}
-    operations.db.admit(tx, *filter(None, named))
+    users = set()
+    for at, run, new in calls:
+        if fast and isinstance(new, NewCheckpoint) and new.appends:
+            raise Conflict  # The rules of transcripts rest on rows that are only read.
+        users.update((at.user_id, run.owner if run else None))
+    operations.db.admit(tx, *filter(None, users))
     batch = _Batch(operations, tx, fast=fast)
     batch.open(calls)
     batch.add(calls)
@@ -113,11 +111,16 @@ class _Batch:
 
     def open(self, calls: Sequence[Put]) -> None:
         """Open or begin each thread, provided that every caller may write to it."""
-        peek = self._operations.cache.peek
-        ids = {call.at.thread_id for call in calls}
-        cached = {thread_id: known.row for thread_id in ids if (known := peek(thread_id))}
-        rows = {i: row for i, row in cached.items() if row.is_stored} if self._fast else {}
-        rows |= threads.find_many(self._tx, ids - rows.keys())
+        peek, cached, unknown = self._operations.cache.peek, {}, set()
+        for at, _, _ in calls:
+            if known := peek(at.thread_id):
+                cached[at.thread_id] = known.row
+            if not (self._fast and known and cached[at.thread_id].is_stored):
+                unknown.add(at.thread_id)
+        rows = cached
+        if unknown:
+            rows = {i: row for i, row in cached.items() if i not in unknown}
+            rows |= threads.find_many(self._tx, unknown)
         doubtful = []
         for at, run, _ in calls:
             row = rows.get(at.thread_id)
@@ -165,21 +168,17 @@ class _Batch:
 
     def add(self, calls: Sequence[Put]) -> None:
         # All queries go out before any is fetched, and so take one round trip.
-        for at, _, new in calls:
+        counts = {}
+        for number, (at, _, new) in enumerate(calls):
             self._threads[at.thread_id].look_up(new.drafts)
-        counts = [self._count_parents_writes(at, new) for at, _, new in calls]
-        for (at, _, new), counted in zip(calls, counts, strict=True):
+            if isinstance(new, NewCheckpoint) and new.deltas:
+                parent = Key(at.thread_id, at.ns, at.checkpoint_id or "")
+                counts[number] = checkpoints.count_writes(self._tx, parent)
+        for number, (at, _, new) in enumerate(calls):
             if isinstance(new, NewWrites):
                 self._add_writes(at, new)
             else:
-                self._add_checkpoint(at, new, dict(counted))
-
-    def _count_parents_writes(
-        self, at: Address, new: NewCheckpoint | NewWrites
-    ) -> Iterable[tuple[str, int]]:
-        if isinstance(new, NewWrites) or not new.deltas:
-            return ()
-        return checkpoints.count_writes(self._tx, Key(at.thread_id, at.ns, at.checkpoint_id or ""))
+                self._add_checkpoint(at, new, dict(counts.get(number, ())))
 
     def _add_checkpoint(self, at: Address, new: NewCheckpoint, counts: Mapping[str, int]) -> None:
         thread, parent_id = self._threads[at.thread_id], at.checkpoint_id

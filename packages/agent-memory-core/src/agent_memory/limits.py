@@ -52,6 +52,8 @@ def checked_text(value: object, what: str, max_length: int) -> str:
 
 def checked_id(value: object, what: str = "The user id") -> str:
     """An id as text: a non-empty string as it is, an integer's digits, a UUID's usual form."""
+    if type(value) is str and 0 < len(value) <= MAX_ID_BYTES and value.isascii():
+        return value
     if isinstance(value, (int, UUID)) and not isinstance(value, bool):
         value = str(value)
     text = checked_text(value, what, MAX_ID_BYTES)

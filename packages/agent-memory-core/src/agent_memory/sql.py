@@ -1,5 +1,6 @@
 """Building SQL that both engines accept, for many values at once."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import Any, TypeVar
@@ -37,12 +38,17 @@ def for_rows(tx: Transaction, sql: str, row: str, rows: Iterable[Sequence[Any]])
 
     `executemany` gives up the GIL after every row, and then waits for it while a loop is busy.
     """
-    results = []
-    for some in chunks(rows, _ROWS):
-        cursor = tx.execute(sql.format(", ".join([row] * len(some))), [*itertools.chain(*some)])
+    results, rest = [], iter(rows)
+    while some := list(itertools.islice(rest, _ROWS)):
+        cursor = tx.execute(_with_rows(sql, row, len(some)), [*itertools.chain(*some)])
         if sql.startswith("SELECT"):
             results += cursor.fetchall()
     return results
+
+
+@functools.lru_cache(512)
+def _with_rows(sql: str, row: str, count: int) -> str:
+    return sql.format(", ".join([row] * count))
 
 
 def quoted(identifier: str) -> str:

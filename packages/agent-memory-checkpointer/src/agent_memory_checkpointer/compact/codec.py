@@ -113,7 +113,8 @@ class OpenThread:
 
     def look_up(self, drafts: Iterable[Draft]) -> None:
         """Send ahead the query that `encode` would have to wait for."""
-        self._parts.look_up([group for draft in drafts for group in draft.groups or ()])
+        if not self._parts.all_known:
+            self._parts.look_up([group for draft in drafts for group in draft.groups or ()])
 
     def request(self, rows: Iterable[Typed]) -> None:
         """Send ahead the query that loading these rows would have to wait for."""
@@ -167,9 +168,13 @@ class OpenThread:
 
 def save(tx: Transaction, opened: Iterable[OpenThread], expect: Expect | None = None) -> None:
     """Store the rows of these threads, and their new parts."""
-    changes = [thread.change() for thread in opened]
-    threads.save(tx, [(old, new) for old, new, _ in changes], expect)
-    if added := [part for change in changes for part in change.parts]:
+    changes, added = [], []
+    for thread in opened:
+        old, new, its_parts = thread.change()
+        changes.append((old, new))
+        added += its_parts
+    threads.save(tx, changes, expect)
+    if added:
         parts.insert(tx, added)
 
 
@@ -184,29 +189,32 @@ def _whole(value: Any) -> Node:
 
 def _with_names_swapped(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Long field names as letters, and back. A swap undoes itself, whatever the fields are."""
-    return {_SWAPS.get(name, name): value for name, value in fields.items()}
+    return dict(zip(map(_SWAPS.get, fields, fields), fields.values(), strict=True))
 
 
-def _with_versions(checkpoint: Mapping[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
-    def changed(versions: Mapping[str, Any]) -> dict[str, Any]:
-        return {channel: change(version) for channel, version in versions.items()}
-
+def _with_versions(
+    checkpoint: Mapping[str, Any], change: Callable[[Mapping[str, Any]], dict[str, Any]]
+) -> dict[str, Any]:
     fields = dict(checkpoint)
     if "channel_versions" in fields:
-        fields["channel_versions"] = changed(fields["channel_versions"])
-    if "versions_seen" in fields:
-        fields["versions_seen"] = {n: changed(seen) for n, seen in fields["versions_seen"].items()}
+        fields["channel_versions"] = change(fields["channel_versions"])
+    if seen := fields.get("versions_seen"):
+        fields["versions_seen"] = dict(zip(seen, map(change, seen.values()), strict=True))
     return fields
 
 
-def _short(version: Any) -> Any:
+def _short(versions: Mapping[str, Any]) -> dict[str, Any]:
     """LangGraph's versions are padded with zeros, which would be half of a compact row."""
-    if isinstance(version, str) and version.find(".") == _VERSION_DIGITS and version[0] == "0":
-        return [version.lstrip("0")]
-    return version
+    short = dict(versions)
+    for channel, version in versions.items():
+        if isinstance(version, str) and version.find(".") == _VERSION_DIGITS and version[0] == "0":
+            short[channel] = [version.lstrip("0")]
+    return short
 
 
-def _full(version: Any) -> Any:
-    if isinstance(version, list):
-        return "0" * (_VERSION_DIGITS - version[0].find(".")) + version[0]
-    return version
+def _full(versions: Mapping[str, Any]) -> dict[str, Any]:
+    full = dict(versions)
+    for channel, version in versions.items():
+        if isinstance(version, list):
+            full[channel] = "0" * (_VERSION_DIGITS - version[0].find(".")) + version[0]
+    return full

@@ -56,11 +56,16 @@ class Parts:
         self._requests: list[Cursor] = []
         self._unclaimed: dict[int, Any] = {}
 
+    @property
+    def all_known(self) -> bool:
+        return len(self._known.seq_of) >= self._base.last_part
+
     def look_up(self, groups: Sequence[Sequence[Piece]]) -> None:
         """Ask, without waiting, which of these the thread has, unless the cache has all it has."""
         if groups and not self._known.key_fits_serde:
             self._fit_key()
-        if len(seq_of := self._known.seq_of) < self._base.last_part:
+        if not self.all_known:
+            seq_of = self._known.seq_of
             new = {p for p in chain(*groups) if p not in seq_of and p not in self._digests}
             self._digests |= (digests := {piece: self._digest(piece) for piece in new})
             self._lookups += parts.seqs_by_digest(self._tx, self._id, digests.values())
@@ -69,9 +74,11 @@ class Parts:
         """The ranges of each group, after adding the pieces that the thread lacks."""
         if groups and not self._known.key_fits_serde:
             self._fit_key()
+        ranges = []
         for group in groups:
             self._known.note(group)
-        return [self._fold(_ranges(self._seqs(group))) for group in groups]
+            ranges.append(self._fold(_ranges(self._seqs(group))))
+        return ranges
 
     def change(self) -> Change:
         """All that is new since the last call. The cache learns it, under its own revision."""
@@ -110,10 +117,13 @@ class Parts:
             seqs = [seq if seq <= last else 0 for seq in seqs]
         if 0 not in seqs:
             return seqs
-        self.look_up([[p for p, seq in zip(pieces, seqs, strict=True) if not seq]])
+        if not self.all_known:
+            self.look_up([[p for p, seq in zip(pieces, seqs, strict=True) if not seq]])
         while self._lookups:
             self._seq_by_digest.update(self._lookups.pop().fetchall())
-        return [seq or self._find_or_add(p) for p, seq in zip(pieces, seqs, strict=True)]
+        for at in range(seqs.index(0), len(seqs)):
+            seqs[at] = seqs[at] or self._find_or_add(pieces[at])
+        return seqs
 
     def _find_or_add(self, piece: Piece) -> int:
         if seq := self._added.get(piece):
@@ -220,8 +230,10 @@ class Parts:
 
 
 def _ranges(seqs: list[int]) -> list[Range]:
-    ranges: list[Range] = []
     first = end = seqs[0]
+    if seqs == list(range(first, first + len(seqs))):
+        return [(first, len(seqs))]
+    ranges: list[Range] = []
     for seq in seqs:
         if seq != end:
             ranges.append((first, end - first))

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from cachetools import LRUCache
+from cachetools import Cache, LRUCache
 
 from agent_memory import after_fork
 
@@ -93,7 +93,11 @@ class PartsCache:
     def peek(self, thread_id: str) -> ThreadCache | None:
         """What was last known, unvalidated: good only for guesses."""
         with self._lock:
-            return self._threads.get(thread_id)
+            try:  # Through the base class, it does not count as a use.
+                known: ThreadCache = Cache.__getitem__(self._threads, thread_id)
+            except KeyError:
+                return None
+            return known
 
     def known(self, row: ThreadRow, packer: Packer, *, writing: bool) -> ThreadCache:
         """The facts that hold in a transaction that sees this row."""

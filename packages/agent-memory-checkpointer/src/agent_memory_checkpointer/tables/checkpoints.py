@@ -46,6 +46,18 @@ WRITE_COLUMNS = ", ".join(WriteRow._fields)
 
 _SELECT = f"SELECT {CHECKPOINT_COLUMNS} FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ?"
 _VISIBLE = f"(metadata IS NULL OR substr(metadata, 1, {len(metadata.RETIRED_PREFIX)}) <> ?)"
+_PUT = (
+    f"INSERT INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS}) VALUES {{}}"
+    " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id) DO UPDATE SET"
+    " parent_checkpoint_id = excluded.parent_checkpoint_id, type = excluded.type,"
+    " checkpoint = excluded.checkpoint, metadata = excluded.metadata"
+)
+_PUT_WRITES = (
+    f"INSERT INTO writes (thread_id, {WRITE_COLUMNS}) VALUES {{}}"
+    " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx) DO UPDATE SET"
+    " task_path = excluded.task_path, channel = excluded.channel, type = excluded.type,"
+    " value = excluded.value WHERE excluded.idx < 0"
+)
 
 
 def skim(blob: bytes) -> Any:
@@ -177,15 +189,7 @@ def _in_order(writes: Iterable[WriteRow]) -> list[WriteRow]:
 def put(tx: Transaction, rows: Iterable[tuple[str, CheckpointRow]]) -> None:
     """Each row comes with its thread's id. A later one replaces an earlier."""
     unique = {(thread_id, *row[:2]): (thread_id, *row) for thread_id, row in rows}
-    for_rows(
-        tx,
-        f"INSERT INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS}) VALUES {{}}"
-        " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id) DO UPDATE SET"
-        " parent_checkpoint_id = excluded.parent_checkpoint_id, type = excluded.type,"
-        " checkpoint = excluded.checkpoint, metadata = excluded.metadata",
-        "(?, ?, ?, ?, ?, ?, ?)",
-        unique.values(),
-    )
+    for_rows(tx, _PUT, "(?, ?, ?, ?, ?, ?, ?)", unique.values())
 
 
 def put_writes(tx: Transaction, rows: Iterable[tuple[str, WriteRow]]) -> None:
@@ -195,15 +199,7 @@ def put_writes(tx: Transaction, rows: Iterable[tuple[str, WriteRow]]) -> None:
         key = thread_id, row.checkpoint_ns, row.checkpoint_id, row.task_id, row.idx
         if row.idx < 0 or key not in unique:
             unique[key] = (thread_id, *row)
-    for_rows(
-        tx,
-        f"INSERT INTO writes (thread_id, {WRITE_COLUMNS}) VALUES {{}}"
-        " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx) DO UPDATE SET"
-        " task_path = excluded.task_path, channel = excluded.channel, type = excluded.type,"
-        " value = excluded.value WHERE excluded.idx < 0",
-        "(?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        unique.values(),
-    )
+    for_rows(tx, _PUT_WRITES, "(?, ?, ?, ?, ?, ?, ?, ?, ?)", unique.values())
 
 
 def writes_of(

@@ -18,11 +18,11 @@ class PartRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(PartRow._fields)
+_INSERT = f"INSERT INTO checkpoint_parts ({_COLUMNS}) VALUES {{}}", f"({marks(PartRow._fields)})"
 
 
 def insert(tx: Transaction, rows: Iterable[PartRow]) -> None:
-    sql = f"INSERT INTO checkpoint_parts ({_COLUMNS}) VALUES {{}}"
-    for_rows(tx, sql, f"({marks(PartRow._fields)})", rows)
+    for_rows(tx, *_INSERT, rows)
 
 
 def by_seq(tx: Transaction, thread_id: str, seqs: Iterable[int]) -> list[Cursor]:

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -62,22 +63,11 @@ class ThreadRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(ThreadRow._fields)
-_INSERT = (
-    f"INSERT INTO checkpoint_threads ({_COLUMNS}) VALUES {{}} ON CONFLICT (thread_id) DO NOTHING",
-    f"({marks(ThreadRow._fields)})",
-)
-_REVISE = (
-    "UPDATE checkpoint_threads SET revision = column4, last_part = column5{} FROM (VALUES {{}})"
-    " AS given WHERE thread_id = column1 AND revision = column2 AND COALESCE(user_id, '') = column3"
-)
-_UPDATE_PARTS = _REVISE.format(""), "(?, ?, ?, ?, ?)"
+_PARTS_ONLY = ("revision", "last_part")
 """SQLite rewrites the index of every column that is set, even to the value that it had."""
-_UPDATE_ALL = (
-    _REVISE.format(
-        ", user_id = column6, updated_at = column7, secret_type = column8, secret = column9"
-    ),
-    "(?, ?, ?, ?, ?, CAST(? AS TEXT), ?, CAST(? AS TEXT), CAST(? AS BLOB))",
-)
+_ALL = ("user_id", "updated_at", "secret_type", "secret", *_PARTS_ONLY)
+_NULLABLE = {"user_id": "TEXT", "secret_type": "TEXT", "secret": "BLOB"}
+_ROWS = 64
 
 Expect = Callable[..., None]
 """`Database.expect`."""
@@ -99,7 +89,7 @@ def find(tx: Transaction, thread_id: str) -> ThreadRow | None:
 
 
 def find_many(tx: Transaction, thread_ids: Collection[str]) -> dict[str, ThreadRow]:
-    return request(tx, thread_ids)() if thread_ids else {}
+    return request(tx, thread_ids)()
 
 
 def request(tx: Transaction, thread_ids: Collection[str]) -> Callable[[], dict[str, ThreadRow]]:
@@ -166,34 +156,68 @@ def save(
     Every write begins here, so on a server a row's lock puts the thread's writers in line.
     """
     inserts, updates, parts_only = [], [], True
-    for old, row in sorted(changes, key=lambda change: change[0].thread_id):
-        if not old.is_stored:
+    for old, row in sorted(changes):
+        if old.is_stored:
+            thread_id, user_id, _, updated_at, revision, last_part, *secret = row
+            check = thread_id, old.revision, old.user_id or ""
+            updates.append((user_id, updated_at, *secret, revision, last_part, *check))
+            parts_only = parts_only and row[:4] == old[:4] and row[6:] == old[6:]
+        else:
             inserts.append(row)
-            continue
-        check = row.thread_id, old.revision, old.user_id or ""
-        updates.append((*check, row.revision, row.last_part, row.user_id, row.updated_at, *row[6:]))
-        parts_only = parts_only and (row[:4], row[6:]) == (old[:4], old[6:])
     if inserts:
-        _send(tx, *_INSERT, inserts, expect)
+        _send(tx, _insert, inserts, expect)
     if not parts_only:
-        _send(tx, *_UPDATE_ALL, updates, expect)
+        _send(tx, _update_all, updates, expect)
     elif updates:
-        _send(tx, *_UPDATE_PARTS, [update[:5] for update in updates], expect)
+        _send(tx, _update_parts, [update[4:] for update in updates], expect)
 
 
 def _send(
-    tx: Transaction, sql: str, row: str, rows: Sequence[Sequence[Any]], expect: Expect | None
+    tx: Transaction,
+    statement: Callable[[int], str],
+    rows: Sequence[Sequence[Any]],
+    expect: Expect | None,
 ) -> None:
-    if expect is None:
-        for_rows(tx, sql, row, rows)
-        return
-    for some in chunks(rows, 64):
-        expect(tx, sql.format(", ".join([row] * len(some))), [*chain(*some)], rows=len(some))
+    for start in range(0, len(rows), _ROWS):
+        some = rows[start : start + _ROWS]
+        if expect:
+            expect(tx, statement(len(some)), [*chain(*some)], rows=len(some))
+        else:
+            tx.execute(statement(len(some)), [*chain(*some)])
+
+
+@cache
+def _insert(rows: int) -> str:
+    values = ", ".join([f"({marks(ThreadRow._fields)})"] * rows)
+    return (
+        f"INSERT INTO checkpoint_threads ({_COLUMNS}) VALUES {values}"
+        " ON CONFLICT (thread_id) DO NOTHING"
+    )
+
+
+def _update(columns: Sequence[str], rows: int) -> str:
+    """Each row has the new values, and then the thread's id, revision and owner as they were."""
+    cells = [f"CAST(? AS {_NULLABLE[c]})" if c in _NULLABLE else "?" for c in columns] + ["?"] * 3
+    source = ""
+    if rows > 1:  # For one row, the join would double the cost.
+        values = ", ".join([f"({', '.join(cells)})"] * rows)
+        source = f" FROM (VALUES {values}) AS given"
+        cells = [f"column{number + 1}" for number in range(len(cells))]
+    *new, thread_id, revision, user_id = cells
+    changes = ", ".join(f"{column} = {cell}" for column, cell in zip(columns, new, strict=True))
+    return (
+        f"UPDATE checkpoint_threads SET {changes}{source} WHERE thread_id = {thread_id}"
+        f" AND revision = {revision} AND COALESCE(user_id, '') = {user_id}"
+    )
+
+
+_update_all = cache(partial(_update, _ALL))
+_update_parts = cache(partial(_update, _PARTS_ONLY))
 
 
 def insert(tx: Transaction, thread: ThreadRow) -> ThreadRow:
     thread = thread._replace(revision=new_revision())
-    for_rows(tx, *_INSERT, [thread])
+    tx.execute(_insert(1), thread)
     return thread
 
 

@@ -7,7 +7,7 @@ import contextvars
 import copy
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -187,7 +187,8 @@ class Database:
                 stragglers.outlast(subjects)
             elif stragglers.ahead(subjects):
                 raise Conflict
-            with stragglers.running([(c.subjects, c.waiter) for c in calls if c.waiter]):
+            callers = [(call.subjects, call.waiter) for call in calls if call.waiter]
+            with stragglers.running(callers) if callers else nullcontext():
                 commit(batch, subjects, news)
             news.tell()
 
@@ -228,7 +229,7 @@ class Database:
         """The check of `write(fn, user_id=…)`, for several users, or one found on the way."""
         named = {users.digest(user): user for user in map(checked_id, user_ids)}
         if named and not self._engine.guard_users(tx, named):
-            users.admit(tx, named.values())
+            users.admit(tx, named)
 
     def known_users(self, tx: Transaction, candidates: Iterable[str]) -> set[str]:
         """Those of `candidates` that are the id of a user, even of one who was erased."""

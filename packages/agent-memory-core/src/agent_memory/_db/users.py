@@ -7,7 +7,7 @@ can tell which users of a backup those hashes stand for.
 import hashlib
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from .._errors import UserErased
 from ..engine import Transaction
@@ -18,10 +18,10 @@ def digest(user_id: str) -> bytes:
     return hashlib.sha256(b"agent-memory user\0" + user_id.encode()).digest()
 
 
-def admit(tx: Transaction, user_ids: Iterable[str]) -> None:
-    users = {digest(user_id): user_id for user_id in user_ids}
+def admit(tx: Transaction, users: Mapping[bytes, str]) -> None:
+    """`users` has each id under its digest."""
     query = "SELECT digest, barred FROM memory_users WHERE digest IN ({})"
-    barred = dict(for_rows(tx, query, "?", [(key,) for key in users]))
+    barred = dict(for_rows(tx, query, "?", zip(users)))
     if any(barred.values()):
         raise UserErased(
             "This user was erased, so nothing is stored for them. "
