@@ -14,6 +14,7 @@ SCRIPTS = [
     "user_speed",
     "overhead",
     "encryption",
+    "mcp_start",
 ]
 
 

@@ -12,7 +12,7 @@ from agent_memory.limits import checked_id
 from ..records import MemoryEntry
 from ..transfer.file_import import import_file
 from ..user import UserMemory
-from .options import JSON_OBJECT, dates, limit_option, pass_user
+from .options import dates, json_object, limit_option, pass_user
 
 _COLUMNS = ("id", "agent", "category", "importance", "created_at", "content")
 
@@ -38,7 +38,7 @@ def list_(user: UserMemory, category: str | None, limit: int | None) -> None:
 @click.option("--category", default="fact", show_default=True, help="Any word.")
 @click.option("--importance", default=0.5, show_default=True, help="From 0 to 1.")
 @click.option("--tag", "tags", multiple=True, help="May be repeated.")
-@click.option("--metadata", type=JSON_OBJECT, help="Values of your own.")
+@json_object("--metadata", "Values of your own.")
 @click.option("--key", help="Supersede the memory that has this key.")
 @click.option("--at", metavar="TIME", help="Since when it holds, in ISO 8601.")
 @click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601.")
@@ -53,7 +53,7 @@ def add(user: UserMemory, /, **given: Any) -> None:
 @click.argument("query")
 @category_option
 @click.option("--tag", "tags", multiple=True, help="Only with this tag. May be repeated.")
-@click.option("--where", type=JSON_OBJECT, help="A filter on the metadata.")
+@json_object("--where", "A filter on the metadata.")
 @click.option("--as-of", metavar="TIME", help="What was true then, in ISO 8601.")
 @dates
 @limit_option
@@ -79,7 +79,7 @@ def show_(user: UserMemory, memory_id: str) -> None:
 @click.option(
     "--tag", "tags", multiple=True, help="Replaces the tags. May be repeated; '' for none."
 )
-@click.option("--metadata", type=JSON_OBJECT, help="Replaces the metadata.")
+@json_object("--metadata", "Replaces the metadata.")
 @click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601, or 'never'.")
 @pass_user
 def update(user: UserMemory, /, memory_id: str, **options: Any) -> None:

@@ -40,11 +40,10 @@ def dates(command: F) -> F:
     return since(until(command))
 
 
-class _JsonObject(click.ParamType):
-    name = "json"
+def json_object(name: str, help: str) -> Callable[[F], F]:
+    """An option whose value is a JSON object."""
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return checked(Json[dict[str, Any]], value, param.opts[0] if param else self.name)
+    def read(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+        return None if text is None else checked(Json[dict[str, Any]], text, name)
 
-
-JSON_OBJECT = _JsonObject()
+    return click.option(name, metavar="JSON", callback=read, help=help)

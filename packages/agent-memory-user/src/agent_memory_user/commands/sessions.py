@@ -59,7 +59,7 @@ def search(user: UserMemory, /, **given: Any) -> None:
 @pass_user
 def add(user: UserMemory, session_id: str, file: Path, at: str | None, learn: bool) -> None:
     """Record a conversation. FILE is a JSON list of messages, each with role and content."""
-    match checked(Json[Any], read_text(file), str(file)):
+    match checked(Json, read_text(file), str(file)):
         case {"messages": list(messages)} | list(messages):
             learned = user.add_conversation(session_id, messages, at=at, learn=learn)
         case _:
