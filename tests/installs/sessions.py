@@ -16,18 +16,28 @@ PLUGINS = {
 }
 """The plugin that each extra brings."""
 
-EVERY_CHECK = ("core", *PLUGINS, "api", "together")
+EVERY_CHECK = ("core", *PLUGINS, "api", "encrypted", "together")
 
 session = nox.session(venv_backend="none", tags=["installs"])
 
 
+def with_extras(path):
+    """A package's folder or wheel, with the extras that `EVERY_CHECK` needs of it."""
+    name = path.name.replace("_", "-").split("-")[2]
+    return str(path) + {"core": "[encrypted]", "host": "[encrypted]", "user": "[api]"}.get(name, "")
+
+
 @session
 def install_core(session):
-    """The core alone."""
+    """The core alone, and then with its extra for encryption."""
     with clean_environment(session) as env:
         env.install(".")
         env.expect()
         env.check("core", "core_alone")
+    with clean_environment(session) as env:
+        env.install(".[encrypted]")
+        env.expect()
+        env.check("encrypted")
 
 
 @session
@@ -47,7 +57,7 @@ def install_wheels(session):
         for package in sorted(env.source.glob("packages/*")):
             env.uv("build", package, "--out-dir", "dist")
         wheels = sorted(env.source.glob("dist/*.whl"))
-        env.install(*(f"{wheel}[api]" if "_user-" in wheel.name else wheel for wheel in wheels))
+        env.install(*map(with_extras, wheels))
         env.expect(*PLUGINS.values())
         env.check(*EVERY_CHECK)
 
@@ -75,7 +85,7 @@ def install_lowest(session):
         env.expect()
         env.check("core", "lowest", also=["tests/core/test_contract.py::TestSoundPlugin"])
     with clean_environment(session) as env:
-        env.install(*lowest, *env.source.glob("packages/*"), "./packages/agent-memory-user[api]")
+        env.install(*lowest, *map(with_extras, env.source.glob("packages/*")))
         env.expect(*PLUGINS.values())
         env.check(*EVERY_CHECK)
 
