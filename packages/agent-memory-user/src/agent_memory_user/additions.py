@@ -5,10 +5,11 @@ changes, except that a line leaves it when the record that it shows is deleted.
 """
 
 import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
 
 from agent_memory import Transaction
 from agent_memory.sql import chunks, for_rows, marks
@@ -93,7 +94,7 @@ _COLUMNS = ", ".join([*Addition._fields[:-2], "lines"])
 
 def add(tx: Transaction, user_id: str, addition: Addition) -> Addition:
     """Store it and return it or, if one with its id is there already, return that."""
-    row = (user_id, *addition[:-3], json.dumps(addition.turn_ids), _encoded(addition))
+    row = (user_id, *addition[:-3], to_json(addition.turn_ids).decode(), _encoded(addition))
     sql = f"INSERT INTO user_additions (user_id, {_COLUMNS}) VALUES ({marks(row)})"
     if not tx.execute(f"{sql} ON CONFLICT DO NOTHING", row).rowcount:
         return by_id(tx, user_id, [addition.id])[addition.id]
@@ -103,7 +104,7 @@ def add(tx: Transaction, user_id: str, addition: Addition) -> Addition:
 
 
 def _encoded(addition: Addition) -> str:
-    return json.dumps([addition.system, addition.block], ensure_ascii=False, separators=(",", ":"))
+    return to_json([addition.system, addition.block]).decode()
 
 
 def _quotes(user_id: str, addition: Addition) -> list[tuple[str, str, str, str]]:
@@ -116,7 +117,7 @@ def answered(tx: Transaction, user_id: str, addition: Addition) -> None:
     """Store its `reply` and `turn_ids`."""
     tx.execute(
         "UPDATE user_additions SET reply = ?, turn_ids = ? WHERE user_id = ? AND id = ?",
-        (addition.reply, json.dumps(addition.turn_ids), user_id, addition.id),
+        (addition.reply, to_json(addition.turn_ids).decode(), user_id, addition.id),
     )
 
 
@@ -126,8 +127,8 @@ def select(tx: Transaction, user_id: str, rest: str, *params: Any) -> list[Addit
 
 
 def _addition(row: Any) -> Addition:
-    system, block = ([Line(*line) for line in lines] for lines in json.loads(row[-1]))
-    return Addition._make((*row[:-2], json.loads(row[-2]), system, block))
+    system, block = (list(map(Line._make, lines)) for lines in from_json(row[-1]))
+    return Addition._make((*row[:-2], from_json(row[-2]), system, block))
 
 
 def by_id(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, Addition]:

@@ -15,6 +15,7 @@ from ..inputs import Selection
 from ..records import MemoryEntry
 from ..scope import Scope
 from . import table
+from .table import Fact
 
 _FILTERS_KEPT = 16
 
@@ -43,6 +44,19 @@ def matching(
             yield from (replace(found[i], score=score) for i, score in scores.items() if i in found)
 
     return list(islice(best_first(), wanted.offset, wanted.offset + wanted.most))
+
+
+def matching_facts(
+    tx: Transaction, index: Index, scope: Scope, query: Text, zone: ZoneInfo, limit: int
+) -> list[Fact]:
+    """The best matches that are true now, as a prompt needs them."""
+    hits, facts = ranking.rank_memories(index.corpus(tx, scope.user_id), query, zone), []
+    for scores in map(dict, chunks(hits, first=limit)):
+        found = table.facts(tx, scope, scores)
+        facts += (found[i]._replace(score=score) for i, score in scores.items() if i in found)
+        if len(facts) >= limit:
+            break
+    return facts[:limit]
 
 
 def _nothing_known(corpus: object) -> dict[str, frozenset[str]]:

@@ -39,6 +39,7 @@ class Fact(NamedTuple):
     expires_at: datetime | None
     vital: bool
     source_turn: str | None
+    score: float | None = None
 
 
 def true_at(moment: datetime | None = None) -> tuple[str, list[Any]]:
@@ -134,10 +135,12 @@ def listed(tx: Transaction, scope: Scope, wanted: Selection, order: str) -> list
     return list(islice(admitted, wanted.offset, wanted.offset + wanted.most))
 
 
-def foremost(tx: Transaction, scope: Scope, limit: int, *, vital: bool = False) -> list[Fact]:
+def foremost(
+    tx: Transaction, scope: Scope, limit: int, offset: int = 0, *, vital: bool = False
+) -> list[Fact]:
     """What an agent should know whatever it is asked; with `vital`, only what it must."""
-    order = f"ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ?"
-    return _facts(tx, scope, f"vital >= ? {order}", int(vital), limit)
+    order = f"ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ? OFFSET ?"
+    return _facts(tx, scope, f"vital >= ? {order}", int(vital), limit, offset)
 
 
 def facts(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Fact]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from agent_memory import Text, Transaction, clock
@@ -10,13 +11,12 @@ from agent_memory import Text, Transaction, clock
 from .. import additions, ranking
 from ..additions import Line, fingerprint
 from ..history import for_a_model
-from ..inputs import Selection
 from ..memories import search
 from ..memories import table as memories
 from ..memories.table import Fact
 from ..profiles import preferences
 from ..profiles import table as profiles
-from ..records import MemoryEntry, Profile, Turn
+from ..records import Profile, Turn
 from ..scope import Scope
 from ..service import UserMemoryService
 from ..sessions import table as sessions
@@ -31,6 +31,7 @@ Offer = tuple[str, Callable[[], Iterable[tuple[int, Line]]], float]
 """A section, the lines for it with their places, and the share of the room that they take first."""
 
 _SHORTEST_MEMORY = 6
+_FIRST_FACTS = 20
 _LEAST_FOR_FACTS = 100
 """Tokens that the facts keep beside excerpts, where a fifth of the budget is less."""
 
@@ -75,26 +76,35 @@ class Draft:
 
     @cached_property
     def foremost(self) -> list[Fact]:
-        return self.foremost_of(self.reader.scope)
+        """The first few, which are all that fit beside excerpts."""
+        wanted = _FIRST_FACTS * self.reader.memories
+        return memories.foremost(self.tx, self.reader.scope, wanted)
 
-    def foremost_of(self, scope: Scope) -> list[Fact]:
-        most = self.budget // _SHORTEST_MEMORY
-        return memories.foremost(self.tx, scope, most) if self.reader.memories else []
+    @cached_property
+    def _further(self) -> list[Fact]:
+        return self.foremost_of(self.reader.scope, len(self.foremost)) if self.foremost else []
+
+    def _all_foremost(self) -> Iterator[Fact]:
+        yield from self.foremost
+        yield from self._further
+
+    def foremost_of(self, scope: Scope, offset: int = 0) -> list[Fact]:
+        return memories.foremost(self.tx, scope, self.budget // _SHORTEST_MEMORY, offset)
 
     @cached_property
     def say(self) -> Wording:
         return Wording(self.chosen, self.profile, self.foremost, self.query.text)
 
-    def matches(self, scope: Scope) -> list[MemoryEntry]:
+    def matches(self, scope: Scope) -> list[Fact]:
         # Far down the ranking a match shares one common word, and is not worth its place.
-        wanted = Selection(limit=max(10, self.budget // 40))
+        limit = max(10, self.budget // 40)
         index, zone = self.service.memory_index, preferences.zone(self.chosen)
-        return search.matching(self.tx, index, scope, self.query, zone, wanted)
+        return search.matching_facts(self.tx, index, scope, self.query, zone, limit)
 
-    def memory_line(self, entry: MemoryEntry | Fact, scope: Scope) -> Line:
+    def memory_line(self, fact: Fact, scope: Scope) -> Line:
         owner = None if scope.user_id == self.profile.user_id else scope.user_id
-        record, score = additions.of_memory(entry.id), getattr(entry, "score", None)
-        return Line(self.say.memory(entry), record, state_of(entry), owner, score)
+        record = additions.of_memory(fact.id)
+        return Line(self.say.memory(fact), record, state_of(fact), owner, fact.score)
 
     def profile_lines(self) -> list[Line]:
         named = self.say.profile(self.profile).items()
@@ -109,21 +119,20 @@ class Draft:
         return [Line(text, additions.SUMMARY, fingerprint(text)) for text in texts]
 
     def everything_known(self) -> list[Offer]:
-        own, others = self.reader.scope, self.foremost
-        matches = self.matches(own) if others and self.query else []
-        order = dict.fromkeys([entry.id for entry in matches] + [fact.id for fact in others])
-        places = {memory_id: place for place, memory_id in enumerate(order)}
+        own, others = self.reader.scope, self._all_foremost
+        matches = self.matches(own) if self.foremost and self.query else []
+        places = {fact.id: place for place, fact in enumerate(matches)}
         rendered: dict[str, Line] = {}
 
-        def lines(entries: Sequence[MemoryEntry | Fact]) -> Iterator[tuple[int, Line]]:
-            for entry in entries:
-                if entry.id not in rendered:
-                    rendered[entry.id] = self.memory_line(entry, own)
-                yield places[entry.id], rendered[entry.id]
+        def lines(facts: Iterable[Fact]) -> Iterator[tuple[int, Line]]:
+            for fact in facts:
+                if fact.id not in rendered:
+                    rendered[fact.id] = self.memory_line(fact, own)
+                yield places.setdefault(fact.id, len(places)), rendered[fact.id]
 
         shared = self.shared_lines(self.foremost_of)
         return [
-            ("Memories", lambda: lines([fact for fact in others if fact.vital]), 1 / 2),
+            ("Memories", lambda: lines(takewhile(lambda fact: fact.vital, others())), 1 / 2),
             ("Memories", lambda: lines(matches[:1]), 2 / 3),
             offer("Shared memory", shared[:1], 2 / 3),
             offer("Profile", self.profile_lines(), 1 / 3),
@@ -131,7 +140,7 @@ class Draft:
             offer("Summary", self.summary_lines(), 1 / 3),
             offer("Shared memory", shared, 1 / 3),
             ("Memories", lambda: lines(matches), 2 / 3),
-            ("Memories", lambda: lines(others), 1),
+            ("Memories", lambda: lines(others()), 1),
         ]
 
     def shared_lines(self, others: Callable[[Scope], Sequence[Fact]]) -> list[Line]:
@@ -139,8 +148,7 @@ class Draft:
         found: dict[tuple[str, str], tuple[tuple[int, int], Line]] = {}
         for scope in self.shared:
             matches = self.matches(scope) if self.query else []
-            groups: list[Sequence[MemoryEntry | Fact]] = [matches, others(scope)]
-            for group, entries in enumerate(groups):
+            for group, entries in enumerate((matches, others(scope))):
                 for place, entry in enumerate(entries):
                     if (key := (scope.user_id, entry.id)) not in found:
                         found[key] = (group, place), self.memory_line(entry, scope)
@@ -213,8 +221,8 @@ def offer(section: str, lines: Sequence[Line], share: float) -> Offer:
     return section, lambda: enumerate(lines), share
 
 
-def state_of(entry: MemoryEntry | Fact) -> str:
-    return fingerprint(f"{entry.expires_at} {entry.content}")
+def state_of(fact: Fact) -> str:
+    return fingerprint(f"{fact.expires_at} {fact.content}")
 
 
 def turn_state(stored: sessions.Stored) -> str:

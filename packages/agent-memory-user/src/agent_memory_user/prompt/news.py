@@ -9,7 +9,6 @@ from ..additions import Line
 from ..memories import add
 from ..memories import table as memories
 from ..memories.table import Fact
-from ..records import MemoryEntry
 from ..scope import Scope, owner
 from ..sessions import table as sessions
 from .context import Draft, Offer, offer, state_of, turn_state
@@ -49,7 +48,7 @@ def offers(draft: Draft, shown: Shown) -> list[Offer]:
         corpus = draft.service.memory_index.corpus(draft.tx, scope.user_id)
         return ranking.calls_for_memories(corpus, query)
 
-    facts: list[MemoryEntry | Fact] = [*vital(own), *(draft.matches(own) if calls_for(own) else ())]
+    facts = [*vital(own), *(draft.matches(own) if calls_for(own) else ())]
     lines = (draft.memory_line(fact, own) for fact in facts if not _said_here(draft, fact))
     shared = draft.shared_lines(vital) if any(map(calls_for, draft.shared)) else []
     personal = ranking.is_personal(query)
@@ -64,11 +63,8 @@ def offers(draft: Draft, shown: Shown) -> list[Offer]:
     ]
 
 
-def _said_here(draft: Draft, entry: MemoryEntry | Fact) -> bool:
-    turn_id = (
-        entry.source_turn if isinstance(entry, Fact) else entry.source and entry.source.turn_id
-    )
-    return turn_id in draft.held.turn_ids
+def _said_here(draft: Draft, fact: Fact) -> bool:
+    return fact.source_turn in draft.held.turn_ids
 
 
 def _differs(line: Line, shown: Shown) -> bool:
@@ -112,12 +108,11 @@ def _changed_memories(draft: Draft, scope: Scope, shown: Shown, small_talk: bool
             yield draft.memory_line(successor, scope)
 
 
-def _successor(tx: Transaction, scope: Scope, memory_id: str) -> MemoryEntry | None:
+def _successor(tx: Transaction, scope: Scope, memory_id: str) -> Fact | None:
     old = memories.get(tx, scope, memory_id)
     later = memories.versions(tx, scope.user_id, old) if old else []
-    true, params = memories.true_at()
     ids = [entry.id for entry in later] + [add.successor_id(tx, scope.user_id, memory_id) or ""]
-    return next(iter(memories.by_id(tx, scope, ids, true, *params).values()), None)
+    return next(iter(memories.facts(tx, scope, ids).values()), None)
 
 
 def still_stored(tx: Transaction, user_id: str, lines: Sequence[Line]) -> list[Line]:
