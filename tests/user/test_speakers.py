@@ -250,6 +250,24 @@ def test_a_message_that_staff_let_through_to_the_model_is_the_customers(open_mem
     assert transcript(memory) == [("user", DIABETES), ("assistant", "OK.")]
 
 
+def test_a_run_that_staff_resume_keeps_what_was_shared_with_the_customer(memory):
+    UserMemory(memory, "company:acme").remember("Refunds take a week")
+    model = ScriptedModel(replies=[call("refund", order="7"), "Refunded."])
+    agent = agent_for(
+        memory,
+        model,
+        before=[HumanInTheLoopMiddleware({"refund": True})],
+        options={"tools": [refund], "checkpointer": memory.checkpointer},
+        shared=lambda config: [config["configurable"]["company"]],
+    )
+    customers = {"configurable": config()["configurable"] | {"company": "company:acme"}}
+    agent.invoke({"messages": DIABETES}, customers)
+    agent.invoke(APPROVE, config(user=None))
+
+    assert "a week" in model.system_prompt and model.prompts[1][:2] == model.prompts[0]
+    assert transcript(memory) == [("user", DIABETES), ("assistant", "Refunded.")]
+
+
 def test_in_a_thread_of_several_names_only_the_users_messages_are_learned(memory):
     said = [
         HumanMessage("I live in Lyon.", name="alice"),

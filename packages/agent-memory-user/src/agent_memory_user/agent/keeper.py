@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
@@ -19,12 +18,11 @@ from agent_memory import (
     get_logger,
     user_id_of,
 )
-from agent_memory.limits import checked_id
 from agent_memory.telemetry import span
 
 from .. import additions, ids, learn, record
 from ..additions import Addition, fingerprint, text_of
-from ..inputs import NewTurn, checked_agent
+from ..inputs import NewTurn
 from ..prompt import chain
 from ..prompt.chain import Spot
 from ..prompt.compose import compose
@@ -35,17 +33,11 @@ from ..service import UserMemoryService
 from ..sessions import table as sessions
 from ..sessions.withholding import ASSISTANT
 from .exchange import Exchange
+from .options import Options
 from .request import with_additions
 from .run import Run
 
 log = get_logger("agent_memory.user_memory")
-
-Shared = Iterable[str] | Callable[[RunnableConfig], Iterable[str] | str | None]
-
-TASK = "task"
-"""How the place of an addition begins when a tool called the agent."""
-
-_MOST_SHARED = 100
 
 
 @dataclass(frozen=True)
@@ -76,24 +68,10 @@ class _Call:
 
 
 class Keeper:
-    def __init__(
-        self,
-        memory: AgentMemory,
-        budget_tokens: int = 800,
-        learn: bool = True,
-        *,
-        record: bool = True,
-        history: bool = True,
-        agent: str | None = None,
-        shared: Shared = (),
-    ) -> None:
+    def __init__(self, memory: AgentMemory, options: Options) -> None:
         if not isinstance(memory, AgentMemory):
             raise InvalidInput(f"memory must be an AgentMemory, not {type(memory).__name__}.")
-        if not isinstance(budget_tokens, int) or budget_tokens < 0:
-            raise InvalidInput("budget_tokens must be a whole number, 0 or more.")
-        self._memory, self._budget, self._agent = memory, budget_tokens, checked_agent(agent)
-        self._learn, self._record, self._history = learn, record, history
-        self._shared = shared if callable(shared) else _shared_ids(shared)
+        self._memory, self._options = memory, options
         self._warned: set[str] = set()
 
     async def abefore(
@@ -110,7 +88,9 @@ class Keeper:
         if (user_id := user_id_of(config)) is None:
             return Prepared(messages)
         query = Exchange(messages, user_id).query
-        known = await self._memory.acontext(user_id, query, self._budget, agent=self._agent)
+        known = await self._memory.acontext(
+            user_id, query, self._options.budget_tokens, agent=self._options.agent
+        )
         return Prepared(messages, known)
 
     async def aafter(
@@ -134,27 +114,10 @@ class Keeper:
         self, run: Run, messages: Sequence[BaseMessage], written: Collection[str | None] | None
     ) -> Prepared:
         db = self._memory.user_memory.db
-        exchange = Exchange(messages, user_id_of(run.config), written)
-
-        def look(tx: Transaction, user_id: str) -> tuple[_Call, list[Addition]]:
-            same = user_id == user_id_of(run.config)
-            call = self._call(
-                run, exchange if same else Exchange(messages, user_id, written), user_id
-            )
-            return call, chain.find(tx, user_id, call.spots)
-
-        def first_look(tx: Transaction) -> tuple[bool, tuple[_Call, list[Addition]] | None]:
-            user_id, certain = run.known_sender(tx, exchange)
-            return certain, look(tx, user_id) if user_id else None
-
-        certain, found = await db.aread(first_look)
-        sender = None if certain else await run.sender(exchange)
-        if sender and sender != user_id_of(run.config):
-            found = await db.aread(lambda tx: look(tx, sender))
-        if found is None:
+        if (call := await self._call(run, messages, written)) is None:
             self._warn_once("no_user", 'Pass user_id in config["configurable"] or in context=.')
             return Prepared(messages)
-        call, added = found
+        added = await db.aread(lambda tx: chain.find(tx, call.user_id, call.spots))
         reached = {spot.place: spot.at for spot in call.spots}
         if not added or reached[added[-1].place] < call.exchange.anchor:
             added = [*added, await self._add(call, added)]
@@ -165,34 +128,41 @@ class Keeper:
         request = with_additions(call.exchange, call.spots, added)
         return Prepared(request, text_of(added[0].system), call.user_id, added[-1])
 
-    def _call(self, run: Run, exchange: Exchange, user_id: str) -> _Call:
-        shared = [id_ for id_ in self._shared_with(run) if id_ != user_id]
-        history = self._history and exchange.anchor >= 0
-        reader = Reader(Scope(user_id, self._agent), shared, history)
-        return _Call(run, reader, exchange, exchange.spots(self._seed(run)))
-
-    def _shared_with(self, run: Run) -> list[str]:
-        config: Any = run.config
-        return _shared_ids(self._shared(config)) if callable(self._shared) else self._shared
-
-    def _seed(self, run: Run) -> str:
-        """Agents with the same options share their additions. Others each have their own."""
-        options = self._agent, self._budget, self._history, self._record, self._shared_with(run)
-        return TASK * run.in_a_tool + fingerprint(repr((run.session_id, *options)))
+    async def _call(
+        self, run: Run, messages: Sequence[BaseMessage], written: Collection[str | None] | None
+    ) -> _Call | None:
+        """The call as that of the user who sent the message, if there is one."""
+        db, options, named = self._memory.db, self._options, user_id_of(run.config)
+        exchange, seed = Exchange(messages, named, written), options.seed(run)
+        user_id, resumed = await run.sender(db, exchange), None
+        if user_id is None:
+            return None
+        if user_id != named:
+            exchange = Exchange(messages, user_id, written)
+            asked = user_id, run.session_id, exchange.message, seed
+            resumed = await db.aread(lambda tx: additions.of_message(tx, *asked))
+        # The config of staff need not say what is shared with the customer. The addition does.
+        shared = [] if resumed else options.shared_with(run, user_id)
+        seed = resumed.place.partition(":")[0] if resumed else seed + fingerprint(repr(shared))
+        history = options.history and exchange.anchor >= 0
+        reader = Reader(Scope(user_id, options.agent), shared, history)
+        return _Call(run, reader, exchange, exchange.spots(seed))
 
     async def _add(self, call: _Call, earlier: Sequence[Addition]) -> Addition:
         """The addition for a message that is new, stored with the message and what it teaches."""
         service: UserMemoryService = self._memory.user_memory
         run, exchange, scope = call.run, call.exchange, call.reader.scope
-        records = self._record and not run.in_a_tool
+        records = self._options.record and not run.in_a_tool
         step = run.step or ids.new()
         asked = exchange.asked(run.session_id, step)
         turn_ids = {turn_id for each in earlier for turn_id in each.turn_ids}
         held = Held(turn_ids.union(turn.id or "" for turn in asked), exchange.texts)
         system, block = await compose(
-            self._memory, call.reader, exchange.query, self._budget, earlier, held
+            self._memory, call.reader, exchange.query, self._options.budget_tokens, earlier, held
         )
-        recording = await record.prepare(service, scope, asked * records, learning=self._learn)
+        recording = await record.prepare(
+            service, scope, asked * records, learning=self._options.learn
+        )
         new = Addition(
             id=ids.derived(
                 call.spot.place, exchange.message_id or step, *(e.id for e in earlier[-1:])
@@ -251,14 +221,14 @@ class Keeper:
                 return (sent.user_id, sent.addition) if sent.user_id and sent.addition else None
             user_id, _ = run.known_sender(tx, exchange)
             found = user_id and additions.of_message(
-                tx, user_id, run.session_id, exchange.message, self._seed(run)
+                tx, user_id, run.session_id, exchange.message, self._options.seed(run)
             )
             return (user_id, found) if user_id and found else None
 
         if (found := await service.db.aread(find)) is None:
             return
         user_id, addition = found
-        scope, replies = Scope(user_id, self._agent), []
+        scope, replies = Scope(user_id, self._options.agent), []
         if addition.turn_id and (text := reply(exchange)):
             turn_id = ids.derived(addition.turn_id, run.node, exchange.answers())
             # "I have forgotten your diagnosis" would bring it back as an excerpt.
@@ -277,7 +247,7 @@ class Keeper:
                 additions.answered(tx, user_id, now._replace(reply=mark, turn_ids=turn_ids))
 
         await service.db.awrite(write, user_id)
-        if self._learn and addition.turn_id:
+        if self._options.learn and addition.turn_id:
             await learn.after_reply(service, scope)
 
     def _warn_once(self, event: str, remedy: str) -> None:
@@ -318,13 +288,3 @@ def _of_others(tx: Transaction, call: _Call, asked: Sequence[NewTurn]) -> set[st
     others = sessions.users_of(tx, call.run.session_id) - {call.user_id}
     wanted = [turn.id or "" for turn in asked]
     return {turn_id for other in others for turn_id in sessions.by_id(tx, owner(other), wanted)}
-
-
-def _shared_ids(given: object) -> list[str]:
-    listed = [given] if isinstance(given, str) else [] if given is None else given
-    if not isinstance(listed, Iterable):
-        raise InvalidInput(f"shared must be a list of ids, not {type(given).__name__}.")
-    found = sorted({checked_id(each, "An id in shared") for each in listed})
-    if len(found) > _MOST_SHARED:
-        raise InvalidInput(f"shared has {len(found):,} ids; the limit is {_MOST_SHARED}.")
-    return found

@@ -15,7 +15,8 @@ from langgraph.runtime import Runtime
 from agent_memory import AgentMemory
 
 from .exchange import Exchange
-from .keeper import Keeper, Prepared, Shared
+from .keeper import Keeper, Prepared
+from .options import Options, Shared
 from .request import extended
 from .tools import memory_tools
 
@@ -48,9 +49,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         agent: str | None = None,
         shared: Shared = (),
     ) -> None:
-        self._keeper = Keeper(
-            memory, budget_tokens, learn, record=record, history=history, agent=agent, shared=shared
-        )
+        self._keeper = Keeper(memory, Options(budget_tokens, learn, record, history, agent, shared))
         self._direct: set[str] = set()
         self.tools = memory_tools(memory, agent=agent, history=history) if tools else []
 

@@ -22,6 +22,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 from agent_memory import AgentMemory, InvalidInput, blocking
 
 from .keeper import Keeper, Prepared
+from .options import Options
 from .request import extended
 
 
@@ -34,7 +35,7 @@ def with_memory(model: Runnable[Any, Any], memory: AgentMemory, **options: Any) 
         raise InvalidInput(f"model must be a LangChain chat model, not {type(model).__name__}.")
     if options.pop("tools", False):
         raise InvalidInput("with_memory cannot run tools. Bind memory_tools(memory) to the model.")
-    return ModelWithMemory(model, Keeper(memory, **options))
+    return ModelWithMemory(model, Keeper(memory, Options(**options)))
 
 
 class ModelWithMemory(Runnable[LanguageModelInput, Any]):

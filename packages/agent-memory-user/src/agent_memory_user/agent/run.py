@@ -74,7 +74,14 @@ class Run:
             return user_id, True
         return user_id, sessions.users_of(tx, self.session_id) == {user_id}
 
-    async def sender(self, exchange: Exchange) -> str | None:
+    async def sender(self, db: Database, exchange: Exchange) -> str | None:
+        """Whose message this is."""
+        if not self.has_saver:
+            return user_id_of(self.config)
+        user_id, certain = await db.aread(lambda tx: self.known_sender(tx, exchange))
+        return user_id if certain else await self._first_sender(exchange) or user_id
+
+    async def _first_sender(self, exchange: Exchange) -> str | None:
         """The user of the run that put the message in the thread, if the saver can tell."""
         saver, given = saver_of(self.config), self.config["configurable"]
         assert saver is not None

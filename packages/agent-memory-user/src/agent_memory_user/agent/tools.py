@@ -21,7 +21,7 @@ from agent_memory.tools import Caller, Tool, tools_of
 from .. import additions
 from ..inputs import checked_agent
 from .exchange import Exchange
-from .keeper import TASK
+from .options import TASK
 from .run import Run
 
 _CHANGE_MEMORIES = ("remember", "forget")

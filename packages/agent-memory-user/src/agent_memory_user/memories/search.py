@@ -50,7 +50,8 @@ def matching_facts(
     tx: Transaction, index: Index, scope: Scope, query: Text, zone: ZoneInfo, limit: int
 ) -> list[Fact]:
     """The best matches that are true now, as a prompt needs them."""
-    hits, facts = ranking.rank_memories(index.corpus(tx, scope.user_id), query, zone), []
+    hits = ranking.rank_memories(index.corpus(tx, scope.user_id), query, zone)
+    facts: list[Fact] = []
     for scores in map(dict, chunks(hits, first=limit)):
         found = table.facts(tx, scope, scores)
         facts += (found[i]._replace(score=score) for i, score in scores.items() if i in found)
