@@ -12,6 +12,8 @@ SCRIPTS = [
     "checkpointer_size",
     "store_scale",
     "user_speed",
+    "user_scale",
+    "middleware",
     "overhead",
     "encryption",
     "mcp_start",
