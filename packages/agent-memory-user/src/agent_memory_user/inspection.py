@@ -151,6 +151,15 @@ class Inspection:
         wanted = self._page(limit, offset)
         return await self._service.db.aread(lambda tx: _conversation(tx, user, session, wanted))
 
+    async def aturns(self, user_id: str, turn_ids: Iterable[str]) -> list[Turn]:
+        """The turns with these ids, as in a `PromptLine` or a `Source`, less any that are gone."""
+        scope = owner(checked_id(user_id))
+        wanted = [checked_id(turn_id, "The turn's id") for turn_id in turn_ids]
+        found = await self._service.db.aread(lambda tx: sessions.by_id(tx, scope, wanted))
+        turns = [found[turn_id].turn for turn_id in wanted if turn_id in found]
+        since = self._service.unexpired()
+        return [turn for turn in turns if since is None or turn.at >= since]
+
     async def aposition(self, user_id: str, session_id: str, turn_id: str) -> int | None:
         """The offset of a turn in `conversation`, or `None` if it is not there."""
         user, session = checked_id(user_id), checked_id(session_id, "The session's id")
@@ -178,6 +187,7 @@ class Inspection:
     agents = blocking(aagents)
     sources = blocking(asources)
     conversation = blocking(aconversation)
+    turns = blocking(aturns)
     position = blocking(aposition)
     preview = blocking(apreview)
 
