@@ -1,0 +1,30 @@
+"""The real `agent-memory inspect`, in a process of its own."""
+
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx
+
+from tests.support import programs
+
+
+@contextmanager
+def inspecting(*arguments):
+    """Runs the command with these arguments, and gives the URL that it printed."""
+    source = "from agent_memory._commands import main; main()"
+    process = programs.start(source, *arguments)
+    try:
+        url = process.stdout.readline().strip()
+        assert url.startswith("http://"), programs.finish(process)
+        yield url
+    finally:
+        process.terminate()
+        programs.finish(process)
+
+
+@contextmanager
+def signed_in(url):
+    origin = urlsplit(url)._replace(path="", query="").geturl()
+    with httpx.Client(base_url=origin, follow_redirects=True, trust_env=False, timeout=60) as http:
+        http.get(url).raise_for_status()
+        yield http
