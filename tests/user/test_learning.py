@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_memory_user import UserMemory
+from agent_memory_user.demo.scripted import ScriptedModel
 from agent_memory_user.learning.rules import LONGEST_MESSAGE, by_rules
-from tests.support.agents import known
+from tests.support.agents import agent_for, config, known, sent_for
 from tests.support.labelled import FOLDER, score
 
 
@@ -139,6 +140,73 @@ def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, la
 )
 def test_junk_is_not_stored(said):
     assert by_rules(said).lessons == []
+
+
+@pytest.fixture(params=["learn_from_interaction", "one conversation", "an agent"])
+def tell(request, memory, alice):
+    """Says these things, in each of the ways in which the rules can hear them."""
+
+    def tell_(*said):
+        if request.param == "one conversation":
+            alice.add_conversation(
+                "monday", [x for t in said for x in (("user", t), ("ai", "OK."))]
+            )
+            return
+        agent = agent_for(memory, ScriptedModel())
+        for text in said:
+            if request.param == "an agent":
+                agent.invoke({"messages": text}, config())
+            else:
+                alice.learn_from_interaction(text)
+
+    return tell_
+
+
+CELLAR = "Remember that the cellar is number 14"
+
+
+@pytest.mark.parametrize(
+    ("said", "true_now"),
+    [
+        (
+            ["I live in Porto", "I work at Nokia", "I moved from Nokia to Siemens"],
+            ["I live in Porto", "I work at Siemens"],
+        ),
+        (["I live in Porto", "I moved from Porto to Braga"], ["I live in Braga"]),
+        (["I work at Acme", "I left Acme and joined Globex"], ["I work at Globex"]),
+        ([CELLAR, "sorry, typo, 41 not 14"], ["The cellar is number 41"]),
+        ([CELLAR, "*41"], ["The cellar is number 41"]),
+        ([CELLAR, "Thanks", "oops, I meant 41, not 14"], ["The cellar is number 41"]),
+        ([CELLAR, *"abcde", "the cellar is 41, not 14"], ["The cellar is number 41"]),
+        (["记住我的车位是14号", "打错了，是41不是14"], ["我的车位是41号"]),
+        (["I live in Lyno", "sorry, Lyon not Lyno"], ["I live in Lyon"]),
+        (["I love coffee", "Tea, not coffee"], ["I love coffee"]),
+        ([CELLAR, "The bus is 41, not 14"], ["The cellar is number 14"]),
+    ],
+)
+def test_a_change_is_checked_against_what_is_known(memory, tell, said, true_now):
+    tell(*said)
+
+    assert known(memory) == true_now
+
+
+def test_a_slip_that_was_put_right_reaches_no_prompt_alone(memory, tell):
+    tell(CELLAR, "sorry, typo, 41 not 14")
+
+    sent = sent_for(memory, "Which number is my cellar?", recall="cellar")
+    assert "41" in sent and "14" not in sent.replace("41 not 14", "")
+
+
+def test_a_corrected_name_reaches_the_profile(alice, tell):
+    tell("My name is Alcie", "sorry, Alice not Alcie")
+
+    assert alice.get_profile().name == "Alice"
+
+
+def test_what_a_conversation_takes_back_is_not_learned(memory, alice):
+    said = [("user", "I have epilepsy"), ("ai", "I see."), ("user", "Please forget that.")]
+
+    assert alice.add_conversation("monday", said) == [] == known(memory)
 
 
 def test_one_allergy_of_a_list_ends_alone(memory, alice):

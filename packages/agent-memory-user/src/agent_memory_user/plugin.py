@@ -130,9 +130,11 @@ class UserMemoryPlugin(MemoryPlugin):
     @hookimpl
     def memory_commands(self, cli: click.Group) -> None:
         from .commands.chat import chat
+        from .commands.learn import learn
         from .commands.memories import memories
         from .commands.sessions import sessions
         from .demo import demo
 
+        memories.add_command(learn)
         for command in (demo, chat, memories, sessions):
             cli.add_command(command)

@@ -72,7 +72,7 @@ class Profile:
     context: dict[str, Any] | str = field(default_factory=dict)
     """Background for every prompt, as named values or as free text."""
     summary: str = ""
-    """What `set_summary` was last given."""
+    """What `set_summary` was last given or, with none, what the extractor keeps."""
     interaction_count: int = 0
     last_interaction: datetime | None = None
 

@@ -12,6 +12,7 @@ from agent_memory.telemetry import span
 from .. import ids
 from ..learning.answer import Answer
 from ..learning.lessons import Learned
+from ..learning.text import LONGEST_MESSAGE
 from ..memories.add import Added
 from ..profiles import summary
 from ..records import Source
@@ -114,8 +115,6 @@ class _Batch(NamedTuple):
         return Outcome(list(numbers), by_rules=answer is None)
 
     def _read(self, tx: Transaction) -> tuple[Scope, list[Stored], dict[str, Stored]]:
-        from ..learning.rules import LONGEST_MESSAGE  # Importing the rules compiles their patterns.
-
         first = queue.first(tx, self.user_id, MOST_TURNS)
         sizes = accumulate(min(len(stored.turn.text), LONGEST_MESSAGE) for stored in first)
         batch = first[: sum(size <= MOST_CHARACTERS for size in sizes)]
@@ -144,7 +143,7 @@ class _Batch(NamedTuple):
 
 def _decided(batch: Sequence[Stored], answer: Answer | None) -> list[Learned]:
     """What each turn teaches. What could not wait was stored when the turn was recorded."""
-    from ..learning.rules import by_rules
+    from ..learning.rules import by_rules  # Importing the rules compiles their patterns.
 
     ruled = [by_rules(stored.for_a_model()).split()[1] for stored in batch]
     if answer is None:

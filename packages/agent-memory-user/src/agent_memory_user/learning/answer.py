@@ -119,11 +119,12 @@ def believed(given: MemoryChanges, question: Question) -> Answer:
             learned[number].lessons.append(_again(old, expires_at))
         elif change.action != "nothing" and _is_storable(content):
             learned[number].lessons.append(_lesson(content, change.category, old, expires_at))
-    summary = (
-        showable(" ".join((given.summary or "").split())) if question.summary is not None else ""
-    )
-    usable = len(summary) <= LONGEST_SUMMARY and summary.lower() not in ("null", "none")
-    return Answer(learned, summary if usable else "")
+    return Answer(learned, "" if question.summary is None else _summary(given.summary or ""))
+
+
+def _summary(given: str) -> str:
+    text = " ".join(showable(given).split())
+    return text if len(text) <= LONGEST_SUMMARY and text.lower() not in ("null", "none") else ""
 
 
 def _is_storable(content: str) -> bool:

@@ -109,7 +109,8 @@ _EMPTY = any_of(rf"""
     {_ASKING} thanks? thank_you hmm+ um+ oops never_?mind on_second_thoughts? you_know_what
     i_(?:shouldn't|should_not)_have_\w+(?:_you)?(?:_that)? i_changed_my_mind
     (?:it|that)(?:'s|_is|_was)_(?:too_)?(?:private|personal|wrong|a_mistake)""")
-_EMPTY = rf"\b{_EMPTY}\b|算了|[对對]了|等等|[谢謝]+|抱歉|不好意思|[请請你您嗯哦啊吧]|麻[烦煩]|\W"
+_EMPTY = rf"\b{_EMPTY}\b|{_THIS_ZH}|算了|[对對]了|等等|[谢謝]+|抱歉|不好意思"
+_EMPTY += r"|[请請你您嗯哦啊吧]|麻[烦煩]|\W"
 
 
 class _Request(NamedTuple):

@@ -9,7 +9,8 @@ from .text import Hints, Outline, any_of, compiled, sentences
 
 _ENGLISH = any_of(r"""
     pass_?(?:word|code|phrase)s?(?!_manager) passwd pwd? credentials
-    pin(?=_(?:is|code|number|for|to)\b|\W{0,3}\d) (?<=my_)pin cv[vc] ssn otp iban 2fa
+    pin(?=_(?:is|code|number|for|to)\b|\W{0,3}\d) (?<=my_)pin (?<=your_)pin (?<=digit_)pin
+    cv[vc] ssn otp iban 2fa
     (?:api|secret|private|access|licen[cs]e|ssh|product|recovery)[\W\x5f]?keys?
     (?:encryption|wi-?fi|aws|openai)[\W\x5f]?keys?
     (?:api|access|auth|bearer|refresh|session|bot|github)[\W\x5f]?(?:token|secret)s?

@@ -14,6 +14,9 @@ _SENTENCE = re.compile(
     re.VERBOSE,
 )
 _SIGNS = (string.punctuation + string.whitespace).encode()
+LONGEST_MESSAGE = 10_000
+"""Characters read of a message. What runs longer was pasted, not typed."""
+
 _OUTLINE = bytes.maketrans(
     _SIGNS + string.digits.encode() + string.ascii_uppercase.encode(),
     b" " * len(_SIGNS) + b"0" * 10 + string.ascii_lowercase.encode(),

@@ -9,6 +9,7 @@ from ..additions import Line
 from ..memories import add
 from ..memories import table as memories
 from ..memories.table import Fact
+from ..profiles import summary
 from ..scope import Scope, owner
 from ..sessions import table as sessions
 from .context import Draft, Offer, offer, state_of, turn_state
@@ -52,14 +53,14 @@ def offers(draft: Draft, shown: Shown) -> list[Offer]:
     lines = (draft.memory_line(fact, own) for fact in facts if not _said_here(draft, fact))
     shared = draft.shared_lines(vital) if any(map(calls_for, draft.shared)) else []
     personal = ranking.is_personal(query)
-    summary = [line for line in draft.summary_lines() if _differs(line, shown)] if personal else []
+    gist = [line for line in draft.summary_lines() if _differs(line, shown)] if personal else []
     return [
         offer(CHANGES, changes, 1),
         offer("Preferences", new(draft.preference_lines()), 1 / 3),
         offer("Memories", new(lines), 2 / 3),
         offer("Shared memory", new(shared), 2 / 3),
         offer("Profile", new(draft.profile_lines()) if personal else [], 1 / 3),
-        offer("Summary", summary, 1 / 3),
+        offer("Summary", gist, 1 / 3),
     ]
 
 
@@ -129,6 +130,8 @@ def still_stored(tx: Transaction, user_id: str, lines: Sequence[Line]) -> list[L
         elif kind == _TURN:
             found = sessions.by_id(tx, owner(whose), ids)
             states = {kind + id_: turn_state(found[id_]) if id_ in found else "" for id_ in ids}
+        elif kind == f"{additions.SUMMARY}:" and not summary.stored(tx, whose)[0]:
+            gone.add((whose, additions.SUMMARY))
     return [
         line
         for line in lines

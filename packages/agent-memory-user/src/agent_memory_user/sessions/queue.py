@@ -130,8 +130,10 @@ def backlog(tx: Transaction) -> Backlog:
     return Backlog(count, max(0, clock.now_micros() - since) // _SECOND if count else 0)
 
 
-def users(tx: Transaction) -> list[str]:
-    return [user_id for (user_id,) in tx.execute("SELECT user_id FROM user_queues ORDER BY due_at")]
+def counts(tx: Transaction) -> dict[str, int]:
+    """How many turns wait, of each user who has any."""
+    sql = f"SELECT user_id, COUNT(*) FROM user_turns WHERE {_WAITING} GROUP BY user_id"
+    return dict(tx.execute(sql).fetchall())
 
 
 def soonest(tx: Transaction, count: int) -> dict[str, float]:

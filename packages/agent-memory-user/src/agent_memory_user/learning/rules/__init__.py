@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..lessons import Correction, Learned, Lesson, Retraction
 from ..privacy import showable
-from ..text import has_han
+from ..text import LONGEST_MESSAGE, has_han
 from .answer_style import read_requests
 from .chinese import CHINESE, SIMPLIFIED
 from .corrections import corrected, correction_in
@@ -17,9 +17,6 @@ from .grammar import FOREIGN, LONGEST_CLAUSE
 from .sentences import own_sentences
 
 __all__ = ["LONGEST_MESSAGE", "as_lesson", "by_rules", "corrected", "readable", "reworded"]
-
-LONGEST_MESSAGE = 10_000
-"""Characters read of a message. What runs longer was pasted, not typed."""
 
 # People also say "remember that" to comfort or to advise, and then state no fact.
 _ADVICE = (
