@@ -135,12 +135,13 @@ def test_a_memory_and_a_search_lead_to_the_message_on_its_page(site, alice):
     memories = site("/user/memories", user="alice")
 
     for page in (
-        site("/user/conversations", user="alice").follow("", "td.end a"),
         memories.follow("Where it was said"),
         memories.follow("Lyon").follow("I live in Lyon."),
         site("/user/conversations", user="alice").submit("Search", q="Lyon").follow("Lyon"),
     ):
         assert page.texts(f"#{page.response.url.fragment} .bubble") == ["I live in Lyon."]
+    end = site("/user/conversations", user="alice").follow("", "td.end a")
+    assert end.texts(".bubble") == ["I live in Lyon."]
 
 
 def test_a_preview_shows_each_plugins_lines_with_tokens_and_scores(open_memory, open_site):
