@@ -24,7 +24,7 @@ def matching(
     without: Collection[str] = (),
     since: datetime | None = None,
     until: datetime | None = None,
-    brief: bool = False,
+    for_prompt: bool = False,
 ) -> Iterator[tuple[Stored, float]]:
     """Best first, each read when it is needed. `first` is how many will probably be."""
     corpus, zone = service.turn_index.corpus(tx, scope.user_id), service.zone(tx, scope.user_id)
@@ -35,7 +35,7 @@ def matching(
         without=without,
         since=service.unexpired(since),
         until=until,
-        brief=brief,
+        for_prompt=for_prompt,
     )
     return table.ranked(tx, scope, hits, first)
 
@@ -48,10 +48,11 @@ def for_a_model(
     *,
     first: int,
     without: Collection[str] = (),
+    for_prompt: bool = False,
 ) -> Iterator[tuple[Stored, Turn, float]]:
     """The matches of which something may be shown, each beside a copy that holds only that."""
     found = matching(
-        tx, service, scope.for_a_model(), query, first=first, without=without, brief=True
+        tx, service, scope.for_a_model(), query, first=first, without=without, for_prompt=for_prompt
     )
     for stored, score in found:
         if text := stored.for_a_model():

@@ -199,6 +199,7 @@ class Draft:
                 *(self.tx, self.service, self.reader.scope, self.query),
                 first=excerpts.FIRST_FETCH,
                 without=self.held.turn_ids,
+                for_prompt=True,
             )
             for stored, turn, score in found:
                 # One that was shown before is not shown again, nor is the same said once more.

@@ -60,18 +60,18 @@ def rank_turns(
     without: Collection[str] = (),
     since: datetime | None = None,
     until: datetime | None = None,
-    brief: bool = False,
+    for_prompt: bool = False,
 ) -> Iterator[tuple[Any, float]]:
     """The id and score of each turn at or beside a match, best first.
 
     The turns in `without` count as never said. Only those from `since` and before `until` are
-    given. `brief` favours short turns, for a reader who pays by the token.
+    given. `for_prompt` favours short turns, and adds likely ones that match no word.
     """
     from . import order, turns
 
     if not corpus:
         return iter(())
-    return order.hits(corpus, turns.scores(corpus, query, zone, without, since, until, brief))
+    return order.hits(corpus, turns.scores(corpus, query, zone, without, since, until, for_prompt))
 
 
 def rank_sentences(texts: Sequence[str], query: Text) -> list[int]:

@@ -39,7 +39,7 @@ class Conversation:
         self.speakers: Places = _EMPTY
         self._positions: Places = _EMPTY
         self._fingerprints: Places = _EMPTY
-        self.times = self.names = self.shrink = self.brevity = np.zeros(0)
+        self.times = self.names = self.shrink = self.brevity = self.tells = np.zeros(0)
         self.asks = self.by_assistant = self.about_oneself = np.zeros(0, np.bool_)
         if earlier:
             vars(self).update(vars(earlier))
@@ -109,6 +109,8 @@ class Conversation:
         read = [_read_terms(corpus, page) for page in pages(corpus, start)]
         sums, about_oneself = map(np.concatenate, zip(*read, strict=True))
         self.about_oneself = _joined(self.about_oneself, about_oneself)
+        tells = ~is_assistant[speakers] & (about_oneself | ~self.asks[start:])
+        self.tells = _joined(self.tells, tells * (corpus.lengths[start:] / 10).clip(max=1))
         self._fingerprints = _joined(self._fingerprints, sums - label_sums[speakers])
 
     def _link_all(self) -> None:

@@ -112,6 +112,13 @@ FILLER = _either(
 
 OWN = _either("i|me|my|mine|myself|we|us|our|ours|recommend|suggest", "我|咱|俺|推荐")
 
+MY = _either("my|mine|our|ours|am i|are we|(?:do|have) (?:i|we)", "我|咱|俺")
+
+HOW_TO = _either(
+    "how (?:do|can|could|would|should|might) (?:i|we)|how to",
+    "[该要能]?(?:怎么|如何)(?!.*的[?？]?$)",
+)
+
 YOU = _either("you|your", "[你您]")
 
 ABOUT_ME = _either(

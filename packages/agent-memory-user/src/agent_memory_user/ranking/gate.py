@@ -38,14 +38,14 @@ def is_small_talk(message: Message) -> bool:
 
 
 def is_personal(message: Message) -> bool:
-    return message.looks_back or _says_own(message) or _is_only_a_date(message)
+    return message.looks_back or message.says_own or _is_only_a_date(message)
 
 
 def calls_for_history(corpus: Corpus, query: Text, without: Collection[str]) -> bool:
     message = read(query)
     if is_small_talk(message):
         return False
-    if _points_to_the_past(message):
+    if message.asks_about_user or _is_only_a_date(message):
         return True
     talk = corpus.derived(Conversation)
     if message.asks and named_speakers(talk, message).any():
@@ -66,19 +66,10 @@ def calls_for_memories(corpus: Corpus, query: Text) -> bool:
     return is_personal(message) or _is_familiar(corpus, message, np.ones(len(corpus), np.bool_))
 
 
-def _says_own(message: Message) -> bool:
-    return message.has(cues.OWN) and bool(cues.OWN.search(cues.ANYONE.sub(" ", message.text)))
-
-
 def _is_only_a_date(message: Message) -> bool:
     """Such as "What happened yesterday?", but not "How are you today?"."""
     dated = message.has_relative_date or bool(message.periods)
     return dated and message.asks_about_past and not message.subject and not message.has(cues.YOU)
-
-
-def _points_to_the_past(message: Message) -> bool:
-    own_past = message.asks_about_past and _says_own(message)
-    return message.looks_back or own_past or _is_only_a_date(message)
 
 
 def _is_familiar(corpus: Corpus, message: Message, among: Flags) -> bool:

@@ -47,6 +47,18 @@ class Message:
         return self.looks_back or (self.asks and self.has(cues.PAST))
 
     @cached_property
+    def says_own(self) -> bool:
+        return self.has(cues.OWN) and bool(cues.OWN.search(cues.ANYONE.sub(" ", self.text)))
+
+    @cached_property
+    def asks_about_user(self) -> bool:
+        """Such as "Where is my key?", but not "How do I clean my oven?"."""
+        own = self.has(cues.MY) or self.has(cues.ABOUT_ME) or self.asks_about_past
+        return self.looks_back or (
+            self.asks and self.says_own and own and not self.has(cues.HOW_TO)
+        )
+
+    @cached_property
     def periods(self) -> list[Period]:
         return periods(self._undated)
 

@@ -38,6 +38,8 @@ _WEIGHTS = {
 
 _RESCORED = 80
 _RECENT_DAYS = 14
+_SHORT_HISTORY = 150
+"""In the user's turns. Of more, a prompt holds too few to have the answer by chance."""
 
 _TIME_WORDS = """
     yesterday today tonight tomorrow ago last next recently week weekend month year
@@ -56,7 +58,7 @@ def scores(
     without: Collection[str],
     since: datetime | None,
     until: datetime | None,
-    brief: bool,
+    for_prompt: bool,
 ) -> Scores:
     talk, message = corpus.derived(Conversation), read(query)
     said = counted(corpus, talk, message, without)
@@ -79,6 +81,12 @@ def scores(
     hits = dates.hits(hits) & wanted
     rest: Scores = sum(_WEIGHTS[name] * signal for name, signal in signals.items()) + 0.01
 
+    if for_prompt and message.subject and not dates:
+        likely = (
+            _likely(talk, message, signals["session"], has_every_keyword(found, sought)) * wanted
+        )
+        rest *= np.maximum(hits, likely)
+        hits |= likely > 0
     if not hits.any():
         # "Where did we leave off?" is after the latest conversation.
         vague = message.looks_back and not (message.subject or dates)
@@ -88,7 +96,7 @@ def scores(
     exact = fuse(words.exact(best), meaning[best]) + rest[best]
     total *= 0.99 * exact.min() / total[best].min()
     total[best] = exact
-    if brief:
+    if for_prompt:
         total *= talk.brevity
     return _keywords_first(total, found, message, dates)
 
@@ -147,6 +155,19 @@ def _about_time(
         tells_time = np.bincount(corpus.counts(_TIME_TERMS)[1], minlength=len(corpus)) > 0
         signals["time words"] = tells_time * (1.0 if asks_when else signals.get("near date", 0.0))
     return signals
+
+
+def _likely(talk: Conversation, message: Message, session: Scores | Flags, sure: Flags) -> Scores:
+    """Up to 1 for a turn that may answer a question in other words: "the race" for "marathon".
+
+    That is what the user told in a session that matches, or at any time if the history is short.
+    """
+    if not message.asks:
+        return np.zeros(len(sure))
+    is_short = np.count_nonzero(~talk.by_assistant) <= _SHORT_HISTORY
+    anywhere = is_short and message.asks_about_user and not sure.any()
+    likely: Scores = talk.tells * (anywhere | (session > 0.5))
+    return likely
 
 
 def _best(total: Scores) -> Places:
