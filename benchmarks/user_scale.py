@@ -17,6 +17,7 @@ FILTERS = {
     "`where`, 1 in 1,000 pass": lambda n: {"where": {"project": "p7"}},
     "`where`, a new text in each call": lambda n: {"where": {"project": f"p{n % 1000}"}},
     "`where`, a new range in each call": lambda n: {"where": {"stars": {"$gte": n % 997 / 10}}},
+    "The same, on a field that differs in every memory": lambda n: {"where": {"n": {"$gte": n}}},
     "`since` and `until`, one month": lambda n: {"since": "2025-03-01", "until": "2025-04-01"},
 }
 
@@ -27,7 +28,7 @@ def furnish(user, prose, memories, turns):
             await asyncio.gather(*map(remember, range(start, min(start + 500, memories))))
 
     def remember(n):
-        metadata = {"half": n % 2, "project": f"p{n % 1000}", "stars": n % 101}
+        metadata = {"half": n % 2, "project": f"p{n % 1000}", "stars": n % 101, "n": n}
         return user.aremember(prose(), metadata=metadata, at=f"2025-{n % 12 + 1:02}-15")
 
     asyncio.run(remember_all())

@@ -97,6 +97,10 @@ def test_recall_filters_by_metadata_and_by_date(alice, query):
     assert found(since="2025-02-01") == [2, 3]
     alice.update(alice.recall("order 2")[0].id, metadata={"ship": {"city": "Porto"}})
     assert found(where={"ship.city": "Porto"}) == [1, 2, 3]
+    alice.remember("order 4", "context", tags=["late"], metadata={"ship.city": "Porto", "total": 5})
+    assert found(where={"ship.city": "Porto"}) == [1, 2, 3, 4]
+    assert found(where={"$or": [{"total": 5}, {"total": 30}]}) == [3, 4]
+    assert found(category="context") == found(tags=["late"]) == [4]
 
 
 def test_history_is_searched_between_dates(alice):

@@ -16,6 +16,8 @@ from .documents import TurnAttributes, memory_attributes, memory_text, turn_attr
 if TYPE_CHECKING:
     from agent_memory.search import Corpus
 
+    from .order import Flags
+
 __all__ = [
     "as_said",
     "calls_for_history",
@@ -37,13 +39,13 @@ def rank_memories(
     query: Text,
     zone: tzinfo,
     *,
-    among: Collection[str] | None = None,
+    among: Flags | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
 ) -> Iterator[tuple[Any, float]]:
     """The id and score of each memory that matches, best first. Dates are read in `zone`.
 
-    Only those `among` these ids, from `since` and before `until`, are given.
+    Only those flagged in `among`, from `since` and before `until`, are given.
     """
     from . import memories, order
 

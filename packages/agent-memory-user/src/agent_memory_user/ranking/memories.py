@@ -1,6 +1,5 @@
 """The signals that rank memories. Words and meaning find them; the others only reorder them."""
 
-from collections.abc import Collection
 from datetime import datetime, tzinfo
 
 import numpy as np
@@ -20,7 +19,6 @@ _RELATIVE_DATE = 0.5
 _EPISODE = 0.7
 _EPISODE_DAYS = 14
 _EPISODE_SEEDS = 3
-_MOST_MASKS = 8
 _RARE = 0.2
 """A term is rare if at most one memory in five has it."""
 
@@ -29,7 +27,7 @@ def scores(
     corpus: Corpus,
     query: Text,
     zone: tzinfo,
-    among: Collection[str] | None,
+    among: Flags | None,
     since: datetime | None,
     until: datetime | None,
 ) -> Scores:
@@ -38,7 +36,7 @@ def scores(
     found = matches([corpus], message.words)
     wanted = between(times, since, until)
     if among is not None:
-        wanted &= _mask(corpus, frozenset(among))
+        wanted &= among
     match = fuse(found.bm25(_LENGTH) * wanted, cosine(corpus, query) * wanted, _MEANING)
     hits = dates.hits(match > 0) & wanted
     total = match + _DATE * dates.nearness(before=_DATE_DAYS, after=_DATE_DAYS)
@@ -50,20 +48,6 @@ def scores(
 
 def _times(corpus: Corpus) -> Scores:
     return np.array(corpus.attributes, np.float64)
-
-
-def _masks(corpus: Corpus) -> dict[frozenset[str], Flags]:
-    return {}
-
-
-def _mask(corpus: Corpus, ids: frozenset[str]) -> Flags:
-    """Kept with the corpus, since a caller asks with the same few sets again and again."""
-    known = corpus.derived(_masks)
-    if (mask := known.get(ids)) is None:
-        if len(known) >= _MOST_MASKS:
-            known.clear()
-        mask = known[ids] = np.fromiter(map(ids.__contains__, corpus.ids), np.bool_, len(corpus))
-    return mask
 
 
 def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
