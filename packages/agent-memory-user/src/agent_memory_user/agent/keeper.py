@@ -157,7 +157,7 @@ class Keeper:
         asked = exchange.asked(run.session_id, step)
         turn_ids = {turn_id for each in earlier for turn_id in each.turn_ids}
         held = Held(turn_ids.union(turn.id or "" for turn in asked), exchange.texts)
-        if records and self._learn:
+        if records and self._options.learn:
             await learn.before_prompt(service, scope, run.session_id)
         system, block = await compose(
             self._memory, call.reader, exchange.query, self._options.budget_tokens, earlier, held
