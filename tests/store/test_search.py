@@ -1,10 +1,12 @@
 import json
+import re
 import sqlite3
 
 import pytest
 from langgraph.store.base import PutOp
 from structlog.testing import capture_logs
 
+from agent_memory_store.namespaces import path_of
 from tests.store import embedders
 from tests.support.programs import ROOT
 
@@ -167,6 +169,37 @@ def test_when_the_embedder_fails_words_still_work_and_reindex_adds_the_vectors(o
     assert keys(mended, "dog") == []
     assert reindex(cli, "by_topic") == len(TEXTS)
     assert keys(mended, "dog") == ["pet"]
+
+
+def test_with_no_embedder_a_value_is_stored_once_and_reindex_finds_it(
+    open_memory, cli, monkeypatch
+):
+    memory = open_memory(enabled_plugins=["store"])
+    memory.store.batch([PutOp(NOTES, "pet", {"text": "puppy"}), PutOp(NOTES, "blank", {})])
+    copies = "SELECT body FROM search_documents"
+    assert memory.db.read(lambda tx: tx.execute(copies).fetchall()) == [("",), ("",)]
+    assert keys(memory.store, "puppies") == ["pet"]
+    assert "Reindexed 0 of 2" in cli("reindex").stdout
+    monkeypatch.setenv("AGENT_MEMORY_EMBED", "tests.store.embedders:by_topic")
+    assert re.search(r"\b1 .*reindex", cli("doctor").stdout, re.DOTALL)
+    assert "Reindexed 1 of 2" in cli("reindex").stdout
+    assert "reindex" not in cli("doctor").stdout
+    assert keys(open_memory().store, "dog") == keys(memory.store, "puppies") == ["pet"]
+
+
+def test_reindex_gives_no_vector_to_an_item_that_changed_meanwhile(open_memory):
+    plain = open_memory(enabled_plugins=["store"]).store
+    plain.put(NOTES, "pet", {"text": "puppy"})
+
+    def embed(texts):
+        if texts == ["puppy"]:
+            plain.delete(NOTES, "pet")
+            plain.put(NOTES, "pet", {"text": "goldfish"})
+        return by_topic(texts)
+
+    memory = open_memory(enabled_plugins=["store"], embed=embed)
+    memory.db.index("store").reindex(path_of(NOTES), ["pet"])
+    assert (keys(memory.store, "dog"), keys(memory.store, "goldfish")) == ([], ["pet"])
 
 
 def test_a_changed_embedder_is_noticed_and_reindex_mends_it(open_store, cli):

@@ -5,7 +5,16 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import Database, Index, MemoryPlugin, Migration, Transaction, clock, hookimpl
+from agent_memory import (
+    Database,
+    Index,
+    MemoryPlugin,
+    Migration,
+    Transaction,
+    __version__,
+    clock,
+    hookimpl,
+)
 
 from . import checks, schema
 from .cache import table as cache
@@ -24,7 +33,7 @@ class StorePlugin(MemoryPlugin):
     """Gives `AgentMemory.store`."""
 
     name = "store"
-    version = "0.1.0"
+    version = __version__
     description = "A long-term store that searches, expires and serves as a cache"
     tables = schema.TABLES
     Settings = StoreSettings
@@ -43,7 +52,10 @@ class StorePlugin(MemoryPlugin):
         from .batch.run import Tables
         from .store import Store
 
-        self._db, self._index = db, db.index(schema.INDEX, embed=settings.embed)
+        self._db, self._index = (
+            db,
+            db.index(schema.INDEX, embed=settings.embed, texts=items.texts_of),
+        )
         planner = Planner(settings, ownership.settle(db, self._index, settings))
         return Store(Tables(db, self._index, planner, settings.max_items_per_namespace))
 

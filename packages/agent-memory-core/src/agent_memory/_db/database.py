@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from .._errors import InvalidInput, NestedTransaction, StorageError, UserErased
 from .._logging import get_logger
 from .._search.cache import Catalog
+from .._search.documents import Texts
 from .._search.index import Index
 from .._stragglers import Caller
 from .._twins import blocking, offload, running_loop
@@ -268,8 +269,13 @@ class Database:
         self._check()
         return self._engine.aconnect()
 
-    def index(self, name: str, *, embed: object = None) -> Index:
-        """The search index of that name. `embed` gives it an embedder of its own."""
+    def index(self, name: str, *, embed: object = None, texts: Texts | None = None) -> Index:
+        """The search index of that name. `embed` gives it an embedder of its own.
+
+        `texts(tx, [(scope, id), …])` gives the texts of the documents that were put with none.
+        """
+        if texts is not None:
+            self._catalog.set_texts(name, texts)
         if embed is not None:
             self._catalog.set_embedder(name, embed)
         return Index(

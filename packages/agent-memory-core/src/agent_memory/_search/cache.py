@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from .._concurrency import after_fork
 from ..engine import Transaction
 from . import documents
-from .documents import Summary
+from .documents import Origin, Summary, Texts
 from .embedder import Embedder
 from .options import SearchOptions
 
@@ -34,6 +34,7 @@ class Catalog:
     def __init__(self, options: SearchOptions | None) -> None:
         self._options = options = options or SearchOptions()
         self._embedders: dict[str | None, Embedder | None] = {None: options.embedder}
+        self._texts: dict[str, Texts] = {}
         self.after_fork()
         after_fork(self)
 
@@ -50,6 +51,17 @@ class Catalog:
     def set_embedder(self, index: str, setting: object) -> None:
         self._embedders[index] = self._options.embedder_for(setting)
 
+    def origin(self, index: str) -> Origin:
+        return Origin(index, self._texts.get(index))
+
+    def origins(self) -> list[Origin]:
+        """The indexes that may borrow their texts."""
+        return list(map(self.origin, self._texts))
+
+    def set_texts(self, index: str, texts: Texts) -> None:
+        self._texts[index] = texts
+        self._corpora = _Corpora(self._options.cache_bytes)  # They may lack those texts.
+
     def corpus(self, tx: Transaction, index: str, scope: str) -> Corpus:
         """The scope as `tx` sees it, built on the cached corpus."""
         # NumPy is loaded by the first search, not by every program.
@@ -59,13 +71,14 @@ class Catalog:
         now = documents.version(tx, index, scope)
         if now is None:
             return Corpus()
-        return self._corpora.use(tx, (index, scope), partial(loading.scope, tx, index, scope, now))
+        load = partial(loading.scope, tx, self.origin(index), scope, now)
+        return self._corpora.use(tx, (index, scope), load)
 
     def range(self, tx: Transaction, index: str, low: str, high: str, now: Summary) -> Corpus:
         """The scopes from `low` to just before `high` as one corpus; see `loading.Range`."""
         from . import loading
 
-        load = partial(loading.scopes, tx, index, low, high, now)
+        load = partial(loading.scopes, tx, self.origin(index), low, high, now)
         return self._corpora.use(tx, (index, low, high), load)
 
     def forget(self) -> None:

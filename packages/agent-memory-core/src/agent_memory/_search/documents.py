@@ -4,12 +4,13 @@ A scope's `version` rises with every change, and a document carries the version 
 a cached corpus can fetch just what is new. `removed_in` is the last version that deleted
 something. `epoch` is random: a scope that is emptied and filled again, or restored from a backup,
 must not pass for its earlier self.
+
+A document that was put with no text has `BORROWED` for its terms. Its text stays with the plugin.
 """
 
-import itertools
 import json
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..engine import Transaction
@@ -19,18 +20,32 @@ from .text import Text
 
 DocumentId = str | int
 
-_ROW = "id, id_is_integer, version, terms, body, attributes, embedder, vector"
+Texts = Callable[[Transaction, Sequence[tuple[str, str]]], Iterable[str]]
+"""Gives the text of each `(scope, id)`."""
+
+BORROWED = "*"
+
+_PAGE = 64
+_ROW = "scope, id, terms, body, id_is_integer, version, attributes, embedder, vector"
 _BETWEEN = "index_name = ? AND scope >= ? AND scope < ?"
+VERSION = "(SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?)"
+_PUT = """INSERT INTO search_documents (index_name, scope, id, id_is_integer, user_id, attributes,
+    embedder, vector, terms, body, version) VALUES {}
+    ON CONFLICT (index_name, scope, id) DO UPDATE SET id_is_integer = excluded.id_is_integer,
+    user_id = excluded.user_id, attributes = excluded.attributes, embedder = excluded.embedder,
+    vector = excluded.vector, terms = excluded.terms, body = excluded.body,
+    version = excluded.version"""
 
 
-class Document(NamedTuple):
-    """The arguments of `Index.put`, for `Index.put_many`."""
+Document = tuple[str, DocumentId, Text | None, str | None, Any]
+"""The scope, id, text, user and attributes."""
 
-    scope: str
-    id: DocumentId
-    text: Text
-    user_id: str | None = None
-    attributes: Any = None
+
+class Origin(NamedTuple):
+    """An index, and where its borrowed texts come from."""
+
+    name: str
+    texts: Texts | None
 
 
 class Version(NamedTuple):
@@ -68,29 +83,26 @@ def advance(tx: Transaction, index: str, scopes: Iterable[str]) -> None:
     )
 
 
-def put(tx: Transaction, index: str, documents: Sequence[Document]) -> None:
-    advance(tx, index, sorted({document.scope for document in documents}))
+def put(tx: Transaction, index: str, documents: Iterable[Document]) -> None:
     # One statement may not change a row twice, so only the last put of an id is kept.
-    rows = {
-        (scope, str(id_)): (
-            *(index, scope, str(id_), int(isinstance(id_, int)), user_id),
-            None if attributes is None else json.dumps(attributes, ensure_ascii=False),
-            *(text.embedder, text.vector, terms.stored(text.terms), text.text, index, scope),
+    latest = {(each[0], str(each[1])): each for each in documents}
+    advance(tx, index, sorted({scope for scope, _ in latest}))
+    whole, bare = [], []
+    for (scope, key), (_, id_, text, user_id, attributes) in latest.items():
+        place = (index, scope, key, int(isinstance(id_, int)))
+        if text is None and user_id is None and attributes is None:
+            bare.append((*place, index, scope))
+            continue
+        attributes = None if attributes is None else json.dumps(attributes, ensure_ascii=False)
+        held = (
+            (None, None, BORROWED, "")
+            if text is None
+            else (text.embedder, text.vector, terms.stored(text.terms), text.text)
         )
-        for scope, id_, text, user_id, attributes in documents
-    }
-    for_rows(
-        tx,
-        "INSERT INTO search_documents (index_name, scope, id, id_is_integer, user_id, attributes,"
-        " embedder, vector, terms, body, version) VALUES {}"
-        " ON CONFLICT (index_name, scope, id) DO UPDATE SET id_is_integer = excluded.id_is_integer,"
-        " user_id = excluded.user_id, attributes = excluded.attributes,"
-        " embedder = excluded.embedder, vector = excluded.vector, terms = excluded.terms,"
-        " body = excluded.body, version = excluded.version",
-        "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?))",
-        list(rows.values()),
-    )
+        whole.append((*place, user_id, attributes, *held, index, scope))
+    for_rows(tx, _PUT, f"(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {VERSION})", whole)
+    # Binding a None takes as long as storing it.
+    for_rows(tx, _PUT, f"(?, ?, ?, ?, NULL, NULL, NULL, NULL, '{BORROWED}', '', {VERSION})", bare)
 
 
 def assign(tx: Transaction, index: str, scope: str, id_: DocumentId, user_id: str | None) -> None:
@@ -100,14 +112,20 @@ def assign(tx: Transaction, index: str, scope: str, id_: DocumentId, user_id: st
     )
 
 
-def delete(tx: Transaction, index: str, scope: str, ids: Iterable[DocumentId]) -> int:
-    count = tx.executemany(
-        "DELETE FROM search_documents WHERE index_name = ? AND scope = ? AND id = ?",
-        [(index, scope, str(id_)) for id_ in ids],
-    ).rowcount
-    if count > 0:
-        _note_removal(tx, [(index, scope)])
-    return max(count, 0)
+def delete(tx: Transaction, index: str, wanted: Iterable[tuple[str, DocumentId]]) -> int:
+    found = for_rows(
+        tx,
+        "SELECT index_name, scope, id FROM (VALUES {}) AS wanted CROSS JOIN search_documents"
+        " WHERE index_name = wanted.column1 AND scope = wanted.column2 AND id = wanted.column3",
+        "(?, ?, ?)",
+        sorted({(index, scope, str(id_)) for scope, id_ in wanted}),
+    )
+    if found:
+        tx.executemany(
+            "DELETE FROM search_documents WHERE index_name = ? AND scope = ? AND id = ?", found
+        )
+        _note_removal(tx, sorted({row[:2] for row in found}))
+    return len(found)
 
 
 def erase(tx: Transaction, user_id: str) -> None:
@@ -170,39 +188,57 @@ def versions(tx: Transaction, index: str, low: str, high: str) -> dict[str, tupl
     return {row[0]: row[1:] for row in found.fetchall()}
 
 
-def between(tx: Transaction, index: str, low: str, high: str) -> Iterator[tuple[str, Row]]:
+def between(tx: Transaction, index: Origin, low: str, high: str) -> Iterator[tuple[str, Row]]:
     found = tx.execute(
-        f"SELECT scope, {_ROW} FROM search_documents WHERE {_BETWEEN} ORDER BY scope, version, id",
-        (index, low, high),
+        f"SELECT {_ROW} FROM search_documents WHERE {_BETWEEN} ORDER BY scope, version, id",
+        (index.name, low, high),
     )
-    return ((scope, _row(*cells)) for scope, *cells in found)
+    return ((cells[0], _row(*cells[1:])) for cells in with_texts(tx, index.texts, found))
 
 
-def written_since(tx: Transaction, index: str, scope: str, number: int) -> Iterator[Row]:
+def written_since(tx: Transaction, index: Origin, scope: str, number: int) -> Iterator[Row]:
     found = tx.execute(
         f"SELECT {_ROW} FROM search_documents"
         " WHERE index_name = ? AND scope = ? AND version > ? ORDER BY version, id",
-        (index, scope, number),
+        (index.name, scope, number),
     )
-    return itertools.starmap(_row, found)
+    return (_row(*cells[1:]) for cells in with_texts(tx, index.texts, found))
 
 
-def fetch(tx: Transaction, index: str, scope: str, wanted: Iterable[str]) -> Iterator[Row]:
+def fetch(tx: Transaction, index: Origin, scope: str, wanted: Iterable[str]) -> Iterator[Row]:
     for some in chunks(wanted):
         found = tx.execute(
             f"SELECT {_ROW} FROM search_documents"
             f" WHERE index_name = ? AND scope = ? AND id IN ({marks(some)}) ORDER BY version, id",
-            (index, scope, *some),
+            (index.name, scope, *some),
         )
-        yield from itertools.starmap(_row, found)
+        yield from (_row(*cells[1:]) for cells in with_texts(tx, index.texts, found))
+
+
+def with_texts(
+    tx: Transaction, texts: Texts | None, rows: Iterable[tuple[Any, ...]]
+) -> Iterator[tuple[Any, ...]]:
+    """Rows that begin with scope, id, terms and body, with each borrowed text as its body."""
+    if texts is None:
+        yield from rows
+        return
+    for page in chunks(rows, _PAGE):
+        wanted = [row[:2] for row in page if row[2] == BORROWED]
+        found = dict(zip(wanted, texts(tx, wanted), strict=True)) if wanted else {}
+        for row in page:
+            yield (*row[:3], found[row[:2]], *row[4:]) if row[2] == BORROWED else row
 
 
 def _row(
-    id_: str, is_integer: int, number: int, held: str, body: str, attributes: Any, *vector: Any
+    id_: str, held: str, body: str, is_integer: int, number: int, attributes: Any, *vector: Any
 ) -> Row:
-    attributes = attributes and json.loads(attributes)
+    found = terms.terms(body) if held == BORROWED else terms.loaded(held, body)
     return Row(
-        int(id_) if is_integer else id_, number, terms.loaded(held, body), attributes, *vector
+        int(id_) if is_integer else id_,
+        number,
+        found,
+        attributes and json.loads(attributes),
+        *vector,
     )
 
 

@@ -6,11 +6,12 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from .._errors import InvalidInput
 from .._twins import blocking
 from ..engine import Transaction
 from ..limits import checked_id
 from . import documents, queries
-from .documents import Document, DocumentId
+from .documents import DocumentId
 from .reindex import Transactions, reindex
 from .text import Text, prepare
 
@@ -33,6 +34,11 @@ class Index:
         self._in_transaction = in_transaction
         self._name = name
 
+    @property
+    def has_embedder(self) -> bool:
+        """Whether `prepare` makes vectors."""
+        return self._catalog.embedder(self._name) is not None
+
     async def aprepare_many(self, texts: Sequence[str], *, query: bool = False) -> list[Text]:
         """`prepare` for several texts, in one call to the embedder."""
         embedder = None if self._in_transaction() else self._catalog.embedder(self._name)
@@ -48,7 +54,7 @@ class Index:
 
     async def areindex(self, scope: str, ids: Iterable[DocumentId]) -> None:
         """Add the vectors that these documents lack. A failure of the embedder is only logged."""
-        if self._catalog.embedder(self._name) is not None:
+        if self.has_embedder:
             for id_ in ids:
                 await reindex(
                     self._db,
@@ -65,25 +71,30 @@ class Index:
         tx: Transaction,
         scope: str,
         id: DocumentId,
-        text: Text,
+        text: Text | None,
         *,
         user_id: str | int | None = None,
         attributes: Any = None,
     ) -> None:
         """Add or replace a document. Erasing `user_id` erases it.
 
-        `attributes` is a small JSON value that comes back in `corpus().attributes`.
+        `attributes` is a small JSON value that comes back in `corpus().attributes`. With no `text`,
+        the index keeps no copy, and asks the function `texts` of `db.index` when it is searched.
         """
         self.put_many(tx, [(scope, id, text, user_id, attributes)])
 
     def put_many(
-        self, tx: Transaction, rows: Iterable[tuple[str, DocumentId, Text, str | int | None, Any]]
+        self,
+        tx: Transaction,
+        rows: Iterable[tuple[str, DocumentId, Text | None, str | int | None, Any]],
     ) -> None:
         """`put` for each `(scope, id, text, user_id, attributes)`, in few statements."""
         batch = [
-            Document(scope, id_, text, _user(user_id), attributes)
+            (scope, id_, text, _user(user_id), attributes)
             for scope, id_, text, user_id, attributes in rows
         ]
+        if self._catalog.origin(self._name).texts is None and any(row[2] is None for row in batch):
+            raise InvalidInput("A document needs a text, unless db.index was given texts=.")
         documents.put(tx, self._name, batch)
 
     def assign(self, tx: Transaction, scope: str, id: DocumentId, user_id: str | None) -> None:
@@ -92,7 +103,11 @@ class Index:
 
     def delete(self, tx: Transaction, scope: str, *ids: DocumentId) -> int:
         """Remove documents, and count those that were there."""
-        return documents.delete(tx, self._name, scope, ids)
+        return self.delete_many(tx, [(scope, id_) for id_ in ids])
+
+    def delete_many(self, tx: Transaction, rows: Iterable[tuple[str, DocumentId]]) -> int:
+        """`delete` for each `(scope, id)`, in few statements."""
+        return documents.delete(tx, self._name, rows)
 
     def count(self, tx: Transaction) -> int:
         """How many documents the index holds, in all scopes."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..engine import Transaction
 from . import documents
 from .corpus import Snapshot
-from .documents import Row, Summary, Version
+from .documents import Origin, Row, Summary, Version
 
 _BYTES_PER_SCOPE = 300
 
@@ -26,7 +26,7 @@ class Scope(NamedTuple):
 
 
 def scope(
-    tx: Transaction, index: str, name: str, now: Version, cached: Scope | None
+    tx: Transaction, index: Origin, name: str, now: Version, cached: Scope | None
 ) -> tuple[Snapshot, Scope | None]:
     """The scope's corpus, and the entry that should replace `cached`, if any should."""
     if cached is None or cached.version.epoch != now.epoch:
@@ -38,18 +38,18 @@ def scope(
         return _rewound(tx, index, name, corpus.until(now.number)), None
     gone: set[str] = set()
     if corpus and now.removed_in > then.number:
-        gone = set(map(str, corpus.ids)) - documents.ids(tx, index, name)
+        gone = set(map(str, corpus.ids)) - documents.ids(tx, index.name, name)
     if tx.writable:
         corpus = corpus.detached()
     corpus = corpus.updated(documents.written_since(tx, index, name, then.number), gone)
     return corpus, Scope(now, corpus)
 
 
-def _rewound(tx: Transaction, index: str, name: str, unchanged: Snapshot) -> Snapshot:
+def _rewound(tx: Transaction, index: Origin, name: str, unchanged: Snapshot) -> Snapshot:
     """For a reader behind the cache: add what has been replaced or deleted since it began."""
-    if len(unchanged) == documents.size(tx, index, name):
+    if len(unchanged) == documents.size(tx, index.name, name):
         return unchanged
-    missing = documents.ids(tx, index, name).difference(map(str, unchanged.ids))
+    missing = documents.ids(tx, index.name, name).difference(map(str, unchanged.ids))
     return unchanged.detached().updated(documents.fetch(tx, index, name, sorted(missing)))
 
 
@@ -66,12 +66,12 @@ class Range(NamedTuple):
 
 
 def scopes(
-    tx: Transaction, index: str, low: str, high: str, now: Summary, cached: Range | None
+    tx: Transaction, index: Origin, low: str, high: str, now: Summary, cached: Range | None
 ) -> tuple[Snapshot, Range | None]:
     """`scope`, for all the scopes from `low` to just before `high`."""
     if cached is not None and cached.summary == now:
         return cached.corpus, None
-    versions = documents.versions(tx, index, low, high)
+    versions = documents.versions(tx, index.name, low, high)
     before = cached.versions if cached else {}
     changed = [name for name, version in versions.items() if before.get(name) != version]
     if cached is None or len(changed) > max(_FEW, len(versions) // 10):
@@ -86,7 +86,7 @@ def scopes(
         since = then.number if follows else 0
         rows += [(name, row) for row in documents.written_since(tx, index, name, since)]
         if name in before and not (follows and version.removed_in <= since):
-            left[name] = documents.ids(tx, index, name)
+            left[name] = documents.ids(tx, index.name, name)
     corpus = cached.corpus.detached() if tx.writable else cached.corpus
     gone = [
         _key(name, id_)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from .._errors import AgentMemoryError, reason
 from ..engine import Transaction
 from . import documents, terms
+from .documents import BORROWED, Origin
 from .embedder import Embedder, same_model
 from .text import Text, advice, log_failure, prepare, with_vectors
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from .cache import Catalog
 
 _PAGE = 128
+_SELECT = "SELECT scope, id, terms, body, embedder, index_name FROM search_documents WHERE "
 
 
 T = TypeVar("T")
@@ -39,12 +42,12 @@ class EmbedderFailed(AgentMemoryError):
 
 
 class _Stored(NamedTuple):
-    index_name: str
     scope: str
     id: str
-    body: str
     terms: str
+    body: str
     embedder: bytes | None
+    index_name: str
 
 
 async def reindex(db: Transactions, catalog: Catalog, where: Mapping[str, str]) -> None:
@@ -61,27 +64,33 @@ async def mend(
 ) -> int:
     """Rewrite the stale documents among those whose columns match, and count them."""
     mended, after = 0, ("", "", "")
-    while page := await db.aread(partial(_page, where=where, after=after)):
+    while page := await db.aread(partial(_page, catalog=catalog, where=where, after=after)):
         for name in {row.index_name for row in page}:
             rows = [row for row in page if row.index_name == name]
             if fresh := await _refreshed(catalog.embedder(name), rows):
-                await db.awrite(partial(_rewrite, index=name, fresh=fresh))
+                await db.awrite(partial(_rewrite, index=catalog.origin(name), fresh=fresh))
                 mended += len(fresh)
         advance(len(page))
         if len(page) < _PAGE:
             break
-        after = page[-1][:3]
+        after = page[-1].index_name, page[-1].scope, page[-1].id
     return mended
 
 
-def _page(tx: Transaction, where: Mapping[str, str], after: Sequence[str]) -> list[_Stored]:
+def _page(
+    tx: Transaction, catalog: Catalog, where: Mapping[str, str], after: Sequence[str]
+) -> list[_Stored]:
     rows = tx.execute(
-        "SELECT index_name, scope, id, body, terms, embedder FROM search_documents WHERE "
+        _SELECT
         + "".join(f"{column} = ? AND " for column in where)
         + f"(index_name, scope, id) > (?, ?, ?) ORDER BY index_name, scope, id LIMIT {_PAGE}",
         (*where.values(), *after),
-    )
-    return [_Stored(*row) for row in rows]
+    ).fetchall()
+    return [
+        _Stored(*row)
+        for name, some in itertools.groupby(rows, lambda row: row[-1])
+        for row in documents.with_texts(tx, catalog.origin(name).texts, some)
+    ]
 
 
 async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tuple[_Stored, Text]]:
@@ -91,7 +100,7 @@ async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tup
         stale = {
             row: text
             for row, text in zip(rows, texts, strict=True)
-            if row.terms != terms.stored(text.terms)
+            if row.terms not in (BORROWED, terms.stored(text.terms))
             or (current and text and not same_model(row.embedder, current))
         }
         texts = list(stale.values())
@@ -102,33 +111,40 @@ async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tup
     return list(zip(stale, texts, strict=True))
 
 
-def _rewrite(tx: Transaction, index: str, fresh: list[tuple[_Stored, Text]]) -> None:
-    # Only documents that still have the same text: none that was replaced or erased meanwhile.
-    same = "index_name = ? AND scope = ? AND id = ? AND body = ?"
+def _rewrite(tx: Transaction, index: Origin, fresh: list[tuple[_Stored, Text]]) -> None:
+    one = "index_name = ? AND scope = ? AND id = ?"
     for row, text in fresh:
-        if tx.execute(f"SELECT 1 FROM search_documents WHERE {same}", row[:4]).fetchone():
-            documents.advance(tx, index, [row.scope])
-            values: tuple[Any, ...] = (terms.stored(text.terms), text.embedder, text.vector)
+        key = (index.name, row.scope, row.id)
+        now = documents.with_texts(tx, index.texts, tx.execute(_SELECT + one, key).fetchall())
+        # Not a document that was replaced or erased meanwhile.
+        if [_Stored(*each).body for each in now] == [row.body]:
+            documents.advance(tx, index.name, [row.scope])
             tx.execute(
-                "UPDATE search_documents SET terms = ?, embedder = COALESCE(?, embedder),"
-                " vector = COALESCE(?, vector), version ="
-                " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?)"
-                f" WHERE {same}",
-                (*values, *row[:2], *row[:4]),
+                "UPDATE search_documents SET terms = ?, body = ?, embedder = COALESCE(?, embedder),"
+                f" vector = COALESCE(?, vector), version = {documents.VERSION} WHERE {one}",
+                (terms.stored(text.terms), row.body, text.embedder, text.vector, *key[:2], *key),
             )
 
 
 async def count_stale(db: Transactions, catalog: Catalog) -> int:
     """How many documents lack a vector from their index's embedder."""
-    groups = await db.aread(
-        lambda tx: tx.execute(
-            "SELECT index_name, embedder, COUNT(*) FROM search_documents WHERE terms <> ''"
-            " GROUP BY index_name, embedder"
+
+    def count(tx: Transaction) -> list[tuple[str, bytes | None, int]]:
+        groups = tx.execute(
+            "SELECT index_name, embedder, COUNT(*) FROM search_documents"
+            " WHERE terms NOT IN ('', ?) GROUP BY index_name, embedder",
+            (BORROWED,),
         ).fetchall()
-    )
+        for name, texts in catalog.origins():
+            if catalog.embedder(name):
+                rows = tx.execute(_SELECT + "index_name = ? AND terms = ?", (name, BORROWED))
+                bodies = (_Stored(*row).body for row in documents.with_texts(tx, texts, rows))
+                groups.append((name, None, sum(1 for body in bodies if body.strip())))
+        return groups
+
     stale = 0
-    for name, made_by, count in groups:
+    for name, made_by, number in await db.aread(count):
         embedder = catalog.embedder(name)
         if embedder and not same_model(made_by, await embedder.fingerprint()):
-            stale += count
+            stale += number
     return stale

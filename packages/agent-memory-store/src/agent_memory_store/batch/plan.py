@@ -5,15 +5,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langgraph.store.base import GetOp, ListNamespacesOp, MatchCondition, Op, PutOp, SearchOp
+from langgraph.store.base import (
+    GetOp,
+    ListNamespacesOp,
+    MatchCondition,
+    Op,
+    PutOp,
+    SearchOp,
+    get_text_at_path,
+)
 
-from agent_memory import Index, InvalidInput, Text
+from agent_memory import Index, InvalidInput, Text, blocking
 from agent_memory.filters import Predicate
 from agent_memory.limits import MAX_QUERY_LENGTH, checked_text
 
 from .. import inputs
 from ..items.index_text import searchable
-from ..items.table import Row
+from ..items.table import NOT_INDEXED, Row
 from ..limits import lifetime
 from ..namespaces import Owners, past
 from ..settings import MINUTES_PER_DAY, StoreSettings
@@ -29,15 +37,14 @@ class Put:
     index_fields: str | None
     ttl: int | None
     value: str
-    words: str
-    text: Text = _NO_TEXT
+    words: str | None
+    """What is picked for the index, or `None` for the whole value."""
+    text: Text | None = None
 
     def row(self, now: int) -> Row:
         expires_at = None if self.ttl is None else now + self.ttl
-        return Row(
-            *(self.path, self.key, self.user_id, self.index_fields, self.ttl),
-            *(now, now, now, expires_at, self.value),
-        )
+        head = (self.path, self.key, self.user_id, self.index_fields, self.ttl)
+        return Row._make((*head, now, now, now, expires_at, self.value))
 
 
 @dataclass(slots=True)
@@ -117,9 +124,14 @@ class Planner:
     ) -> Put:
         path, key = inputs.writable_path(namespace), inputs.checked_key(key)
         text = inputs.checked_value(key, value, fields)
-        stored_fields = None if fields is None else json.dumps(fields, ensure_ascii=False)
         user_id = self._owners.of(tuple(namespace), key)
-        return Put(path, key, user_id, stored_fields, ttl, text, searchable(dict(value), fields))
+        if fields is None:
+            return Put(path, key, user_id, None, ttl, text, None)
+        if not fields:
+            return Put(path, key, user_id, NOT_INDEXED, ttl, text, "", _NO_TEXT)
+        picked = [part for field in fields for part in get_text_at_path(dict(value), field)]
+        stored_fields = json.dumps(fields, ensure_ascii=False)
+        return Put(path, key, user_id, stored_fields, ttl, text, searchable(*picked))
 
 
 def search(op: SearchOp, *, nested: bool = True) -> Search:
@@ -131,13 +143,24 @@ def search(op: SearchOp, *, nested: bool = True) -> Search:
 
 async def prepare(index: Index, calls: Iterable[Sequence[Step]]) -> None:
     """Give the steps their terms and vectors, with one call to the embedder for all the puts."""
-    steps = [step for call in calls for step in call if isinstance(step, (Put, Search))]
-    worded = [step for step in steps if step.words and step.text is _NO_TEXT]
-    for kind in {type(step) for step in worded}:
-        alike = [step for step in worded if type(step) is kind]
-        texts = await index.aprepare_many([step.words for step in alike], query=kind is Search)
-        for step, text in zip(alike, texts, strict=True):
+    steps = [step for call in calls for step in call]
+    await aprepare_puts(index, [step for step in steps if isinstance(step, Put)])
+    if searches := [step for step in steps if isinstance(step, Search) and step.words]:
+        texts = await index.aprepare_many([step.words for step in searches], query=True)
+        for step, text in zip(searches, texts, strict=True):
             step.text = text
+
+
+async def aprepare_puts(index: Index, puts: Iterable[Put]) -> None:
+    """A whole value that needs no vector gets no text: a search will read it from the item."""
+    embeds = index.has_embedder
+    if due := [put for put in puts if put.text is None and (embeds or put.words is not None)]:
+        words = [searchable(put.value) if put.words is None else put.words for put in due]
+        for put, text in zip(due, await index.aprepare_many(words), strict=True):
+            put.text = text
+
+
+prepare_puts = blocking(aprepare_puts)
 
 
 def _page(op: SearchOp | ListNamespacesOp) -> tuple[int, int]:

@@ -17,7 +17,7 @@ from ..items import retention, search
 from ..items import table as items
 from ..items.table import Row
 from ..namespaces import namespace_of
-from .plan import Delete, Get, ListNamespaces, Planner, Put, Search, Step, Update
+from .plan import Delete, Get, ListNamespaces, Planner, Put, Search, Step, Update, prepare_puts
 
 T = TypeVar("T")
 
@@ -90,7 +90,7 @@ class _Batch:
                 value, ttl = copy.deepcopy(step.default), self._planner.default_ttl
                 fields = self._planner.default_fields
             put = self._planner.put(namespace_of(step.path), step.key, step.fn(value), fields, ttl)
-            put.text = self._index.prepare(put.words)
+            prepare_puts(self._index, [put])
             self._put([put])
             yield json.loads(put.value)
 

@@ -1,11 +1,12 @@
 """The rows of `long_term_memory`, kept in step with their documents in the search index."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agent_memory import Index, Text, Transaction
 from agent_memory.sql import for_rows, marks
+
+from .index_text import searchable
 
 Address = tuple[str, str]
 """An item's path and key."""
@@ -16,6 +17,8 @@ COLUMNS = (
     "namespace, key, user_id, index_fields, ttl, created_at, updated_at, used_at, expires_at, value"
 )
 
+_WANTED = """(VALUES {}) AS wanted CROSS JOIN long_term_memory
+    WHERE namespace = wanted.column1 AND key = wanted.column2"""
 _DELETE = "DELETE FROM long_term_memory WHERE namespace = ? AND key = ?"
 _ON_CONFLICT = """ON CONFLICT (namespace, key) DO UPDATE SET
     user_id = COALESCE(excluded.user_id, long_term_memory.user_id),
@@ -45,18 +48,15 @@ class Row(NamedTuple):
 
 def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Address, Row]:
     """Those of the items that exist and have not expired."""
-    rows = for_rows(
-        tx,
-        f"SELECT {COLUMNS} FROM (VALUES {{}}) AS wanted CROSS JOIN long_term_memory"
-        " WHERE namespace = wanted.column1 AND key = wanted.column2",
-        "(?, ?)",
-        addresses,
-    )
+    rows = for_rows(tx, f"SELECT {COLUMNS} FROM {_WANTED}", "(?, ?)", addresses)
     return {row[:2]: row for row in map(Row._make, rows) if row.is_live(now)}
 
 
-def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text]) -> None:
-    """Write items. One that replaces a live item keeps its `created_at`. None loses its user."""
+def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text | None]) -> None:
+    """Write items. One that replaces a live item keeps its `created_at`. None loses its user.
+
+    For an item with no text, the index will ask `texts_of`.
+    """
     by_address = {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}
     # In one order, so that two writes cannot each wait for a row of the other's.
     latest = [by_address[address] for address in sorted(by_address)]
@@ -71,13 +71,23 @@ def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text
         if row.index_fields == NOT_INDEXED:
             unindexed.append(row[:2])
         else:
-            documents.append((row.path, row.key, text, row.user_id, None))
+            # With no text, a document needs no user: it goes with its item.
+            documents.append((row.path, row.key, text, None if text is None else row.user_id, None))
     if documents:
         index.put_many(tx, documents)
-    _unindex(tx, index, unindexed)
+    index.delete_many(tx, unindexed)
 
 
-def replace(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text]) -> None:
+def texts_of(tx: Transaction, addresses: Sequence[Address]) -> list[str]:
+    """The searchable text of whole values."""
+    rows = for_rows(tx, f"SELECT namespace, key, value FROM {_WANTED}", "(?, ?)", addresses)
+    found = {(path, key): searchable(value) for path, key, value in rows}
+    return [found.get(address, "") for address in addresses]
+
+
+def replace(
+    tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text | None]
+) -> None:
     """Write items just as they are given, keeping nothing of those that were there."""
     tx.executemany(_DELETE, [row[:2] for row in rows])
     put(tx, index, rows, texts)
@@ -86,7 +96,7 @@ def replace(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[
 def delete(tx: Transaction, index: Index, addresses: Sequence[Address]) -> int:
     if addresses:
         tx.executemany(_DELETE, addresses)
-        _unindex(tx, index, addresses)
+        index.delete_many(tx, addresses)
     return len(addresses)
 
 
@@ -97,15 +107,3 @@ def count(tx: Transaction, now: int) -> int:
         (now,),
     ).fetchone()[0]
     return total
-
-
-def _unindex(tx: Transaction, index: Index, addresses: Iterable[Address]) -> None:
-    for path, keys in _by_path(addresses).items():
-        index.delete(tx, path, *keys)
-
-
-def _by_path(addresses: Iterable[Address]) -> dict[str, list[str]]:
-    keys = defaultdict(list)
-    for path, key in addresses:
-        keys[path].append(key)
-    return keys

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from agent_memory import InvalidInput, Text, Transaction, UserErased, clock
+from agent_memory import InvalidInput, Transaction, UserErased, clock
 from agent_memory.cli import read_text
 from agent_memory.sql import chunks
 
+from ..batch.plan import Put, prepare_puts
 from ..batch.run import Tables
 from ..items import table as items
 from ..items.table import Row
@@ -19,13 +20,12 @@ from . import records, sqlite_store
 OUTCOMES = ("imported", "already_present", "expired", "of_erased_users")
 
 
-def read(tables: Tables, path: Path) -> Iterator[tuple[Row, str]]:
-    """Each item of a file, with the words to index. A bad one raises, and says where it is."""
+def read(tables: Tables, path: Path) -> Iterator[tuple[Row, Put]]:
+    """Each item of a file, with its put. A bad one raises, and says where it is."""
     now = clock.now_micros()
 
-    def parse(record: object) -> tuple[Row, str]:
-        row, put = records.read_item(tables.planner, record, now)
-        return row, put.words
+    def parse(record: object) -> tuple[Row, Put]:
+        return records.read_item(tables.planner, record, now)
 
     if not path.is_file():
         raise InvalidInput(
@@ -41,26 +41,25 @@ def read(tables: Tables, path: Path) -> Iterator[tuple[Row, str]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             with _located(f"{path}, line {number}"):
-                row, words = parse(_json(line))
-            latest[row[:2]] = row, words
+                row, put = parse(_json(line))
+            latest[row[:2]] = row, put
     yield from latest.values()
 
 
 def write(
-    tables: Tables, given: Iterator[tuple[Row, str]], replace: bool, advance: Callable[[int], None]
+    tables: Tables, given: Iterator[tuple[Row, Put]], replace: bool, advance: Callable[[int], None]
 ) -> dict[str, int]:
     """Store items a chunk at a time, so that other writers get their turns."""
     counts: Counter[str] = Counter()
     for chunk in chunks(given):
-        texts = tables.index.prepare_many([words for _, words in chunk])
-        pairs = list(zip((row for row, _ in chunk), texts, strict=True))
-        counts += tables.db.write(partial(_write, tables=tables, pairs=pairs, replace=replace))
+        prepare_puts(tables.index, [put for _, put in chunk])
+        counts += tables.db.write(partial(_write, tables=tables, pairs=chunk, replace=replace))
         advance(len(chunk))
     return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
 def _write(
-    tx: Transaction, tables: Tables, pairs: list[tuple[Row, Text]], replace: bool
+    tx: Transaction, tables: Tables, pairs: list[tuple[Row, Put]], replace: bool
 ) -> Counter[str]:
     now = clock.now_micros()
     present = {} if replace else items.fetch(tx, [row[:2] for row, _ in pairs], now)
@@ -79,7 +78,7 @@ def _write(
 
     outcomes = [outcome(row) for row, _ in pairs]
     fresh = [pair for pair, result in zip(pairs, outcomes, strict=True) if result == "imported"]
-    items.replace(tx, tables.index, [row for row, _ in fresh], [text for _, text in fresh])
+    items.replace(tx, tables.index, [row for row, _ in fresh], [put.text for _, put in fresh])
     return Counter(outcomes)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from agent_memory import Index, InvalidInput, Transaction, clock
 
-from ..batch.plan import Planner
+from ..batch.plan import Planner, prepare_puts
 from ..cache import table as cache
 from ..items import ownership
 from ..items import table as items
@@ -42,7 +42,7 @@ def import_(
                 "this user's. If it should be, add its pattern to store.user_namespaces."
             )
         if old is None or old.updated_at <= row.updated_at:
-            fresh.append((row, put.words))
-    rows, texts = [row for row, _ in fresh], index.prepare_many([words for _, words in fresh])
-    items.replace(tx, index, rows, texts)
+            fresh.append((row, put))
+    prepare_puts(index, [put for _, put in fresh])
+    items.replace(tx, index, [row for row, _ in fresh], [put.text for _, put in fresh])
     cache.put(tx, [records.read_entry(user_id, record) for record in data["cache"]])
