@@ -195,7 +195,7 @@ def test_reindex_gives_no_vector_to_an_item_that_changed_meanwhile(open_memory):
         if texts == ["puppy"]:
             plain.delete(NOTES, "pet")
             plain.put(NOTES, "pet", {"text": "goldfish"})
-        return by_topic(texts)
+        return embedders.by_topic(texts)
 
     memory = open_memory(enabled_plugins=["store"], embed=embed)
     memory.db.index("store").reindex(path_of(NOTES), ["pet"])

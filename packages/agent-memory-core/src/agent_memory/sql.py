@@ -33,14 +33,18 @@ def marks(values: Sized) -> str:
     return ", ".join("?" * len(values))
 
 
-def for_rows(tx: Transaction, sql: str, row: str, rows: Iterable[Sequence[Any]]) -> list[Any]:
+def for_rows(
+    tx: Transaction, sql: str, row: str, rows: Iterable[Sequence[Any]], before: Sequence[Any] = ()
+) -> list[Any]:
     """Run `sql` with its `{}` as a list of `row`, a few rows at a time, and gather the results.
+
+    `before` are the values of the placeholders in front of the `{}`.
 
     `executemany` gives up the GIL after every row, and then waits for it while a loop is busy.
     """
     results, rest = [], iter(rows)
     while some := list(itertools.islice(rest, _ROWS)):
-        cursor = tx.execute(_with_rows(sql, row, len(some)), [*itertools.chain(*some)])
+        cursor = tx.execute(_with_rows(sql, row, len(some)), [*itertools.chain(before, *some)])
         if sql.startswith("SELECT"):
             results += cursor.fetchall()
     return results

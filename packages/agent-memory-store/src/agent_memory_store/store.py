@@ -25,11 +25,12 @@ from agent_memory import AgentMemory, Transaction, blocking, get_logger
 from agent_memory.engine import Conflict
 
 from . import inputs
-from .batch.plan import Delete, Get, Put, Step, Update, prepare, search
+from .batch.plan import Delete, Get, Step, Update, prepare, search
 from .batch.run import Outcome, Tables, run
 from .cache.nodes import NodeCache
 from .cache.results import Results
 from .items import retention
+from .items.table import Put
 from .key_value import KeyValue
 from .namespaces import namespace_of
 

@@ -28,13 +28,18 @@ BORROWED = "*"
 _PAGE = 64
 _ROW = "scope, id, terms, body, id_is_integer, version, attributes, embedder, vector"
 _BETWEEN = "index_name = ? AND scope >= ? AND scope < ?"
-VERSION = "(SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?)"
-_PUT = """INSERT INTO search_documents (index_name, scope, id, id_is_integer, user_id, attributes,
-    embedder, vector, terms, body, version) VALUES {}
+_PUT = """INSERT INTO search_documents (index_name, version, scope, id, id_is_integer,
+    user_id, attributes, terms, body, embedder, vector)
+    SELECT ?, (SELECT version FROM search_scopes WHERE index_name = ? AND scope = column1),
+    column1, column2, column3, %s FROM (VALUES {}) AS given WHERE 1 = 1
     ON CONFLICT (index_name, scope, id) DO UPDATE SET id_is_integer = excluded.id_is_integer,
     user_id = excluded.user_id, attributes = excluded.attributes, embedder = excluded.embedder,
     vector = excluded.vector, terms = excluded.terms, body = excluded.body,
     version = excluded.version"""
+_PUT_WHOLE = _PUT % (
+    "column4, column5, column6, column7, CAST(column8 AS BLOB), CAST(column9 AS BLOB)"
+)
+_PUT_BARE = _PUT % f"NULL, NULL, '{BORROWED}', '', NULL, NULL"
 
 
 Document = tuple[str, DocumentId, Text | None, str | None, Any]
@@ -73,13 +78,14 @@ class Row(NamedTuple):
 
 
 def advance(tx: Transaction, index: str, scopes: Iterable[str]) -> None:
-    epoch = secrets.randbits(47)
     for_rows(
         tx,
-        "INSERT INTO search_scopes (index_name, scope, epoch, version, removed_in) VALUES {}"
+        "INSERT INTO search_scopes (index_name, epoch, scope, version, removed_in)"
+        " SELECT ?, ?, column1, 1, 0 FROM (VALUES {}) AS given WHERE 1 = 1"
         " ON CONFLICT (index_name, scope) DO UPDATE SET version = search_scopes.version + 1",
-        "(?, ?, ?, 1, 0)",
-        [(index, scope, epoch) for scope in scopes],
+        "(?)",
+        zip(scopes),
+        (index, secrets.randbits(47)),
     )
 
 
@@ -89,20 +95,20 @@ def put(tx: Transaction, index: str, documents: Iterable[Document]) -> None:
     advance(tx, index, sorted({scope for scope, _ in latest}))
     whole, bare = [], []
     for (scope, key), (_, id_, text, user_id, attributes) in latest.items():
-        place = (index, scope, key, int(isinstance(id_, int)))
+        place = (scope, key, int(isinstance(id_, int)))
         if text is None and user_id is None and attributes is None:
-            bare.append((*place, index, scope))
-            continue
-        attributes = None if attributes is None else json.dumps(attributes, ensure_ascii=False)
-        held = (
-            (None, None, BORROWED, "")
-            if text is None
-            else (text.embedder, text.vector, terms.stored(text.terms), text.text)
-        )
-        whole.append((*place, user_id, attributes, *held, index, scope))
-    for_rows(tx, _PUT, f"(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {VERSION})", whole)
-    # Binding a None takes as long as storing it.
-    for_rows(tx, _PUT, f"(?, ?, ?, ?, NULL, NULL, NULL, NULL, '{BORROWED}', '', {VERSION})", bare)
+            bare.append(place)  # Binding the six other values would take as long as storing them.
+        else:
+            attributes = None if attributes is None else json.dumps(attributes, ensure_ascii=False)
+            whole.append((*place, user_id, attributes, *_held(text)))
+    for_rows(tx, _PUT_WHOLE, "(?, ?, ?, ?, ?, ?, ?, ?, ?)", whole, (index, index))
+    for_rows(tx, _PUT_BARE, "(?, ?, ?)", bare, (index, index))
+
+
+def _held(text: Text | None) -> tuple[str, str, bytes | None, bytes | None]:
+    if text is None:
+        return BORROWED, "", None, None
+    return terms.stored(text.terms), text.text, text.embedder, text.vector
 
 
 def assign(tx: Transaction, index: str, scope: str, id_: DocumentId, user_id: str | None) -> None:

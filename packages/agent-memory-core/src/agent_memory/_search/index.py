@@ -90,7 +90,7 @@ class Index:
     ) -> None:
         """`put` for each `(scope, id, text, user_id, attributes)`, in few statements."""
         batch = [
-            (scope, id_, text, _user(user_id), attributes)
+            (scope, id_, text, None if user_id is None else checked_id(user_id), attributes)
             for scope, id_, text, user_id, attributes in rows
         ]
         if self._catalog.origin(self._name).texts is None and any(row[2] is None for row in batch):

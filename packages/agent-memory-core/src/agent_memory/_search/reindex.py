@@ -121,7 +121,9 @@ def _rewrite(tx: Transaction, index: Origin, fresh: list[tuple[_Stored, Text]]) 
             documents.advance(tx, index.name, [row.scope])
             tx.execute(
                 "UPDATE search_documents SET terms = ?, body = ?, embedder = COALESCE(?, embedder),"
-                f" vector = COALESCE(?, vector), version = {documents.VERSION} WHERE {one}",
+                " vector = COALESCE(?, vector), version ="
+                " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?)"
+                f" WHERE {one}",
                 (terms.stored(text.terms), row.body, text.embedder, text.vector, *key[:2], *key),
             )
 

@@ -21,30 +21,12 @@ from agent_memory.limits import MAX_QUERY_LENGTH, checked_text
 
 from .. import inputs
 from ..items.index_text import searchable
-from ..items.table import NOT_INDEXED, Row
+from ..items.table import NOT_INDEXED, Put
 from ..limits import lifetime
 from ..namespaces import Owners, past
 from ..settings import MINUTES_PER_DAY, StoreSettings
 
 _NO_TEXT = Text("", ())
-
-
-@dataclass(slots=True)
-class Put:
-    path: str
-    key: str
-    user_id: str | None
-    index_fields: str | None
-    ttl: int | None
-    value: str
-    words: str | None
-    """What is picked for the index, or `None` for the whole value."""
-    text: Text | None = None
-
-    def row(self, now: int) -> Row:
-        expires_at = None if self.ttl is None else now + self.ttl
-        head = (self.path, self.key, self.user_id, self.index_fields, self.ttl)
-        return Row._make((*head, now, now, now, expires_at, self.value))
 
 
 @dataclass(slots=True)

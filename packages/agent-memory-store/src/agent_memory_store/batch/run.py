@@ -15,9 +15,9 @@ from agent_memory import Database, Index, Transaction, clock
 
 from ..items import retention, search
 from ..items import table as items
-from ..items.table import Row
+from ..items.table import Put, Row
 from ..namespaces import namespace_of
-from .plan import Delete, Get, ListNamespaces, Planner, Put, Search, Step, Update, prepare_puts
+from .plan import Delete, Get, ListNamespaces, Planner, Search, Step, Update, prepare_puts
 
 T = TypeVar("T")
 
@@ -45,8 +45,9 @@ Outcome = tuple[list[Any], Aftermath]
 def run(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcome]:
     """The results of each call's steps. All share one aftermath, for the first caller back."""
     batch = _Batch(tx, tables)
-    results = iter(batch.run(itertools.chain.from_iterable(calls)))
-    return [(list(itertools.islice(results, len(steps))), batch.after) for steps in calls]
+    results = batch.run(itertools.chain.from_iterable(calls))
+    ends = itertools.accumulate(map(len, calls), initial=0)
+    return [(results[start:stop], batch.after) for start, stop in itertools.pairwise(ends)]
 
 
 class _Batch:
@@ -68,8 +69,8 @@ class _Batch:
 
     def _put(self, puts: list[Put]) -> Iterable[Result]:
         self._db.admit(self._tx, *{put.user_id for put in puts if put.user_id is not None})
-        rows = [put.row(self._tick()) for put in puts]
-        items.put(self._tx, self._index, rows, [put.text for put in puts])
+        items.put(self._tx, self._index, puts, self._now + 1)
+        self._now += len(puts)
         if self._cap is not None:
             for path in {put.path for put in puts}:
                 if count := retention.evict(self._tx, self._index, path, self._cap, self._now):

@@ -1,6 +1,7 @@
 """The rows of `long_term_memory`, kept in step with their documents in the search index."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from agent_memory import Index, Text, Transaction
@@ -27,6 +28,11 @@ _ON_CONFLICT = """ON CONFLICT (namespace, key) DO UPDATE SET
     index_fields = excluded.index_fields, ttl = excluded.ttl, value = excluded.value,
     updated_at = excluded.updated_at, used_at = excluded.used_at,
     expires_at = excluded.expires_at"""
+# Few values are bound, and never a None: on both engines, binding is much of a put's cost.
+_PUT = f"""INSERT INTO long_term_memory ({COLUMNS})
+    SELECT column1, column2, NULLIF(column3, ''), NULLIF(column4, ''), NULLIF(column5, 0),
+    column6, column6, column6, column6 + NULLIF(column5, 0), column7
+    FROM (VALUES {{}}) AS given WHERE 1 = 1 {_ON_CONFLICT}"""
 
 
 class Row(NamedTuple):
@@ -46,36 +52,70 @@ class Row(NamedTuple):
         return self.expires_at is None or self.expires_at > now
 
 
+@dataclass(slots=True)
+class Put:
+    """An item that is ready to be written, but for its times."""
+
+    path: str
+    key: str
+    user_id: str | None
+    index_fields: str | None
+    ttl: int | None
+    value: str
+    words: str | None
+    """What is picked for the index, or `None` for the whole value."""
+    text: Text | None = None
+    """If it stays `None`, the index asks `texts_of` when it is searched."""
+
+    def row(self, now: int) -> Row:
+        expires_at = None if self.ttl is None else now + self.ttl
+        return Row(
+            *(self.path, self.key, self.user_id, self.index_fields, self.ttl),
+            *(now, now, now, expires_at, self.value),
+        )
+
+
 def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Address, Row]:
     """Those of the items that exist and have not expired."""
     rows = for_rows(tx, f"SELECT {COLUMNS} FROM {_WANTED}", "(?, ?)", addresses)
     return {row[:2]: row for row in map(Row._make, rows) if row.is_live(now)}
 
 
-def put(tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text | None]) -> None:
-    """Write items. One that replaces a live item keeps its `created_at`. None loses its user.
+def put(tx: Transaction, index: Index, puts: Sequence[Put], now: int) -> None:
+    """Write items at `now`, `now + 1` and so on. None loses its user.
 
-    For an item with no text, the index will ask `texts_of`.
+    One that replaces a live item keeps its `created_at`.
     """
-    by_address = {row[:2]: (row, text) for row, text in zip(rows, texts, strict=True)}
+    latest = {(put.path, put.key): (time, put) for time, put in enumerate(puts, now)}
     # In one order, so that two writes cannot each wait for a row of the other's.
-    latest = [by_address[address] for address in sorted(by_address)]
-    for_rows(
+    rows = [
+        (*address, put.user_id or "", put.index_fields or "", put.ttl or 0, time, put.value)
+        for address, (time, put) in sorted(latest.items())
+    ]
+    for_rows(tx, _PUT, "(?, ?, ?, ?, ?, ?, ?)", rows)
+    _index(tx, index, [put for _, put in latest.values()])
+
+
+def replace(tx: Transaction, index: Index, given: Sequence[tuple[Row, Put]]) -> None:
+    """Write items just as they are given, keeping nothing of those that were there."""
+    latest = [pair for _, pair in sorted({row[:2]: (row, put) for row, put in given}.items())]
+    tx.executemany(_DELETE, [row[:2] for row, _ in latest])
+    sql = f"INSERT INTO long_term_memory ({COLUMNS}) VALUES {{}} {_ON_CONFLICT}"
+    for_rows(tx, sql, f"({marks(Row._fields)})", [row for row, _ in latest])
+    _index(tx, index, [put for _, put in latest])
+
+
+def _index(tx: Transaction, index: Index, puts: Sequence[Put]) -> None:
+    # With no text in it, a document needs no user: it goes with its item.
+    index.put_many(
         tx,
-        f"INSERT INTO long_term_memory ({COLUMNS}) VALUES {{}} {_ON_CONFLICT}",
-        f"({marks(Row._fields)})",
-        [row for row, _ in latest],
+        [
+            (put.path, put.key, put.text, None if put.text is None else put.user_id, None)
+            for put in puts
+            if put.index_fields != NOT_INDEXED
+        ],
     )
-    documents, unindexed = [], []
-    for row, text in latest:
-        if row.index_fields == NOT_INDEXED:
-            unindexed.append(row[:2])
-        else:
-            # With no text, a document needs no user: it goes with its item.
-            documents.append((row.path, row.key, text, None if text is None else row.user_id, None))
-    if documents:
-        index.put_many(tx, documents)
-    index.delete_many(tx, unindexed)
+    index.delete_many(tx, [(put.path, put.key) for put in puts if put.index_fields == NOT_INDEXED])
 
 
 def texts_of(tx: Transaction, addresses: Sequence[Address]) -> list[str]:
@@ -83,14 +123,6 @@ def texts_of(tx: Transaction, addresses: Sequence[Address]) -> list[str]:
     rows = for_rows(tx, f"SELECT namespace, key, value FROM {_WANTED}", "(?, ?)", addresses)
     found = {(path, key): searchable(value) for path, key, value in rows}
     return [found.get(address, "") for address in addresses]
-
-
-def replace(
-    tx: Transaction, index: Index, rows: Sequence[Row], texts: Sequence[Text | None]
-) -> None:
-    """Write items just as they are given, keeping nothing of those that were there."""
-    tx.executemany(_DELETE, [row[:2] for row in rows])
-    put(tx, index, rows, texts)
 
 
 def delete(tx: Transaction, index: Index, addresses: Sequence[Address]) -> int:

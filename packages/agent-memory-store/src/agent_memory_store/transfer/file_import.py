@@ -11,10 +11,10 @@ from agent_memory import InvalidInput, Transaction, UserErased, clock
 from agent_memory.cli import read_text
 from agent_memory.sql import chunks
 
-from ..batch.plan import Put, prepare_puts
+from ..batch.plan import prepare_puts
 from ..batch.run import Tables
 from ..items import table as items
-from ..items.table import Row
+from ..items.table import Put, Row
 from . import records, sqlite_store
 
 OUTCOMES = ("imported", "already_present", "expired", "of_erased_users")
@@ -78,7 +78,7 @@ def _write(
 
     outcomes = [outcome(row) for row, _ in pairs]
     fresh = [pair for pair, result in zip(pairs, outcomes, strict=True) if result == "imported"]
-    items.replace(tx, tables.index, [row for row, _ in fresh], [put.text for _, put in fresh])
+    items.replace(tx, tables.index, fresh)
     return Counter(outcomes)
 
 

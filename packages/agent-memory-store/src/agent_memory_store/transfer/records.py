@@ -11,9 +11,9 @@ from agent_memory import InvalidInput, clock
 from agent_memory.limits import parsed
 
 from .. import inputs
-from ..batch.plan import Planner, Put
+from ..batch.plan import Planner
 from ..cache import table as cache
-from ..items.table import Row
+from ..items.table import Put, Row
 from ..limits import MAX_VALUE_BYTES, MINUTE, lifetime
 from ..namespaces import namespace_of
 

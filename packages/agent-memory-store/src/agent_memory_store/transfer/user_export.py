@@ -44,5 +44,5 @@ def import_(
         if old is None or old.updated_at <= row.updated_at:
             fresh.append((row, put))
     prepare_puts(index, [put for _, put in fresh])
-    items.replace(tx, index, [row for row, _ in fresh], [put.text for _, put in fresh])
+    items.replace(tx, index, fresh)
     cache.put(tx, [records.read_entry(user_id, record) for record in data["cache"]])
