@@ -9,7 +9,9 @@ SMOKE = _files(
     checkpointer="conformance langgraph_private",
     core="commands database file_faults hooks restore tools twins words",
     http="router",
+    inspector="screens",
     integration="cooperation",
+    mcp="tools",
     store="items node_cache",
     user="memories middleware",
 )

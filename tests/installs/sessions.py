@@ -8,15 +8,18 @@ import nox
 
 from .environment import clean_environment
 
-PLUGINS = {
-    "checkpointer": "checkpointer",
-    "store": "store",
-    "user": "user_memory",
-    "postgres": "postgres",
+EXTRAS = {
+    "checkpointer": ["checkpointer"],
+    "store": ["store"],
+    "user": ["user_memory"],
+    "postgres": ["postgres"],
+    "mcp": ["mcp", "user_memory"],
+    "inspector": ["inspector"],
 }
-"""The plugin that each extra brings."""
+"""The plugins that each extra brings."""
 
-EVERY_CHECK = ("core", *PLUGINS, "api", "encrypted", "together")
+PLUGINS = {plugin for plugins in EXTRAS.values() for plugin in plugins}
+EVERY_CHECK = ("core", *EXTRAS, "api", "encrypted", "together")
 
 session = nox.session(venv_backend="none", tags=["installs"])
 
@@ -41,12 +44,12 @@ def install_core(session):
 
 
 @session
-@nox.parametrize("extra", list(PLUGINS), ids=list(PLUGINS))
+@nox.parametrize("extra", list(EXTRAS), ids=list(EXTRAS))
 def install_one(session, extra):
-    """The core with one plugin."""
+    """The core with one extra."""
     with clean_environment(session) as env:
         env.install(f".[{extra}]")
-        env.expect(PLUGINS[extra])
+        env.expect(*EXTRAS[extra])
         env.check(extra)
 
 
@@ -58,7 +61,7 @@ def install_wheels(session):
             env.uv("build", package, "--out-dir", "dist")
         wheels = sorted(env.source.glob("dist/*.whl"))
         env.install(*map(with_extras, wheels))
-        env.expect(*PLUGINS.values())
+        env.expect(*PLUGINS)
         env.check(*EVERY_CHECK)
 
 
@@ -72,7 +75,7 @@ def install_git(session):
         env.run("git", *identity, "commit", "--quiet", "--no-gpg-sign", "--message", "A copy")
         url = f"git+file://localhost{env.source.as_uri().removeprefix('file://')}"
         env.pip("install", "--no-compile", f"agent-memory-plugins[all] @ {url}")
-        env.expect("checkpointer", "store", "user_memory")
+        env.expect(*PLUGINS - {"postgres"})
         env.check("together", "api")
 
 
@@ -86,7 +89,7 @@ def install_lowest(session):
         env.check("core", "lowest", also=["tests/core/test_contract.py::TestSoundPlugin"])
     with clean_environment(session) as env:
         env.install(*lowest, *map(with_extras, env.source.glob("packages/*")))
-        env.expect(*PLUGINS.values())
+        env.expect(*PLUGINS)
         env.check(*EVERY_CHECK)
 
 
@@ -105,5 +108,5 @@ def install_sql_patterns(session):
     with clean_environment(session) as env:
         env.install(".[all,postgres]")
         env.install("examples/sql_patterns[agent,test]")
-        env.expect(*PLUGINS.values(), "sql_patterns")
+        env.expect(*PLUGINS, "sql_patterns")
         env.check("sql_patterns")

@@ -27,6 +27,7 @@ from ._errors import InvalidInput, LimitExceeded, StorageError
 from ._memory import AgentMemory
 
 __all__ = [
+    "configuration",
     "confirm",
     "json_option",
     "must_exist",
@@ -48,6 +49,7 @@ _CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def configuration() -> MemoryPluginConfig:
+    """The settings with `--db` applied, for a command that opens the memory in its own way."""
     return MemoryPluginConfig(db_path=click.get_current_context().find_root().params.get("db"))
 
 
