@@ -307,7 +307,16 @@ def lines(records, end="\n"):
     return end.join(json.dumps(record, ensure_ascii=False) for record in records)
 
 
-@pytest.mark.parametrize("text", [lines(GRAPH), "\ufeff" + lines(GRAPH, "\r\n\r\n") + "\r\n"])
+UNTYPED = [{name: record[name] for name in record if name != "type"} for record in GRAPH]
+SAVED_GRAPHS = {
+    "lines": lines(GRAPH),
+    "on Windows": "\ufeff" + lines(GRAPH, "\r\n\r\n") + "\r\n",
+    "a list": json.dumps(GRAPH),
+    "read_graph": json.dumps({"entities": UNTYPED[:3], "relations": UNTYPED[3:]}),
+}
+
+
+@pytest.mark.parametrize("text", SAVED_GRAPHS.values(), ids=list(SAVED_GRAPHS))
 def test_each_fact_of_an_mcp_graph_is_one_memory_that_names_its_subject(alice, load, text):
     assert [load(text)["added"] for _ in range(2)] == [5, 0]
     assert {entry.content for entry in alice.list_memories()} == {
@@ -319,6 +328,10 @@ def test_each_fact_of_an_mcp_graph_is_one_memory_that_names_its_subject(alice, l
     }
     best = alice.recall("Where does Ana work?")[0]
     assert best.metadata == {"from": "Ana_Silva", "relation": "works_at", "to": "Acme"}
+
+
+def test_mem0s_records_may_stand_one_on_a_line(load):
+    assert [load(text)["added"] for text in (lines(MEM0), MEM0)] == [2, 0]
 
 
 def test_an_mcp_graph_may_have_one_line(load):

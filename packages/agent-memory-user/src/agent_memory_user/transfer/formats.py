@@ -63,10 +63,14 @@ def read(text: str, user_id: str) -> Contents:
     if not values:
         raise InvalidInput(f"It is empty. {_EXPECTED}")
     match data := values[0][1]:
-        case _ if len(values) > 1:
-            return _graph(values)
-        case {"type": "entity" | "relation"}:
-            return _graph(values)
+        case {"memory": _}:
+            return _mem0([record for _, record in values], "", user_id)
+        case _ if len(values) > 1 or _is_of_a_graph(data):
+            return _graph((f"Line {line:,}", record) for line, record in values)
+        case [first, *_] if _is_of_a_graph(first):
+            return _graph((f"Record {n:,}", record) for n, record in enumerate(data, 1))
+        case {"entities": list(entities), "relations": list(relations)}:  # What read_graph answers.
+            return _graph([*_typed(entities, "entity"), *_typed(relations, "relation")])
         case {"plugins": dict()}:
             return Contents(_own(data))
         case {"entries": list(entries)}:
@@ -151,14 +155,24 @@ def _from_mem0(record: object, where: str) -> NewMemory:
     return _memory(fields | {"metadata": origin | new.metadata}, where) if origin else new
 
 
-def _graph(records: Iterable[tuple[int, Any]]) -> Contents:
+def _is_of_a_graph(record: object) -> bool:
+    return isinstance(record, dict) and record.get("type") in ("entity", "relation")
+
+
+def _typed(records: list[Any], kind: str) -> Iterator[tuple[str, Any]]:
+    for number, record in enumerate(records, 1):
+        typed = record | {"type": kind} if isinstance(record, dict) else record
+        yield f"{kind.capitalize()} {number:,}", typed
+
+
+def _graph(records: Iterable[tuple[str, Any]]) -> Contents:
     """Each observation and relation becomes a memory that can be understood alone."""
     found = []
-    for line, record in records:
+    for where, record in records:
         try:
             found += _from_graph(record)
         except InvalidInput as error:
-            raise type(error)(f"Line {line:,}: {error}") from None
+            raise type(error)(f"{where}: {error}") from None
     return Contents(Bundle.model_construct(memories=found))
 
 
@@ -171,10 +185,8 @@ def _from_graph(record: object) -> list[NewMemory]:
             origin = {"entity": entity.name, "entity_type": entity.kind}
         case {"type": "relation"}:
             relation = parsed(_Relation, record)
-            subject, facts = (
-                f"{relation.start} {relation.kind.replace('_', ' ')} {relation.end}",
-                [],
-            )
+            subject = f"{relation.start} {relation.kind.replace('_', ' ')} {relation.end}"
+            facts = []
             origin = {"from": relation.start, "relation": relation.kind, "to": relation.end}
         case _:
             raise InvalidInput(f'Its type must be "entity" or "relation". {_EXPECTED}')
