@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .documents import DocumentId, Row
-from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, segment_of
+from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of
 
 T = TypeVar("T")
 
@@ -206,11 +206,11 @@ class Snapshot(Corpus):
         return base.extended(rows)
 
     def extended(self, rows: Iterable[Row]) -> Snapshot:
-        segments = list(self._segments)
+        segments = self._segments
         for page in _pages(rows):
-            segments.append(segment_of(page))
+            segments = merged([*segments, run_of(page)])
             self._log.extend(page)
-        return Snapshot(self._log, merged(segments))
+        return Snapshot(self._log, segments)
 
     def detached(self) -> Snapshot:
         """An equal corpus, whose updates leave no trace in this one's log."""
@@ -222,7 +222,8 @@ class Snapshot(Corpus):
         return Snapshot(self._log, self._only(np.arange(self._size) < size))
 
     def _only(self, kept: NDArray[np.bool_]) -> tuple[Segment, ...]:
-        return merged(each.only(kept[first : first + len(each)]) for first, each in self._placed())
+        left = (each.only(kept[first : first + len(each)]) for first, each in self._placed())
+        return merged(filter(len, left))
 
 
 def _keys(terms: Sequence[str] | Numbers) -> Numbers:

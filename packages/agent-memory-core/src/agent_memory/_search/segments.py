@@ -34,6 +34,21 @@ def keys_of(terms: Iterable[str]) -> Keys:
 
 
 @dataclass(frozen=True, eq=False)
+class Run:
+    """Documents on their way into a segment."""
+
+    used: Keys
+    """Their terms in turn."""
+    lengths: Numbers
+    vectors: Vectors
+
+    @property
+    def nbytes(self) -> int:
+        arrays = itertools.chain([self.used, self.lengths], *self.vectors.values())
+        return sum(each.nbytes for each in arrays)
+
+
+@dataclass(frozen=True, eq=False)
 class Segment:
     """Places count from the segment's first document."""
 
@@ -51,6 +66,14 @@ class Segment:
     def __len__(self) -> int:
         return len(self.bounds) - 1
 
+    @property
+    def used(self) -> Keys:
+        return self.keys.take(self.terms)
+
+    @property
+    def lengths(self) -> Numbers:
+        return self.bounds[1:] - self.bounds[:-1]
+
     @cached_property
     def nbytes(self) -> int:
         arrays = [self.keys, self.terms, self.bounds, self.places, self.counts, self.starts]
@@ -64,7 +87,7 @@ class Segment:
     def only(self, kept: NDArray[np.bool_]) -> Segment:
         if kept.all():
             return self
-        moved_to, lengths, entries = kept.cumsum() - 1, np.diff(self.bounds), kept[self.places]
+        moved_to, lengths, entries = kept.cumsum() - 1, self.lengths, kept[self.places]
         return Segment(
             self.keys,
             self.terms[kept.repeat(lengths)],
@@ -80,57 +103,78 @@ class Segment:
         )
 
 
-def segment_of(rows: Sequence[Row]) -> Segment:
+def run_of(rows: Sequence[Row]) -> Run:
     vectors: Vectors = {}
     for embedder in {row.embedder for row in rows if row.embedder}:
         places = [place for place, row in enumerate(rows) if row.embedder == embedder]
         data = b"".join([rows[place].vector or b"" for place in places])
         vectors[embedder] = np.array(places), np.frombuffer(data, "<f4").reshape(len(places), -1)
     used = keys_of(itertools.chain.from_iterable([row.terms for row in rows]))
-    return _inverted(used, np.array([len(row.terms) for row in rows]), vectors)
+    return Run(used, np.array([len(row.terms) for row in rows]), vectors)
 
 
-def merged(segments: Iterable[Segment]) -> tuple[Segment, ...]:
+def merged(parts: Iterable[Segment | Run]) -> tuple[Segment, ...]:
     """The same documents, in segments that are each several times as large as the next."""
-    result: list[Segment] = []
-    for last in filter(len, segments):
-        while result and _belong_together(result[-1], last):
-            last = _joined(result.pop(), last)
-        result.append(last)
-    return tuple(result)
+    groups: list[tuple[int, list[Segment | Run]]] = []
+    for part in parts:
+        size, group = part.nbytes, [part]
+        while groups and _belong_together(groups[-1][0], size):
+            earlier_size, earlier = groups.pop()
+            size, group = earlier_size + size, earlier + group
+        groups.append((size, group))
+    return tuple(_joined(group) for _, group in groups)
 
 
-def _belong_together(one: Segment, other: Segment) -> bool:
-    alike = one.nbytes < max(_GROWTH * other.nbytes, _SMALLEST)
-    return alike and one.nbytes + other.nbytes <= LARGEST
+def _belong_together(earlier: int, later: int) -> bool:
+    return earlier < max(_GROWTH * later, _SMALLEST) and earlier + later <= LARGEST
 
 
-def _joined(one: Segment, other: Segment) -> Segment:
-    vectors = dict(one.vectors)
-    for embedder, (places, matrix) in other.vectors.items():
-        earlier = vectors.get(embedder, (places[:0], matrix[:0]))
-        vectors[embedder] = (
-            np.concatenate([earlier[0], places + len(one)]),
-            np.concatenate([earlier[1], matrix]),
-        )
-    used = np.concatenate([one.keys[one.terms], other.keys[other.terms]])
-    return _inverted(used, np.concatenate([np.diff(one.bounds), np.diff(other.bounds)]), vectors)
+def _joined(parts: Sequence[Segment | Run]) -> Segment:
+    if len(parts) == 1:
+        one = parts[0]
+        return one if isinstance(one, Segment) else _inverted(one.used, one.lengths, one.vectors)
+    lengths, first = [part.lengths for part in parts], 0
+    pieces: dict[bytes, list[tuple[Numbers, NDArray[np.float32]]]] = {}
+    for part, own in zip(parts, lengths, strict=True):
+        for embedder, (places, matrix) in part.vectors.items():
+            pieces.setdefault(embedder, []).append((places + first, matrix))
+        first += len(own)
+    vectors = {
+        embedder: (np.concatenate([p for p, _ in some]), np.concatenate([m for _, m in some]))
+        for embedder, some in pieces.items()
+    }
+    return _inverted(
+        np.concatenate([part.used for part in parts]), np.concatenate(lengths), vectors
+    )
 
 
 def _inverted(used: Keys, lengths: Numbers, vectors: Vectors) -> Segment:
-    keys, terms = np.unique(used, return_inverse=True)
-    size = len(lengths)
-    pairs, counts = np.unique(terms * size + np.arange(size).repeat(lengths), return_counts=True)
-    starts = pairs.searchsorted(np.arange(len(keys) + 1) * size)
+    order, size = used.argsort(), len(lengths)
+    rising = used[order]
+    is_first = _changes(rising)[:-1]
+    keys, ranks = rising[is_first], is_first.cumsum() - 1
+    terms = np.empty(len(used), np.min_scalar_type(len(keys)))
+    terms[order] = ranks
+    pairs = ranks * size + np.arange(size).repeat(lengths)[order]
+    pairs.sort()
+    (edges,) = _changes(pairs).nonzero()
+    pairs = pairs[edges[:-1]]
     return Segment(
         keys,
-        _narrow(terms),
+        terms,
         _bounds(lengths),
-        _narrow(pairs % size),
-        _narrow(counts),
-        starts,
+        (pairs % size).astype(np.min_scalar_type(size)),
+        _narrow(edges[1:] - edges[:-1]),
+        pairs.searchsorted(np.arange(0, (len(keys) + 1) * size, size)),
         vectors,
     )
+
+
+def _changes(rising: Numbers) -> NDArray[np.bool_]:
+    """Where a new value begins, and the end. For a few values, `np.unique` takes far longer."""
+    changes = np.ones(len(rising) + 1, np.bool_)
+    np.not_equal(rising[1:], rising[:-1], out=changes[1:-1])
+    return changes
 
 
 def _bounds(sizes: NDArray[Any]) -> Numbers:
