@@ -14,6 +14,9 @@ from tests.support import programs, workload
 pytestmark = pytest.mark.postgres_only
 
 ROWS = 150
+_READS_THE_TEXT = "LOWER(body) LIKE"
+"""When a memory with no known source ends, any of the user's turns may be one that states it."""
+
 _PLAN = re.compile(r"plan:\n(\t\{\n.*?\n\t\})\n", re.DOTALL)
 
 
@@ -40,7 +43,7 @@ class Plans:
         return {
             f"{plan['Query Text']} by {indexes(plan['Plan'])}"
             for plan in plans
-            if dropped(plan["Plan"]) > most
+            if dropped(plan["Plan"]) > most and _READS_THE_TEXT not in plan["Query Text"]
         }
 
 
@@ -88,7 +91,26 @@ def grow(memory, user_id):
     say(chat(memory.checkpointer), workload.config(user_id), *map(str, range(ROWS // 3)))
 
 
-STATISTICS = ["none", "of empty tables", "of small users"]
+def crowd(memory, outsider):
+    """So many users with one row each that no table doubles when one more user grows."""
+    UserMemory(memory, "one").remember("One fact", key="fact")
+    UserMemory(memory, "one").add_turn("one", "user", "One turn")
+    memory.store.put(user_namespace("one"), "one", {"text": "One item"})
+    # A table takes those of these columns that it has.
+    own = ", ".join(
+        f"'{name}', md5(n || '{name}')"
+        for name in ("user_id", "id", "digest", "session_id", "namespace", "key", "scope")
+    )
+    tables = "user_memories user_turns user_sessions long_term_memory search_documents"
+    for table in tables.split():
+        outsider.execute(
+            f"INSERT INTO {table} SELECT copy.* FROM {table} original, generate_series(1, 2000) n,"
+            f" jsonb_populate_record(original, jsonb_build_object({own})) copy"
+        )
+    outsider.execute("VACUUM ANALYZE")
+
+
+STATISTICS = ["none", "of empty tables", "of small users", "of a crowd"]
 
 
 @pytest.mark.parametrize("statistics", STATISTICS)
@@ -100,6 +122,8 @@ def test_no_everyday_statement_reads_all_of_a_users_rows(
     agent = workload.busy_agent(memory)
     if statistics == "of empty tables":
         outsider.execute("VACUUM ANALYZE")
+    if statistics == "of a crowd":
+        crowd(memory, outsider)
     for n in range(8):  # After so many uses, the server keeps a statement's plan.
         everyday_calls(memory, agent, f"user {n}", f"n{n}")
         if statistics == "of small users" and n == 2:
@@ -123,10 +147,14 @@ def test_an_import_does_not_read_its_earlier_memories_for_each(
     if statistics == "of small users":
         for n in range(20):
             UserMemory(memory, f"user {n}").remember("One fact")
-    if statistics != "none":
+    if statistics == "of a crowd":
+        crowd(memory, outsider)
+    elif statistics != "none":
         outsider.execute("VACUUM ANALYZE")
     memory.import_user(source.export_user("ann"))
     memory.close()
-    totals = "SELECT SUM(n_tup_ins), SUM(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables"
-    programs.wait_until(lambda: outsider.execute(totals).fetchone()[0] > 2 * count)
-    assert outsider.execute(totals).fetchone()[1] < 100 * count
+    # A session reports its counts as it ends.
+    ours = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name"
+    programs.wait_until(lambda: not outsider.execute(f"{ours} = 'agent-memory'").fetchall())
+    total = "SELECT SUM(seq_tup_read + idx_tup_fetch) FROM pg_stat_user_tables"
+    assert count < outsider.execute(total).fetchone()[0] < 100 * count

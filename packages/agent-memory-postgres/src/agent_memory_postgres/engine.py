@@ -15,7 +15,7 @@ import psycopg
 from agent_memory import ConfigError
 from agent_memory.engine import Engine, Transaction
 
-from . import errors
+from . import errors, planner
 from .connections import connect
 from .deferred import Deferred, Job
 from .retry import Retrier
@@ -131,6 +131,7 @@ class PostgresEngine(Engine):
             result = fn(tx)
             if "memory_tables" in self.tables(tx):
                 _advance_sequences(tx)
+                planner.assume_many_rows(tx)
             return result
 
         return self._retrier.write_alone(change)

@@ -3,8 +3,9 @@
 A key begins with a user, a thread or a namespace, and so do the table's other indexes. A planner
 that expects one row under that beginning takes any of them, and then reads all of a user's rows to
 find one. It expects so of a table that was small when it last looked, and of a user that it has not
-seen. So plans are made for the average user, rows are made dear, and a table that has doubled is
-looked at again at once, not when autovacuum comes by.
+seen, and of every user where most have one row. So plans are made for a user with some fifty rows,
+rows are made dear, and a table that has doubled is looked at again at once, not when autovacuum
+comes by.
 """
 
 from agent_memory.engine import Transaction
@@ -28,6 +29,20 @@ _GROWN = f"""
     WHERE relpages < {_LARGE} AND pg_has_role(relowner, 'USAGE')
     AND pg_relation_size(oid) / CAST(current_setting('block_size') AS INT) > 2 * relpages"""
 
+_ROWS_OF_ONE = 50
+
+# A column after which two indexes, alike up to there, go separate ways.
+_FORKS = """
+    SELECT DISTINCT quote_ident(name), quote_ident(attname)
+    FROM memory_tables
+    JOIN pg_attribute ON attrelid = to_regclass(quote_ident(name)) AND attoptions IS NULL
+    JOIN pg_index one ON one.indrelid = attrelid
+    JOIN pg_index other ON other.indrelid = attrelid
+    JOIN generate_series(0, one.indnatts - 1) AS place ON one.indkey[place] = attnum
+    WHERE one.indkey[0:place] = other.indkey[0:place]
+    AND one.indkey[place + 1] <> other.indkey[place + 1]
+    AND pg_has_role((SELECT relowner FROM pg_class WHERE oid = attrelid), 'USAGE')"""
+
 _FIRST_LOOK = 2_000
 _LONGEST_GAP = 100_000
 
@@ -45,6 +60,12 @@ class Growth:
             return False
         self._next = self.values + min(self.values // 2, _LONGEST_GAP)
         return True
+
+
+def assume_many_rows(tx: Transaction) -> None:
+    """From the next ANALYZE on. A column whose options the operator has set is left alone."""
+    for table, column in tx.execute(_FORKS).fetchall():
+        tx.execute(f"ALTER TABLE {table} ALTER {column} SET (n_distinct = {-1 / _ROWS_OF_ONE})")
 
 
 def analyze_grown(tx: Transaction) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from agent_memory import MemoryPlugin, hookimpl
+from agent_memory import MemoryPlugin, __version__, hookimpl
 from agent_memory.engine import Engine
 
 _SCHEME = re.compile(r"\s*postgres(ql)?(\+\w+)?://", re.IGNORECASE)
@@ -12,7 +12,7 @@ class PostgresPlugin(MemoryPlugin):
     """Opens `postgresql://` URLs. It has no tables and no service of its own."""
 
     name = "postgres"
-    version = "0.1.0"
+    version = __version__
     description = "Keeps every plugin's data on a PostgreSQL server"
 
     @hookimpl
