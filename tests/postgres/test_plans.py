@@ -92,7 +92,7 @@ def grow(memory, user_id):
 
 
 def crowd(memory, outsider):
-    """So many users with one row each that no table doubles when one more user grows."""
+    """So many users, nearly all with one row, that no table doubles when another user grows."""
     UserMemory(memory, "one").remember("One fact", key="fact")
     UserMemory(memory, "one").add_turn("one", "user", "One turn")
     memory.store.put(user_namespace("one"), "one", {"text": "One item"})
@@ -107,6 +107,8 @@ def crowd(memory, outsider):
             f"INSERT INTO {table} SELECT copy.* FROM {table} original, generate_series(1, 2000) n,"
             f" jsonb_populate_record(original, jsonb_build_object({own})) copy"
         )
+    for n in range(5):
+        UserMemory(memory, "one").remember(f"Fact {n}")
     outsider.execute("VACUUM ANALYZE")
 
 
