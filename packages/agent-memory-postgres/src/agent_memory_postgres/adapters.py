@@ -4,24 +4,56 @@ PostgreSQL's text cannot hold NUL. It is stored as U+0001 U+0001, and U+0001 as 
 which keeps equality, order and prefixes as they were. This is part of the stored format.
 """
 
+from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from psycopg.abc import Buffer
-from psycopg.adapt import AdaptersMap, Loader
+from psycopg.adapt import AdaptersMap, Loader, PyFormat, Transformer
 from psycopg.pq import Format
-from psycopg.types.numeric import Int4, Int8, NumericBinaryLoader
+from psycopg.types.numeric import NumericBinaryLoader
+
+_UNTYPED, _BYTEA, _BIGINT, _INTEGER = 0, 17, 20, 23
 
 
-def parameter(value: object) -> object:
-    if isinstance(value, str):
-        return value.replace("\1", "\1\2").replace("\0", "\1\1")
-    if isinstance(value, bool):
-        return str(int(value))  # Untyped, so that both an integer and a boolean column take it.
-    if isinstance(value, int):
-        # Left alone, a small number goes as a SMALLINT, and `? * ?` overflows at 32,768.
-        return Int4(value) if abs(value) < 2**31 else Int8(value)
-    return value
+class Bound(NamedTuple):
+    """The parameters of a statement, as libpq takes them."""
+
+    values: list[Buffer | None]
+    types: tuple[int, ...]
+    formats: list[int]
+
+
+def escaped(text: str) -> str:
+    return text.replace("\1", "\1\2").replace("\0", "\1\1")
+
+
+def bind(params: Iterable[Any], others: Transformer) -> Bound:
+    """The everyday types are written here, since a batch has thousands of values."""
+    values: list[Buffer | None] = []
+    types, formats = [], []
+    data: Buffer | None
+    for value in params:
+        binary = 0
+        if isinstance(value, str):
+            text = escaped(value) if "\0" in value or "\1" in value else value
+            data, oid = text.encode(), _UNTYPED
+        elif value is None:
+            data, oid = None, _UNTYPED
+        elif isinstance(value, int):
+            # Never a SMALLINT, or `? * ?` would overflow at 32,768.
+            data, oid = b"%d" % value, _INTEGER if -(2**31) < value < 2**31 else _BIGINT
+            if value is True or value is False:
+                oid = _UNTYPED  # So that both an integer and a boolean column take it.
+        elif isinstance(value, bytes):
+            data, oid, binary = value, _BYTEA, 1
+        else:
+            dumper = others.get_dumper(value, PyFormat.AUTO)
+            data, oid, binary = dumper.dump(value), dumper.oid, dumper.format
+        values.append(data)
+        types.append(oid)
+        formats.append(binary)
+    return Bound(values, tuple(types), formats)
 
 
 class _Text(Loader):

@@ -12,6 +12,7 @@ Every lock ends with its transaction, so a pooler may give the session to anothe
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from .adapters import escaped
 from .errors import BUSY, UNEXPECTED
 from .pipeline import Pipeline
 
@@ -99,11 +100,11 @@ def _share_users(connection: Pipeline, digests: Collection[bytes]) -> None:
         share_or_fail(connection, map(of_user, digests))
 
 
-def admit_users(connection: Pipeline, users: Mapping[bytes, object]) -> None:
+def admit_users(connection: Pipeline, users: Mapping[bytes, str]) -> None:
     """For a fast write. Once it has their locks, its next statement sees any erasure."""
     _share_users(connection, users)
     digests = sorted(users)
-    connection.send(_ADMIT, [digests, [users[digest] for digest in digests]])
+    connection.send(_ADMIT, [digests, [escaped(users[digest]) for digest in digests]])
 
 
 def confirm_users(connection: Pipeline, digests: Collection[bytes]) -> None:

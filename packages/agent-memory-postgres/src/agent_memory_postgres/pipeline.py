@@ -12,11 +12,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import psycopg
-from psycopg.adapt import PyFormat, Transformer
+from psycopg.adapt import Transformer
 from psycopg.pq import DiagnosticField, ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 
 from . import errors
+from .adapters import bind
 
 _PREPARED = 256
 _UNSENT_BYTES = 2**18
@@ -92,8 +93,7 @@ class Pipeline:
         prepare: bool = True,
         answer: Answer | None = None,
     ) -> Answer:
-        values = self._values.dump_sequence(params, [PyFormat.AUTO] * len(params))
-        types, formats = self._values.types or (), self._values.formats
+        values, types, formats = bind(params, self._values)
         if prepare and self.preamble is None and (name := self._name((sql, types))):
             self._wire.send_query_prepared(name, values, formats, Format.BINARY)
         else:

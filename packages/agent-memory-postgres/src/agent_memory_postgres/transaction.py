@@ -18,7 +18,6 @@ from psycopg.pq import ExecStatus
 from agent_memory import InvalidInput
 
 from . import errors, locks, planner
-from .adapters import parameter
 from .dialect import Statement, translate
 from .pipeline import Answer, Pipeline
 
@@ -71,19 +70,19 @@ class PipelinedTransaction:
         self._begun = self._answered = self._ended = False
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> "Result":
-        return self._run(translate(sql), [list(map(parameter, params))])
+        return self._run(translate(sql), [params])
 
     def executemany(self, sql: str, rows: Iterable[Sequence[Any]]) -> "Result":
         # Listed first, since a generator of rows may itself use the transaction.
-        return self._run(translate(sql), [list(map(parameter, row)) for row in rows])
+        return self._run(translate(sql), [tuple(row) for row in rows])
 
     def expect(self, sql: str, params: Sequence[Any], rows: int) -> None:
-        self._run(_checked(sql, len(params)), [list(map(parameter, [*params, rows]))])
+        self._run(_checked(sql, len(params)), [(*params, rows)])
 
     def guard_users(self, users: Mapping[bytes, str]) -> bool:
         if self._mode.fast:
             with self._sending():
-                locks.admit_users(self._connection, {k: parameter(v) for k, v in users.items()})
+                locks.admit_users(self._connection, users)
         elif self.writable:
             self._users.update(users)
         return self._mode.fast
@@ -94,7 +93,7 @@ class PipelinedTransaction:
         self.execute(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", params)
         return lambda size: self.execute(f"FETCH {size:d} FROM {name}")
 
-    def _run(self, statement: Statement, rows: list[list[object]]) -> "Result":
+    def _run(self, statement: Statement, rows: Sequence[Sequence[Any]]) -> "Result":
         if statement.verb == "ROLLBACK" and self.failure and not errors.passing(self.failure):
             self.failure = None
         # Whoever sets a savepoint means to catch errors, so these must come where they belong.
