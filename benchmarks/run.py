@@ -11,6 +11,7 @@ SCRIPTS = [
     "store_speed",
     "checkpointer_size",
     "store_scale",
+    "store_search",
     "user_speed",
     "user_scale",
     "middleware",

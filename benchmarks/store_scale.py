@@ -82,9 +82,7 @@ def main():
             times = interleave(contenders, rounds)
             medians = (f"{statistics.median(times[size]):,.0f}" for size in work)
             rows.append((name, *medians, ratio(times[many], times[few])))
-    print_table(
-        ("Call", f"µs, {few:,} others", f"µs, {many:,} others", "Ratio (at most 1.5)"), rows
-    )
+    print_table(("Call", f"µs, {few:,} others", f"µs, {many:,} others", "Times as long"), rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """64 callers putting and getting items at once: our store against LangGraph's AsyncSqliteStore.
 
-Both commit with synchronous=FULL before a put returns. Ours also indexes each item by its words,
-and checks that its user has not been erased.
+Both commit with synchronous=FULL before a put returns. Ours also enters each item in its search
+index, and checks that its user has not been erased.
 """
 
 import asyncio
@@ -98,7 +98,7 @@ def main():
         "a user each, 150 words, `index=False`": workload(each, 150, shared=False, index=False),
     }
     print_table(
-        (f"{CALLERS} callers", "Call", "Ours, a second", "AsyncSqliteStore", "Ratio (target 1.5)"),
+        (f"{CALLERS} callers", "Call", "Ours, a second", "AsyncSqliteStore", "Times as fast"),
         [(name, *row) for name, work in cases.items() for row in compare(work, rounds)],
     )
 

@@ -1,13 +1,11 @@
-import subprocess
-import sys
+import runpy
 
 from tests.support.programs import ROOT
 
 
-def test_the_example_uses_the_store_in_four_places():
-    example = [sys.executable, ROOT / "examples/store_everywhere.py"]
-    output = subprocess.run(example, capture_output=True, encoding="utf-8", check=True).stdout
-    assert output.splitlines() == [
+def test_the_example_uses_the_store_in_four_places(capsys):
+    runpy.run_path(str(ROOT / "examples/store_everywhere.py"), run_name="__main__")
+    assert capsys.readouterr().out.splitlines() == [
         "alice's prompt: Answer in this style: brief",
         "alice's prompt: Answer in this style: brief",
         "bob's prompt: Answer in this style: plain",

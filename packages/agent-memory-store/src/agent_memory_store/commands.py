@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -79,7 +79,7 @@ def store() -> None:
 @json_option
 @pass_memory
 def list_(
-    memory: AgentMemory, /, prefix: str, namespaces: bool, filter_: str | None, **page: int
+    memory: AgentMemory, /, prefix: str, namespaces: bool, filter_: str | None, **page: Any
 ) -> None:
     """List the items under PREFIX, last updated first."""
     if not namespaces:
@@ -136,7 +136,8 @@ def put(
     text = sys.stdin.buffer.read() if value == "-" else value
     if not isinstance(parsed := _json(text, "The value"), dict):
         raise InvalidInput('The value must be a JSON object, such as {"text": "…"}.')
-    labels, fields = _namespace(namespace), False if no_index else list(index) or None
+    labels = _namespace(namespace)
+    fields: Literal[False] | list[str] | None = False if no_index else list(index) or None
     memory.store.put(labels, key, parsed, fields, **({} if ttl is None else {"ttl": ttl}))
     show({"namespace": labels, "key": key}, message=f"Stored {key!r} in {labels}.")
 

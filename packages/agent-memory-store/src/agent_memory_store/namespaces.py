@@ -20,7 +20,7 @@ _PLAIN_USERS = "users~"
 
 USER_ID = "{user_id}"
 
-USUAL_PATTERNS = ("memories/{user_id}", "{user_id}/memories")
+USUAL_PATTERNS: tuple[str, ...] = ("memories/{user_id}", "{user_id}/memories")
 """Where LangMem and LangGraph's guides keep a user's items. The label may be a team's instead."""
 
 # A space ends each label, and what sorts at or before "!" is written as "!" and its code.

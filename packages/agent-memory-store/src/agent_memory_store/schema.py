@@ -3,7 +3,7 @@
 from agent_memory import Migration
 
 INDEX = "store"
-TABLES = ("long_term_memory", "store_cache", "store_user_namespaces")
+TABLES: tuple[str, ...] = ("long_term_memory", "store_cache", "store_user_namespaces")
 
 MIGRATIONS = [
     Migration(

@@ -171,7 +171,7 @@ class ServedStore(Store):
     async def aput(self, *args: Any, ttl: Any = None, **kwargs: Any) -> None:
         await super().aput(*args, ttl=NOT_PROVIDED if ttl is None else ttl, **kwargs)
 
-    put = blocking(aput)
+    put = blocking(aput)  # type: ignore[arg-type]
 
 
 def tables_of(memory: AgentMemory) -> Tables:

@@ -223,7 +223,7 @@ class Snapshot(Corpus):
 
     def _only(self, kept: NDArray[np.bool_]) -> tuple[Segment, ...]:
         left = (each.only(kept[first : first + len(each)]) for first, each in self._placed())
-        return merged(filter(len, left))
+        return merged(each for each in left if len(each))
 
 
 def _keys(terms: Sequence[str] | Numbers) -> Numbers:

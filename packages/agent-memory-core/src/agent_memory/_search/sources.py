@@ -106,6 +106,6 @@ def _local(name: str) -> Source:
             return model.encode(texts, prompt_name=prompt, show_progress_bar=False)
 
     # The fingerprint takes no prompt, so that the same model's older vectors stay in use.
-    prompts = (["document", "passage", "corpus"], ["query"], [])
+    prompts: list[list[str]] = [["document", "passage", "corpus"], ["query"], []]
     documents, query, probe = (Method(partial(embed, each)) for each in prompts)
     return Source(documents, query, probe, local=True)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from langgraph.store.base import Item, Result, SearchItem
 from pydantic_core import from_json
@@ -22,7 +22,8 @@ from .plan import Delete, Get, ListNamespaces, Planner, Search, Step, Update, pr
 T = TypeVar("T")
 
 
-class Tables(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Tables:
     """What the store's parts work with."""
 
     db: Database
@@ -53,7 +54,8 @@ def run(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcom
 class _Batch:
     def __init__(self, tx: Transaction, tables: Tables) -> None:
         self._tx = tx
-        self._db, self._index, self._planner, self._cap = tables
+        self._db, self._index = tables.db, tables.index
+        self._planner, self._cap = tables.planner, tables.cap
         self._now = clock.now_micros()
         self.after = Aftermath()
 
