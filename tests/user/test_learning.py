@@ -135,6 +135,7 @@ def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, la
         "I enjoy watching the games",
         "I'm passionate about creating a safe, inviting place for people to grow",
         "I've been studying different types of planes",
+        "I love the energy, diversity and food of this city",
         "Remember that healing takes time, and it's okay to be sad.",
     ],
 )
@@ -237,6 +238,9 @@ def test_a_fact_said_in_five_ways_is_one_memory(memory, alice):
         ("I like tea, no sugar", ["I like tea"]),
         ("I love fruit, except bananas", ["I love fruit"]),
         ("I enjoy keeping a calm, tidy home", ["I enjoy keeping a calm, tidy home"]),
+        ("I like to exercise and build muscle", ["I like to exercise and build muscle"]),
+        ("I'm into anime and stuff", ["I'm into anime"]),
+        ("I love tattoos and wouldnt mind extras", ["I love tattoos"]),
         ("I love fish and chips", ["I love fish and chips"]),
         ("i live in st. louis. i love jazz", ["I live in st. louis", "I love jazz"]),
         ("I don't eat meat and love tofu", ["I don't eat meat", "I love tofu"]),

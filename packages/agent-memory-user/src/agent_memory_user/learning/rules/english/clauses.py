@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ...text import any_of, compiled
 from ..grammar import Clause
-from .words import CHATTER, FIXED_PAIR, FUNCTION_WORD, JOB, PARTNER, PET, RELATIVE
+from .words import CHATTER, FIXED_PAIR, FUNCTION_WORD, JOB, NOT_A_THING, PARTNER, PET, RELATIVE
 
 _SPELLINGS = [
     (compiled(rf"\b(?:{typed})\b"), meant)
@@ -17,7 +17,7 @@ _SPELLINGS = [
         r"i(?!\.e)": "I",
         "dont": "don't",
         "cant": "can't",
-        "isnt": "isn't",
+        "(is|are|was|were|does|did|have|has|[cw]ould|should)nt": r"\1n't",
         "my name'?s": "my name is",
         "al+erg[iy]c|allegric|allergik": "allergic",
         "fave?": "favorite",
@@ -195,7 +195,11 @@ def clauses(sentence: str) -> Iterator[Clause]:
 def items(listed: str) -> list[str]:
     """Split "cats, pollen and dust", but not "fish and chips"."""
     parts = [item for item in _LIST_JOINT.split(_glued(listed)) if item]
-    if any(map(_PHRASE.search, parts)):
+    # In "to read and write" and "the energy and diversity", the first word holds for all.
+    shared = listed.startswith("to ") or (
+        listed.startswith("the ") and compiled(NOT_A_THING).search(parts[0])
+    )
+    if shared or any(map(_PHRASE.search, parts)):
         return [listed]
     return [item.replace(_GLUE, " ").removeprefix("also ") for item in parts]
 

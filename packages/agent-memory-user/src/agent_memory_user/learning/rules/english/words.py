@@ -95,7 +95,8 @@ FUNCTION_WORD = any_of("""
     i i'm i've i'd i'll me we us you your you're he she him her his they them their it it's its
     this that that's these those there here what what's which who whom whose when where why how
     if whether is isn't are aren't was were am be been do does did don't doesn't didn't have
-    has had can can't could should would will won't might must not than because""")
+    has had can can't could should would will won't might must not than because
+    (?:was|were|have|has|[cw]ould|should)n't""")
 CHATTER = any_of("""
     thanks thx please pls sorry ok okay yes yeah no nope right lol haha unfortunately sadly
     honestly obviously though too also especially mostly mainly always never really very so
@@ -144,6 +145,7 @@ NOT_A_THING = (
     r"(?<!piano)(?<!guitar)(?<!violin)(?<!news)"
     r"|'s (?:dress|outfit|look|hair|shoes|photo|post|comment|joke)$"
     r"|^(?:ready|good|bad|sure|fine|nice|cool|boo|bae|babe|bro|dude|man|girl|guys)$"
+    r"|^(?:(?:other|such|similar|more) )?(?:stuff|things|others|such|etc|whatnot)$"
     r"|^being (?:stuck|able|here|back)\b|\bfor the (?:days?|times?)$"
     # "The beach" is a taste, but "the layout" points at something in the conversation.
     r"|^the (?=(?-i:[a-z]))(?!(?:beach|ocean|sea|outdoors|mountains|rain|snow|cold|heat|gym|opera"
