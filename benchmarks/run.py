@@ -13,6 +13,7 @@ SCRIPTS = [
     "store_scale",
     "store_search",
     "user_speed",
+    "learning",
     "user_scale",
     "middleware",
     "overhead",

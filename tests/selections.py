@@ -25,7 +25,7 @@ POSTGRES = [
         core="batches database erasing_threads erasure search sweeping users",
         integration="contracts erasure",
         store="equivalence filters items retention users",
-        user="isolation memories retention",
+        user="isolation learning_queue memories retention",
     ),
 ]
 """What rests on SQL, isolation and locks."""

@@ -6,6 +6,10 @@ from datetime import UTC, datetime
 import pytest
 from langchain_core.language_models import FakeListChatModel, FakeListLLM
 from langchain_core.runnables import RunnableLambda
+from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from structlog.testing import capture_logs
 
 from agent_memory_user import UserMemory
@@ -120,6 +124,22 @@ def test_forgetting_a_memory_withholds_the_answer_that_it_was_made_from(memory, 
     alice.forget(entry.id)
 
     assert "alnuts" not in sent_for(memory, "What did I say of food allergies?", recall="allergies")
+
+
+def test_a_batch_is_a_span_of_counts(tell, monkeypatch):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(trace, "get_tracer", provider.get_tracer)
+
+    tell("The hives are fine.", add("I keep bees"), add("I sell honey"))
+
+    assert dict(exporter.get_finished_spans()[-1].attributes) == {
+        "gen_ai.operation.name": "upsert_memory",
+        "agent_memory.step": "learn",
+        "agent_memory.calls": 1,
+        "agent_memory.turns": 1,
+        "agent_memory.memories": 2,
+    }
 
 
 ONE = {"action": "supersede", "supersedes": 1, "content": "I keep one"}

@@ -419,6 +419,14 @@ def test_a_learner_whose_hold_has_lapsed_stores_nothing(
     assert [entry.content for entry in alice.learn_pending()] == ["I keep bees"] == known(memory)
 
 
+def test_a_hold_from_a_clock_that_ran_ahead_keeps_nobody_out(memory, alice):
+    say(alice, "I keep bees")
+    sql = "UPDATE user_queues SET holder = 'gone', held_until = due_at + 3600000000"
+    memory.user_memory.db.write(lambda tx: tx.execute(sql))
+
+    assert len(alice.learn_pending()) == 1
+
+
 LEARNER = """
     import os, random, sys, time
     from agent_memory import AgentMemory

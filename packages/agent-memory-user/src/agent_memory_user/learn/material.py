@@ -20,7 +20,7 @@ from ..sessions.withholding import ASSISTANT
 
 _KNOWN = 20
 _KNOWN_FOR_EACH_MORE = 2
-_TURNS_BEFORE = 6
+_TURNS_BEFORE = 4
 _EDGE = 300
 """Characters shown of each end of a turn that is only there to make another clear."""
 

@@ -25,6 +25,10 @@ HOLD = 10.0
 
 _WAITING = "queued_at IS NOT NULL"
 _IN_ORDER = "ORDER BY said_at, ordinal"
+_FREE = "held_until NOT BETWEEN ? AND ?"
+_LONGEST_HOLD = 120.0
+"""A hold that runs longer was taken by a clock that has since been set back."""
+
 _SECOND = 1_000_000
 
 
@@ -139,8 +143,9 @@ def counts(tx: Transaction) -> dict[str, int]:
 def soonest(tx: Transaction, count: int) -> dict[str, float]:
     """The users whom nobody is learning for, each with the seconds until they are due."""
     now = clock.now_micros()
-    sql = "SELECT user_id, due_at FROM user_queues WHERE held_until <= ? ORDER BY due_at LIMIT ?"
-    return {user_id: (due - now) / _SECOND for user_id, due in tx.execute(sql, (now, count))}
+    sql = f"SELECT user_id, due_at FROM user_queues WHERE {_FREE} ORDER BY due_at LIMIT ?"
+    rows = tx.execute(sql, (now, _in(_LONGEST_HOLD), count))
+    return {user_id: (due - now) / _SECOND for user_id, due in rows}
 
 
 def hold(tx: Transaction, user_id: str, holder: str, *, only_if_due: bool) -> int | None:
@@ -148,8 +153,8 @@ def hold(tx: Transaction, user_id: str, holder: str, *, only_if_due: bool) -> in
     now = clock.now_micros()
     rows = tx.execute(
         "UPDATE user_queues SET holder = ?, held_until = ?"
-        " WHERE user_id = ? AND held_until <= ? AND due_at <= ? RETURNING failures",
-        (holder, _in(HOLD), user_id, now, now if only_if_due else 2**62),
+        f" WHERE user_id = ? AND {_FREE} AND due_at <= ? RETURNING failures",
+        (holder, _in(HOLD), user_id, now, _in(_LONGEST_HOLD), now if only_if_due else 2**62),
     ).fetchall()
     return rows[0][0] if rows else None
 
