@@ -303,6 +303,16 @@ def test_small_talk_and_general_questions_add_nothing(memory, alice, said):
     assert blocks_of(model.prompts[-1]) == []
 
 
+def test_a_memory_stored_in_mid_thread_reaches_a_question_with_none_of_its_words(memory, alice):
+    model = ScriptedModel()
+    agent = agent_for(memory, model)
+    agent.invoke({"messages": "Hi!"}, config())
+    alice.remember("I am vegetarian")
+    agent.invoke({"messages": "What shall I cook tonight?"}, config())
+
+    assert "vegetarian" in blocks_of(model.prompts[-1])[0]
+
+
 def test_word_of_a_change_comes_with_the_next_message(memory):
     alice, model = UserMemory(memory, "alice"), ScriptedModel()
     alice.remember("I live in Lyon", key="home")

@@ -59,6 +59,17 @@ def test_repeats_and_keys_merge_within_one_scope(memory):
     assert known(memory) == ["Plan A", "Plan B"]
 
 
+def test_words_that_two_scopes_hold_are_shown_once(memory):
+    for agent in (None, "billing"):
+        UserMemory(memory, "alice", agent=agent).remember("I pay by invoice")
+    model = ScriptedModel()
+    agent = agent_for(memory, model, agent="billing")
+    for said in ("Hi", "How do I pay?"):
+        agent.invoke({"messages": said}, config())
+
+    assert repr(model.prompts[-1]).count("invoice") == 1
+
+
 def test_what_an_agent_learns_stays_in_its_scope(memory):
     model = ScriptedModel(replies=[call("remember", content="I keep bees")])
     said = {"messages": "My name is Kim. I live in Lyon. Keep replies under 20 words."}

@@ -1,6 +1,7 @@
 """What a later message of a thread adds: what has changed, and what was not yet shown."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from agent_memory import Transaction
 
@@ -37,10 +38,11 @@ def offers(draft: Draft, shown: Shown) -> list[Offer]:
     ] + list(_changed_settings(draft, about_user, shown))
     if small_talk:
         return [offer(CHANGES, changes, 1)]
-    told = {*shown, *shown_in(changes)}
+    told, texts = {*shown, *shown_in(changes)}, {line.text for line in shown.values()}
 
     def new(lines: Iterable[Line]) -> list[Line]:
-        return [line for key, line in shown_in(lines).items() if key not in told]
+        fresh = (line for key, line in shown_in(lines).items() if key not in told)
+        return [line for line in fresh if line.text not in texts]
 
     def vital(scope: Scope) -> list[Fact]:
         return memories.foremost(draft.tx, scope, _MOST_VITAL, vital=True)
@@ -49,10 +51,19 @@ def offers(draft: Draft, shown: Shown) -> list[Offer]:
         corpus = draft.service.memory_index.corpus(draft.tx, scope.user_id)
         return ranking.calls_for_memories(corpus, query)
 
-    facts = [*vital(own), *(draft.matches(own) if calls_for(own) else ())]
-    lines = (draft.memory_line(fact, own) for fact in facts if not _said_here(draft, fact))
-    shared = draft.shared_lines(vital) if any(map(calls_for, draft.shared)) else []
     personal = ranking.is_personal(query)
+    facts = [
+        *takewhile(lambda fact: fact.vital, draft.foremost),
+        *(draft.matches(own) if calls_for(own) else ()),
+        # "What shall I cook?" shares no word with a diet that was stored after the thread began.
+        *(draft.foremost if personal else ()),
+    ]
+    lines = (
+        draft.memory_line(fact, own)
+        for fact in facts
+        if (None, additions.of_memory(fact.id)) not in told and not _said_here(draft, fact)
+    )
+    shared = draft.shared_lines(vital) if any(map(calls_for, draft.shared)) else []
     gist = [line for line in draft.summary_lines() if _differs(line, shown)] if personal else []
     return [
         offer(CHANGES, changes, 1),

@@ -27,6 +27,7 @@ class Page:
         self._say = say
         self.frame = sum(map(cost, (_OPEN, say(_NOTICE), _CLOSE)))
         self.room = budget - self.frame
+        self._texts: set[str] = set()
         self._sections: dict[str, dict[int, Line]] = {name: {} for name in (*KNOWN, PAST)}
 
     def fill(
@@ -36,7 +37,7 @@ class Page:
         taken = self._sections[section]
         reserved = self.room - int(self.room * share)
         for place, line in offer:
-            if place in taken and taken[place].text == line.text:
+            if line.text in self._texts:  # Two scopes may hold the same words.
                 continue
             held = cost(taken[place].text) if place in taken else 0
             heading = 0 if taken else self.heading_cost(section)
@@ -47,6 +48,7 @@ class Page:
                 line = line._replace(text=cut(line.text, allowed))
                 needed = cost(line.text)
             taken[place] = line
+            self._texts.add(line.text)
             self.room -= heading + needed - held
 
     def heading_cost(self, section: str) -> int:
