@@ -241,8 +241,12 @@ def test_a_full_disk_gives_503_with_no_path_and_works_once_mended(site):
 ONE_USER = """
 [parameters]
 "path.user_id" = "fuzzed"
-"path.memory_id" = "unknown"
+"path.memory_id" = "MEMORY_ID"
 "path.session_id" = "monday"
+
+[[operations]]
+include-method = "DELETE"
+parameters = { "path.memory_id" = "unknown", "path.session_id" = "unknown" }
 """
 ALL_BUT_ERASURE = "--exclude-path /users/{user_id} --phases coverage,fuzzing"
 
@@ -255,7 +259,9 @@ ALL_BUT_ERASURE = "--exclude-path /users/{user_id} --phases coverage,fuzzing"
     ],
 )
 def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, config, options):
-    (tmp_path / "schemathesis.toml").write_text(config)
+    fuzzed = UserMemory(site.memory, "fuzzed")
+    memory_id = fuzzed.remember(options)
+    (tmp_path / "schemathesis.toml").write_text(config.replace("MEMORY_ID", memory_id))
     header = "Authorization: " + site.key("schemathesis operator", admin=True)["Authorization"]
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis as run; run()"]
@@ -265,7 +271,7 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, co
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=280)
     assert done.returncode == 0, done.stdout + done.stderr
     assert f"Tested: {len(ROUTES) + 1 + (not config)}" in done.stdout
-    assert config == "" or UserMemory(site.memory, "fuzzed").list_memories()
+    assert config == "" or (len(fuzzed.versions(memory_id)) > 1 and fuzzed.sessions())
 
 
 def test_it_listens_on_loopback_and_says_how_to_get_in(db_url, tmp_path):

@@ -1,6 +1,8 @@
 """The real `agent-memory mcp`, in a process of its own."""
 
 import json
+import signal
+import sys
 
 import pytest
 
@@ -63,6 +65,20 @@ def test_the_output_is_the_protocol_alone_and_langchain_is_never_imported(db_url
         server.kill()
     assert (server.returncode, rest) == (0, "")
     assert all(line in errors for line in ("at the start", "in a tool", "at the end"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent there")
+def test_ctrl_c_ends_it_while_it_waits_for_input(db_url):
+    server = programs.start(NOISY, db_url)
+    try:
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=server.stdin)
+        server.stdin.flush()
+        assert server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(timeout=60) == -signal.SIGINT
+    finally:
+        server.kill()
+        server.communicate()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What the tests of the HTTP API share."""
 
+import os
 import sys
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -7,6 +8,8 @@ from urllib.parse import quote
 from tests.support.servers import serving
 
 DENIED = {"detail": "Access denied to other user's memory"}
+
+KEY_VARIABLE = "AGENT_MEMORY_ENCRYPTION_KEY"
 
 ROUTES = [
     ("POST", "/memory", {"content": "Planted"}),
@@ -54,5 +57,6 @@ def all_rows(memory):
 def serve(db_url, folder):
     """The real `agent-memory serve`."""
     command = [sys.executable, "-m", "agent_memory", "--db", db_url, "serve"]
-    with serving(command, folder, "/health") as server:
+    key = {name: value for name, value in os.environ.items() if name == KEY_VARIABLE}
+    with serving(command, folder, "/health", key) as server:
         yield server

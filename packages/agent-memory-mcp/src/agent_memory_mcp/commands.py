@@ -1,6 +1,7 @@
 """`agent-memory mcp`"""
 
 import asyncio
+import signal
 import sys
 from contextlib import redirect_stdout
 from typing import TextIO
@@ -39,6 +40,8 @@ def _serve(memory: AgentMemory, caller: Caller, wire: TextIO) -> None:
                 wire.flush()  # Until this block ends, the SDK leads it to standard error.
 
     server = create_server(memory, lambda _: caller)
+    # The SDK reads in a thread, which would keep Ctrl-C waiting for the next line of input.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     click.echo(printable(f"Serving {memory.db.location} to an MCP client."), err=True)
     with redirect_stdout(wire):
         asyncio.run(serve())
