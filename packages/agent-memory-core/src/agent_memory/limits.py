@@ -1,6 +1,5 @@
 """The limits that all plugins share, and the checks that hold input to them."""
 
-import json
 import math
 import re
 from functools import cache
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import PydanticSerializationError, to_json
 
 from ._errors import InvalidInput, LimitExceeded
 
@@ -34,7 +34,7 @@ MAX_DEPTH = 100
 """How deeply lists and objects may nest in a JSON value."""
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_UNREADABLE = 10**4300
 
 
 def checked_text(value: object, what: str, max_length: int) -> str:
@@ -68,14 +68,14 @@ def json_text(value: object, what: str, max_bytes: int) -> str:
     """`value` as compact JSON that reads back equal (a tuple as a list), within the limits."""
     try:
         if _least_size(value, MAX_DEPTH, max_bytes) <= max_bytes:
-            text = _encode(value)
-            if len(text.encode()) <= max_bytes:
-                return text
+            data = to_json(value)
+            if len(data) <= max_bytes:
+                return data.decode()
     except RecursionError:
         raise LimitExceeded(
             f"{what} nests deeper than the limit of {MAX_DEPTH} levels, or contains itself."
         ) from None
-    except UnicodeEncodeError:
+    except PydanticSerializationError:  # `_least_size` has ruled out every other cause.
         raise InvalidInput(f"{what} is not JSON: it holds half of a surrogate pair.") from None
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"{what} is not JSON: {error}. Convert it first.") from None
@@ -92,6 +92,8 @@ def _least_size(value: object, depth: int, room: int) -> int:
         return len(value) + 2
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"it holds {value}")
+    if isinstance(value, int) and abs(value) >= _UNREADABLE:
+        raise ValueError("it holds a number of over 4,300 digits")
     if value is None or isinstance(value, (int, float)):
         return 1
     if depth == 0:
