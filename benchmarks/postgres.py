@@ -161,6 +161,31 @@ def rates(open_services, work, server, port):
     return asyncio.run(run())
 
 
+def import_seconds(server, count):
+    """Of so many memories, a third of them with a key, into a new database."""
+    memories = [
+        {"content": f"{n} {text()[:60]}", "key": None if n % 3 else f"key {n}"}
+        for n in range(count)
+    ]
+    export = {"format": 1, "user_id": "alice", "plugins": {"user_memory": {"memories": memories}}}
+    with AgentMemory(server.new_database(), enabled_plugins=["user_memory"]) as memory:
+        started = time.perf_counter()
+        memory.import_user(export)
+        seconds = time.perf_counter() - started
+        assert len(memory.export_user("alice")["plugins"]["user_memory"]["memories"]) == count
+    return seconds
+
+
+def print_imports(server, count, rounds):
+    sizes = {f"{n:,} memories": partial(import_seconds, server, n) for n in (count, 10 * count)}
+    few, many = interleave(sizes, rounds).values()
+    medians = [f"{statistics.median(seconds):.2f} s" for seconds in (few, many)]
+    print_table(
+        ["Work", *sizes, "Times as long"],
+        [["Import into a new database", *medians, ratio(many, few)]],
+    )
+
+
 def row(work, figures, unit, scale=1, *, less_is_better=False):
     medians = [f"{statistics.median(figures[n]) * scale:,.1f} {unit}" for n in ("peer", "ours")]
     above, below = ("peer", "ours") if less_is_better else ("ours", "peer")
@@ -202,7 +227,10 @@ def main():
         for (name, work), (place, port) in itertools.product(works.items(), places.items()):
             if re.search(options.only, label := f"{name}, {place}"):
                 rows += rate_rows(label, work, server, port, rounds)
-    print_table(["Work", "LangGraph's", "Ours", "Times as small or fast"], rows)
+        if rows:
+            print_table(["Work", "LangGraph's", "Ours", "Times as small or fast"], rows)
+        if re.search(options.only, "import"):
+            print_imports(server, long, rounds)
 
 
 if __name__ == "__main__":
