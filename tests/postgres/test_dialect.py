@@ -1,5 +1,7 @@
 """The same SQL gives the same Python values on a file and on a server."""
 
+import asyncio
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -203,3 +205,15 @@ def test_a_prepared_query_outlives_another_replicas_migration(db, outsider):
     assert [width() for _ in range(5)] == [2] * 5
     outsider.execute("ALTER TABLE t ADD COLUMN more TEXT")
     assert width() == 3
+
+
+async def test_users_that_are_admitted_together_keep_their_ids(memory):
+    ids = ["NULL", 'a"b', "a\\", "a,b", "{a}", " a ", "a'b", "\\x00", "小明"]
+
+    def admit(tx, users):
+        memory.db.admit(tx, *users)
+        return users
+
+    admits = memory.db.batched_write(lambda tx, users: pytest.fail("It was not fast."), fast=admit)
+    await asyncio.gather(*map(admits.acall, ids))
+    assert memory.list_users() == sorted(ids)

@@ -57,6 +57,16 @@ def test_an_address_that_leads_to_a_standby_and_back(open_memory):
         assert user.get(user.remember("Tea"))
 
 
+def test_a_long_write_that_a_standby_refuses_leaves_no_lock_with_its_pooler(open_memory):
+    with replicated() as (_, standby, address):
+        open_memory(address.url, enabled_plugins=[]).close()
+        address.port = standby.port
+        with pooled(address.url) as url:
+            with pytest.raises(StorageError, match="primary"):
+                open_memory(url, enabled_plugins=[]).db.write(lambda tx: None, "ann", exclusive=True)
+            assert standby.execute("SELECT * FROM pg_locks WHERE locktype = 'advisory'") == []
+
+
 async def test_everything_works_through_a_pooler_and_leaves_nothing_in_its_sessions(
     open_memory, db_url, outsider
 ):

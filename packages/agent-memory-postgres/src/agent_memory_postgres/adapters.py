@@ -24,10 +24,6 @@ class Bound(NamedTuple):
     formats: list[int]
 
 
-def escaped(text: str) -> str:
-    return text.replace("\1", "\1\2").replace("\0", "\1\1")
-
-
 def bind(params: Iterable[Any], others: Transformer) -> Bound:
     """The everyday types are written here, since a batch has thousands of values."""
     values: list[Buffer | None] = []
@@ -36,8 +32,7 @@ def bind(params: Iterable[Any], others: Transformer) -> Bound:
     for value in params:
         binary = 0
         if isinstance(value, str):
-            text = escaped(value) if "\0" in value or "\1" in value else value
-            data, oid = text.encode(), _UNTYPED
+            data, oid = value.replace("\1", "\1\2").replace("\0", "\1\1").encode(), _UNTYPED
         elif value is None:
             data, oid = None, _UNTYPED
         elif isinstance(value, int):

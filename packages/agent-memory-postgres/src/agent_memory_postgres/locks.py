@@ -12,7 +12,6 @@ Every lock ends with its transaction, so a pooler may give the session to anothe
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from .adapters import escaped
 from .errors import BUSY, UNEXPECTED
 from .pipeline import Pipeline
 
@@ -52,14 +51,23 @@ _TRY_TAKING = _trying("try_advisory_xact_lock")
 _ADMIT = f"""
     WITH listed AS (
         INSERT INTO memory_users (digest, user_id, barred)
-        SELECT *, 0 FROM unnest($1, CAST($2 AS text[])) ON CONFLICT DO NOTHING
+        SELECT *, 0 FROM unnest(CAST($1 AS bytea[]), CAST($2 AS text[])) ON CONFLICT DO NOTHING
     )
     SELECT {failing_unless("COALESCE(MAX(barred), 0) = 0", UNEXPECTED)}
-    FROM memory_users WHERE digest = ANY($1)""".encode()
+    FROM memory_users WHERE digest = ANY(CAST($1 AS bytea[]))""".encode()
 
 
-def _array(locks: Iterable[int]) -> str:
-    return f"{{{','.join(map(str, locks))}}}"
+def _array(elements: Iterable[object]) -> str:
+    """As text, which takes a fraction of the time that psycopg needs for a list."""
+    return f"{{{','.join(map(str, elements))}}}"
+
+
+def _texts(texts: Iterable[str]) -> str:
+    return _array('"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' for text in texts)
+
+
+def _digests(digests: Iterable[bytes]) -> str:
+    return _array("\\\\x" + digest.hex() for digest in digests)
 
 
 def share(connection: Pipeline, lock: int) -> None:
@@ -104,13 +112,14 @@ def admit_users(connection: Pipeline, users: Mapping[bytes, str]) -> None:
     """For a fast write. Once it has their locks, its next statement sees any erasure."""
     _share_users(connection, users)
     digests = sorted(users)
-    connection.send(_ADMIT, [digests, [escaped(users[digest]) for digest in digests]])
+    connection.send(_ADMIT, [_digests(digests), _texts(users[digest] for digest in digests)])
 
 
 def confirm_users(connection: Pipeline, digests: Collection[bytes]) -> None:
     """For a write with a snapshot: fail if an exclusive write of theirs has run since, or runs."""
     _share_users(connection, digests)
-    connection.send(b"SELECT FROM memory_users WHERE digest = ANY($1) FOR SHARE", [sorted(digests)])
+    sql = b"SELECT FROM memory_users WHERE digest = ANY($1) FOR SHARE"
+    connection.send(sql, [_digests(sorted(digests))])
 
 
 def mark_user(connection: Pipeline, digest: bytes) -> None:
