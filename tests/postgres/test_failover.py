@@ -63,7 +63,9 @@ def test_a_long_write_that_a_standby_refuses_leaves_no_lock_with_its_pooler(open
         address.port = standby.port
         with pooled(address.url) as url:
             with pytest.raises(StorageError, match="primary"):
-                open_memory(url, enabled_plugins=[]).db.write(lambda tx: None, "ann", exclusive=True)
+                open_memory(url, enabled_plugins=[]).db.write(
+                    lambda tx: None, "ann", exclusive=True
+                )
             assert standby.execute("SELECT * FROM pg_locks WHERE locktype = 'advisory'") == []
 
 

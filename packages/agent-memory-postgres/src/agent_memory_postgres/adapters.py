@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from psycopg.abc import Buffer
-from psycopg.adapt import AdaptersMap, Loader, PyFormat, Transformer
+from psycopg.abc import Buffer, Transformer
+from psycopg.adapt import AdaptersMap, Loader, PyFormat
 from psycopg.pq import Format
 from psycopg.types.numeric import NumericBinaryLoader
 

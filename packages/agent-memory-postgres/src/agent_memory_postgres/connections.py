@@ -61,7 +61,8 @@ def _open(address: Address) -> psycopg.Connection[Any]:
         if "unsupported startup parameter" not in str(error) or not address.settings:
             raise
     # PgBouncer takes no `options`. Each transaction will set them.
-    return psycopg.connect(autocommit=True, prepare_threshold=None, **parameters | {"options": ""})
+    parameters = parameters | {"options": ""}
+    return psycopg.connect(autocommit=True, prepare_threshold=None, **parameters)
 
 
 def _configured(

@@ -82,7 +82,8 @@ def take_for_session(connection: Pipeline, locks: Sequence[int], wait: float) ->
     """A transaction's snapshot is as old as its first query, even if that waits for a lock. So the
     session takes these first, and `hand_to_transaction` follows before the same sync.
     """
-    connection.send(b"BEGIN")
+    # A standby refuses this. Refused later, it would leave the locks with a pooler's session.
+    connection.send(b"BEGIN ISOLATION LEVEL SERIALIZABLE")
     if connection.preamble:
         connection.send(connection.preamble)
     wait_at_most(connection, wait)
