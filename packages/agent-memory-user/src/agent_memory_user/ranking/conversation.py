@@ -12,6 +12,7 @@ from agent_memory.search import Corpus, Scores, keys_of, terms
 
 from .documents import ASSISTANTS, TurnAttributes
 from .order import Flags, Places
+from .weights import weighed
 
 USUAL_LENGTH = 50
 """In terms. A longer turn counts as if it were shrunk to this, or it would match every query."""
@@ -20,6 +21,8 @@ NONE = -1
 """The place before a session's first turn, and after its last."""
 
 _BREVITY = 0.05
+"""For a prompt, a turn's score is divided by its length to this power."""
+
 _PAGE = 4_096
 _EMPTY = np.zeros(0, np.int64)
 _ONESELF = keys_of(["i", "my", "we", "our", "我"])[:, None]
@@ -39,7 +42,7 @@ class Conversation:
         self.speakers: Places = _EMPTY
         self._positions: Places = _EMPTY
         self._fingerprints: Places = _EMPTY
-        self.times = self.names = self.shrink = self.brevity = self.tells = np.zeros(0)
+        self.times = self._names = self.shrink = self.brevity = self.telling = np.zeros(0)
         self.asks = self.by_assistant = self.about_oneself = np.zeros(0, np.bool_)
         if earlier:
             vars(self).update(vars(earlier))
@@ -47,6 +50,8 @@ class Conversation:
         self._add(corpus, start)
         if not 0 < len(corpus) - start <= start or not self._link_from(start):
             self._link_all()
+            start = 0
+        self.telling = _joined(self.telling[:start], self._telling(slice(start, len(corpus))))
 
     def extended(self, corpus: Corpus, start: int) -> Conversation:
         return Conversation(corpus, self)
@@ -60,10 +65,9 @@ class Conversation:
 
         With negative `steps`, those after it.
         """
-        links = self.previous if steps > 0 else self.following
-        moved = np.append(scores, 0)
+        links, moved = self.previous if steps > 0 else self.following, np.append(scores, 0)
         for _ in range(abs(steps)):
-            moved = moved.take(links)
+            moved = moved[links]
             yield moved[:-1]
 
     def around(self, places: Places, before: int, after: int) -> Places:
@@ -82,7 +86,9 @@ class Conversation:
 
     def speakers_with(self, words: Collection[str]) -> Flags:
         """For each speaker, whether one of these terms is in their name."""
-        return np.array([any(term in words for term in _telling(name)) for name in self._labels])
+        return np.array(
+            [any(term in words for term in _distinctive(name)) for name in self._labels]
+        )
 
     def _add(self, corpus: Corpus, start: int) -> None:
         columns = zip(*corpus.attributes[start:], strict=True)
@@ -98,7 +104,7 @@ class Conversation:
         self.sessions = _joined(self.sessions, sessions)
         self.speakers = _joined(self.speakers, speakers)
         self.times = _joined(self.times, column["at"])
-        self.names = _joined(self.names, np.log1p(shrink * column["names"]))
+        self._names = _joined(self._names, np.log1p(shrink * column["names"]))
         self.shrink = _joined(self.shrink, shrink)
         self.brevity = _joined(
             self.brevity, (corpus.lengths[start:].clip(max=200) + 6) ** -_BREVITY
@@ -109,9 +115,20 @@ class Conversation:
         read = [_read_terms(corpus, page) for page in pages(corpus, start)]
         sums, about_oneself = map(np.concatenate, zip(*read, strict=True))
         self.about_oneself = _joined(self.about_oneself, about_oneself)
-        tells = ~is_assistant[speakers] & (about_oneself | ~self.asks[start:])
-        self.tells = _joined(self.tells, tells * (corpus.lengths[start:] / 10).clip(max=1))
         self._fingerprints = _joined(self._fingerprints, sums - label_sums[speakers])
+
+    def _telling(self, part: slice) -> Scores:
+        """How much these turns tend to tell, whatever the query."""
+        opening = self.previous[part] == NONE
+        signals = {
+            "person": ~self.by_assistant[part],
+            "opening": opening,
+            "about oneself": self.about_oneself[part],
+            "names": self._names[part],
+            "answer": self.asks[self.previous[part]] & ~opening,
+            "statement": ~self.asks[part],
+        }
+        return weighed(signals)
 
     def _link_all(self) -> None:
         line = np.lexsort((self._positions, self.times, self.sessions))
@@ -165,6 +182,6 @@ def _numbered(known: dict[str, int], labels: Sequence[str]) -> tuple[dict[str, i
     return known, np.fromiter(map(known.__getitem__, labels), np.intp)
 
 
-def _telling(name: list[str]) -> list[str]:
+def _distinctive(name: list[str]) -> list[str]:
     """One character of 王小明 is in too many other words to stand for him."""
     return [term for term in name if len(term) > 1] or name

@@ -10,7 +10,7 @@ from agent_memory.search import Corpus, terms
 
 from . import cues
 from .conversation import Conversation
-from .message import Message, read, telling
+from .message import Message, read
 from .order import Flags
 from .synonyms import SYNONYMS
 from .turns import counted, named_speakers
@@ -33,8 +33,7 @@ _SOMEONE = re.compile(
 def is_small_talk(message: Message) -> bool:
     if message.looks_back or message.has(cues.ABOUT_ME):
         return False
-    text = cues.PLEASANTRY.sub(" ", message.bare)
-    return not telling(terms(text)) and not _is_only_a_date(message)
+    return message.is_only_pleasantries and not _is_only_a_date(message)
 
 
 def is_personal(message: Message) -> bool:

@@ -9,7 +9,7 @@ from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 
 from .date_score import DAY, Dates, between
 from .message import read
-from .order import Flags, has_every_keyword, put_first
+from .order import Flags, Places, has_every_keyword, put_first
 
 _LENGTH = 0.75
 _MEANING = 0.4
@@ -52,22 +52,29 @@ def _times(corpus: Corpus) -> Scores:
 
 def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
     """What shares rare words with the best hits, and is from the same weeks, tells their story."""
-    ties = np.zeros(len(corpus))
-    for seed in np.argsort(so_far, kind="stable")[-_EPISODE_SEEDS:]:
-        if so_far[seed]:
-            closeness = np.exp(-np.abs(times - times[seed]) / (_EPISODE_DAYS * DAY))
-            ties += so_far[seed] ** 4 * closeness * _resemblance(corpus, seed)
-    return np.sqrt(scaled(ties))
+    seeds = np.argsort(so_far, kind="stable")[-_EPISODE_SEEDS:]
+    closeness = np.exp(np.abs(times - times[seeds, None]) / -(_EPISODE_DAYS * DAY))
+    ties = so_far[seeds, None] ** 4 * closeness * _resemblance(corpus, seeds)
+    return np.sqrt(scaled(ties.sum(axis=0)))
 
 
-def _resemblance(corpus: Corpus, seed: int) -> Scores:
-    own = np.unique(corpus.keys_between(seed, seed + 1)[0])
-    having = corpus.frequency(own)
-    rare = having <= _RARE * len(corpus)
-    which, sharing, counts = corpus.counts(own[rare])
+def _resemblance(corpus: Corpus, seeds: Places) -> Scores:
+    """A row for each seed."""
+    size = len(corpus)
+    pairs = {
+        (row, key)
+        for row, seed in enumerate(seeds.tolist())
+        for key in corpus.keys_between(seed, seed + 1)[0].tolist()
+    }
+    rows, keys = np.array(list(pairs), np.int64).reshape(-1, 2).T
+    having = corpus.frequency(keys)
+    rare = having <= _RARE * size
+    which, sharing, counts = corpus.counts(keys[rare])
     # Whole numbers add up alike in any order, and the order of keys differs between processes.
-    weights = np.rint(np.log2(len(corpus) / having[rare])) ** 2
-    shared = np.bincount(sharing, weights.take(which) * counts, len(corpus))
-    shared[seed] = 0
-    resemblance: Scores = shared / np.sqrt(np.maximum(corpus.lengths * corpus.lengths[seed], 1))
+    weights = np.rint(np.log2(size / having[rare])) ** 2
+    cells = rows[rare][which] * size + sharing
+    shared = np.bincount(cells, weights[which] * counts, len(seeds) * size).reshape(-1, size)
+    shared[np.arange(len(seeds)), seeds] = 0
+    lengths = corpus.lengths * corpus.lengths[seeds, None]
+    resemblance: Scores = shared / np.sqrt(np.maximum(lengths, 1))
     return resemblance

@@ -19,6 +19,7 @@ _LONGEST = 1_000
 class Message:
     def __init__(self, query: Text) -> None:
         self.query = query
+        self._cues: dict[re.Pattern[str], bool] = {}
         text, half = query.text, _LONGEST // 2
         self._whole = len(text) <= _LONGEST
         self.text = plain(text if self._whole else f"{text[:half]} … {text[-half:]}")
@@ -27,7 +28,9 @@ class Message:
         self.has_relative_date = bool(days)
 
     def has(self, cue: re.Pattern[str]) -> bool:
-        return bool(cue.search(self.text))
+        if (known := self._cues.get(cue)) is None:
+            known = self._cues[cue] = bool(cue.search(self.text))
+        return known
 
     @cached_property
     def asks(self) -> bool:
@@ -90,6 +93,10 @@ class Message:
     def subject(self) -> list[str]:
         """The keywords that say what it is about. "What did we discuss in May?" has none."""
         return telling(terms(self.bare))
+
+    @cached_property
+    def is_only_pleasantries(self) -> bool:
+        return not telling(terms(cues.PLEASANTRY.sub(" ", self.bare)))
 
     def _only(self, text: str) -> Text:
         if not self._whole:

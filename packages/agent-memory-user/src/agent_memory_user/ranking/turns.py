@@ -9,37 +9,18 @@ from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, cosine, fuse, keywords, scaled, terms
 
 from . import cues
-from .conversation import NONE, USUAL_LENGTH, Conversation
+from .conversation import USUAL_LENGTH, Conversation
 from .date_score import DAY, Dates, between
 from .decisions import decisions
 from .documents import ROLES
+from .guesses import guesses, has_room
 from .message import Message, read
 from .order import Flags, Places, has_every_keyword, put_first
+from .weights import weighed
 from .word_score import WordScore, found_in, rarest, spread, with_synonyms
-
-_WEIGHTS = {
-    "session": 0.4,
-    "person": 0.3,
-    "assistant": 0.35,
-    "speaker": 0.5,
-    "near date": 0.8,
-    "on date": 0.15,
-    "on relative date": 0.5,
-    "time words": 0.27,
-    "opening": 0.2,
-    "about oneself": 0.1,
-    "answer": 0.05,
-    "names": 0.08,
-    "statement": 0.05,
-    "decision": 0.7,
-    "recent": 0.4,
-}
-"""Beside 1 for the best match of words and meaning."""
 
 _RESCORED = 80
 _RECENT_DAYS = 14
-_SHORT_HISTORY = 150
-"""In the user's turns. Of more, a prompt holds too few to have the answer by chance."""
 
 _TIME_WORDS = """
     yesterday today tonight tomorrow ago last next recently week weekend month year
@@ -67,24 +48,23 @@ def scores(
         return np.zeros(len(corpus))
     dates = Dates(message, talk.times, zone)
     sought = rarest(corpus, message.words_said)
-    found = found_in(corpus, talk, sought, said)
-    words = WordScore(talk, with_synonyms(corpus, sought, found, said), said)
-    meaning = _meaning(corpus, talk, query, said)
-    match = fuse(words.rough() * wanted, meaning * wanted)
+    found = found_in(corpus, talk, sought)
+    words = WordScore(talk, with_synonyms(corpus, sought, found), said)
+    meaning = None if query.vector is None else _meaning(corpus, talk, query, said) * wanted
+    match = _fused(words.rough() * wanted, meaning)
+    session = words.of_sessions(wanted)
 
-    signals = _about_turns(talk, message) | _about_time(corpus, talk, message, dates, wanted)
-    signals["session"] = scaled(words.of_sessions() * wanted)
+    signals = _about_speakers(talk, message) | _about_time(corpus, talk, message, dates, wanted)
     hits = match > 0
     if message.asks_for_decision:
         signals["decision"] = decisions(corpus, talk, said)
         hits |= signals["decision"] > 0
     hits = dates.hits(hits) & wanted
-    rest: Scores = sum(_WEIGHTS[name] * signal for name, signal in signals.items()) + 0.01
+    rest = weighed(signals | {"session": session}) + talk.telling + 0.01
 
-    if for_prompt and message.subject and not dates:
-        likely = (
-            _likely(talk, message, signals["session"], has_every_keyword(found, sought)) * wanted
-        )
+    if for_prompt and not dates and has_room(talk, message, hits):
+        sure = bool((has_every_keyword(found, sought) & said).any())
+        likely = guesses(corpus, talk, message, session, sure) * wanted
         rest *= np.maximum(hits, likely)
         hits |= likely > 0
     if not hits.any():
@@ -93,12 +73,10 @@ def scores(
         return scaled(rest * wanted * vague / (1 + 2 * _sessions_since(talk, wanted)))
     total = (match + rest) * hits
     best = _best(total)
-    exact = fuse(words.exact(best), meaning[best]) + rest[best]
+    exact = _fused(words.exact(best), None if meaning is None else meaning[best]) + rest[best]
     total *= 0.99 * exact.min() / total[best].min()
     total[best] = exact
-    if for_prompt:
-        total *= talk.brevity
-    return _keywords_first(total, found, message, dates)
+    return _keywords_first(total * talk.brevity if for_prompt else total, found, message, dates)
 
 
 def counted(
@@ -116,23 +94,18 @@ def named_speakers(talk: Conversation, message: Message) -> Flags:
 
 
 def _meaning(corpus: Corpus, talk: Conversation, query: Text, said: Flags) -> Scores:
-    if query.vector is None:
-        return np.zeros(len(corpus))
     likeness = cosine(corpus, query) * said
     # Any two texts are somewhat alike, so only what exceeds the usual is spread. A lone turn is
     # the usual, hence the one more in the divisor.
     return spread(talk, (likeness - likeness.sum() / (np.count_nonzero(said) + 1)) * said)
 
 
-def _about_turns(talk: Conversation, message: Message) -> _Signals:
-    signals: _Signals = {
-        "person": ~talk.by_assistant,
-        "opening": talk.previous[:-1] == NONE,
-        "about oneself": talk.about_oneself,
-        "answer": talk.asks[talk.previous[:-1]] & (talk.previous[:-1] != NONE),
-        "names": talk.names,
-        "statement": ~talk.asks,
-    }
+def _fused(words: Scores, meaning: Scores | None) -> Scores:
+    return scaled(words) if meaning is None else fuse(words, meaning)
+
+
+def _about_speakers(talk: Conversation, message: Message) -> _Signals:
+    signals: _Signals = {}
     if message.has(cues.ASSISTANT_SAID):
         signals["assistant"] = talk.by_assistant
     if (named := named_speakers(talk, message)).any():
@@ -157,24 +130,10 @@ def _about_time(
     return signals
 
 
-def _likely(talk: Conversation, message: Message, session: Scores | Flags, sure: Flags) -> Scores:
-    """Up to 1 for a turn that may answer a question in other words: "the race" for "marathon".
-
-    That is what the user told in a session that matches, or at any time if the history is short.
-    """
-    if not message.asks:
-        return np.zeros(len(sure))
-    is_short = np.count_nonzero(~talk.by_assistant) <= _SHORT_HISTORY
-    anywhere = is_short and message.asks_about_user and not sure.any()
-    likely: Scores = talk.tells * (anywhere | (session > 0.5))
-    return likely
-
-
 def _best(total: Scores) -> Places:
     """The places of the best. Of equals, the later are taken, as in the order of results."""
-    places = np.flatnonzero(total)
-    if len(places) > _RESCORED:
-        places = places[total[places] >= np.partition(total[places], -_RESCORED)[-_RESCORED]]
+    least = np.partition(total, -_RESCORED)[-_RESCORED] if len(total) > _RESCORED else 0
+    places = np.flatnonzero(total >= least if least else total > 0)
     return places[np.argsort(total[places], kind="stable")[-_RESCORED:]]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from agent_memory import Text
-from agent_memory.search import Corpus, Matches, Scores, keywords, matches
+from agent_memory.search import Corpus, Matches, Scores, keywords, matches, scaled
 
 from .conversation import NONE, USUAL_LENGTH, Conversation
 from .documents import ROLES
@@ -26,25 +26,26 @@ _ECHO = 0.25
 """What a word loses when one of the two turns before has it: the first to say it tells more."""
 
 _SYNONYM = 0.4
-_REPEATS = 0.75
 _SATURATION = 1.5
 _RARITY = 0.75
+_SESSION_LENGTH = 0.75
 _SPREAD = 2.4
 """About how many turns have a word, their own or lent, for each that says it."""
 
 _MOST_KEYWORDS = 48
 
 
-def found_in(corpus: Corpus, talk: Conversation, query: Text, said: Flags) -> Matches:
-    """Where the keywords are, in the turns that count as said."""
+def found_in(corpus: Corpus, talk: Conversation, query: Text) -> Matches:
     found = matches([corpus], query)
+    if ROLES.isdisjoint(query.terms):
+        return found
+    # A turn is indexed with its speaker, but "user accounts" is not about all that a user said.
     counts = found.counts
     for index, word in enumerate(keywords(query.terms)):
-        # A turn is indexed with its speaker, but "user accounts" is not about all that a user said.
         if word in ROLES:
             labelled = talk.speakers_with([word])[talk.speakers[found.places]]
             counts = counts - (labelled & (found.keywords == index))
-    kept = np.flatnonzero(said[found.places] & (counts > 0))
+    kept = np.flatnonzero(counts > 0)
     return Matches(
         found.keywords[kept], found.places[kept], counts[kept], found.lengths, distinct=True
     )
@@ -60,7 +61,7 @@ def rarest(corpus: Corpus, query: Text) -> Text:
     return replace(query, terms=[wanted[index] for index in order[:_MOST_KEYWORDS]])
 
 
-def with_synonyms(corpus: Corpus, query: Text, found: Matches, said: Flags) -> Matches:
+def with_synonyms(corpus: Corpus, query: Text, found: Matches) -> Matches:
     """A keyword may then be given twice for one turn."""
     wanted = keywords(query.terms)
     pairs = [(at, other) for at, word in enumerate(wanted) for other in SYNONYMS.get(word, ())]
@@ -68,23 +69,24 @@ def with_synonyms(corpus: Corpus, query: Text, found: Matches, said: Flags) -> M
         return found
     stands_for, others = zip(*pairs, strict=True)
     which, places, _ = corpus.counts(others)
-    kept = said[places]
     return Matches(
-        np.append(found.keywords, np.take(stands_for, which[kept])),
-        np.append(found.places, places[kept]),
-        np.append(found.counts, np.full(np.count_nonzero(kept), _SYNONYM)),
+        np.append(found.keywords, np.take(stands_for, which)),
+        np.append(found.places, places),
+        np.append(found.counts, np.full(len(places), _SYNONYM)),
         found.lengths,
         distinct=True,
     )
 
 
 class WordScore:
-    """Scores of turns and sessions for the keywords that were `found`."""
+    """Scores of turns and sessions for the keywords that were `found` in those that are `said`."""
 
     def __init__(self, talk: Conversation, found: Matches, said: Flags) -> None:
         self._talk, self._said, self._lengths = talk, said, found.lengths
         self._keywords, self._places = found.keywords, found.places
-        self._counts = found.counts**_REPEATS * talk.shrink[found.places]
+        # A repeat counts for less: this is the power 0.75, which `**` takes far longer over.
+        repeats = np.sqrt(found.counts * np.sqrt(found.counts))
+        self._counts = repeats * (talk.shrink * said)[found.places]
         having = np.bincount(self._keywords, np.minimum(self._counts, 1))
         size = np.count_nonzero(said)
         self._rarity = rarity(np.minimum(_SPREAD * having, size), size) ** _RARITY
@@ -105,19 +107,18 @@ class WordScore:
         scores: Scores = (lent / (lent + _SATURATION) * self._rarity).sum(axis=1)
         return scores
 
-    def of_sessions(self) -> Scores:
-        """For each turn, the score of its session as one document."""
+    def of_sessions(self, wanted: Flags) -> Scores:
+        """For each turn, the BM25 of its session as one document, as a share of the best."""
         sessions, count = self._talk.sessions, self._talk.session_count
         lengths = _sums(sessions, np.minimum(self._lengths, USUAL_LENGTH) * self._said, count)
-        counts = _sums(self._keywords * count + sessions[self._places], self._counts, 0)
-        pairs = np.flatnonzero(counts)
-        which, where = np.divmod(pairs, count)
+        cells = self._keywords * count + sessions[self._places]
+        counts = _sums(cells, self._counts, len(self._rarity) * count).reshape(-1, count)
         # A session of which nothing counts as said is no document.
-        number = np.cumsum(lengths > 0)
-        found = Matches(
-            which, number[where] - 1, counts[pairs], lengths[lengths > 0], distinct=True
-        )
-        return np.append(0, found.bm25(length_weight=0.75))[number][sessions]
+        size = max(np.count_nonzero(lengths), 1)
+        relative = lengths * size / max(lengths.sum(), 1)
+        gains = counts / (counts + _SATURATION * (1 - _SESSION_LENGTH + _SESSION_LENGTH * relative))
+        weights = rarity(np.minimum(counts, 1).sum(axis=1), size)
+        return scaled((weights[:, None] * gains).sum(axis=0)[sessions] * wanted)
 
     def _counts_at(self, rows: Places) -> Scores:
         """For each of these places, the count of each keyword."""
@@ -125,7 +126,7 @@ class WordScore:
         slots[rows.ravel()] = np.arange(1, rows.size + 1)
         slots[NONE] = 0
         table = np.zeros((rows.size + 1, len(self._rarity)))
-        near = np.flatnonzero(slots[self._places])
+        near = np.flatnonzero((slots > 0)[self._places])
         np.add.at(table, (slots[self._places[near]], self._keywords[near]), self._counts[near])
         return table[slots[rows]]
 
