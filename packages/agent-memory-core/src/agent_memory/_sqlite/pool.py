@@ -29,7 +29,8 @@ class Pool:
         self.after_fork()
 
     def after_fork(self) -> None:
-        self._changed = threading.Condition(threading.Lock())
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
         self._borrowers: list[int] = []
         self._paused = 0
 
@@ -78,7 +79,7 @@ class Pool:
         """Borrow a connection. Callers take turns at the writable one."""
         if self._inode is not None:
             self.check()
-        with self._changed:
+        with self._lock:
             while self._paused:
                 self._changed.wait()
             self._borrowers.append(threading.get_ident())
@@ -98,7 +99,7 @@ class Pool:
         if connection and (self._lost or not keep or len(self._idle[writable]) >= _IDLE_READERS):
             self._close(connection, writable)
             connection = None
-        with self._changed:
+        with self._lock:
             if connection:
                 self._idle[writable].append(connection)
             self._borrowers.remove(threading.get_ident())
