@@ -134,9 +134,7 @@ def test_import_then_export_gives_the_stock_saver_the_same_histories(memory, sav
     assert_goes_on(saver)
 
 
-def test_an_import_skips_threads_that_are_taken_or_whose_user_was_erased(
-    memory, saver, stock, cli
-):
+def test_an_import_skips_threads_that_are_taken_or_whose_user_was_erased(memory, saver, stock, cli):
     fill(stock)
     say(chat(stock), on("other", "alice"), "theirs")
     for thread_id, user in (("pay", "carol"), ("other", "alice")):

@@ -3,10 +3,11 @@
 import asyncio
 import contextvars
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent_memory import Event, InvalidInput, MemoryPlugin, UserErased, hookimpl
+from agent_memory import Event, InvalidInput, MemoryPlugin, StorageError, UserErased, hookimpl
 from tests.support import programs
 
 SET = "INSERT INTO t VALUES (?, ?) ON CONFLICT (k) DO UPDATE SET n = excluded.n"
@@ -52,6 +53,51 @@ async def test_calls_that_wait_together_share_one_function_call(db):
     assert (a, type(missing), c) == (1, KeyError, 3)
     assert puts.call(("a", 4), ["a"]) == gets.call("a") == 4
     assert sizes == [3, 3, 1, 1]
+
+
+def from_threads(db, fn, pairs):
+    """The size of each batch, and each outcome, of calls that wait behind one of their subject."""
+    sizes, go_on = [], threading.Event()
+
+    def slow(tx, items):
+        sizes.append(len(items))
+        assert go_on.wait(60)
+        return fn(tx, items)
+
+    puts = db.batched_write(slow)
+    with ThreadPoolExecutor(len(pairs) + 1) as pool:
+        pool.submit(puts.call, ("first", 1), ["subject"])
+        programs.wait_until(lambda: sizes)
+        calls = [pool.submit(puts.call, pair, ["subject"]) for pair in pairs]
+        (line,) = puts._lines.values()
+        programs.wait_until(lambda: len(line.waiting) == len(pairs))
+        go_on.set()
+    assert not puts._lines
+    return sizes, [type(call.exception()) if call.exception() else call.result() for call in calls]
+
+
+def test_threads_that_write_one_subject_share_one_function_call(db):
+    assert from_threads(db, store, [("a", 1), ("b", 2), ("c", 3)]) == ([1, 3], [1, 2, 3])
+    assert rows(db) == {"first": 1, "a": 1, "b": 2, "c": 3}
+
+
+def test_of_threads_that_share_a_batch_only_the_one_at_fault_fails(db):
+    def picky(tx, pairs):
+        return [6 // n for n in store(tx, pairs)]
+
+    _, outcomes = from_threads(db, picky, [("a", 1), ("b", 0), ("c", 3)])
+    assert outcomes == [6, ZeroDivisionError, 2]
+    assert rows(db) == {"first": 1, "a": 1, "c": 3}
+
+
+def test_an_interrupted_thread_leaves_no_other_waiting_or_believing_in_its_write(db):
+    def interrupted(tx, pairs):
+        if len(pairs) > 1:
+            raise KeyboardInterrupt
+        return store(tx, pairs)
+
+    _, outcomes = from_threads(db, interrupted, [("a", 1), ("b", 2)])
+    assert set(outcomes) == {KeyboardInterrupt, StorageError}
 
 
 async def test_only_the_caller_at_fault_fails_and_the_rest_keep_their_order(db):

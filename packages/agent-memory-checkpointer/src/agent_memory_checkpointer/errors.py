@@ -43,8 +43,11 @@ def damaged(thread_id: str, cause: str) -> ThreadDamaged:
     )
 
 
-class decoding:  # noqa: N801 - a class costs less than a generator
-    """Blames the thread for any failure inside, which must therefore run no SQL."""
+class decoding:
+    """Blames the thread for any failure inside, which must therefore run no SQL.
+
+    It is a class because a generator would cost each read more.
+    """
 
     def __init__(self, thread_id: str) -> None:
         self._thread_id = thread_id

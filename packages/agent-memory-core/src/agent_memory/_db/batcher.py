@@ -1,12 +1,14 @@
-"""Calls that wait together on an event loop, run as one batch that shares its statements."""
+"""Calls that wait together, run as one batch that shares its statements."""
 
 import asyncio
 import contextvars
+import threading
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from .._concurrency import after_fork
 from .._errors import StorageError
 from .._twins import blocking, running_loop
 from ..engine import Conflict, Transaction
@@ -24,7 +26,7 @@ _PATIENCE = 0.05
 """Seconds after which a batch counts as stuck, and no longer keeps the next one back."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Call:
     item: Any
     subjects: Collection[str]
@@ -72,6 +74,11 @@ class Batcher(Generic[Item, Result]):
     ) -> None:
         self._check, self._run, self._prepare = check, run, prepare
         self._queues: dict[asyncio.AbstractEventLoop, _Queue] = {}
+        self.after_fork()
+        after_fork(self)
+
+    def after_fork(self) -> None:
+        self._lines: dict[frozenset[str], _Line] = {}
 
     async def acall(self, item: Item, subjects: Collection[str] = ()) -> Result:
         """The result for `item`, after the commit. `subjects` name what a write changes.
@@ -81,8 +88,9 @@ class Batcher(Generic[Item, Result]):
         self._check()
         result: Result
         if (loop := running_loop()) is None:
-            await self._carry(batch := Batch([Call(item, subjects)]))
-            ((_, result),) = batch.outcomes
+            # A preparation may be slow, and nothing makes those of two threads take turns.
+            carry = self._in_line if subjects and not self._prepare else self._alone
+            result = await carry(Call(item, subjects))
         else:
             if (queue := self._queues.get(loop)) is None:
                 queue = self._queues[loop] = _Queue(self._carry, lambda: self._queues.pop(loop))
@@ -99,12 +107,63 @@ class Batcher(Generic[Item, Result]):
 
     call = blocking(acall)
 
+    async def _alone(self, call: Call) -> Any:
+        await self._carry(batch := Batch([call]))
+        return batch.outcomes[0][1]
+
+    async def _in_line(self, call: Call) -> Any:
+        """Threads that write the same subjects would wait for each other, so one writes for all."""
+        line = self._lines.setdefault(key := frozenset(call.subjects), _Line())
+        line.waiting[call] = None
+        try:
+            with line.turn:
+                if call in line.waiting and len(calls := line.take()) > 1:
+                    self._share(Batch(calls), line.outcomes)
+                return line.outcomes.pop(call) if call in line.outcomes else await self._alone(call)
+        finally:
+            line.waiting.pop(call, None)
+            if not line.waiting:
+                self._lines.pop(key, None)  # At worst, two lines do not share.
+
+    def _share(self, batch: Batch, outcomes: dict[Call, Any]) -> None:
+        """Give each call its outcome, or leave all of them to try alone."""
+        try:
+            contextvars.Context().run(self._carry_now, batch)
+        except Exception as error:
+            if not batch.may_repeat(error):
+                outcomes.update(dict.fromkeys(batch.calls, error))
+        except BaseException:
+            unknown = StorageError("This write was interrupted, and may have been committed.")
+            outcomes.update(dict.fromkeys(batch.calls, unknown))
+            raise
+        else:
+            outcomes.update(batch.outcomes)
+
     async def _carry(self, batch: Batch) -> None:
         if self._prepare and (items := [call.item for call in batch.calls if call.wanted]):
             batch.preparing = True
             await self._prepare(items)
             batch.preparing = False
         await self._run(batch)
+
+    _carry_now = blocking(_carry)
+
+
+class _Line:
+    """The calls of threads that have the same subjects."""
+
+    __slots__ = ("outcomes", "turn", "waiting")
+
+    def __init__(self) -> None:
+        self.turn = threading.RLock()  # A listener of one write may make another.
+        self.waiting: dict[Call, None] = {}
+        self.outcomes: dict[Call, Any] = {}
+
+    def take(self) -> list[Call]:
+        calls = list(self.waiting)
+        for call in calls:
+            self.waiting.pop(call, None)
+        return calls
 
 
 class _Queue:
