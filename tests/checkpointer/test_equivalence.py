@@ -65,10 +65,10 @@ def drive(open_memory, seed, steps):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_every_state_and_history_equals_in_memory_savers(open_memory, seed):
-    drive(open_memory, seed, 25)
+    drive(open_memory, seed, 16)
 
 
 @pytest.mark.stress
-@pytest.mark.parametrize("seed", range(5, 10))
+@pytest.mark.parametrize("seed", range(10))
 def test_every_state_and_history_equals_in_memory_savers_in_long_runs(open_memory, seed):
     drive(open_memory, seed, 80)

@@ -90,6 +90,25 @@ async def test_a_task_cancelled_on_its_way_out_leaves_no_hold_behind(memory):
         pass
 
 
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("speed", [50, pytest.param(1, marks=pytest.mark.stress)])
+def test_writers_that_wait_27_seconds_admit_no_second_run(open_memory, monkeypatch, speed):
+    def long_write(_):
+        begun.set()
+        time.sleep(27 / speed)
+        monkeypatch.setattr(holds, "LEASE_SECONDS", lease)
+
+    holder, rival = open_memory().checkpointer, open_memory().checkpointer
+    db, begun, lease = open_memory().db, threading.Event(), holds.LEASE_SECONDS
+    monkeypatch.setattr(holds, "LEASE_SECONDS", lease / speed)
+
+    with holder.hold("t"), ThreadPoolExecutor() as pool:
+        pool.submit(db.write, long_write)
+        assert begun.wait(60)
+        with pytest.raises(ThreadBusy), rival.hold("t"):
+            pass
+
+
 @pytest.mark.parametrize("first", ["a rival", "a sweep"])
 def test_a_lease_outlasts_a_time_in_which_nobody_can_write(open_memory, sql, monkeypatch, first):
     def write(fn):
@@ -123,7 +142,7 @@ def test_a_lease_that_nobody_renews_is_taken_over_even_with_no_timeout(saver, sq
             pass
 
 
-def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
+def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url, monkeypatch):
     assert holds.LEASE_SECONDS <= 30
     holder = programs.start(
         """
@@ -146,5 +165,6 @@ def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url):
         finally:
             holder.kill()
 
+    monkeypatch.setattr(holds, "_LONGEST_PAUSE", 0.01)
     with saver.hold("t", timeout=20):
         pass

@@ -1,8 +1,12 @@
 """What `langgraph_private` assumes. A failure here means that LangGraph has changed it."""
 
+import operator
+from typing import Annotated, TypedDict
+
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.graph import START, StateGraph
 from langgraph.pregel._task_status import CONTROL_WRITES
 from langgraph.types import Send
 
@@ -38,6 +42,27 @@ def test_the_serializer_marks_objects_with_the_codes_that_conversions_look_for()
 
 def test_a_task_is_finished_by_the_writes_that_we_take_it_to_be():
     assert private.CONTROL_WRITES == CONTROL_WRITES
+
+
+def test_a_checkpoints_signals_name_the_nodes_that_langgraph_runs_next():
+    class State(TypedDict):
+        seen: Annotated[list, operator.add]
+
+    builder = StateGraph(State)
+    for name in ("a", "b", "sent", "joined", "deferred"):
+        builder.add_node(name, lambda _: {"seen": [1]}, defer=name == "deferred")
+    builder.add_edge(START, "a").add_edge(START, "b")
+    builder.add_conditional_edges("a", lambda _: Send("sent", {}))
+    builder.add_edge(["a", "b"], "joined").add_edge(["sent", "joined"], "deferred")
+    graph = builder.compile(saver := InMemorySaver())
+    graph.invoke({"seen": []}, on("t"))
+
+    history = list(graph.get_state_history(on("t")))
+    assert len(history) == 5
+    for snapshot in history:
+        values = saver.get(snapshot.config)["channel_values"]
+        assert sorted(private.nodes_due(values)) == sorted(snapshot.next)
+    assert [name for name in graph.channels if not name.startswith(private.SIGNALS)] == ["seen"]
 
 
 def test_what_a_saver_notes_in_a_runs_config_reaches_its_writes_and_subgraphs_and_no_further():

@@ -149,16 +149,20 @@ def test_an_import_skips_threads_that_are_taken_or_whose_user_was_erased(memory,
     assert contents(chat(saver).get_state(on("pay")).values) == dialogue("ours")
 
 
-def test_encrypted_threads_move_with_the_serde_that_the_settings_name(open_memory, stock, cli):
-    Path("keys.py").write_text(
+def test_encrypted_threads_move_with_the_serde_that_the_settings_name(
+    open_memory, stock, cli, monkeypatch
+):
+    Path("thread_keys.py").write_text(
         "from langgraph.checkpoint.serde.encrypted import EncryptedSerializer\n"
         "serde = EncryptedSerializer.from_pycryptodome_aes(key=b'k' * 16)\n"
     )
     stock.serde = EncryptedSerializer.from_pycryptodome_aes(key=b"k" * 16)
     fill(stock)
-    env = {"AGENT_MEMORY_CHECKPOINTER__SERDE": "keys:serde", "PYTHONPATH": "."}
-    cli("threads", "import", "stock.db", env=env)
-    cli("threads", "export", "out.db", env=env)
+    with monkeypatch.context() as patch:
+        patch.setenv("AGENT_MEMORY_CHECKPOINTER__SERDE", "thread_keys:serde")
+        patch.syspath_prepend(Path.cwd())
+        cli("threads", "import", "stock.db")
+        cli("threads", "export", "out.db")
 
     memory = open_memory(serde=stock.serde)
     assert copies(memory, text(1)) == 0 < copies(memory, "compact/1")

@@ -36,9 +36,9 @@ def checked_thread_id(thread_id: object) -> str:
     return checked_id(thread_id, "The thread id")
 
 
-def checkpoint_id_of(config: RunnableConfig | None) -> str | None:
-    given = configurable(config).get("checkpoint_id")
-    return checked_id(given, "The checkpoint id") if given else None
+def checkpoint_id_of(given: Mapping[str, Any]) -> str | None:
+    checkpoint_id = given.get("checkpoint_id")
+    return checked_id(checkpoint_id, "The checkpoint id") if checkpoint_id else None
 
 
 def checked_namespace(namespace: object) -> str:
@@ -51,9 +51,9 @@ def checked_page_size(limit: object) -> int:
     return limit
 
 
-def carried(config: RunnableConfig | None, user_id: str | None) -> dict[str, Any]:
-    given = configurable(config).get("user_id")
-    return {} if user_id is None else {"user_id": given if str(given) == user_id else user_id}
+def carried(given: Mapping[str, Any], user_id: str | None) -> dict[str, Any]:
+    named = given.get("user_id")
+    return {} if user_id is None else {"user_id": named if str(named) == user_id else user_id}
 
 
 def address(config: RunnableConfig, user_id: str | None) -> Address:
@@ -61,7 +61,7 @@ def address(config: RunnableConfig, user_id: str | None) -> Address:
     return Address(
         checked_thread_id(given.get("thread_id")),
         checked_namespace(given.get("checkpoint_ns") or ""),
-        checkpoint_id_of(config),
+        checkpoint_id_of(given),
         user_id,
-        carried(config, user_id),
+        carried(given, user_id),
     )

@@ -24,6 +24,7 @@ __all__ = [
     "EXT_DELTA_SNAPSHOT",
     "EXT_PYDANTIC_V2",
     "EXT_TRANSCRIPT_REF",
+    "INTERRUPT",
     "RUN_KEY",
     "SIGNALS",
     "DeltaSnapshot",

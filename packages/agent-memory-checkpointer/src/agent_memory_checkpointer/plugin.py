@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import Database, MemoryPlugin, Migration, Transaction, hookimpl
+from agent_memory import Database, MemoryPlugin, Migration, Transaction, __version__, hookimpl
 
 from . import checks, schema
 from .settings import CheckpointerSettings
@@ -24,7 +24,7 @@ class CheckpointerPlugin(MemoryPlugin):
     """Conversation state. Its service is the `Checkpointer`."""
 
     name = "checkpointer"
-    version = "0.1.0"
+    version = __version__
     description = "Conversation state: a compact LangGraph saver that keeps users apart"
     tables = schema.TABLES
     Settings = CheckpointerSettings

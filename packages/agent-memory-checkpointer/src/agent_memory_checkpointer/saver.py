@@ -200,8 +200,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
         where = {
             "thread_id = ?": thread_id,
             "checkpoint_ns = ?": given.get("checkpoint_ns"),
-            "checkpoint_id = ?": checkpoint_id_of(config),
-            "checkpoint_id < ?": checkpoint_id_of(before),
+            "checkpoint_id = ?": checkpoint_id_of(given),
+            "checkpoint_id < ?": checkpoint_id_of(configurable(before)),
             "thread_id IN (SELECT thread_id FROM checkpoint_threads WHERE user_id = ?)": (
                 None if thread_id else user_id
             ),
@@ -214,7 +214,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
             return checkpoints.search(tx, where, wanted, most)
 
         keys = await self._db.aread(search)
-        load = partial(operations.get_many, user_id=user_id, carried=carried(config, user_id))
+        load = partial(operations.get_many, user_id=user_id, carried=carried(given, user_id))
         return (partial(load, keys=keys[i : i + _PAGE]) for i in range(0, len(keys), _PAGE))
 
     async def aget_delta_channel_history(

@@ -5,7 +5,6 @@ from typing import Any
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.checkpoint.serde.types import INTERRUPT
 from langgraph.types import Send
 from pydantic_core import to_jsonable_python
 
@@ -21,6 +20,7 @@ from ..langgraph_private import (
     EXT_CONSTRUCTOR_POS_ARGS,
     EXT_DELTA_SNAPSHOT,
     EXT_TRANSCRIPT_REF,
+    INTERRUPT,
     SIGNALS,
     DeltaSnapshot,
     TranscriptRef,
