@@ -88,7 +88,7 @@ class Put(NamedTuple):
 
 
 def write(operations: Operations, tx: Transaction, calls: list[Put], *, fast: bool) -> list[None]:
-    users = set()
+    users: set[str | None] = set()
     for at, run, new in calls:
         if fast and isinstance(new, NewCheckpoint) and new.appends:
             raise Conflict  # The rules of transcripts rest on rows that are only read.
