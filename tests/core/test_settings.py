@@ -72,7 +72,8 @@ def test_a_file_saved_on_windows_reads_the_same():
         ({"embed": "openai"}, "embed"),
     ],
 )
-def test_a_wrong_argument_is_named_and_creates_nothing(tmp_path, arguments, message):
+def test_a_wrong_argument_is_named_and_creates_nothing(tmp_path, monkeypatch, arguments, message):
+    monkeypatch.delenv("AGENT_MEMORY_ENCRYPTION_KEY", raising=False)
     with pytest.raises(ConfigError, match=message) as raised:
         AgentMemory(**arguments)
     assert "hunter2" not in str(raised.value)

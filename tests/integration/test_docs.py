@@ -30,7 +30,7 @@ def docs(name):
     return text(ROOT / "docs" / f"{name}.md")
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 @pytest.mark.parametrize("page", [p for p in PAGES if "```python" in text(p)], ids=lambda p: p.name)
 def test_the_examples_of_a_page_run_in_order(page):
     """A block that begins with `# file: NAME` is written to that file, and only compiled."""

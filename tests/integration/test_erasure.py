@@ -134,7 +134,7 @@ def test_erasure_holds_in_thirty_rounds_of_churn(memory, db_url, bystander):
         assert [exported(memory, "bob"), exported(memory, "eve")] == others
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 @pytest.mark.parametrize("enabled", [None, []])
 def test_erasure_holds_for_a_file_that_the_stock_saver_began(db_url, open_memory, enabled):
     write_with_stock_saver(Path(db_url), {ADA: [TEXT] * 5, "bob": ["hello"]})

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.files import KEY, configured_key
+
 START_SECONDS = 180
 STOP_SECONDS = 30
 OUTSIDE_SETTINGS = ("AGENT_MEMORY_", "LANGCHAIN_", "LANGGRAPH_", "LANGSMITH_", "OPENAI_")
@@ -36,6 +38,8 @@ def serving(command, folder, ready_path, env=None):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(OUTSIDE_SETTINGS)}
+    if configured_key() == KEY:
+        inherited["AGENT_MEMORY_ENCRYPTION_KEY"] = KEY
     with Path(folder, "server.log").open("ab") as log:
         process = subprocess.Popen(
             [*map(str, command), "--port", str(port)],
