@@ -122,9 +122,10 @@ def churn(memory, rng, users):
 
 
 @pytest.mark.sqlite_only
-def test_erasure_holds_in_thirty_rounds_of_churn(memory, db_url, bystander):
+@pytest.mark.parametrize("rounds", [8, pytest.param(30, marks=pytest.mark.stress)])
+def test_erasure_holds_in_rounds_of_churn(memory, db_url, bystander, rounds):
     bystander()
-    for seed in range(30):
+    for seed in range(rounds):
         user_id, word = f"leaver-{seed}-x", f"Zq{seed}xylophone"
         churn(memory, random.Random(seed), {user_id: word, "bob": "wombat", "eve": "numbat"})
         assert occurrences(db_url, word)[word] > 0

@@ -32,11 +32,12 @@ class File:
         self, mode: str = "rw", *, timeout: float = LOCK_TIMEOUT, cipher: bool = False, **more: Any
     ) -> sqlite3.Connection:
         """With `cipher`, it is a connection of SQLCipher even if there is no key."""
-        uri, options = f"{self.path.as_uri()}?mode={mode}", {"timeout": timeout, "uri": True}
+        uri = f"{self.path.as_uri()}?mode={mode}"
+        options: dict[str, Any] = {"timeout": timeout, "uri": True, **more}
         if self.key is None and not cipher:
-            connection: sqlite3.Connection = sqlite3.connect(uri, **options, **more)
+            connection: sqlite3.Connection = sqlite3.connect(uri, **options)
         else:
-            connection = sqlcipher().connect(uri, self.key, **options, **more)
+            connection = sqlcipher().connect(uri, self.key, **options)
         return connection
 
     @contextlib.contextmanager
