@@ -20,11 +20,13 @@ SMOKE = _files(
 POSTGRES = [
     "tests/postgres",
     *_files(
-        checkpointer="conformance equivalence erase_thread holds owners retention user_data",
-        compat="data",
+        checkpointer="conformance equivalence erase_thread holds owners retention shared_calls"
+        " user_data",
+        compat="data terms",
         core="batches database erasing_threads erasure search sweeping users",
+        inspector="problems screens",
         integration="contracts erasure",
-        store="equivalence filters items retention users",
+        store="equivalence filters items retention search users",
         user="isolation learning_queue memories retention",
     ),
 ]
