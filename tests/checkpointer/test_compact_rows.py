@@ -142,7 +142,7 @@ def test_a_message_reads_back_as_the_serializer_gives_it(saver):
         assert saver.get(config)["channel_values"]["messages"] == expected
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 def test_the_stock_saver_fails_loudly_on_compact_rows_and_reads_stock_ones(open_memory, db_url):
     say(chat(open_memory().checkpointer), on("compact"), "hello")
     say(chat(open_memory(compact=False).checkpointer), on("stock"), "hello")

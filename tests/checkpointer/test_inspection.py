@@ -53,7 +53,7 @@ def test_pages_of_threads_give_each_once_and_the_last_written_first(memory, save
     assert saver.thread_page("nobody") == Page((), None)
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 @pytest.mark.parametrize("user", [None, "alice"])
 def test_a_page_of_threads_costs_no_more_among_many(open_memory, new_db_url, monkeypatch, user):
     def connect(*args, **options):
@@ -155,7 +155,7 @@ def test_transcripts_read_as_lists_and_delta_channels_as_their_updates(saver):
     assert [message["content"] for (message,) in updates] == dialogue("a")
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 def test_looking_changes_nothing_even_beside_the_stock_saver(open_memory, stock, cli):
     memory = open_memory("stock.db")
     say(chat(memory.checkpointer), on("ours", "alice"), text(0))

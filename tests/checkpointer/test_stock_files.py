@@ -60,7 +60,7 @@ def assert_goes_on(saver):
     assert len(say(chat(saver, State), on("chat", "alice"), "more")) == 20
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 @pytest.mark.parametrize("old", [False, True], ids=["current", "before task_path"])
 def test_a_stock_file_opens_in_place_with_its_owners(open_memory, stock, old):
     fill(stock)
@@ -77,7 +77,7 @@ def test_a_stock_file_opens_in_place_with_its_owners(open_memory, stock, old):
     assert_goes_on(saver)
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 def test_a_stock_saver_that_goes_on_writing_is_followed(open_memory, stock):
     old = {"ts": "2020-01-01T00:00:00+00:00", "channel_values": {}, "channel_versions": {}}
     for thread_id in ("idle", "resumed"):
@@ -92,7 +92,7 @@ def test_a_stock_saver_that_goes_on_writing_is_followed(open_memory, stock):
     assert [thread.thread_id for thread in memory.checkpointer.list_threads()] == ["new", "resumed"]
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 def test_compacting_shrinks_the_file_and_changes_no_history(open_memory, stock, cli):
     fill(stock, api_token="hunter2")
     say(chat(stock), on("long"), *(text(n, 5000) for n in range(20, 32)))

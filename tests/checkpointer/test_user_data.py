@@ -45,7 +45,7 @@ def test_erasure_takes_all_of_one_user_and_nothing_of_another(memory, saver):
     assert memory.export_user("bob") == bobs
 
 
-@pytest.mark.sqlite_only
+@pytest.mark.clear_only
 def test_erasure_finds_the_threads_that_the_stock_saver_wrote(open_memory, stock):
     say(chat(stock), on("before", "alice"), "peanuts")
     say(chat(stock), on("bobs", "bob"), "walnuts")
