@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
 from agent_memory_user.learning.rules import LONGEST_MESSAGE, by_rules
-from tests.support.agents import agent_for, config, known, sent_for
+from tests.support.agents import agent_for, call, config, known, sent_for
 from tests.support.labelled import FOLDER, score
 
 
@@ -320,6 +320,15 @@ def test_a_secret_is_never_learned_but_the_rest_is(secret):
     learned = by_rules(f"I live in Lyon. {secret}. I love jazz.")
 
     assert [lesson.content for lesson in learned.lessons] == ["I live in Lyon", "I love jazz"]
+
+
+@pytest.mark.parametrize("secret", ["Mi contraseña es tulip77", "Mein Passwort ist tulip77"])
+def test_the_tool_refuses_a_secret_in_another_language(memory, secret):
+    model = ScriptedModel(replies=[call("remember", content=secret)])
+    agent_for(memory, model).invoke({"messages": secret}, config())
+
+    assert "Not saved" in model.prompts[-1][-1].text and known(memory) == []
+    assert "tulip77" not in sent_for(memory, secret.removesuffix("tulip77"), recall="tulip77")
 
 
 def test_a_long_message_is_not_cut_in_the_middle_of_a_sentence():

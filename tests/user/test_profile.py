@@ -8,8 +8,8 @@ from blockbuster import blockbuster_ctx
 
 from agent_memory import InvalidInput, LimitExceeded
 from agent_memory_user import Preferences, Session, Turn, UserMemory
-from agent_memory_user import learn as interactions
-from agent_memory_user.learning import Learned, Lesson
+from agent_memory_user.learning import rules
+from agent_memory_user.learning.lessons import Learned, Lesson
 from agent_memory_user.profiles import preferences
 
 
@@ -162,11 +162,11 @@ def test_forgetting_a_learned_name_takes_it_out_of_the_prompt(alice):
 def test_a_bad_lesson_costs_none_of_the_good_ones(alice, monkeypatch):
     old = alice.remember("Drives a Fiat")
 
-    async def learn(*args, **kwargs):
+    def by_rules(message, feedback):
         lessons = [Lesson("too important", importance=7), Lesson("Drives a Volvo", replaces=old)]
         return Learned(lessons, preferences={"timezone": "nowhere", "language": "sv"})
 
-    monkeypatch.setattr(interactions, "learn", learn)
+    monkeypatch.setattr(rules, "by_rules", by_rules)
     assert alice.learn_from_interaction("…") == alice.list_memories()
     assert [entry.content for entry in alice.recall()] == ["Drives a Volvo"]
     assert alice.load_preferences() == Preferences(language="sv")
