@@ -89,8 +89,10 @@ def compare(work, rounds):
 
 
 def main():
-    options = arguments(__doc__).parse_args()
-    each, rounds = (2, 1) if options.quick else (50, 7)
+    parser = arguments(__doc__)
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
+    each, rounds = (2, 1) if options.quick else (50, options.rounds)
     cases = {
         "a user each, 12 words": workload(each, 12, shared=False),
         "a user each, 150 words": workload(each, 150, shared=False),
