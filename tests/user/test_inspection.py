@@ -77,6 +77,9 @@ def test_a_conversation_shows_what_each_turn_was_sent_and_what_it_taught(memory,
     assert look.position("alice", "monday", lyon.source.turn_id) == 2
     assert look.conversation("alice", "monday", limit=1, offset=2) == [second]
     assert look.turns("alice", ["gone", lyon.source.turn_id]) == [second.turn]
+    whole = look.conversation("alice", "monday")
+    for offset in range(6):
+        assert look.conversation("alice", "monday", limit=2, offset=offset) == whole[offset:][:2]
     assert look.turns("bob", [lyon.source.turn_id]) == []
     assert look.position("bob", "monday", lyon.source.turn_id) is None
     assert look.conversation("bob", "monday") == look.sources("bob", lyon.id) == []

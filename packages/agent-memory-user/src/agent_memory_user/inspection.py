@@ -9,6 +9,7 @@ from typing import Any
 
 from agent_memory import AgentMemory, Transaction, blocking, clock
 from agent_memory.limits import checked, checked_id, checked_text, parsed
+from agent_memory.sql import chunks, marks
 
 from . import additions
 from .additions import Line
@@ -78,15 +79,19 @@ class Inspection:
     async def aoverviews(self, user_ids: Iterable[str]) -> list[Overview]:
         """One for each id, such as a page of `memory.list_users`."""
         wanted = [checked_id(user_id) for user_id in user_ids]
-        return await self._service.db.aread(lambda tx: [_overview(tx, each) for each in wanted])
+        return await self._service.db.aread(
+            lambda tx: [each for some in chunks(wanted) for each in _overviews(tx, some)]
+        )
 
     async def afind_users(self, text: str, *, limit: int = 50) -> list[str]:
         """Sorted ids of those with a profile whose id or name holds `text`, in any ASCII case."""
         literal = re.sub(r"[!%_]", r"!\g<0>", checked_text(text, "The text", MAX_QUERY))
         params = f"%{literal}%", f"%{literal}%", checked(Count, limit, "limit")
+        # Both ignore case. LOWER would do for both engines, at three times the cost.
+        like = "LIKE" if self._service.db.engine.dialect == "sqlite" else "ILIKE"
         sql = (
-            "SELECT user_id FROM user_profiles WHERE LOWER(user_id) LIKE LOWER(?) ESCAPE '!'"
-            " OR LOWER(name) LIKE LOWER(?) ESCAPE '!' ORDER BY user_id LIMIT ?"
+            f"SELECT user_id FROM user_profiles WHERE user_id {like} ? ESCAPE '!'"
+            f" OR name {like} ? ESCAPE '!' ORDER BY user_id LIMIT ?"
         )
         rows = await self._service.db.aread(lambda tx: tx.execute(sql, params).fetchall())
         return [user_id for (user_id,) in rows]
@@ -196,25 +201,30 @@ class Inspection:
         return parsed(Selection, page)
 
 
-def _overview(tx: Transaction, user_id: str) -> Overview:
-    true, times = memories.true_at()
-    known, learned_at = tx.execute(
-        f"SELECT COUNT(*), MAX(created_at) FROM user_memories WHERE user_id = ? AND {true}",
-        (user_id, *times),
-    ).fetchone()
-    count, turns, spoke_at = tx.execute(
-        "SELECT COUNT(*), SUM(turn_count), MAX(updated_at) FROM user_sessions WHERE user_id = ?",
-        (user_id,),
-    ).fetchone()
-    profile, last = profiles.load(tx, user_id), max(filter(None, (learned_at, spoke_at)), default=0)
-    name = profile.name if profile else None
-    return Overview(user_id, name, known, count, int(turns or 0), clock.moment(last or None))
+def _overviews(tx: Transaction, user_ids: Sequence[str]) -> list[Overview]:
+    def by_user(columns: str, table: str, rest: str = "", *params: Any) -> dict[str, Any]:
+        sql = f"SELECT user_id, {columns} FROM {table} WHERE user_id IN ({marks(user_ids)}) {rest}"
+        return {user_id: row for user_id, *row in tx.execute(sql, (*user_ids, *params))}
+
+    (true, times), each = memories.true_at(), "GROUP BY user_id"
+    names = by_user("name", "user_profiles")
+    learned = by_user("COUNT(*), MAX(created_at)", "user_memories", f"AND {true} {each}", *times)
+    spoken = by_user("COUNT(*), SUM(turn_count), MAX(updated_at)", "user_sessions", each)
+
+    def overview(user_id: str) -> Overview:
+        (name,) = names.get(user_id, [None])
+        known, learned_at = learned.get(user_id, (0, None))
+        count, turns, spoke_at = spoken.get(user_id, (0, 0, None))
+        last = max(filter(None, (learned_at, spoke_at)), default=None)
+        return Overview(user_id, name, known, count, int(turns), clock.moment(last))
+
+    return list(map(overview, user_ids))
 
 
 def _conversation(
     tx: Transaction, user_id: str, session_id: str, wanted: Selection
 ) -> list[TurnRecord]:
-    page = sessions.of_session(tx, owner(user_id), session_id, wanted)
+    page = _from_nearer_end(tx, user_id, session_id, wanted)
     sent = additions.of_turns(tx, user_id, session_id, [stored.turn.id for stored in page])
     # A second agent has its own record of a message, and may have learned from that.
     shown_as = {each.turn_id: turn_id for turn_id, own in sent.items() for each in own}
@@ -235,6 +245,20 @@ def _conversation(
         )
         for stored in page
     ]
+
+
+def _from_nearer_end(
+    tx: Transaction, user_id: str, session_id: str, wanted: Selection
+) -> list[sessions.Stored]:
+    """A page of turns. Skipping rows takes time, and a long session is mostly read at its end."""
+    sql = "SELECT turn_count FROM user_sessions WHERE user_id = ? AND session_id = ?"
+    (total,) = tx.execute(sql, (user_id, session_id)).fetchone() or (0,)
+    if wanted.since or wanted.offset <= total / 2:
+        return sessions.of_session(tx, owner(user_id), session_id, wanted)
+    left = max(total - wanted.offset, 0)
+    count = min(wanted.most, left)
+    rest = "session_id = ? AND repeated = 0 ORDER BY said_at DESC, ordinal DESC LIMIT ? OFFSET ?"
+    return sessions.select(tx, owner(user_id), rest, session_id, count, left - count)[::-1]
 
 
 def _described(lines: Sequence[Line]) -> list[PromptLine]:

@@ -120,6 +120,10 @@ MIGRATIONS = [
             "ALTER TABLE user_turns ADD COLUMN shown TEXT",
             # Whether it is a second agent's record of a message that the first recorded too.
             "ALTER TABLE user_turns ADD COLUMN repeated INTEGER NOT NULL DEFAULT 0",
+            # With `repeated`, a late page of a long session is found in the index alone.
+            "DROP INDEX user_turns_by_session",
+            "CREATE INDEX user_turns_by_session"
+            " ON user_turns (user_id, session_id, said_at, ordinal, repeated)",
             "CREATE INDEX user_turns_by_age ON user_turns (said_at)",
             """CREATE TABLE user_sessions (
                 user_id TEXT NOT NULL,
