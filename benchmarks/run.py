@@ -19,6 +19,7 @@ SCRIPTS = [
     "overhead",
     "encryption",
     "mcp_start",
+    "inspector",
 ]
 
 
