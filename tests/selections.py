@@ -27,7 +27,7 @@ POSTGRES = [
         inspector="problems screens",
         integration="contracts erasure",
         store="equivalence filters items retention search users",
-        user="isolation learning_queue memories retention",
+        user="correcting isolation learning_queue memories requests_grow retention scopes",
     ),
 ]
 """What rests on SQL, isolation and locks."""
