@@ -97,7 +97,9 @@ def test_threads_can_be_shared(open_memory):
 
 
 @pytest.mark.parametrize(("staff", "owner_check"), [("staff", False), (None, True)])
-def test_a_thread_that_staff_resume_stays_its_owners(open_memory, cli, staff, owner_check):
+def test_a_thread_that_staff_resume_stays_its_owners(
+    open_memory, cli, monkeypatch, staff, owner_check
+):
     memory = open_memory(owner_check=owner_check)
     saver = memory.checkpointer
     say(approval(saver), on("t", "alice"), "Refund me")
@@ -108,6 +110,7 @@ def test_a_thread_that_staff_resume_stays_its_owners(open_memory, cli, staff, ow
     assert memory.erase_user("staff", scrub=False) == {"checkpointer": 0}
     saver.prune(["t"])
     cli("threads", "export", "stock.db")
+    monkeypatch.delenv("AGENT_MEMORY_ENCRYPTION_KEY", raising=False)  # A stock file has no key.
     for each in (memory, open_memory("stock.db")):
         assert [thread.user_id for thread in each.checkpointer.list_threads()] == ["alice"]
         assert each.erase_user("alice", scrub=False)["checkpointer"] == 1
