@@ -73,6 +73,9 @@ class Person:
         search = self.user.search_history if self.speaker else self.user.recall
         return [id_ for hit in search(question, limit=LIMIT) for id_ in self._ids[hit.id]]
 
+    def new_thread(self):
+        return {"configurable": {"user_id": self.user.user_id, "thread_id": uuid.uuid4().hex}}
+
     def last_messages(self):
         """Where the user's last messages begin among the records, and their texts."""
         own = [at for at, each in enumerate(self.records) if each.get("speaker") == self.speaker]
@@ -86,17 +89,19 @@ class Agent:
         middleware = MemoryMiddleware(memory, budget, tools=False, record=False)
         self._graph = create_agent(self._model, middleware=[middleware])
 
-    def added(self, person, texts):
+    def thread(self, person, texts):
         """For each message of a new thread, the texts that the middleware added for it."""
-        config = {"configurable": {"user_id": person.user.user_id, "thread_id": uuid.uuid4().hex}}
-        messages = []
+        config, messages = person.new_thread(), []
         for text in texts:
-            asked = [*messages, HumanMessage(text)]
-            answered = self._graph.invoke({"messages": asked}, config)["messages"]
-            system = self._model.system_prompt if not messages else ""
-            block = self._model.prompts.pop()[-1].text.replace(text, "", 1)
-            yield system, block.strip()
-            messages = answered
+            added, messages = self.send(config, messages, text)
+            yield added
+
+    def send(self, config, earlier, text):
+        """What was added for a message, and the thread with it and its reply."""
+        state = self._graph.invoke({"messages": [*earlier, HumanMessage(text)]}, config)
+        system = "" if earlier else self._model.system_prompt
+        block = self._model.prompts.pop()[-1].text.replace(text, "", 1)
+        return (system, block.strip()), state["messages"]
 
 
 def tokens(added):
@@ -140,7 +145,7 @@ def scores(person, agents):
     searches = plain_bm25(person.records), person.search
     for question in person.questions:
         found = [search(question["q"]) for search in searches]
-        sent = [(agent, *agent.added(person, [question["q"]])) for agent in agents]
+        sent = [(agent, *agent.thread(person, [question["q"]])) for agent in agents]
         requests = [letters("".join(added)) * (tokens(added) <= a.budget) for a, added in sent]
         by_id = {
             id_: [id_ in ids for ids in found]
@@ -158,10 +163,12 @@ def scores(person, agents):
 def silence(person, agent):
     """For each message in the user's language that should add nothing, whether it did not."""
     chinese = sum(not each["q"].isascii() for each in person.questions) > len(person.questions) / 2
+    config = person.new_thread()
+    _, opening = agent.send(config, [], "👋")
     for each in json.loads(MESSAGES.read_text(encoding="utf-8"))["lists"]:
         if (each["language"] == "Chinese") == chinese:
             for message in each["messages"]:
-                _, added = agent.added(person, ["👋", message])
+                added, _ = agent.send(config, opening, message)
                 yield (each["kind"], each["language"], each["half"]), not tokens(added)
 
 
@@ -171,9 +178,9 @@ def measure(memory, people, budgets):
     for person in (Person(memory, data) for data in people):
         start, messages = person.last_messages()
         person.feed(person.records[:start])
-        own = list(agents[0].added(person, messages))
+        own = list(agents[0].thread(person, messages))
         person.feed(person.records[start:])
-        asked = agents[0].added(person, [each["q"] for each in person.questions[:TURNS]])
+        asked = agents[0].thread(person, [each["q"] for each in person.questions[:TURNS]])
         for name, thread in (("the user's own", own), ("questions only", asked)):
             if added := list(map(tokens, thread)):
                 threads[name].append(added)

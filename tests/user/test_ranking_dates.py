@@ -1,8 +1,11 @@
+from datetime import date
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_memory_user.ranking.dates import periods
+from agent_memory_user.ranking.relative_dates import relative_periods
 
 MARCH_5 = ((3, 5), (3, 5))
 
@@ -59,6 +62,33 @@ def test_several_dates_stay_apart_and_only_a_dozen_are_read():
     assert [period.first for period in periods("3月5日和7月1日")] == [(3, 5), (7, 1)]
     assert [period.year for period in periods("May 2021 to May 2023")] == [2021, 2023]
     assert len(periods("3月5日，" * 5_000)) == 12
+
+
+@pytest.mark.parametrize(
+    ("texts", "first", "last"),
+    [
+        (["yesterday", "last night", "昨天", "昨晚"], (6, 17), (6, 17)),
+        (["the day before yesterday", "2 days ago", "前天", "两天前"], (6, 16), (6, 16)),
+        (["last Friday", "上周五", "上个星期五"], (6, 13), (6, 13)),
+        (["last week", "上周", "上个礼拜"], (6, 9), (6, 15)),
+        (["last weekend", "上周末"], (6, 14), (6, 15)),
+        (["last month", "上个月"], (5, 1), (5, 31)),
+        (["two weeks ago", "两周前"], (6, 1), (6, 7)),
+        (["the past 10 days", "最近十天"], (6, 8), (6, 18)),
+        (["tomorrow", "明天"], (6, 18), (6, 19)),
+    ],
+)
+def test_a_relative_date_counts_from_today(texts, first, last):
+    for text in texts:
+        days = relative_periods(text, date(2025, 6, 18)).periods
+        assert days == [(date(2025, *first), date(2025, *last))], text
+
+
+@pytest.mark.parametrize(
+    "text", ["20 km a week", "my last day at work", "the last week of May", "目前天气", "加上周末"]
+)
+def test_what_only_looks_like_a_relative_date_stays_words(text):
+    assert relative_periods(text, date(2025, 6, 18)) == ([], text)
 
 
 PIECES = [

@@ -53,7 +53,11 @@ def pack(
 
     `found` is best first, and each text is already what a model may see of its turn.
     """
-    chosen, room, misses = [], budget, 0
+    if not ranking.is_question(query):
+        # A thread has few full budgets, and its questions need them most.
+        budget = min(budget, max(budget // 3, _LONG))
+    chosen: list[_Excerpt] = []
+    room, misses = budget, 0
     for turn, score in found:
         # Escaped, the marks of a reply's headings would cost more than the headings.
         text = _HEADING_MARK.sub("", turn.text)

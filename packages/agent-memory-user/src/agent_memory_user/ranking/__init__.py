@@ -23,6 +23,7 @@ __all__ = [
     "calls_for_history",
     "calls_for_memories",
     "is_personal",
+    "is_question",
     "is_small_talk",
     "memory_attributes",
     "memory_text",
@@ -100,6 +101,14 @@ def is_small_talk(query: Text) -> bool:
     from . import gate, message
 
     return gate.is_small_talk(message.read(query))
+
+
+def is_question(query: Text) -> bool:
+    """Whether a message asks something, or speaks of an earlier conversation."""
+    from . import message
+
+    said = message.read(query)
+    return said.asks or said.looks_back
 
 
 def is_personal(query: Text) -> bool:

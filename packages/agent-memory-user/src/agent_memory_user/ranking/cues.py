@@ -112,7 +112,9 @@ FILLER = _either(
 
 OWN = _either("i|me|my|mine|myself|we|us|our|ours|recommend|suggest", "我|咱|俺|推荐")
 
-MY = _either("my|mine|our|ours|am i|are we|(?:do|have) (?:i|we)", "我|咱|俺")
+OWN_STATE = _either("my|mine|our|ours|am i|are we|(?:do|have) (?:i|we)", "我|咱|俺")
+
+MINE = _either("my|our", "[我咱]们?[的家]")
 
 HOW_TO = _either(
     "how (?:do|can|could|would|should|might) (?:i|we)|how to",
@@ -148,6 +150,11 @@ PLEASANTRY = _either(
     (?:ha|he){2,}h?|lo+l|lmao|wo+w|o+h+|a+h+|h+m+|u+[hm]+|oops|yay|omg|huh|whoa
     got|gotcha|see|understand|understood|noted|agreed?|sounds?|makes sense|works?(?= for me|ed)
     go(?:ing)?|gotta|take care|meet|hear|hope|think|guess|know|mean|love (?:it|you|that)|anyway
+    nothing|ahead|obliged|catch you|a (?:second|sec|moment|minute|million|bunch|ton)
+    (?:that was|so) (?:quick|fast|easy|useful)|(?:try|do) (?:that|it)|sweet|dreams(?=\\W*$)|wait
+    (?:nice|lovely|beautiful) weather|merry christmas|congrat[a-z]+|luck|kind of you
+    (?:carry|hang|hold) on
+    fantastic|neat|clear|correct|absolutely|definitely|totally|course(?<=of course)|pleasure|brb
     (?:a )?joke|bored|friend|buddy|mate|one|will do|sleep well|new(?=\\?|$)|need(?:ed)?(?=\\W*$)
     """,
     """
@@ -155,6 +162,13 @@ PLEASANTRY = _either(
     谢谢|多谢|感谢|辛苦|麻烦|客气|抱歉|对不起|不好意思|没关系|没事|没问题|没错|没有|不用|不错|算了|打扰
     明白|知道|了解|收到|可以|原来如此|这样|有道理|有意思|厉害|太|真|非常|挺|很|帮助|帮忙|帮了?大忙|怎么样
     高兴|认识|开心|愉快|周末|祝|加油|笑话|无聊|回来|稍等|等一?下|一会儿?|先|还
+    (?:新年|节日)?快乐|天气(?=[真不很好])|聪明|哇塞|笑死|解答|回答|别的|其他|问题|走了|睡觉?了|吃了[吗没]
+    讲个|再聊|收下|试试|确实|当然|同意|就这样|完美|给力|好梦|保重|休息吧|有用|清楚|恭喜|[嘞啰呗耶噻喽滴没]
     [嗨嘿哈呵嘻嗯哦噢喔哇额呃哎唉啦呀嘛咯哟喂好行对棒赞懂早见不]
     """,
 )
+
+NO_SUBJECT = re.compile(
+    "|".join(cue.pattern for cue in (TALKING, PLEASANTRY, FILLER)), FILLER.flags
+)
+"""All the words of small talk. As one pattern, so that none cuts another's word in two."""

@@ -65,7 +65,7 @@ def _runs(keys: Places) -> list[Places]:
 
 def decisions(corpus: Corpus, talk: Conversation, said: Flags) -> Scores:
     """Up to 1 for a turn in which a person settles something, and nearly that for its lead-up."""
-    settles = (corpus.derived(_Marks).flags & said & ~talk.by_assistant) * np.sqrt(talk.shrink)
+    settles = np.sqrt(talk.shrink) * (corpus.derived(_Marks).flags & said & ~talk.by_assistant)
     later = talk.beside(settles, -len(_LEAD_UP))
     best: Scores = np.max([settles, *map(np.multiply, _LEAD_UP, later)], axis=0)
     return best

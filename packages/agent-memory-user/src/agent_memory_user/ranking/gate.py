@@ -31,9 +31,9 @@ _SOMEONE = re.compile(
 
 
 def is_small_talk(message: Message) -> bool:
-    if message.looks_back or message.has(cues.ABOUT_ME):
+    if message.asks_about_user or message.has(cues.ABOUT_ME):
         return False
-    return message.is_only_pleasantries and not _is_only_a_date(message)
+    return not message.substance and not _is_only_a_date(message)
 
 
 def is_personal(message: Message) -> bool:
@@ -46,6 +46,8 @@ def calls_for_history(corpus: Corpus, query: Text, without: Collection[str]) -> 
         return False
     if message.asks_about_user or _is_only_a_date(message):
         return True
+    if _is_a_remark(message):
+        return False
     talk = corpus.derived(Conversation)
     if message.asks and named_speakers(talk, message).any():
         return True
@@ -63,6 +65,16 @@ def calls_for_memories(corpus: Corpus, query: Text) -> bool:
     if is_small_talk(message):
         return False
     return is_personal(message) or _is_familiar(corpus, message, np.ones(len(corpus), np.bool_))
+
+
+def _is_a_remark(message: Message) -> bool:
+    """Such as "I'm starving": one word among common ones. No list holds all small talk."""
+    # A Chinese word is most often two characters, and their pair is a term too.
+    words = sum(
+        1 if term.isascii() or len(term) > 2 else len(term) % 2 / 2 for term in message.substance
+    )
+    is_bare = len(message.substance) == len(message.query.terms)
+    return words <= 1 and not (message.asks or is_bare or message.has(cues.MINE))
 
 
 def _is_only_a_date(message: Message) -> bool:

@@ -38,14 +38,13 @@ def guesses(
 ) -> Scores:
     """Up to 1 for what the user told in a session that matches, or in any of a short history.
 
-    `sure` says that some turn has every keyword.
+    `sure` says that some turn has every keyword, or a decision that was asked for.
     """
     near = (session > _SESSION_MATCH) | (_is_short(talk) and message.asks_about_user and not sure)
     told = near & ~talk.by_assistant & (talk.about_oneself | ~talk.asks)
     _, places, counts = corpus.counts(_EMPTY)
     substance = corpus.lengths - np.bincount(places, counts, len(corpus))
-    worth: Scores = told * (substance > 1) * np.minimum(substance / _TELLING, 1)
-    return worth
+    return np.where(told & (substance > 1), np.minimum(substance / _TELLING, 1), 0.0)
 
 
 def _is_short(talk: Conversation) -> bool:

@@ -56,7 +56,7 @@ class Message:
     @cached_property
     def asks_about_user(self) -> bool:
         """Such as "Where is my key?", but not "How do I clean my oven?"."""
-        own = self.has(cues.MY) or self.has(cues.ABOUT_ME) or self.asks_about_past
+        own = self.has(cues.OWN_STATE) or self.has(cues.ABOUT_ME) or self.asks_about_past
         return self.looks_back or (
             self.asks and self.says_own and own and not self.has(cues.HOW_TO)
         )
@@ -84,19 +84,18 @@ class Message:
         return self.words
 
     @cached_property
-    def bare(self) -> str:
-        """The text without dates, and without the words that any question about the past has."""
-        text = without_dates(self._undated) if self.periods else self._undated
-        return cues.FILLER.sub(" ", cues.TALKING.sub(" ", text))
+    def _dateless(self) -> str:
+        return without_dates(self._undated) if self.periods else self._undated
 
     @cached_property
     def subject(self) -> list[str]:
         """The keywords that say what it is about. "What did we discuss in May?" has none."""
-        return telling(terms(self.bare))
+        return telling(terms(cues.FILLER.sub(" ", cues.TALKING.sub(" ", self._dateless))))
 
     @cached_property
-    def is_only_pleasantries(self) -> bool:
-        return not telling(terms(cues.PLEASANTRY.sub(" ", self.bare)))
+    def substance(self) -> list[str]:
+        """`subject`, less greetings, thanks and their like."""
+        return telling(terms(cues.NO_SUBJECT.sub(" ", self._dateless)))
 
     def _only(self, text: str) -> Text:
         if not self._whole:

@@ -63,8 +63,8 @@ def scores(
     rest = weighed(signals | {"session": session}) + talk.telling + 0.01
 
     if for_prompt and not dates and has_room(talk, message, hits):
-        sure = bool((has_every_keyword(found, sought) & said).any())
-        likely = guesses(corpus, talk, message, session, sure) * wanted
+        sure = (has_every_keyword(found, sought) & said) | (signals.get("decision", 0) > 0)
+        likely = guesses(corpus, talk, message, session, bool(sure.any())) * wanted
         rest *= np.maximum(hits, likely)
         hits |= likely > 0
     if not hits.any():
@@ -123,7 +123,7 @@ def _about_time(
         signals["on relative date" if dates.are_relative else "on date"] = dates.inside
     elif message.asks_for_decision or message.has(cues.LAST_TIME):
         age = np.abs(talk.times[wanted].max() - talk.times)
-        signals["recent"] = 1 / (1 + age / (_RECENT_DAYS * DAY))
+        signals["recent"] = np.reciprocal(1 + age / (_RECENT_DAYS * DAY))
     if (asks_when := message.has(cues.WHEN)) or message.periods:
         tells_time = np.bincount(corpus.counts(_TIME_TERMS)[1], minlength=len(corpus)) > 0
         signals["time words"] = tells_time * (1.0 if asks_when else signals.get("near date", 0.0))
@@ -132,8 +132,10 @@ def _about_time(
 
 def _best(total: Scores) -> Places:
     """The places of the best. Of equals, the later are taken, as in the order of results."""
-    least = np.partition(total, -_RESCORED)[-_RESCORED] if len(total) > _RESCORED else 0
-    places = np.flatnonzero(total >= least if least else total > 0)
+    places = np.flatnonzero(total > 0)
+    if len(places) > _RESCORED:
+        values = total[places]
+        places = places[values >= np.partition(values, -_RESCORED)[-_RESCORED]]
     return places[np.argsort(total[places], kind="stable")[-_RESCORED:]]
 
 

@@ -87,8 +87,8 @@ class WordScore:
         # A repeat counts for less: this is the power 0.75, which `**` takes far longer over.
         repeats = np.sqrt(found.counts * np.sqrt(found.counts))
         self._counts = repeats * (talk.shrink * said)[found.places]
-        having = np.bincount(self._keywords, np.minimum(self._counts, 1))
-        size = np.count_nonzero(said)
+        having = _sums(self._keywords, np.minimum(self._counts, 1), 0)
+        size = int(np.count_nonzero(said))
         self._rarity = rarity(np.minimum(_SPREAD * having, size), size) ** _RARITY
 
     def rough(self) -> Scores:
@@ -114,8 +114,8 @@ class WordScore:
         cells = self._keywords * count + sessions[self._places]
         counts = _sums(cells, self._counts, len(self._rarity) * count).reshape(-1, count)
         # A session of which nothing counts as said is no document.
-        size = max(np.count_nonzero(lengths), 1)
-        relative = lengths * size / max(lengths.sum(), 1)
+        size = max(int(np.count_nonzero(lengths)), 1)
+        relative = lengths * size / max(float(lengths.sum()), 1)
         gains = counts / (counts + _SATURATION * (1 - _SESSION_LENGTH + _SESSION_LENGTH * relative))
         weights = rarity(np.minimum(counts, 1).sum(axis=1), size)
         return scaled((weights[:, None] * gains).sum(axis=0)[sessions] * wanted)
