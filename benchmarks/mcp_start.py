@@ -42,7 +42,7 @@ def first_answer(command, method, params):
 
 
 def main():
-    memories, rounds = (5, 1) if arguments(__doc__).parse_args().quick else (500, 7)
+    memories, rounds = (5, 1) if arguments(__doc__).parse_args().quick else (500, 5)
     calls = {
         "recall": {"query": "locker 3"},
         "remember": {"content": "Likes green tea"},

@@ -155,13 +155,28 @@ def test_a_search_takes_filters_and_dates(http, alice):
         ("where", '{"a": {"$like": 1}}'),
         ("since", "01/02/2024"),
         ("until", "1700000000"),
-        ("agent", "a" * 2000),
+        ("agent", " "),
     ],
     ids=range(6),
 )
 def test_a_bad_filter_date_or_scope_is_refused_with_its_name(http, name, value):
     answer = http.get("/users/alice/memory/search", params={name: value})
     assert answer.status_code == 422 and name in answer.text
+
+
+@pytest.mark.parametrize("agent", ["", "a" * 2000], ids=["empty", "long"])
+def test_a_bad_scope_is_never_taken_for_the_owners_view(http, memory, alice, agent):
+    alice.remember("General")
+    before = all_rows(memory)
+    for method, tail, body in ROUTES:
+        if (method, tail) not in [
+            ("DELETE", ""),
+            ("DELETE", "/sessions/monday"),
+            ("GET", "/export"),
+        ]:
+            answer = http.request(method, path("alice", tail), json=body, params={"agent": agent})
+            assert answer.status_code == 422 and "agent" in answer.text, tail
+    assert all_rows(memory) == before
 
 
 def test_an_agents_scope_holds_its_own_and_the_general_memory(http, alice):

@@ -68,6 +68,8 @@ def test_a_search_takes_filters_dates_and_a_scope(result, error):
     assert "has no memory" in error("memories", "show", stored["memory_id"], "--agent=nurse")
     for name in ("where", "since", "until"):
         assert name in error("memories", "search", "tea", f"--{name}=last week")
+    assert "agent" in error("memories", "add", "Mint tea", "--agent=")
+    assert len(result("memories", "list")) == 2
 
 
 CHAT = [

@@ -20,7 +20,9 @@ log = get_logger("agent_memory.http")
 MAX_BUDGET = 100_000
 
 Budget = Annotated[int, Query(ge=0, le=MAX_BUDGET)]
-Agent = Annotated[str, Query(max_length=MAX_ID_BYTES, description="Also this agent's own memory.")]
+Agent = Annotated[
+    str | None, Query(max_length=MAX_ID_BYTES, description="Also this agent's own memory.")
+]
 Prefix = Annotated[str, Query(max_length=MAX_ID_BYTES, description="How the ids begin.")]
 
 _PENDING: dict[int | str, dict[str, Any]] = {
@@ -37,10 +39,10 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
 
     @routes.user.get("/context")
     async def get_context(
-        user_id: str, query: QueryText = "", budget_tokens: Budget = 800, agent: Agent = ""
+        user_id: str, query: QueryText = "", budget_tokens: Budget = 800, agent: Agent = None
     ) -> Context:
         """What all plugins know that bears on `query`, as a section of a system prompt."""
-        text = await memory.acontext(user_id, query, budget_tokens, agent=agent or None)
+        text = await memory.acontext(user_id, query, budget_tokens, agent=agent)
         return Context(context=text)
 
     @routes.user.get("/export", response_model=Export)

@@ -14,7 +14,9 @@ from ..limits import MAX_CONTENT, MAX_LABEL, MAX_TAGS
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 Content = Annotated[str, Field(max_length=MAX_CONTENT), long_text(MAX_CONTENT, least=1)]
 
-Agent = Annotated[str, Query(max_length=MAX_LABEL, description="Work in this agent's scope.")]
+Agent = Annotated[
+    str | None, Query(max_length=MAX_LABEL, description="Work in this agent's scope.")
+]
 Category = Annotated[str, Query(max_length=MAX_LABEL, description="Only this category.")]
 Tags = Annotated[Sequence[Label], Query(max_length=MAX_TAGS, description="Only with all of these.")]
 Time = Annotated[str, Query(description="ISO 8601.", examples=["2025-03-05T09:30:00Z"])]

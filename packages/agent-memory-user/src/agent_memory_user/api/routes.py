@@ -18,8 +18,8 @@ T = TypeVar("T")
 
 
 def add_routes(memory: AgentMemory, routes: Routes) -> None:
-    async def named(user_id: str, agent: Agent = "") -> UserMemory:
-        return UserMemory(memory, user_id, agent=agent or None)
+    async def named(user_id: str, agent: Agent = None) -> UserMemory:
+        return UserMemory(memory, user_id, agent=agent)
 
     for add in (_memories, _one_memory, _sessions, _person):
         add(routes.user, Depends(named))
