@@ -2,33 +2,24 @@
 
 import hashlib
 import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Handler, Loopback
 
 
-class ClaudeServer(ThreadingHTTPServer):
+class ClaudeServer(Loopback):
     """Thinks before each of its `replies`: text, or a tool call as `(name, arguments)`.
 
     It refuses a request in which anything before a thinking block is not what it was.
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.replies = []
-        self.requests = []
         self.refused = []
 
 
-@contextmanager
 def claude_server():
-    with ClaudeServer() as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return ClaudeServer().running()
 
 
 def thoughts(request):
@@ -51,17 +42,17 @@ def _signature(request, at):
     return hashlib.sha256(prefix.encode()).hexdigest()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
         server = self.server
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.body()
         server.requests.append(request)
         for at, block in thoughts(request):
             if block["signature"] != _signature(request, at):
                 server.refused.append(request)
                 cause = f"messages.{at}.content.0: Invalid `signature` in `thinking` block"
                 error = {"type": "invalid_request_error", "message": cause}
-                return self._send(400, {"type": "error", "error": error})
+                return self.send(400, json.dumps({"type": "error", "error": error}))
         reply, number = server.replies.pop(0) if server.replies else "OK.", len(server.requests)
         signature = _signature(request, len(request["messages"]))
         thought = {"type": "thinking", "thinking": "Let me see.", "signature": signature}
@@ -74,15 +65,4 @@ class _Handler(BaseHTTPRequestHandler):
         head = {"id": f"msg_{number}", "type": "message", "role": "assistant"}
         rest = {"stop_reason": stop, "usage": {"input_tokens": 1, "output_tokens": 1}}
         answer = {**head, "model": request["model"], "content": [thought, said], **rest}
-        return self._send(200, answer)
-
-    def _send(self, status, answer):
-        body = json.dumps(answer).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
+        return self.send(200, json.dumps(answer))

@@ -1,44 +1,36 @@
 """A chat-completions server on loopback, in OpenAI's wire format, that answers from a script."""
 
 import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Handler, Loopback
 
 KEY = "test-key"
 
 
-class OpenAIServer(ThreadingHTTPServer):
+class OpenAIServer(Loopback):
     """Gives its `replies` in order, then "OK.", and keeps the body of each request.
 
     A reply is text, a tool call as `(name, arguments)`, or an HTTP status to fail with.
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(_Handler)
         self.replies = []
-        self.requests = []
 
     @property
     def env(self):
         """The variables that point OpenAI's client here."""
-        url = f"http://127.0.0.1:{self.server_port}/v1"
+        url = f"{self.url}/v1"
         return {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": KEY, "NO_PROXY": "127.0.0.1"}
 
 
-@contextmanager
 def openai_server():
-    with OpenAIServer() as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return OpenAIServer().running()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.body()
         if self.headers["Authorization"] != f"Bearer {KEY}":
             return self._fail(401, "Incorrect API key provided.")
         self.server.requests.append(request)
@@ -62,23 +54,12 @@ class _Handler(BaseHTTPRequestHandler):
         if not request.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": finish}
             body = {**head, "object": "chat.completion", "choices": [choice]}
-            return self._send(200, "application/json", json.dumps(body))
+            return self.send(200, json.dumps(body))
         choices = [{"index": 0, "delta": delta} for delta in deltas]
         choices.append({"index": 0, "delta": {}, "finish_reason": finish})
         chunks = [{**head, "object": "chat.completion.chunk", "choices": [c]} for c in choices]
         events = [*map(json.dumps, chunks), "[DONE]"]
-        return self._send(200, "text/event-stream", "".join(f"data: {e}\n\n" for e in events))
+        return self.send(200, "".join(f"data: {e}\n\n" for e in events), "text/event-stream")
 
     def _fail(self, status, message):
-        self._send(status, "application/json", json.dumps({"error": {"message": message}}))
-
-    def _send(self, status, content_type, text):
-        body = text.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
+        self.send(status, json.dumps({"error": {"message": message}}))

@@ -4,23 +4,20 @@ It refuses what their manuals say that they refuse. Only what the model says is 
 """
 
 import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Handler, Loopback
 
 
 class Refused(Exception):
     """The request gets the status 400."""
 
 
-class Providers(ThreadingHTTPServer):
+class Providers(Loopback):
     """Gives `answer` in whichever way a request asks for it, and keeps each request's body."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.answer = {"changes": []}
-        self.requests = []
 
     def in_words(self):
         """With nothing to hold it to JSON, a model chats."""
@@ -68,14 +65,8 @@ class Providers(ThreadingHTTPServer):
         return {"model": request["model"], "message": message, "done": True, "done_reason": "stop"}
 
 
-@contextmanager
 def providers():
-    with Providers() as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return Providers().running()
 
 
 def _check_strict(schema):
@@ -86,9 +77,9 @@ def _check_strict(schema):
             raise Refused("'required' must include every key in properties.")
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.body()
         self.server.requests.append(request)
         provider = {
             "/v1/chat/completions": self.server.openai,
@@ -101,12 +92,4 @@ class _Handler(BaseHTTPRequestHandler):
         except Refused as refusal:
             status = 400
             answer = {"error": {"type": "invalid_request_error", "message": str(refusal)}}
-        body = json.dumps(answer).encode() + b"\n"
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
+        self.send(status, json.dumps(answer) + "\n")

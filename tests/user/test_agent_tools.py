@@ -85,6 +85,7 @@ async def test_past_conversations_are_searched_without_their_secrets(memory, use
     "arguments",
     [
         {"content": "My password is hunter2"},
+        {"content": "I keep bees", "category": "My password is hunter2"},
         {"content": " "},
         {"content": "x" * 5000},
         {"content": "I keep bees", "importance": 7},

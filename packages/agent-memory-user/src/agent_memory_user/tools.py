@@ -83,7 +83,7 @@ class MemoryTools:
         Use it when the user asks you to, or tells you something that will matter later and is not
         already known. Never save passwords, keys or card numbers.
         """
-        _refuse_secrets(content)
+        _refuse_secrets(content, category, key)
 
         def as_the_rules_would() -> NewMemory:
             from .learning.rules import as_lesson  # Importing the rules compiles their patterns.
@@ -189,6 +189,6 @@ class MemoryTools:
         return View(self._service, Scope(caller.user_id, caller.agent))
 
 
-def _refuse_secrets(content: str) -> None:
-    if holds_secret(content):
+def _refuse_secrets(*texts: str | None) -> None:
+    if any(map(holds_secret, filter(None, texts))):
         raise InvalidInput("Not saved: passwords, keys and card numbers are never remembered.")
