@@ -128,12 +128,13 @@ def by_browser(playwright, url):
 
 
 def milliseconds(load, path, repeats):
+    """The fastest of some loads: at a few milliseconds, anything else on the machine shows."""
     spent = []
     for _ in range(repeats):
         start = time.perf_counter()
         load(path)
         spent.append((time.perf_counter() - start) * 1000)
-    return statistics.median(spent)
+    return min(spent)
 
 
 def compare(locations, client, rounds, repeats):
