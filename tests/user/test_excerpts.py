@@ -152,6 +152,20 @@ def test_a_long_turn_is_whole_where_it_fits_and_else_keeps_what_was_asked(memory
     assert cut.startswith("Here is a plan.") and "… The ferry leaves from pier 9." in cut
 
 
+@pytest.mark.parametrize(
+    ("said", "known", "stranger"),
+    [
+        ("Had lunch with Sanne", "Where does Sanne live?", "Where does Messi live?"),
+        ("和陈晨吃了午饭", "陈晨现在住在哪个城市？", "陈凯歌现在住在哪个城市？"),
+    ],
+)
+def test_a_question_about_someone_the_user_named_is_no_general_one(
+    memory, alice, said, known, stranger
+):
+    chat(alice, 4, said)
+    assert (shown(memory, known), shown(memory, stranger)) == ([said], [])
+
+
 def test_a_statement_takes_less_of_the_budget_than_a_question(memory, alice):
     for day in range(60):
         chat(alice, day, f"The garden fence needs paint on board {day}")

@@ -24,9 +24,15 @@ _OTHER = 0.6
 _ENOUGH = 5
 """No more than the weight of so many keywords is asked of a text, however long the message."""
 
+_SURNAME = (
+    "[王李张刘陈杨赵吴周徐孙朱胡郭林罗郑梁宋韩冯邓曹彭肖董袁潘蒋蔡杜魏吕沈姚卢崔谭汪廖贾邹孟]"
+)
+"""Common ones that seldom begin another word."""
+
 _SOMEONE = re.compile(
     r"\b(?i:who is|who's|who was|does|did|has|is|was|will) ([A-Z][a-z]+)\b(?! [A-Z])"
     r"|\b(?!(?:What|Who|That|It|There|Here|How|Where|Let)')([A-Z][a-z]+)'s\b"
+    rf"|^(?!周[末一二三四五六日天期围边])({_SURNAME}[一-鿿]|[小老]{_SURNAME})"
 )
 
 
@@ -86,7 +92,7 @@ def _is_only_a_date(message: Message) -> bool:
 def _is_familiar(corpus: Corpus, message: Message, among: Flags) -> bool:
     """Whether it asks about someone whom the user has named, or is nearly all in one text."""
     for match in _SOMEONE.finditer(message.text):
-        if among[corpus.counts(terms(match[1] or match[2]))[1]].any():
+        if among[corpus.counts(terms(match[1] or match[2] or match[3])[-1:])[1]].any():
             return True
     # "When is the flight?" takes something as known. "What is jazz?" does not.
     is_specific = len(message.subject) > 1 or (
