@@ -123,10 +123,11 @@ def _about_time(
         signals["on relative date" if dates.are_relative else "on date"] = dates.inside
     elif message.asks_for_decision or message.has(cues.LAST_TIME):
         age = np.abs(talk.times[wanted].max() - talk.times)
-        signals["recent"] = np.asarray(1 / (1 + age / (_RECENT_DAYS * DAY)), np.float64)
+        signals["recent"] = 1 / (1 + age / (_RECENT_DAYS * DAY))
     if (asks_when := message.has(cues.WHEN)) or message.periods:
         tells_time = np.bincount(corpus.counts(_TIME_TERMS)[1], minlength=len(corpus)) > 0
-        signals["time words"] = tells_time * (1.0 if asks_when else signals.get("near date", 0.0))
+        weight = 1.0 if asks_when else signals.get("near date", 0.0)
+        signals["time words"] = np.where(tells_time, weight, 0.0)
     return signals
 
 
