@@ -161,6 +161,24 @@ def test_a_slow_write_is_not_starved_by_quick_ones(db):
     assert rows(db) == {"a": total} and total > 1_000_000
 
 
+def test_a_write_gets_its_turn_among_writes_that_run_alone(db):
+    running, done = threading.Event(), threading.Event()
+
+    def run_alone():
+        while not done.is_set():
+            db.engine.migrate(lambda tx: running.set() or done.wait(0.4))
+
+    with ThreadPoolExecutor() as pool:
+        others = [pool.submit(run_alone) for _ in range(2)]
+        try:
+            assert running.wait(60)
+            db.write(lambda tx: tx.execute("INSERT INTO t VALUES ('a', 1)"))
+        finally:
+            done.set()
+    assert [other.result() for other in others] == [None, None]
+    assert rows(db) == {"a": 1}
+
+
 def test_many_users_on_new_tables_need_few_attempts(db):
     attempts = []
 

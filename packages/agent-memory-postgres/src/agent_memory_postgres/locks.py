@@ -17,6 +17,9 @@ from .pipeline import Pipeline
 
 GATE, LONG = -1, -2
 
+LOCK_WAIT = 0.25
+"""Seconds after which a blocked write gives its connection back, so that others can use it."""
+
 _SUBJECT_LOCKS = 64
 """Subjects share locks, of which a server has few. At worst, a fast write goes the slow way."""
 
@@ -72,6 +75,13 @@ def _digests(digests: Iterable[bytes]) -> str:
 
 def share(connection: Pipeline, lock: int) -> None:
     connection.send(_SHARE, [str(lock)])
+
+
+def share_patiently(connection: Pipeline, lock: int, wait: float) -> None:
+    """Whoever gives up loses their place in the queue, and may never reach its head."""
+    wait_at_most(connection, wait)
+    share(connection, lock)
+    wait_at_most(connection, LOCK_WAIT)
 
 
 def share_or_fail(connection: Pipeline, locks: Iterable[int]) -> None:

@@ -19,17 +19,15 @@ from agent_memory.engine import Conflict, Transaction
 
 from . import errors, locks, planner
 from .connections import PATIENCE, Connections
+from .locks import LOCK_WAIT
 from .pipeline import Pipeline
 from .transaction import READ, Mode, PipelinedTransaction
 from .url import Address
 
 T = TypeVar("T")
 
-_LOCK_WAIT = 0.25
-"""Seconds after which a blocked write gives its connection back, so that others can use it."""
-
 _WRITE = Mode("SERIALIZABLE")
-_MIGRATION = replace(_WRITE, taken=(locks.LONG, locks.GATE), lock_wait=_LOCK_WAIT)
+_MIGRATION = replace(_WRITE, taken=(locks.LONG, locks.GATE), lock_wait=LOCK_WAIT)
 
 _MIGRATION_PATIENCE = 600.0
 _LOSSES_BEFORE_GATE = 3
@@ -50,7 +48,7 @@ class Retrier:
         self._location = address.location
         # Two pools, so that reads never queue behind writes.
         self._readers = Connections(address)
-        self._writers = Connections(address, {"lock_timeout": f"{_LOCK_WAIT * 1000:.0f}"})
+        self._writers = Connections(address, {"lock_timeout": f"{LOCK_WAIT * 1000:.0f}"})
         self._written_at = 0.0
         self._growth = planner.Growth()
         self._analyzer = Background("postgres-analyze", self._analyze)
@@ -64,7 +62,7 @@ class Retrier:
 
     def write_shared(self, fn: Callable[[Transaction], T]) -> T:
         """For many callers, who should not all wait for what is in the way of one."""
-        return self._run(fn, _WRITE, _Setbacks(_LOCK_WAIT, lock_patience=0, shared=True))
+        return self._run(fn, _WRITE, _Setbacks(LOCK_WAIT, lock_patience=0, shared=True))
 
     def write_fast(self, fn: Callable[[Transaction], T], subjects: Collection[str]) -> T:
         mode = Mode("READ COMMITTED", subjects=frozenset(map(locks.of_subject, subjects)))
@@ -74,7 +72,7 @@ class Retrier:
         self, fn: Callable[[Transaction], T], subject: str | None, user: bytes | None
     ) -> T:
         # It outwaits a short write that it meets, which gives up first.
-        mode = replace(_WRITE, lock_wait=3 * _LOCK_WAIT)
+        mode = replace(_WRITE, lock_wait=3 * LOCK_WAIT)
         if user is not None:
             mode = replace(mode, gate=locks.LONG, taken=(locks.of_user(user),), user=user)
         elif subject is not None:
@@ -143,7 +141,7 @@ class _Setbacks:
         if starving and locks.GATE not in mode.taken:
             mode = replace(mode, taken=(*mode.taken, locks.GATE))
         # A lock is free only once all who hold it are done, and some may be slow.
-        return replace(mode, lock_wait=max(mode.lock_wait, _LOCK_WAIT, self._seconds / 4))
+        return replace(mode, lock_wait=max(mode.lock_wait, LOCK_WAIT, self._seconds / 4))
 
     def note(self, failure: _Failed, location: str, *, writable: bool) -> None:
         """Raises what the caller should hear, if that was the last attempt."""

@@ -37,7 +37,7 @@ class Mode:
     subjects: frozenset[int] = frozenset()
     taken: tuple[int, ...] = ()
     lock_wait: float = 0
-    """Seconds that it waits for those that it takes, and for other locks after them."""
+    """Seconds that it waits for the gate, for those that it takes, and for locks after those."""
     user: bytes | None = None
     """The digest of the user whose exclusive write it is."""
 
@@ -145,7 +145,10 @@ class PipelinedTransaction:
             locks.hand_to_transaction(connection, mode.taken)
             locks.wait_at_most(connection, mode.lock_wait)
         if mode.gate is not None:
-            locks.share(connection, mode.gate)
+            if mode.lock_wait and not mode.taken:
+                locks.share_patiently(connection, mode.gate, mode.lock_wait)
+            else:
+                locks.share(connection, mode.gate)
         if mode.subjects:
             locks.share_or_fail(connection, mode.subjects)
         if mode.taken:
