@@ -88,7 +88,7 @@ class Inspection:
         literal = re.sub(r"[!%_]", r"!\g<0>", checked_text(text, "The text", MAX_QUERY))
         params = f"%{literal}%", f"%{literal}%", checked(Count, limit, "limit")
         # Both ignore case. LOWER would do for both engines, at three times the cost.
-        like = "LIKE" if self._service.db.engine.dialect == "sqlite" else "ILIKE"
+        like = "ILIKE" if self._service.db.location.partition("://")[1] else "LIKE"
         sql = (
             f"SELECT user_id FROM user_profiles WHERE user_id {like} ? ESCAPE '!'"
             f" OR name {like} ? ESCAPE '!' ORDER BY user_id LIMIT ?"
