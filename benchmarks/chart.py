@@ -13,24 +13,23 @@ def rows():
     page = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
     table = re.search(r"(?m)(^\|.*\n)+", page)[0]
     for line in table.splitlines()[2:]:
-        work, peer, *_, speed, target = (cell.strip(" `") for cell in line.strip("|").split("|"))
-        yield f"{work}\nagainst {peer}", *map(float, re.findall(r"[\d.]+", f"{speed} {target}"))
+        work, peer, *_, speed = (cell.strip(" `") for cell in line.strip("|").split("|"))
+        yield f"{work}\nagainst {peer}", *map(float, re.findall(r"[\d.]+", speed))
 
 
 def main():
-    labels, medians, lows, highs, targets = zip(*rows(), strict=True)
+    labels, medians, lows, highs = zip(*rows(), strict=True)
     figure = Figure(figsize=(8.5, 0.55 * len(labels) + 1.2), layout="constrained")
     axes = figure.subplots()
     axes.barh(labels, medians, height=0.55, color="#7fb2d6", label="Median of the rounds")
     axes.hlines(labels, lows, highs, color="#1d3c55", label="Lowest to highest")
-    axes.scatter(targets, labels, marker="|", s=380, color="#c0392b", zorder=3, label="Target")
-    for label, median, high, target in zip(labels, medians, highs, targets, strict=True):
-        axes.text(max(high, target) + 0.08, label, f"{median:.1f}×", va="center")
+    for label, median, high in zip(labels, medians, highs, strict=True):
+        axes.text(high + 0.08, label, f"{median:.1f}×", va="center")
     axes.axvline(1, color="grey", linestyle=":", zorder=0)
     axes.set(xlabel="Times as fast as the peer", xlim=(0, max(highs) * 1.12))
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "speed"}):
         figure.savefig(DOCS / "speed.svg", metadata={"Date": None, "Creator": None})
 

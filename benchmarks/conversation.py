@@ -66,7 +66,8 @@ def search(path, turns, questions):
     with AgentMemory(path) as memory:
         user = UserMemory(memory, USER)
         kept = sum(holds(user.session_history(turn["session"]), turn) for turn in turns)
-        found = sum(holds(user.search_history(turn["text"]), turn) for turn in turns)
+        # A question is left out of the search for itself, so each is asked in one word more.
+        found = sum(holds(user.search_history(f"{turn['text']} too"), turn) for turn in turns)
         recalls = []
         for question in questions:
             if evidence := [by_id[each] for each in question["evidence"] if each in by_id]:
