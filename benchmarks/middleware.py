@@ -15,6 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from langchain.agents import create_agent
+from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from measure import arguments, interleave, print_table, ratio
 from user_speed import Prose, fill
@@ -26,7 +27,17 @@ from agent_memory_user.demo.scripted import ScriptedModel
 
 RELEASE = "7fe5111"
 PLUGINS = ["checkpointer", "store", "user_memory"]
-THREAD_LENGTHS = {"The first message of a thread": 1, "Threads of 10 messages": 10}
+QUESTION = "What did I tell you about {}?"
+"""It calls for past conversations, which is the most work."""
+
+CASES = {
+    "A question about the past, opening a thread": (QUESTION, 1, 0),
+    "The same, in threads of 10 messages": (QUESTION, 10, 0),
+    "The same, with one tool call before the reply": (QUESTION, 10, 1),
+    "A general question, in threads of 10": ("How long does an egg take to boil?", 10, 0),
+    "Small talk, in threads of 10": ("Thanks, that helped!", 10, 0),
+}
+"""The user's message, how many a thread has, and the tool calls for each."""
 
 
 def furnish(memory, prose, memories, turns):
@@ -37,32 +48,38 @@ def furnish(memory, prose, memories, turns):
         UserMemory(memory, "alice").add_conversation(f"old-{session}", said, at=day, learn=False)
 
 
-def question(prose):
-    """One that calls for past conversations, which is the most work."""
-    return f"What did I tell you about {prose(6)}?"
+def weather() -> str:
+    """Today's weather."""
+    return "Sunny"
 
 
-def added_time(memory, prose, length, calls):
-    """The median seconds by which a turn takes longer with the middleware than without."""
-    spent = [], []
-    model = ScriptedModel(replies=[prose(60) for _ in range(2 * calls)])
+def replies(prose, tool_calls):
+    calls = ({"name": "weather", "args": {}, "id": uuid.uuid4().hex} for _ in range(tool_calls))
+    return [*(AIMessage("", tool_calls=[call]) for call in calls), prose(60)]
+
+
+def added_time(memory, prose, message, length, tool_calls, turns):
+    """The median seconds that the middleware adds to a turn, shared among its model calls."""
+    spent, model = ([], []), ScriptedModel()
     agents = [
-        create_agent(model, middleware=middleware, checkpointer=InMemorySaver())
-        for middleware in ([], [MemoryMiddleware(memory)])
+        create_agent(model, [weather] * tool_calls, middleware=own, checkpointer=InMemorySaver())
+        for own in ([], [MemoryMiddleware(memory)])
     ]
-    for _ in range(calls // length):
+    for _ in range(turns // length):
         config = {"configurable": {"thread_id": uuid.uuid4().hex, "user_id": "alice"}}
         for _ in range(length):
-            said = {"messages": question(prose)}
+            said = {"messages": message.format(prose(6))}
             for agent, own in zip(agents, spent, strict=True):
+                model.replies += replies(prose, tool_calls)
                 started = time.perf_counter()
                 agent.invoke(said, config)
                 own.append(time.perf_counter() - started)
-    return statistics.median(ours - bare for bare, ours in zip(*spent, strict=True))
+    added = statistics.median(ours - bare for bare, ours in zip(*spent, strict=True))
+    return added / (1 + tool_calls)
 
 
 def serve(path, memories, turns):
-    """Answers each line, which is a thread's length and a number of calls, with a time."""
+    """Answers each line, which is a case and a number of turns, with a time."""
     with AgentMemory(path, enabled_plugins=PLUGINS) as memory:
         furnish(memory, prose := Prose(0), int(memories), int(turns))
         for line in sys.stdin:
@@ -82,9 +99,9 @@ def speed(folder, memories, turns, calls, rounds):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         return running.enter_context(subprocess.Popen(command, env=os.environ | env, **pipes))
 
-    def round_of(process, length):
+    def round_of(process, case):
         def play():
-            print([length, calls], file=process.stdin, flush=True)
+            print(json.dumps([*case, calls]), file=process.stdin, flush=True)
             return float(process.stdout.readline()) * 1000
 
         return play
@@ -93,8 +110,8 @@ def speed(folder, memories, turns, calls, rounds):
     with ExitStack() as running:
         peer = start("then.db", 0, PYTHONPATH=released_sources(folder))
         both = {"peer": peer, "ours": start("now.db", turns)}
-        for name, length in THREAD_LENGTHS.items():
-            contenders = {who: round_of(process, length) for who, process in both.items()}
+        for name, case in CASES.items():
+            contenders = {who: round_of(process, case) for who, process in both.items()}
             interleave(contenders, 1)
             ms = interleave(contenders, rounds)
             medians = [f"{statistics.median(each):.1f} ms" for each in ms.values()]
@@ -111,7 +128,7 @@ def growth(folder, memories, turns, lengths):
         agent = create_agent(ScriptedModel(), middleware=middleware, checkpointer=InMemorySaver())
         config = {"configurable": {"thread_id": "long", "user_id": "alice"}}
         for number in range(1, max(lengths) + 1):
-            agent.invoke({"messages": question(prose)}, config)
+            agent.invoke({"messages": QUESTION.format(prose(6))}, config)
             if number in lengths:
                 (size,) = memory.db.read(lambda tx: tx.execute(sql).fetchone())
                 rows.append([number, f"{size:,}", f"{size / number:,.0f}"])

@@ -105,7 +105,8 @@ MIGRATIONS = [
             "ALTER TABLE user_memories ADD COLUMN corrected INTEGER NOT NULL DEFAULT 0",
             "CREATE INDEX user_memories_by_successor"
             " ON user_memories (user_id, version_of) WHERE version_of IS NOT NULL",
-            "CREATE INDEX user_memories_by_rank ON user_memories (user_id, vital, importance)",
+            "CREATE INDEX user_memories_by_rank"
+            " ON user_memories (user_id, vital, importance, created_at, id)",
             """CREATE TABLE user_sources (
                 user_id TEXT NOT NULL,
                 memory_id TEXT NOT NULL,

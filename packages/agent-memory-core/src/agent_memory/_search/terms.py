@@ -21,10 +21,16 @@ _LONGEST_WORD = 64
 _MOST_STEMS = 50_000
 
 # The scripts that give a language away. Any other word is taken for English.
-_LANGUAGE = re.compile(
-    "(?P<greek>[\u0370-\u03ff])|(?P<russian>[\u0400-\u04ff])|(?P<armenian>[\u0530-\u058f])"
-    "|(?P<arabic>[\u0600-\u06ff])|(?P<hindi>[\u0900-\u097f])|(?P<tamil>[\u0b80-\u0bff])"
-)
+_SCRIPTS = {
+    "greek": "\u0370-\u03ff",
+    "russian": "\u0400-\u04ff",
+    "armenian": "\u0530-\u058f",
+    "arabic": "\u0600-\u06ff",
+    "hindi": "\u0900-\u097f",
+    "tamil": "\u0b80-\u0bff",
+}
+_LANGUAGE = re.compile("|".join(f"(?P<{name}>[{letters}])" for name, letters in _SCRIPTS.items()))
+_ANY_SCRIPT = re.compile(f"[{''.join(_SCRIPTS.values())}]")
 
 # A stemmer only strips endings. Forms that are also other words (left, saw, rose) are not here.
 _FORMS = """
@@ -99,7 +105,7 @@ def loaded(held: str, text: str) -> list[str]:
 
 
 def _has_other_language(text: str) -> bool:
-    return not text.isascii() and _LANGUAGE.search(text) is not None
+    return not text.isascii() and _ANY_SCRIPT.search(text) is not None
 
 
 _PARTICLES = frozenset("的了我你您她它们吗呢吧啊呀么这哪什")

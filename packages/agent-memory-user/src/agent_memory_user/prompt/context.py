@@ -197,7 +197,7 @@ class Draft:
         def news() -> Iterator[tuple[Turn, float]]:
             found = for_a_model(
                 *(self.tx, self.service, self.reader.scope, self.query),
-                first=excerpts.FIRST_FETCH,
+                first=excerpts.likely_read(budget),
                 without=self.held.turn_ids,
                 for_prompt=True,
             )

@@ -13,9 +13,6 @@ from ..records import Turn
 from .labels import Wording, inert
 from .page import cost
 
-FIRST_FETCH = 24
-"""How many hits are read from the table at once. Most budgets need no more."""
-
 _LONG = 200
 """The tokens above which a turn may be cut. A shorter one goes in whole or not at all."""
 
@@ -23,6 +20,7 @@ _BEST_SHARE = 0.75
 _FALL = 6
 """A long turn may take that share of the budget, times its score to this power."""
 
+_USUAL_LINE = 50
 _SHORTEST_CUT = 40
 _SHORTEST_LINE = 10
 _MOST_MISSES = 4
@@ -44,6 +42,11 @@ class _Excerpt:
         if cost(self.whole) <= self.tokens:
             return self.whole
         return self.label + _shortened(self.text, query, self.tokens - cost(self.label))
+
+
+def likely_read(budget: int) -> int:
+    """About how many hits `pack` looks at."""
+    return max(budget, 0) // _USUAL_LINE + _MOST_MISSES
 
 
 def pack(

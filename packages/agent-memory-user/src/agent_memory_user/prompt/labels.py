@@ -38,7 +38,7 @@ _CHINESE = {
     "notification_settings": "通知设置",
 }
 
-_HAN = re.compile("[\u3400-\u9fff]")
+_HAN = re.compile("[\u3400-\u9fff]+")
 _KANA = re.compile("[\u3040-\u30ff]")
 _OTHER_WORD = re.compile(r"[^\W\d_\u3400-\u9fff]+")
 _SAMPLE = 200
@@ -54,13 +54,15 @@ def inert(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = ", ".join(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = _BLANKS.sub(" ", text).strip().replace("<", "&lt;")
-    return _HEADING_MARK.sub(lambda mark: "&#35;" * len(mark[0]), text)
+    if "  " in text or not text.isprintable():
+        text = _BLANKS.sub(" ", text)
+    text = text.strip().replace("<", "&lt;")
+    return _HEADING_MARK.sub(lambda mark: "&#35;" * len(mark[0]), text) if "#" in text else text
 
 
 def _mostly_chinese(samples: Iterable[str]) -> bool:
     text = " ".join(sample[:_SAMPLE] for sample in samples)
-    han = len(_HAN.findall(text))
+    han = sum(map(len, _HAN.findall(text)))
     return han > len(_OTHER_WORD.findall(text)) + 3 * len(_KANA.findall(text))
 
 
