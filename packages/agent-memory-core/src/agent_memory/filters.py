@@ -7,7 +7,7 @@ from typing import Any
 
 from ._errors import InvalidInput
 
-__all__ = ["Predicate", "compile_filter"]
+__all__ = ["Predicate", "as_number", "compile_filter"]
 
 Predicate = Callable[[Any], bool]
 
@@ -76,19 +76,19 @@ def _operator(name: str, operand: Any) -> Predicate:
 
 
 def _ordering(name: str, operand: Any) -> Predicate:
-    compare, bound = _ORDERINGS[name], _number(operand)
+    compare, bound = _ORDERINGS[name], as_number(operand)
     if bound is None and not isinstance(operand, str):
         raise InvalidInput(f"The filter operator {name} takes a number or a string.")
 
     def test(found: Any) -> bool:
-        if bound is not None and (number := _number(found)) is not None:
+        if bound is not None and (number := as_number(found)) is not None:
             return bool(compare(number, bound))
         return isinstance(found, str) and isinstance(operand, str) and compare(found, operand)
 
     return test
 
 
-def _number(value: Any) -> float | None:
+def as_number(value: Any) -> float | None:
     """Read a number as `InMemoryStore` does, which takes "10" for one."""
     if isinstance(value, str):
         try:
