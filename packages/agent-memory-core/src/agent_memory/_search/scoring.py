@@ -112,8 +112,9 @@ def _warn_of_change(stored: bytes, current: bytes) -> None:
 
 def scaled(scores: Scores) -> Scores:
     """Scores from 0 to 1, as shares of the best."""
-    positive = np.maximum(scores, 0)
-    return positive / positive.max() if positive.any() else positive
+    best = scores.max(initial=0)
+    shares: Scores = scores / best if best else np.zeros(len(scores))
+    return np.maximum(shares, 0) if scores.min(initial=0) < 0 else shares
 
 
 def fuse(words: Scores, meaning: Scores, meaning_weight: float = 0.5) -> Scores:

@@ -43,6 +43,7 @@ class Conversation:
         self._positions: Places = _EMPTY
         self._fingerprints: Places = _EMPTY
         self.times = self._names = self.shrink = self.brevity = self.telling = np.zeros(0)
+        self.session_lengths = np.zeros(0)
         self.asks = self.by_assistant = self.about_oneself = np.zeros(0, np.bool_)
         if earlier:
             vars(self).update(vars(earlier))
@@ -69,6 +70,11 @@ class Conversation:
         for _ in range(abs(steps)):
             moved = moved[links]
             yield moved[:-1]
+
+    def by_session(self, places: Places, lengths: Scores) -> Scores:
+        """For each session, the length of its turns among these, each up to the usual."""
+        own = np.minimum(lengths[places], USUAL_LENGTH)
+        return np.bincount(self.sessions[places], own, self.session_count).astype(np.float64)
 
     def around(self, places: Places, before: int, after: int) -> Places:
         """A row of places for each step from `before` turns earlier to `after` turns later."""
@@ -102,6 +108,9 @@ class Conversation:
         shrink = USUAL_LENGTH / np.maximum(corpus.lengths[start:], USUAL_LENGTH)
 
         self.sessions = _joined(self.sessions, sessions)
+        lengths = self.by_session(np.arange(start, len(corpus)), corpus.lengths)
+        lengths[: len(self.session_lengths)] += self.session_lengths
+        self.session_lengths = lengths
         self.speakers = _joined(self.speakers, speakers)
         self.times = _joined(self.times, column["at"])
         self._names = _joined(self._names, np.log1p(shrink * column["names"]))

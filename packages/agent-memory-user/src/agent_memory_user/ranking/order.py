@@ -19,7 +19,10 @@ def has_every_keyword(found: Matches, query: Text) -> Flags:
 
 def put_first(scores: Scores, chosen: Flags) -> Scores:
     """Raise the chosen hits above all other hits, whatever the other signals say."""
-    return scaled(scores + (chosen & (scores > 0)) * scores[~chosen].max(initial=0))
+    raised, total = np.flatnonzero(chosen & (scores > 0)), scores.copy()
+    total[raised] = 0
+    total[raised] = scores[raised] + total.max(initial=0)
+    return scaled(total)
 
 
 def hits(corpus: Corpus, scores: Scores) -> Iterator[tuple[Any, float]]:

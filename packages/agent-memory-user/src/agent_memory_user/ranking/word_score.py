@@ -7,7 +7,7 @@ import numpy as np
 from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, keywords, matches, scaled
 
-from .conversation import NONE, USUAL_LENGTH, Conversation
+from .conversation import NONE, Conversation
 from .documents import ROLES
 from .order import Flags, Places
 from .synonyms import SYNONYMS
@@ -110,7 +110,8 @@ class WordScore:
     def of_sessions(self, wanted: Flags) -> Scores:
         """For each turn, the BM25 of its session as one document, as a share of the best."""
         sessions, count = self._talk.sessions, self._talk.session_count
-        lengths = _sums(sessions, np.minimum(self._lengths, USUAL_LENGTH) * self._said, count)
+        unsaid = np.flatnonzero(~self._said)
+        lengths = self._talk.session_lengths - self._talk.by_session(unsaid, self._lengths)
         cells = self._keywords * count + sessions[self._places]
         counts = _sums(cells, self._counts, len(self._rarity) * count).reshape(-1, count)
         # A session of which nothing counts as said is no document.
@@ -118,7 +119,7 @@ class WordScore:
         relative = lengths * size / max(float(lengths.sum()), 1)
         gains = counts / (counts + _SATURATION * (1 - _SESSION_LENGTH + _SESSION_LENGTH * relative))
         weights = rarity(np.minimum(counts, 1).sum(axis=1), size)
-        return scaled((weights[:, None] * gains).sum(axis=0)[sessions] * wanted)
+        return scaled((weights[:, None] * gains).sum(axis=0).take(sessions) * wanted)
 
     def _counts_at(self, rows: Places) -> Scores:
         """For each of these places, the count of each keyword."""
@@ -133,11 +134,15 @@ class WordScore:
 
 def spread(talk: Conversation, scores: Scores) -> Scores:
     """Each turn's score, plus the shares of its nearest neighbours'."""
-    total = scores + _ANSWER * next(talk.beside(scores * talk.asks, 1))
-    for shares, steps in ((_BEFORE, _REACH), (_AFTER, -_REACH)):
-        for share, lent in zip(shares, talk.beside(scores, steps), strict=False):
-            total += share * lent
-    return total
+    lenders = np.flatnonzero(scores != 0)
+    own, total = scores[lenders], np.append(scores, 0)  # What is lent to `NONE` goes to the end.
+    total[talk.following[lenders]] += _ANSWER * (own * talk.asks[lenders])
+    for shares, links in ((_BEFORE, talk.following), (_AFTER, talk.previous)):
+        places: Places = lenders
+        for share in shares[:_REACH]:
+            places = links[places]
+            total[places] += share * own
+    return total[:-1]
 
 
 def rarity(having: Scores, size: int) -> Scores:
