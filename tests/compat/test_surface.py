@@ -16,7 +16,7 @@ pytestmark = pytest.mark.sqlite_only
 
 RELEASED = recorded("surface")
 
-HANDED_OUT = {"agent_memory:Database", "agent_memory:Index", "agent_memory_store:Store"}
+HANDED_OUT = {"agent_memory:Database", "agent_memory_store:Store"}
 """Programs are given these, and never make them: their constructors take internal objects."""
 
 

@@ -278,22 +278,26 @@ class Database:
             self._catalog.set_texts(name, texts)
         if embed is not None:
             self._catalog.set_embedder(name, embed)
-        return Index(
-            self, self._catalog, self._in_transaction, checked_id(name, "The name of an index")
-        )
+        return Index(self, checked_id(name, "The name of an index"))
+
+    @property
+    def catalog(self) -> Catalog:
+        """What its indexes share in this process. A plugin has no use for it."""
+        return self._catalog
+
+    def in_transaction(self) -> bool:
+        """Whether the caller runs inside one of this database's transactions."""
+        return self._engine in _inside.get()
 
     def _news(self) -> News:
         listeners = self._listeners
         return News(listeners.tell if listeners and listeners.listening() else None)
 
-    def _in_transaction(self) -> bool:
-        return self._engine in _inside.get()
-
     def _check(self) -> None:
         if self._closed.is_set():
             raise StorageError(f"{self.location} was closed. Build a new AgentMemory.")
         self._gate()
-        if self._in_transaction():
+        if self.in_transaction():
             raise NestedTransaction(
                 "A function that runs inside a transaction called the database itself. "
                 "Use the tx that it was given, or make the call before or after."
@@ -323,10 +327,6 @@ class RootDatabase(Database):
     @property
     def engine(self) -> Engine:
         return self._engine
-
-    @property
-    def catalog(self) -> Catalog:
-        return self._catalog
 
     def check(self) -> None:
         """Raise if the database cannot be used from here."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .._errors import InvalidInput
 from .._twins import blocking
@@ -20,18 +20,22 @@ if TYPE_CHECKING:
     from .corpus import Corpus
 
 
+class _Database(Transactions, Protocol):
+    @property
+    def catalog(self) -> Catalog: ...
+
+    def in_transaction(self) -> bool: ...
+
+
 class Index:
     """Documents in scopes, such as one for each user. A score depends on no other scope.
 
     The methods that take a `tx` also work while the plugin is disabled, for its hooks.
     """
 
-    def __init__(
-        self, db: Transactions, catalog: Catalog, in_transaction: Callable[[], bool], name: str
-    ) -> None:
+    def __init__(self, db: _Database, name: str) -> None:
         self._db = db
-        self._catalog = catalog
-        self._in_transaction = in_transaction
+        self._catalog = db.catalog
         self._name = name
 
     @property
@@ -41,7 +45,7 @@ class Index:
 
     async def aprepare_many(self, texts: Sequence[str], *, query: bool = False) -> list[Text]:
         """`prepare` for several texts, in one call to the embedder."""
-        embedder = None if self._in_transaction() else self._catalog.embedder(self._name)
+        embedder = None if self._db.in_transaction() else self._catalog.embedder(self._name)
         return await prepare(embedder, texts, query=query)
 
     async def aprepare(self, text: str, *, query: bool = False) -> Text:

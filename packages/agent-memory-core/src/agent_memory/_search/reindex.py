@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class Transactions(Protocol):
-    """As much of a `Database` as an index needs."""
+    """As much of a `Database` as reindexing needs."""
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T: ...
 
