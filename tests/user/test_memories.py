@@ -13,6 +13,8 @@ from agent_memory import InvalidInput, LimitExceeded, PluginDisabled, UserErased
 from agent_memory_user import UserMemory
 from agent_memory_user.inputs import NewMemory
 from agent_memory_user.memories import add as remembering
+from agent_memory_user.memories import table
+from agent_memory_user.scope import owner
 from tests.support.programs import finish, start, tell, wait_until
 
 
@@ -254,22 +256,31 @@ def test_a_recall_does_not_wait_for_the_writer(memory, alice):
     assert (counts, exported[0]["access_count"]) == ([1, 2, 3], 3)
 
 
+class Explaining:
+    def __init__(self, tx, plans):
+        self.tx, self.plans, self.executemany = tx, plans, tx.executemany
+
+    def execute(self, sql, params=()):
+        self.plans.extend(row[3] for row in self.tx.execute(f"EXPLAIN QUERY PLAN {sql}", params))
+        return self.tx.execute(sql, params)
+
+
+@pytest.mark.sqlite_only
+def test_the_foremost_memories_are_read_in_the_order_of_an_index(memory):
+    plans = []
+    memory.db.read(lambda tx: table.foremost(Explaining(tx, plans), owner("alice"), 10))
+    (plan,) = plans  # A sort would be a second step.
+    assert "user_memories_by_rank" in plan
+
+
 @pytest.mark.sqlite_only
 def test_adding_a_memory_does_not_read_the_users_other_memories(memory):
     index, plans = memory.user_memory.memory_index, []
 
-    class Explaining:
-        def __init__(self, tx):
-            self.tx, self.executemany = tx, tx.executemany
-
-        def execute(self, sql, params=()):
-            plans.extend(row[3] for row in self.tx.execute(f"EXPLAIN QUERY PLAN {sql}", params))
-            return self.tx.execute(sql, params)
-
     def add(tx):
         for fields in ({}, {"key": "k"}, {"key": "k", "created_at": day(1)}):
             new = NewMemory(content=str(fields), **fields)
-            remembering.add(Explaining(tx), index, "alice", new, index.prepare(new.content))
+            remembering.add(Explaining(tx, plans), index, "alice", new, index.prepare(new.content))
 
     memory.db.write(add)
     lookups = [plan for plan in plans if "user_memories" in plan]

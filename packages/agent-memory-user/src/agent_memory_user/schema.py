@@ -105,8 +105,10 @@ MIGRATIONS = [
             "ALTER TABLE user_memories ADD COLUMN corrected INTEGER NOT NULL DEFAULT 0",
             "CREATE INDEX user_memories_by_successor"
             " ON user_memories (user_id, version_of) WHERE version_of IS NOT NULL",
+            # Every row meets the condition. It keeps the index for the statement that repeats it:
+            # PostgreSQL would also look up ids here, by reading all of a user's entries.
             "CREATE INDEX user_memories_by_rank"
-            " ON user_memories (user_id, vital, importance, created_at, id)",
+            " ON user_memories (user_id, vital, importance, created_at, id) WHERE vital <= 1",
             """CREATE TABLE user_sources (
                 user_id TEXT NOT NULL,
                 memory_id TEXT NOT NULL,

@@ -140,7 +140,8 @@ def foremost(
 ) -> list[Fact]:
     """What an agent should know whatever it is asked; with `vital`, only what it must."""
     order = f"ORDER BY vital DESC, {BY_IMPORTANCE} LIMIT ? OFFSET ?"
-    return _facts(tx, scope, f"vital >= ? {order}", int(vital), limit, offset)
+    # `vital <= 1` is the condition of the index `user_memories_by_rank`.
+    return _facts(tx, scope, f"vital <= 1 AND vital >= ? {order}", int(vital), limit, offset)
 
 
 def facts(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Fact]:
