@@ -14,6 +14,8 @@ ROOT = Path(__file__).parents[2]
 COPIED = ("pyproject.toml", "README.md", ".gitignore", "docs", "examples", "packages", "tests")
 LEFTOVERS = shutil.ignore_patterns(".env", ".*_cache", ".langgraph_api", ".venv*", "__pycache__")
 RUNNER = ("pytest", "pytest-asyncio", "pytest-timeout")
+CLIENTS = {"inspector": "httpx"}
+"""What a check needs besides. Given to every check, it could hide an undeclared dependency."""
 
 
 class Environment:
@@ -54,7 +56,7 @@ class Environment:
 
     def check(self, *names, also=()):
         """Run the tests in check_NAME.py for each name, and those at the paths in `also`."""
-        self.install(*RUNNER)
+        self.install(*RUNNER, *(CLIENTS[name] for name in names if name in CLIENTS))
         files = [f"tests/installs/check_{name}.py" for name in names]
         self.run(self.python, "-m", "pytest", "-q", *files, *also, *self.session.posargs)
 
