@@ -15,7 +15,8 @@ from ..sessions import table as sessions
 from .exchange import Exchange
 from .langgraph_private import saver_of, step_began_at
 
-_IDENTITY = ("thread_id", "user_id", "langgraph_auth_user_id")
+_AUTHENTICATED = "langgraph_auth_user_id"
+_IDENTITY = ("thread_id", "user_id")
 _CHECKPOINTS_SEARCHED = 25
 
 
@@ -79,7 +80,10 @@ class Run:
         if not self.has_saver:
             return user_id_of(self.config)
         user_id, certain = await db.aread(lambda tx: self.known_sender(tx, exchange))
-        return user_id if certain else await self._first_sender(exchange) or user_id
+        # Under a server, a client can write a checkpoint's metadata, so that names nobody.
+        if certain or _AUTHENTICATED in self.config["configurable"]:
+            return user_id
+        return await self._first_sender(exchange) or user_id
 
     async def _first_sender(self, exchange: Exchange) -> str | None:
         """The user of the run that put the message in the thread, if the saver can tell."""
@@ -110,4 +114,6 @@ class Run:
                 first[:] = [saved]
 
         await offload(search, twin=asearch)
-        return user_id_of({"configurable": first[0].metadata}) if first else None
+        if not first or first[0].metadata.get("source") == "update":
+            return None
+        return user_id_of({"configurable": first[0].metadata})
