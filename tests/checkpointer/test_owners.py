@@ -180,6 +180,24 @@ async def test_the_servers_saver_trusts_only_the_servers_identity(db_url, monkey
         assert [thread.user_id for thread in saver.list_threads()] == ["alice"]
 
 
+async def test_a_state_update_through_the_server_cannot_name_an_owner(db_url, monkeypatch):
+    monkeypatch.setenv("AGENT_MEMORY_DB_PATH", db_url)
+    async with get_checkpointer() as saver:
+        forged = {"langgraph_auth_user_id": "alice", "__pregel_agent_memory_run": {"owner": "a"}}
+        chat(saver).update_state(on("t", "alice", **forged), {"messages": "forged"})
+        say(chat(saver), on("t", "alice", langgraph_auth_user_id="bob"), "a")
+
+        assert [thread.user_id for thread in saver.list_threads()] == ["bob"]
+        assert saver.get_tuple(on("t")).metadata["user_id"] == "bob"
+
+
+@pytest.mark.clear_only
+def test_a_state_update_in_a_stock_file_of_the_server_names_no_owner(open_memory, stock):
+    chat(stock).update_state(on("t", "Sam Lee", graph_id="agent"), {"messages": "posted"})
+    say(chat(stock), on("t", graph_id="agent", langgraph_auth_user_id="bob"), "a")
+    assert [t.user_id for t in open_memory("stock.db").checkpointer.list_threads()] == ["bob"]
+
+
 async def test_the_factory_can_be_awaited_and_applies_the_servers_ttl(db_url, monkeypatch):
     monkeypatch.setenv("AGENT_MEMORY_DB_PATH", db_url)
     ttl = {"strategy": "delete", "default_ttl": 0.001, "sweep_interval_minutes": 0.002}

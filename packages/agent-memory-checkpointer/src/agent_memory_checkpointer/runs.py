@@ -63,8 +63,8 @@ class Runs:
 
 def run_of(config: RunnableConfig, thread_id: str) -> Run | None:
     """`None` outside a run, as in `update_state`, and before the run's first read."""
-    run: Run | None = configurable(config).get(RUN_KEY)
-    return run if run and run.thread_id == thread_id else None
+    run = configurable(config).get(RUN_KEY)
+    return run if isinstance(run, Run) and run.thread_id == thread_id else None
 
 
 def begins_run(config: RunnableConfig, thread_id: str) -> bool:

@@ -51,7 +51,7 @@ from .runs import Runs, begins_run, run_of
 from .settings import CheckpointerSettings
 from .tables import checkpoints, threads
 from .tables.holds import Holds
-from .tables.metadata import checked_filter
+from .tables.metadata import checked_filter, naming
 from .transfer import user_export
 from .views import CheckpointInfo, Page, ThreadInfo, ThreadState
 
@@ -134,7 +134,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         """Store a checkpoint as the child of the one that the config names."""
         at, operations = self._address(config), self.operations
         # With the user in the metadata, a stock file made from these rows still tells its owner.
-        found = {**at.carried, **get_checkpoint_metadata(config, metadata)}
+        found = naming(get_checkpoint_metadata(config, metadata), at.carried.get("user_id"))
         new = puts.NewCheckpoint.of(
             operations, at, checkpoint, found, configurable(config), new_versions
         )

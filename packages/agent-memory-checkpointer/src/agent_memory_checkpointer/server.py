@@ -15,15 +15,17 @@ if TYPE_CHECKING:
 def get_checkpointer() -> ServiceFactory[Checkpointer]:
     """The saver for a LangGraph server, with the settings of `AgentMemory()`.
 
-    Await the result, or enter it with `async with`. This saver takes a user only from configs that
-    the server made for a run, which carry `langgraph_auth_user_id`.
+    Await the result, or enter it with `async with`. Outside a run, this saver takes no user from
+    the keys of a config, because the server fills those from its client's request.
     """
     return ServiceFactory("checkpointer", _served)
 
 
 def _served(memory: AgentMemory) -> Checkpointer:
     from .inputs import configurable
+    from .langgraph_private import control_of
     from .saver import Checkpointer
+    from .tables.metadata import USER_KEYS
 
     class ServedCheckpointer(Checkpointer):
         """The saver behind a LangGraph server, whose adapter cannot read transcripts."""
@@ -31,8 +33,10 @@ def _served(memory: AgentMemory) -> Checkpointer:
         _inline_transcripts = True
 
         def _user(self, config: RunnableConfig | None) -> str | None:
-            # Only runs carry this key. Elsewhere the server puts a display name in `user_id`.
-            return user_id_of(config) if "langgraph_auth_user_id" in configurable(config) else None
+            given = configurable(config)
+            if control_of(given) is None or "langgraph_auth_user_id" not in given:
+                given = {key: value for key, value in given.items() if key not in USER_KEYS}
+            return user_id_of({"configurable": given})
 
     operations = memory.service(Checkpointer).operations
     return ServedCheckpointer(operations.db, operations.settings)

@@ -1,5 +1,6 @@
 """Who the user of a run is."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,16 +14,34 @@ def user_id_of(config: Mapping[str, Any] | None) -> str | None:
 
     The first that is not empty: the identity that the server authenticated (unless it is
     Studio's), `configurable["user_id"]`, and the `user_id` of the run's `context=`.
+
+    Give it a config, never a checkpoint's metadata, which a client of the server can fill.
     """
     configurable = (config or {}).get("configurable") or {}
-    authenticated = configurable.get("langgraph_auth_user_id")
     # LangGraph hands `context=` to savers and tools only under this private key.
-    context = getattr(configurable.get("__pregel_runtime"), "context", None)
+    runtime = configurable.get("__pregel_runtime")
+    authenticated, named = configurable.get("langgraph_auth_user_id"), configurable.get("user_id")
+    if "graph_id" in configurable and not _is_running(runtime) and (caller := _server_caller()):
+        # In a state update, the server lets its client write both of those keys.
+        authenticated = caller
+    context = getattr(runtime, "context", None)
     for candidate in (
         None if authenticated == _STUDIO_USER else authenticated,
-        configurable.get("user_id"),
+        named,
         context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", ""),
     ):
         if candidate is not None and candidate != "":
             return checked_id(candidate)
     return None
+
+
+def _is_running(runtime: object) -> bool:
+    """Only a run has this attribute, and no value that came as JSON can have it."""
+    return getattr(runtime, "control", None) is not None
+
+
+def _server_caller() -> object:
+    """Who signed in to the request that LangGraph's server is handling, if this is that server."""
+    server = sys.modules.get("langgraph_api.utils")
+    signed_in = server.get_auth_ctx() if server else None
+    return server.get_user_id(signed_in.user) if server and signed_in else None

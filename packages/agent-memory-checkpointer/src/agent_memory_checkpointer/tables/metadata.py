@@ -15,6 +15,9 @@ from ..errors import damaged, decoding
 
 MAX_METADATA_BYTES = 4 * 2**20
 
+USER_KEYS = ("user_id", "langgraph_auth_user_id")
+"""The keys of `configurable` that name a user. LangGraph copies them into the metadata."""
+
 _RETIRED = "__retired__"
 RETIRED_PREFIX = b'{"__retired__":true'
 """Starts the metadata of a deleted checkpoint that a delta channel still needs."""
@@ -81,6 +84,18 @@ def load(thread_id: str, blob: bytes | None) -> dict[str, Any]:
         raise damaged(thread_id, "a checkpoint's metadata is not an object")
     metadata.pop(_RETIRED, None)
     return metadata
+
+
+def naming(metadata: Mapping[str, Any], user_id: object) -> dict[str, Any]:
+    """The metadata with this user in place of any that it names. `None` changes nothing."""
+    if user_id is None:
+        return dict(metadata)
+    return {**metadata, **dict.fromkeys(metadata.keys() & USER_KEYS, user_id), "user_id": user_id}
+
+
+def is_from_a_client(metadata: Mapping[str, Any]) -> bool:
+    """Whether this is a state update through LangGraph's server, whose caller can name anyone."""
+    return "graph_id" in metadata and metadata.get("source") == "update"
 
 
 def is_retired(blob: bytes | None) -> bool:

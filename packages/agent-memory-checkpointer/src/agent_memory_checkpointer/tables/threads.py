@@ -317,8 +317,9 @@ def inferred(tx: Transaction, thread_id: str) -> ThreadRow | None:
 
 
 def _user_in(found: dict[str, Any]) -> str | None:
-    with contextlib.suppress(InvalidInput):
-        return user_id_of({"configurable": found})
+    if not metadata.is_from_a_client(found):
+        with contextlib.suppress(InvalidInput):
+            return user_id_of({"configurable": {k: found.get(k) for k in metadata.USER_KEYS}})
     return None
 
 

@@ -204,14 +204,17 @@ def _name_owner(target: sqlite3.Connection, thread: threads.ThreadRow) -> None:
     """A stock thread is the first user's whom it names, who after a prune may be of the staff."""
     told = threads.inferred(cast(Transaction, target), thread.thread_id)
     if thread.user_id and told and told.user_id != thread.user_id:
-        rowid, blob = target.execute(
+        rows = target.execute(
             "SELECT rowid, metadata FROM checkpoints WHERE thread_id = ? ORDER BY checkpoint_id",
             (thread.thread_id,),
-        ).fetchone()
-        found = metadata.load(thread.thread_id, blob)
-        names = {"user_id", *found.keys() & {"langgraph_auth_user_id"}}
-        named = metadata.changed(thread.thread_id, blob, dict.fromkeys(names, thread.user_id))
-        target.execute("UPDATE checkpoints SET metadata = ? WHERE rowid = ?", (named, rowid))
+        )
+        for rowid, blob in rows.fetchall():
+            if not metadata.is_from_a_client(found := metadata.load(thread.thread_id, blob)):
+                new = metadata.changed(
+                    thread.thread_id, blob, metadata.naming(found, thread.user_id)
+                )
+                target.execute("UPDATE checkpoints SET metadata = ? WHERE rowid = ?", (new, rowid))
+                break
 
 
 def _stock_checkpoint(
