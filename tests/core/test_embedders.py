@@ -2,11 +2,8 @@
 
 import asyncio
 import gc
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from importlib.machinery import ModuleSpec
-from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -136,20 +133,32 @@ def ten_at_most(texts):
     return by_topic(texts)
 
 
-def test_a_provider_with_small_batches_has_a_setting_that_the_failure_names(
-    open_memory, cli, monkeypatch
-):
-    texts = [f"dog {n}" for n in range(25)]
-    db = open_memory(enabled_plugins=[], embed=ten_at_most).db
-    with capture_logs() as logs:
-        rows = [("a", t.text, t, None, None) for t in db.index("i").prepare_many(texts)]
-    db.write(lambda tx: db.index("i").put_many(tx, rows))
-    assert "embed_batch_size" in logs[0]["hint"]
-    monkeypatch.setenv("AGENT_MEMORY_EMBED", f"{__name__}:ten_at_most")
-    assert "embed_batch_size" in cli("reindex", check=False).stderr
-    monkeypatch.setenv("AGENT_MEMORY_EMBED_BATCH_SIZE", "10")
-    assert "Reindexed 25 of 25" in cli("reindex").stdout
-    assert len(found(open_memory(enabled_plugins=[]).db, "a", "puppy")) == 25
+def test_a_provider_with_small_batches_gives_every_text_its_vector(index_with):
+    texts = index_with(ten_at_most).prepare_many([f"dog {n}" for n in range(25)])
+    assert all(text.vector for text in texts)
+
+
+def short_texts_only(texts):
+    if max(map(len, texts)) > 500:
+        raise ValueError("the input is too long")
+    return by_topic(texts)
+
+
+def test_a_text_that_is_too_long_is_embedded_by_its_start(open_memory, cli, monkeypatch):
+    db = open_memory(enabled_plugins=[]).db
+    for number, text in enumerate(["a puppy", "an espresso " + "and so on " * 500, "a dog"]):
+        put(db, "a", number, text)
+    monkeypatch.setenv("AGENT_MEMORY_EMBED", f"{__name__}:short_texts_only")
+    assert "Reindexed 3 of 3" in cli("reindex").stdout
+    db = open_memory(enabled_plugins=[]).db
+    assert (sorted(found(db, "a", "dog")), found(db, "a", "coffee")) == ([0, 2], [1])
+
+
+def test_an_embedder_that_refuses_everything_is_not_asked_text_by_text(index_with):
+    calls = []
+    texts = index_with(lambda texts: calls.append(texts) or 1 / 0).prepare_many(list("abcdefgh"))
+    assert not any(text.vector for text in texts)
+    assert len(calls) == 2
 
 
 def test_a_text_is_embedded_once_until_someone_is_erased(open_memory):
@@ -170,26 +179,6 @@ def test_a_text_is_embedded_once_until_someone_is_erased(open_memory):
 def test_a_query_keeps_a_vector_of_its_own_if_the_model_makes_one(index_with):
     index = index_with(Counting("Represent this question for search: "))
     assert index.prepare("tea", query=True).vector != index.prepare("tea").vector
-
-
-def test_a_local_model_gets_its_prompts_and_keeps_its_older_vectors(open_memory, monkeypatch):
-    encoded = []
-
-    class Model:
-        def __init__(self, name):
-            self.prompts = {"query": "query: ", "document": "", "passage": "passage: "}
-
-        def encode(self, texts, prompt_name=None, **_):
-            encoded.extend(self.prompts.get(prompt_name, "") + text for text in texts)
-            return by_topic(texts)
-
-    module = SimpleNamespace(SentenceTransformer=Model, __spec__=ModuleSpec("", None))
-    monkeypatch.setitem(sys.modules, "sentence_transformers", module)
-    put(open_memory(enabled_plugins=[], embed=by_topic).db, "a", "old", "an espresso")
-    db = open_memory(enabled_plugins=[], embed="local:e5").db
-    put(db, "a", "new", "a puppy")
-    assert (found(db, "a", "dog"), found(db, "a", "coffee")) == (["new"], ["old"])
-    assert encoded == ["passage: a puppy", _PROBE, "query: dog", "query: coffee"]
 
 
 class Topics(MemoryPlugin):

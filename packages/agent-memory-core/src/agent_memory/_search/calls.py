@@ -26,7 +26,7 @@ _WARY_SHARE = 0.1
 _MOST_STALE_CONNECTIONS = 128
 
 
-class Caller:
+class EmbedderCalls:
     """Makes one embedder's calls."""
 
     def __init__(self) -> None:

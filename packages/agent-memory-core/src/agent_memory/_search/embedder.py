@@ -8,9 +8,10 @@ from typing import Any
 from cachetools import TTLCache
 
 from .._concurrency import after_fork
+from .._errors import ConfigError
 from .._twins import offload
 from ..sql import chunks
-from .calls import Caller
+from .calls import EmbedderCalls
 from .sources import Method, Source
 
 _LONGEST_INPUT = 6_000
@@ -21,7 +22,12 @@ _PROBE = (
     "On Monday 3 people drank coffee, walked a dog and took the train. 周一有人喝咖啡、坐火车。"
 )
 _BITS = 128
-_NOISE_BITS = 4
+
+_NOISE_BITS = 10
+"""A model and its 8-bit form differ in up to about 8 of the bits, and two models in about half."""
+
+_SHORT = 100
+"""No embedder refuses so few characters for their length."""
 
 _TEXTS_PER_TIMEOUT = 32
 """A call with more texts than this gets that much more time."""
@@ -36,7 +42,7 @@ _RECENT_SECONDS = 300
 class Embedder:
     def __init__(self, source: Source, batch_size: int, timeout: float) -> None:
         self._source, self._batch_size, self._timeout = source, batch_size, timeout
-        self._caller = Caller()
+        self._calls = EmbedderCalls()
         self._fingerprint: bytes | None = None
         self._probe = b""
         self._symmetric = True if source.query is None else None
@@ -63,7 +69,7 @@ class Embedder:
         if query and self._source.query:
             method, size = self._source.query, 1
         for batch in chunks([text for text in dict.fromkeys(texts) if text not in vectors], size):
-            made = await self._vectors(method, batch)
+            made = await self._vectors_in_parts(method, batch)
             if self._fingerprint and not _fits(self._fingerprint, made[0]):
                 self._fingerprint = None  # The model behind a service has changed.
                 self.forget()
@@ -97,9 +103,25 @@ class Embedder:
             self._symmetric = _likeness(asked, stated) > _SAME
         return bool(self._symmetric)
 
+    async def _vectors_in_parts(self, method: Method, texts: list[str]) -> list[bytes]:
+        """A batch that is refused is asked for in halves, and a single text by its first half."""
+        try:
+            return await self._vectors(method, texts)
+        except (TimeoutError, ConfigError):
+            raise
+        except Exception:
+            if len(texts) == 1 and len(texts[0]) <= _SHORT:
+                raise
+        await self._vectors(method, [_PROBE])  # Raises if the embedder refuses everything.
+        if len(texts) == 1:
+            return await self._vectors_in_parts(method, [texts[0][: len(texts[0]) // 2]])
+        middle = len(texts) // 2
+        first = await self._vectors_in_parts(method, texts[:middle])
+        return first + await self._vectors_in_parts(method, texts[middle:])
+
     async def _vectors(self, method: Method, texts: list[str]) -> list[bytes]:
         seconds = self._timeout * max(len(texts) / _TEXTS_PER_TIMEOUT, 1)
-        rows = await self._caller.call(method, texts, None if self._source.local else seconds)
+        rows = await self._calls.call(method, texts, None if self._source.local else seconds)
         return await offload(partial(_unit_vectors, rows, len(texts)))
 
 

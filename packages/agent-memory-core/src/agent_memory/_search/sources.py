@@ -5,12 +5,18 @@ import pkgutil
 import runpy
 import threading
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._errors import ConfigError, reason
 from .._extras import install_command
+from .._logging import get_logger
+
+if TYPE_CHECKING:
+    from .local_model import Model
+
+log = get_logger("agent_memory")
 
 LOCAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -89,21 +95,26 @@ def _own_twin(model: object, name: str) -> Any:
 
 
 def _local(name: str) -> Source:
-    """A sentence-transformers model, loaded on first use, since that takes seconds."""
-    if find_spec("sentence_transformers") is None:
-        raise ConfigError(f'embed="local" needs sentence-transformers. {install_command("embed")}')
-    model: Any = None
-    lock = threading.Lock()  # Its tokenizer cannot be shared between threads.
+    """A model in this process, loaded on first use, since that takes seconds."""
+    if not all(map(find_spec, ["onnxruntime", "tokenizers", "huggingface_hub"])):
+        raise ConfigError(f'embed="local" needs the extra embed. {install_command("embed")}')
+    lock = threading.Lock()
 
-    def embed(prompts: list[str], texts: list[str]) -> Any:
-        nonlocal model
+    @cache
+    def load() -> "Model":
+        from . import local_model
+
+        try:
+            return local_model.load(name)
+        except Exception as error:
+            problem = f"Cannot load the embedding model {name}. {reason(error)}"
+            log.error("embedder_not_loaded", problem=problem)
+            raise ConfigError(problem) from error
+
+    def embed(prompt_names: list[str], texts: list[str]) -> Any:
         with lock:
-            if model is None:
-                from sentence_transformers import SentenceTransformer
-
-                model = SentenceTransformer(name)
-            prompt = next((each for each in prompts if model.prompts.get(each)), None)
-            return model.encode(texts, prompt_name=prompt, show_progress_bar=False)
+            model = load()
+        return model.encode(texts, next(filter(None, map(model.prompts.get, prompt_names)), ""))
 
     # The fingerprint takes no prompt, so that the same model's older vectors stay in use.
     prompts: list[list[str]] = [["document", "passage", "corpus"], ["query"], []]
