@@ -68,3 +68,18 @@ def test_a_failing_plugin_is_logged_and_the_others_speak(host):
 def test_bad_arguments_are_refused(host, arguments):
     with pytest.raises(InvalidInput):
         host.context(*arguments)
+
+
+async def test_chosen_text_passes_through_the_wrappers_that_are_enabled(host):
+    class Censor(MemoryPlugin):
+        name = "censor"
+
+        @hookimpl(wrapper=True)
+        def memory_context(self, user_id, query):
+            return [text.replace(str(query), user_id) for text in (yield)]
+
+    host.notebook.add("ada", "hates tea")
+    host.plugins.register(Censor)
+    assert host.wrap_context("notebook", "likes tea", "ada", "tea") == "likes tea"
+    host.plugins.enable("censor")
+    assert await host.awrap_context("notebook", "likes tea", "ada", "tea", 1) == "likes ada"

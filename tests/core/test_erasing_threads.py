@@ -247,3 +247,14 @@ class TestScrubs:
         memory.db.write(lambda tx: tx.execute("UPDATE memory_scrubs SET scrubber = 'x'").rowcount)
         memory.erase_thread("tuesday")
         assert (rewrites, memory.db.read(scrub.pending_scrubs)) == ([1], {})
+
+
+def test_the_result_names_the_threads_that_repeat_the_erased_text(filled):
+    class Quoting(Sociable):
+        @hookimpl
+        def memory_erase_thread(self, tx, thread_id, user_id, repeated_in):
+            repeated_in.update(["tuesday", thread_id])
+            return super().memory_erase_thread(tx, thread_id, user_id)
+
+    erased = filled(Quoting).erase_thread("monday")
+    assert (erased, erased.repeated_in) == ({"jottings": 1}, ("tuesday",))

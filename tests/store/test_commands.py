@@ -112,7 +112,7 @@ def test_json_lines_are_imported_however_they_were_saved(store, run, tmp_path, j
     ("bad", "cause"),
     [
         ("{oops", "not JSON"),
-        ("[" * 100_000, "not JSON"),
+        ("[" * 100_000, "nests too deeply"),
         ("[1]", "must be an object"),
         ({"key": "a", "value": {}}, "Invalid namespace"),
         (LINES[0] | {"value": "text"}, "must be a dict"),

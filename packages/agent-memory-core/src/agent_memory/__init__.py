@@ -28,6 +28,7 @@ from ._logging import get_logger
 from ._memory import AgentMemory
 from ._operations.context import estimate_tokens
 from ._operations.doctor import CheckWarning, Finding
+from ._operations.erase import ErasedThread
 from ._operations.stats import PluginStats
 from ._plugins.base import MemoryPlugin, PluginState
 from ._plugins.manager import MemoryPluginManager
@@ -47,6 +48,7 @@ __all__ = [
     "ConfigError",
     "Database",
     "ErasePending",
+    "ErasedThread",
     "Event",
     "Finding",
     "IncompleteErase",

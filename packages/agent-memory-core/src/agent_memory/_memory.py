@@ -14,8 +14,9 @@ from ._db.database import Database
 from ._errors import ConfigError, InvalidInput, PluginNotInstalled
 from ._extras import BUNDLED, not_installed
 from ._operations import erase, user_export
-from ._operations.context import SEPARATOR, build_sections
+from ._operations.context import SEPARATOR, build_sections, wrap_section
 from ._operations.doctor import Finding, examine
+from ._operations.erase import ErasedThread
 from ._operations.stats import PluginStats, measure
 from ._operations.sweep import Sweeper, sweep_all
 from ._plugins.base import MemoryPlugin, PluginState
@@ -23,7 +24,7 @@ from ._plugins.manager import MemoryPluginManager
 from ._plugins.registry import Registry
 from ._services import Services
 from ._twins import blocking, off_loop, offload
-from .limits import MAX_ID_BYTES, checked_id, checked_text
+from .limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES, checked_id, checked_text
 from .telemetry import span
 
 T = TypeVar("T")
@@ -129,7 +130,7 @@ class AgentMemory(Services):
         self,
         user_id: str | int,
         query: str = "",
-        budget_tokens: int = 800,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
         *,
         agent: str | None = None,
     ) -> str:
@@ -142,14 +143,28 @@ class AgentMemory(Services):
         self,
         user_id: str | int,
         query: str = "",
-        budget_tokens: int = 800,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
         *,
         agent: str | None = None,
         skip: Collection[str] = (),
     ) -> dict[str, str]:
         """The parts of `context`, by the name of their plugin, less the plugins to `skip`."""
-        agent = None if agent is None else checked_id(agent, "The agent")
         return await build_sections(self._registry, user_id, query, budget_tokens, agent, skip)
+
+    async def awrap_context(
+        self,
+        plugin_name: str,
+        text: str,
+        user_id: str | int,
+        query: str = "",
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
+        *,
+        agent: str | None = None,
+    ) -> str:
+        """`text` as the wrappers of `memory_context` leave it, had that plugin returned it."""
+        return await wrap_section(
+            self._registry, plugin_name, text, user_id, query, budget_tokens, agent
+        )
 
     async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
         """All of a user's data, from one snapshot, ready for JSON."""
@@ -177,7 +192,7 @@ class AgentMemory(Services):
         user_id: str | int | None = None,
         scrub: bool = True,
         skip: Collection[str] = (),
-    ) -> dict[str, int]:
+    ) -> ErasedThread:
         """Delete a conversation from every plugin and from the file's bytes.
 
         With `user_id`, only what is that user's. Returns how many records went from each plugin.
@@ -214,6 +229,7 @@ class AgentMemory(Services):
     list_users = blocking(alist_users)
     context = blocking(acontext)
     context_by_plugin = blocking(acontext_by_plugin)
+    wrap_context = blocking(awrap_context)
     erase_thread = blocking(aerase_thread)
     export_user = blocking(aexport_user)
     import_user = blocking(aimport_user)

@@ -11,6 +11,7 @@ def notes(memory):
 
 import dataclasses
 import functools
+import io
 import json
 import re
 import sys
@@ -23,8 +24,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import click
 
 from ._config import MemoryPluginConfig
-from ._errors import InvalidInput, LimitExceeded, StorageError
+from ._errors import InvalidInput, StorageError
 from ._memory import AgentMemory
+from .json_input import read_bytes
 
 __all__ = [
     "configuration",
@@ -41,8 +43,6 @@ __all__ = [
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-MAX_FILE_BYTES = 2**30
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -197,9 +197,7 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
 
 def read_text(path: Path) -> str:
     """A file that the user named, as text."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise LimitExceeded(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes. Split it up.")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise InvalidInput(f"{path} is not UTF-8 ({error.reason}). Save it as UTF-8.") from None

@@ -80,10 +80,13 @@ def memory_erase(tx: Transaction, user_id: str) -> int | None:
 
 
 @hookspec
-def memory_erase_thread(tx: Transaction, thread_id: str, user_id: str | None) -> int | None:
+def memory_erase_thread(
+    tx: Transaction, thread_id: str, user_id: str | None, repeated_in: set[str]
+) -> int | None:
     """Delete all that the plugin holds of this thread, and count it. Also runs while disabled.
 
-    With a `user_id`, only what is that user's.
+    With a `user_id`, only what is that user's. Add to `repeated_in` the ids of other threads
+    whose state may still repeat the erased text.
     """
 
 

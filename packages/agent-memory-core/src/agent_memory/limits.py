@@ -12,6 +12,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from ._errors import InvalidInput, LimitExceeded
 
 __all__ = [
+    "DEFAULT_BUDGET_TOKENS",
     "MAX_DEPTH",
     "MAX_ID_BYTES",
     "MAX_QUERY_LENGTH",
@@ -23,6 +24,9 @@ __all__ = [
 ]
 
 M = TypeVar("M", bound=BaseModel)
+
+DEFAULT_BUDGET_TOKENS = 2000
+"""How much of a prompt memory may take, unless the caller says otherwise."""
 
 MAX_ID_BYTES = 1024
 """The longest id, in UTF-8. Two of them fit in one entry of a PostgreSQL index."""
@@ -54,6 +58,8 @@ def checked_id(value: object, what: str = "The user id") -> str:
     """An id as text: a non-empty string as it is, an integer's digits, a UUID's usual form."""
     if type(value) is str and 0 < len(value) <= MAX_ID_BYTES and value.isascii():
         return value
+    if isinstance(value, int) and abs(value) >= _UNREADABLE:
+        raise LimitExceeded(f"{what} is over the limit of {MAX_ID_BYTES:,} bytes. Shorten it.")
     if isinstance(value, (int, UUID)) and not isinstance(value, bool):
         value = str(value)
     text = checked_text(value, what, MAX_ID_BYTES)

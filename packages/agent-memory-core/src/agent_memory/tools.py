@@ -12,9 +12,10 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from ._errors import PluginFailed, reason
+from ._errors import InvalidInput, PluginFailed, reason
 from ._logging import get_logger
 from ._memory import AgentMemory, registry_of
+from ._tool_schema import portable
 from ._twins import blocking, offload, on_own_loop
 from .limits import parsed
 
@@ -26,6 +27,9 @@ log = get_logger("agent_memory")
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 """What every provider accepts. With any other name, each call to the model would fail."""
+
+_NO_VALUE = (None, "null", "None")
+"""How models leave an optional argument out."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Caller:
     """The recorded message of the user's that is being answered, if there is one."""
     history: bool = True
     """Whether past conversations may be shown."""
+    may_write: bool = True
+    """If not, only the tools that are `read_only` run."""
+    propose_to: str | None = None
+    """The shared id to which the user may propose a memory, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Hints:
     idempotent: bool = False
 
     def __call__(self, function: F) -> F:
-        vars(function)["hints"] = self
+        function.hints = self  # type: ignore[attr-defined]
         return function
 
 
@@ -82,9 +90,26 @@ class Tool:
         self.result: Any = kinds.get("return", Any)
         """The annotation of what it returns."""
 
+    @property
+    def schema(self) -> dict[str, Any]:
+        """The JSON schema of `arguments`, in a form that every provider accepts, strict or not."""
+        return portable(self.arguments.model_json_schema())
+
     async def acall(self, caller: Caller, arguments: Mapping[str, Any]) -> Any:
         """Run it. A bad argument raises `InvalidInput`, which names it."""
-        call = partial(self._function, caller, **dict(parsed(self.arguments, arguments)))
+        if not (caller.may_write or self.hints.read_only):
+            raise InvalidInput(
+                f"Memory is read-only in this conversation, so {self.name} changed nothing."
+            )
+        optional = {
+            n for n, field in self.arguments.model_fields.items() if not field.is_required()
+        }
+        given = {
+            name: value
+            for name, value in arguments.items()
+            if not (name in optional and value in _NO_VALUE)
+        }
+        call = partial(self._function, caller, **dict(parsed(self.arguments, given)))
         result = call() if inspect.iscoroutinefunction(self._function) else await offload(call)
         if inspect.iscoroutine(result):
             return await offload(lambda: on_own_loop(result), twin=lambda: result)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agent_memory import AgentMemory
-from agent_memory.limits import MAX_QUERY_LENGTH
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS, MAX_QUERY_LENGTH
 from agent_memory.tools import Caller, Hints
 
 USER_MEMORY = "user_memory"
@@ -22,7 +22,7 @@ def own(memory: AgentMemory, enabled: Collection[str]) -> list[Callable[..., Any
         ],
         budget_tokens: Annotated[
             int, Field(ge=0, le=MAX_BUDGET, description="The most tokens to return.")
-        ] = 800,
+        ] = DEFAULT_BUDGET_TOKENS,
     ) -> str:
         """Get what is known of the user that bears on their message: profile, preferences, memories
         and parts of past conversations. Call it before you answer. Empty if nothing is known.

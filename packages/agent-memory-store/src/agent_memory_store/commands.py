@@ -1,6 +1,5 @@
 """`agent-memory store …`"""
 
-import json
 import sys
 from pathlib import Path
 from typing import Any, Literal
@@ -17,22 +16,16 @@ from agent_memory.cli import (
     show,
     yes_option,
 )
+from agent_memory.json_input import parse_json, read_json
 
 from .namespaces import Namespace, as_label
 
 _COLUMNS = ("namespace", "key", "value", "updated_at")
 
 
-def _json(text: str | bytes, what: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{what} is not JSON: {error}. Mind the shell's quotes.") from None
-
-
 def _namespace(text: str) -> Namespace:
     if text.startswith("["):
-        return tuple(_json(text, "The namespace"))
+        return tuple(parse_json(text, "The namespace"))
     if "/" not in text:
         return tuple(text.split(".")) if text else ()
     return tuple(as_label(x) if "." in x else x for x in text.split("/") if x)
@@ -50,7 +43,7 @@ def _paging(command: Any) -> Any:
 
 
 def _find(memory: AgentMemory, prefix: str, filter_: str | None, **arguments: Any) -> list[Any]:
-    fields = None if filter_ is None else _json(filter_, "The filter")
+    fields = None if filter_ is None else parse_json(filter_, "The filter")
     found = memory.store.browse(_namespace(prefix), nested=True, filter=fields, **arguments)
     return [item.dict() for item in found]
 
@@ -133,8 +126,9 @@ def put(
     no_index: bool,
 ) -> None:
     """Store VALUE, a JSON object. With - it is read from standard input."""
-    text = sys.stdin.buffer.read() if value == "-" else value
-    if not isinstance(parsed := _json(text, "The value"), dict):
+    what = "The value"
+    parsed = read_json(sys.stdin.buffer, what) if value == "-" else parse_json(value, what)
+    if not isinstance(parsed, dict):
         raise InvalidInput('The value must be a JSON object, such as {"text": "…"}.')
     labels = _namespace(namespace)
     fields: Literal[False] | list[str] | None = False if no_index else list(index) or None

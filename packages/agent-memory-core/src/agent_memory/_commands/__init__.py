@@ -64,6 +64,8 @@ def main(args: Sequence[str] | None = None) -> None:
         _fail("Interrupted.", 130)
     except (AgentMemoryError, OSError) as error:
         _fail(str(error), 1)
+    except MemoryError:
+        _fail("There is not enough memory. If the input is a large file, split it up.", 1)
 
 
 def _use_utf8() -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from .._config import MemoryPluginConfig
-from .._errors import InvalidInput, LimitExceeded
 from .._memory import AgentMemory, registry_of
 from .._operations.copy import copy_database
 from .._operations.restore import restore_backup
@@ -17,11 +16,12 @@ from ..cli import (
     json_option,
     must_exist,
     pass_memory,
+    printable,
     progress,
-    read_text,
     show,
     yes_option,
 )
+from ..json_input import read_json
 from .upkeep import listed
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -71,12 +71,7 @@ def export_user(memory: AgentMemory, user_id: str, output: Path | None) -> None:
 @json_option
 def import_user(file: Path) -> None:
     """Store the data that export-user printed: all of it, or nothing."""
-    try:
-        data = json.loads(read_text(file))
-    except RecursionError:
-        raise LimitExceeded(f"{file} nests too deeply to be an export.") from None
-    except json.JSONDecodeError as error:
-        raise InvalidInput(f"{file} is not JSON: {error}.") from None
+    data = read_json(file)
     with AgentMemory.from_config(configuration()) as memory, progress("Importing"):
         memory.import_user(data)
     show({"user_id": data["user_id"]}, message=f"Imported the user {data['user_id']}.")
@@ -115,6 +110,9 @@ def erase_thread(
     with progress("Erasing"):
         counts = memory.erase_thread(thread_id, user_id=user, scrub=scrub, skip=skip)
     show(counts, message=f"Erased: {listed(counts)}.")
+    if counts.repeated_in:
+        threads = printable(", ".join(counts.repeated_in))
+        click.echo(f"These threads may still repeat its text: {threads}", err=True)
 
 
 @click.command("readmit-user")

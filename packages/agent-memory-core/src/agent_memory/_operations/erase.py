@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from typing import TypeVar
 
 from .._db import erased_threads, users
 from .._db.events import Event
@@ -14,6 +15,15 @@ from .._search import documents
 from ..engine import Transaction
 from ..telemetry import span
 from .scrub import about_to_request, finish_scrub, request_scrub
+
+Counts = TypeVar("Counts", bound=dict[str, int])
+
+
+class ErasedThread(dict[str, int]):
+    """How many records were deleted from each plugin."""
+
+    repeated_in: tuple[str, ...] = ()
+    """The other threads whose state may still repeat the erased text, as in a reply."""
 
 
 def erase_user(
@@ -37,13 +47,13 @@ def erase_user(
 
 def erase_thread(
     registry: Registry, thread_id: str, user_id: str | None, *, scrub: bool, skip: Collection[str]
-) -> dict[str, int]:
+) -> ErasedThread:
     db, began = registry.db, time.monotonic()
     with span("delete_memory", "erase_thread") as measured:
         with about_to_request(db):
             found = _complete(reach(registry, "memory_erase_thread", skip, optional=True))
 
-            def erase(tx: Transaction) -> dict[str, int]:
+            def erase(tx: Transaction) -> ErasedThread:
                 _require_no_newcomer(registry, found, tx)
                 erased_threads.record(tx, thread_id, user_id)
                 return erase_thread_rows(registry, found.plugins, tx, thread_id, user_id)
@@ -83,8 +93,9 @@ def erase_thread_rows(
     tx: Transaction,
     thread_id: str,
     user_id: str | None,
-) -> dict[str, int]:
-    where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
+) -> ErasedThread:
+    repeated_in: set[str] = set()
+    where = {"tx": tx, "thread_id": thread_id, "user_id": user_id, "repeated_in": repeated_in}
     with listeners.erasing() as told:
         counts = {p.name: registry.call(p, "memory_erase_thread", **where) or 0 for p in plugins}
         # Only the checkpointer knows whose a thread is. Unless it has spoken, one user's erasure
@@ -94,7 +105,9 @@ def erase_thread_rows(
         elif not told and any(counts.values()):
             registry.db.announce(tx, Event("thread_deleted", user_id, thread_id))
     request_scrub(tx)
-    return counts
+    erased = ErasedThread(counts)
+    erased.repeated_in = tuple(sorted(repeated_in - {thread_id}))
+    return erased
 
 
 def _complete(found: Reach) -> Reach:
@@ -114,9 +127,7 @@ def _require_no_newcomer(registry: Registry, found: Reach, tx: Transaction) -> N
         )
 
 
-def _finish(
-    registry: Registry, what: str, counts: dict[str, int], began: float, *, scrub: bool
-) -> dict[str, int]:
+def _finish(registry: Registry, what: str, counts: Counts, began: float, *, scrub: bool) -> Counts:
     registry.db.catalog.forget()
     if scrub and (obstacle := finish_scrub(registry.db, time.monotonic() - began)):
         raise ErasePending(

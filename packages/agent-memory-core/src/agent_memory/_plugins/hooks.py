@@ -125,6 +125,15 @@ class Hooks:
         calls = [method.given(arguments) for method in self._own(plugin, hook)]
         return list(getattr(self._wrappers.hook, hook).call_extra(calls, arguments) or ())
 
+    def is_wrapped(self, hook: str) -> bool:
+        return bool(getattr(self._wrappers.hook, hook).get_hookimpls())
+
+    def wrap(self, hook: str, answer: object, **arguments: object) -> list[Any]:
+        """Pass an answer through the wrappers of all plugins that are enabled."""
+        return list(
+            getattr(self._wrappers.hook, hook).call_extra([lambda: answer], arguments) or ()
+        )
+
     def first(self, plugins: Iterable[MemoryPlugin], hook: str, **arguments: object) -> Any:
         """The first answer of these plugins. An error counts only if none of them has one."""
         methods = [method for plugin in plugins for method in self._own(plugin, hook)]

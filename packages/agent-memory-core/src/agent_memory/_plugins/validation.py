@@ -13,7 +13,7 @@ def _twins(names: str) -> set[str]:
 
 
 RESERVED = {"db", "from_config", "plugins", "service"} | _twins(
-    "backup close context erase_user export_user health import_user readmit_user sweep"
+    "backup close context erase_user export_user health import_user readmit_user sweep wrap_context"
 )
 """Attributes of `AgentMemory`, behind which a plugin's service could not be reached."""
 

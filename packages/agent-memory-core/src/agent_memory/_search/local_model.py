@@ -3,7 +3,6 @@
 The folder is read as sentence-transformers lays it out, but the model runs on ONNX Runtime.
 """
 
-import json
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import ConfigError
+from ..json_input import read_json
 
 _ONNX_FILES = [
     f"{folder}{name}.onnx"
@@ -100,7 +100,7 @@ class OnnxModel:
         from tokenizers import Tokenizer
 
         def config(name: str) -> Any:
-            return json.loads((folder / name).read_bytes()) if (folder / name).is_file() else {}
+            return read_json(folder / name) if (folder / name).is_file() else {}
 
         options = onnxruntime.SessionOptions()
         # The runtime's own threads would not survive a fork. Batches run side by side instead.

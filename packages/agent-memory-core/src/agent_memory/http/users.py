@@ -10,7 +10,7 @@ from .._errors import ErasePending
 from .._logging import get_logger
 from .._memory import AgentMemory
 from .._twins import offload
-from ..limits import MAX_ID_BYTES
+from ..limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES
 from .requests import Limit, Offset, QueryText
 from .responses import Context, Export, Page
 from .routes import Routes
@@ -39,7 +39,10 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
 
     @routes.user.get("/context")
     async def get_context(
-        user_id: str, query: QueryText = "", budget_tokens: Budget = 800, agent: Agent = None
+        user_id: str,
+        query: QueryText = "",
+        budget_tokens: Budget = DEFAULT_BUDGET_TOKENS,
+        agent: Agent = None,
     ) -> Context:
         """What all plugins know that bears on `query`, as a section of a system prompt."""
         text = await memory.acontext(user_id, query, budget_tokens, agent=agent)

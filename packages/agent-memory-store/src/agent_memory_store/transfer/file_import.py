@@ -1,6 +1,5 @@
 """Items from a file of LangGraph's `SqliteStore`, or from JSON Lines."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from agent_memory import InvalidInput, Transaction, UserErased, clock
-from agent_memory.cli import read_text
+from agent_memory.json_input import parse_json, read_json_lines
 from agent_memory.sql import chunks
 
 from ..batch.plan import prepare_puts
@@ -34,15 +33,13 @@ def read(tables: Tables, path: Path) -> Iterator[tuple[Row, Put]]:
     if (stock := sqlite_store.rows(tables.db, path)) is not None:
         for record in map(sqlite_store.record, stock):
             with _located(f"{path}, the item {record['key']!r} in {record['namespace']!r}"):
-                yield parse(record | {"value": _json(record["value"])})
+                yield parse(record | {"value": parse_json(record["value"], "Its value")})
         return
     latest = {}
-    # Not splitlines, which also splits at separators that JSON allows inside a string.
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            with _located(f"{path}, line {number}"):
-                row, put = parse(_json(line))
-            latest[row[:2]] = row, put
+    for number, record in read_json_lines(path, f"Nothing was imported. {path}"):
+        with _located(f"{path}, line {number}"):
+            row, put = parse(record)
+        latest[row[:2]] = row, put
     yield from latest.values()
 
 
@@ -80,16 +77,6 @@ def _write(
     fresh = [pair for pair, result in zip(pairs, outcomes, strict=True) if result == "imported"]
     items.replace(tx, tables.index, fresh)
     return Counter(outcomes)
-
-
-def _json(text: str | bytes) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InvalidInput(
-            f"This is not JSON ({getattr(error, 'msg', error)}). "
-            'Each record is one line: {"namespace": […], "key": "…", "value": {…}}.'
-        ) from None
 
 
 @contextmanager
