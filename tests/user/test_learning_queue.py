@@ -11,10 +11,9 @@ from structlog.testing import capture_logs
 
 from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
-from agent_memory_user.learn import batch
-from agent_memory_user.learning import extractor, workers
-from agent_memory_user.records import Source
-from agent_memory_user.sessions import queue
+from agent_memory_user.learning import batch, extractor, workers
+from agent_memory_user.results import Source
+from agent_memory_user.tables import queue
 from tests.support import programs
 from tests.support.agents import agent_for, call, config, known, sent_for
 from tests.support.extractors import Reader, add, echo, new_messages
@@ -431,9 +430,9 @@ LEARNER = """
     import os, random, sys, time
     from agent_memory import AgentMemory
     from agent_memory_user import UserMemory
-    from agent_memory_user.learn import batch
+    from agent_memory_user.learning import batch
     from agent_memory_user.learning import rules
-    from agent_memory_user.sessions import queue
+    from agent_memory_user.tables import queue
     from tests.support.extractors import Reader, add, new_messages
 
     queue.HOLD, queue.SHORTEST_QUIET, batch.MOST_TURNS = 0.3, 0, 3

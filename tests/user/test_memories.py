@@ -13,8 +13,8 @@ from agent_memory import InvalidInput, LimitExceeded, PluginDisabled, UserErased
 from agent_memory_user import UserMemory
 from agent_memory_user.inputs import NewMemory
 from agent_memory_user.memories import add as remembering
-from agent_memory_user.memories import table
-from agent_memory_user.scope import owner
+from agent_memory_user.tables import memories as table
+from agent_memory_user.tables.scope import owner
 from tests.support.programs import finish, start, tell, wait_until
 
 

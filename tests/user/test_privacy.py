@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_memory_user.learning.privacy import asks_to_forget, looks_back, sentences, showable
+from agent_memory_user.forgetting.requests import asks_to_forget, looks_back, sentences, showable
+from agent_memory_user.forgetting.secrets import holds_secret
 from agent_memory_user.learning.rules import by_rules
-from agent_memory_user.learning.secrets import holds_secret
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,9 @@ import pytest
 from blockbuster import blockbuster_ctx
 
 from agent_memory import InvalidInput, LimitExceeded
-from agent_memory_user import Preferences, Session, Turn, UserMemory
+from agent_memory_user import Preferences, Session, Turn, UserMemory, preferences
+from agent_memory_user.language.lessons import Learned, Lesson
 from agent_memory_user.learning import rules
-from agent_memory_user.learning.lessons import Learned, Lesson
-from agent_memory_user.profiles import preferences
 
 
 def hour(number):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_memory_user.ranking.dates import periods
-from agent_memory_user.ranking.relative_dates import relative_periods
+from agent_memory_user.recall.dates import periods
+from agent_memory_user.recall.relative_dates import relative_periods
 
 MARCH_5 = ((3, 5), (3, 5))
 

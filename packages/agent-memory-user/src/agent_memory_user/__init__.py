@@ -2,7 +2,7 @@
 
 from .inspection import Inspection, Overview, PromptLine, TurnRecord
 from .plugin import UserMemoryPlugin
-from .records import MemoryEntry, Preferences, Profile, Session, Source, Turn
+from .results import MemoryEntry, Preferences, Profile, Session, Source, Turn
 from .user import UserMemory
 
 __all__ = [

@@ -4,9 +4,9 @@ from typing import Any
 
 from agent_memory import CheckWarning, Transaction
 
-from .memories.table import true_at
 from .service import UserMemoryService
-from .sessions import queue
+from .tables import queue
+from .tables.memories import true_at
 
 _OVERDUE = 3 * 3600
 _SAME_USER = "p.user_id = t.user_id AND"

@@ -20,7 +20,7 @@ from agent_memory.filters import Predicate, compile_filter
 from agent_memory.limits import checked, checked_id, checked_text, json_text
 
 from .limits import MAX_CONTENT, MAX_JSON_BYTES, MAX_LABEL, MAX_TAGS, MAX_TURN
-from .records import Source
+from .results import Source
 
 MANY = 2**53
 """More than any count, and still exact in JSON and in both engines' integers."""

@@ -11,21 +11,19 @@ from agent_memory import AgentMemory, Transaction, blocking, clock
 from agent_memory.limits import checked, checked_id, checked_text, parsed
 from agent_memory.sql import chunks, marks
 
-from . import additions
-from .additions import Line
 from .inputs import MANY, Count, Selection, checked_agent
 from .limits import MAX_QUERY
-from .memories import search, sources
-from .memories import table as memories
-from .profiles import table as profiles
 from .prompt.compose import compose
 from .prompt.context import Held, Reader
 from .prompt.page import cost
 from .prompt.wrappers import PLUGIN
-from .records import MemoryEntry, Source, Turn
-from .scope import Scope, owner
+from .recall import search_memories
+from .results import MemoryEntry, Source, Turn
 from .service import UserMemoryService
-from .sessions import table as sessions
+from .tables import additions, memories, profiles, sources
+from .tables import turns as sessions
+from .tables.additions import Line
+from .tables.scope import Scope, owner
 from .view import View
 
 
@@ -127,7 +125,7 @@ class Inspection:
             if not text:
                 return memories.listed(tx, scope, wanted, memories.NEWEST_FIRST)
             zone = service.zone(tx, scope.user_id)
-            return search.matching(tx, service.memory_index, scope, text, zone, wanted)
+            return search_memories.matching(tx, service.memory_index, scope, text, zone, wanted)
 
         return service.accesses.seen(scope.user_id, await service.db.aread(read))
 

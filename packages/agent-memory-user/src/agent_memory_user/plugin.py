@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +18,16 @@ from agent_memory import (
 )
 from agent_memory.limits import parsed
 
-from . import checks, erase, learn, schema
-from .additions import text_of
+from . import checks, hookspecs, learning, schema
+from .forgetting import erasure
+from .language import Language
+from .learning.workers import Workers
 from .memories import retention
 from .prompt import context, wrappers
-from .scope import Scope
 from .service import UserMemoryService
 from .settings import UserMemorySettings
+from .tables.additions import text_of
+from .tables.scope import Scope
 from .transfer import user_export
 
 if TYPE_CHECKING:
@@ -50,9 +53,23 @@ class UserMemoryPlugin(MemoryPlugin):
         return schema.MIGRATIONS
 
     @hookimpl
-    def memory_setup(self, db: Database, settings: UserMemorySettings) -> UserMemoryService:
-        service = UserMemoryService(db, settings)
-        learn.start(service)
+    def memory_hookspecs(self) -> object:
+        return hookspecs
+
+    @hookimpl(trylast=True)
+    def user_memory_languages(self) -> Sequence[Language]:
+        from .language.built_in import BUILT_IN
+
+        return BUILT_IN
+
+    @hookimpl
+    def memory_setup(
+        self, db: Database, settings: UserMemorySettings, memory: AgentMemory
+    ) -> UserMemoryService:
+        service = UserMemoryService(
+            memory, db, settings, learning.extractor_of(settings), Workers()
+        )
+        learning.start(service)
         return service
 
     @hookimpl
@@ -88,20 +105,20 @@ class UserMemoryPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
-        return erase.user(tx, self.service, user_id)
+        return erasure.user(tx, self.service, user_id)
 
     @hookimpl
     def memory_erase_thread(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
-        return erase.thread(tx, self.service, thread_id, user_id)
+        return erasure.thread(tx, self.service, thread_id, user_id)
 
     @hookimpl
     def memory_thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
-        erase.thread_deleted(tx, self.service, thread_id, user_id)
+        erasure.thread_deleted(tx, self.service, thread_id, user_id)
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:
         memories = retention.sweep(tx, self.service.memory_index, self.service.settings, now)
-        return memories + erase.expired_turns(tx, self.service, now)
+        return memories + erasure.expired_turns(tx, self.service, now)
 
     @hookimpl
     def memory_tools(self) -> list[Callable[..., Any]]:

@@ -1,10 +1,10 @@
 """The tables. Times are microseconds since 1970 in UTC, and each key begins with the user."""
 
-from agent_memory import Migration, Transaction, clock
+from agent_memory import Migration
 
-from .scope import owner
-from .sessions import table as sessions
-from .sessions import withholding
+from .forgetting import migrations as forgetting
+from .learning import migrations as learning
+from .recall import migrations as recall
 
 TABLES = (
     "user_profiles",
@@ -15,18 +15,10 @@ TABLES = (
     "user_additions",
     "user_quotes",
     "user_queues",
+    "user_forgotten",
+    *recall.TABLES,
+    *forgetting.TABLES,
 )
-
-
-def _withhold_from_older_turns(tx: Transaction) -> None:
-    """They were recorded when no turn reached a prompt, so nothing was withheld from them."""
-    for (user_id,) in tx.execute("SELECT DISTINCT user_id FROM user_sessions").fetchall():
-        withholding.follow_all(tx, user_id, sessions.everything(tx, user_id), from_start=True)
-        ended = tx.execute(
-            "SELECT content FROM user_memories WHERE user_id = ? AND superseded_at <= ?",
-            (user_id, clock.now_micros()),
-        )
-        withholding.everywhere(tx, owner(user_id), [content for (content,) in ended])
 
 
 MIGRATIONS = [
@@ -171,7 +163,7 @@ MIGRATIONS = [
             ) WITHOUT ROWID""",
         ],
     ),
-    Migration("withhold from older turns", _withhold_from_older_turns),
+    Migration("withhold from older turns", forgetting.withhold_from_older_turns),
     Migration(
         "the extractor's queue",
         [
@@ -191,4 +183,25 @@ MIGRATIONS = [
             "ALTER TABLE user_profiles ADD COLUMN learned_summary TEXT NOT NULL DEFAULT ''",
         ],
     ),
+    Migration(
+        "branches and proposals",
+        [
+            # Where in its graph the message was answered, as JSON.
+            "ALTER TABLE user_additions ADD COLUMN origin TEXT",
+            # The shared id that has yet to accept or refuse it.
+            "ALTER TABLE user_memories ADD COLUMN proposed_to TEXT",
+            "CREATE INDEX user_memories_proposed"
+            " ON user_memories (proposed_to) WHERE proposed_to IS NOT NULL",
+            """CREATE TABLE user_forgotten (
+                user_id TEXT NOT NULL,
+                session_id TEXT NOT NULL,
+                mark INTEGER NOT NULL,
+                PRIMARY KEY (user_id, session_id, mark)
+            ) WITHOUT ROWID""",
+            "CREATE INDEX user_forgotten_by_session ON user_forgotten (session_id)",
+        ],
+    ),
+    *learning.MIGRATIONS,
+    *forgetting.MIGRATIONS,
+    *recall.MIGRATIONS,
 ]

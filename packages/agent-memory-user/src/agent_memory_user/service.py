@@ -1,36 +1,48 @@
 """What all users' views of one database share."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
 from datetime import datetime, timedelta
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-from agent_memory import Database, Event, Text, Transaction, clock
+from agent_memory import AgentMemory, Database, Transaction, clock
 
-from .inputs import NewMemory
-from .learning.extractor import Extractor
-from .learning.workers import Workers
-from .memories import add, change, retention
-from .memories.access_counts import Accesses
-from .memories.add import Added
-from .profiles import preferences
-from .profiles import table as profiles
-from .records import MemoryEntry
+from . import preferences
+from .language import Language, Languages
 from .settings import UserMemorySettings
+from .tables import profiles
+from .tables.access_counts import Accesses
+
+if TYPE_CHECKING:
+    from .learning.extractor import Extractor
+    from .learning.workers import Workers
 
 
 class UserMemoryService:
     """`memory.user_memory`. Applications reach it through `UserMemory(memory, user_id)`."""
 
-    def __init__(self, db: Database, settings: UserMemorySettings) -> None:
-        self.db = db
-        self.settings = settings
+    def __init__(
+        self,
+        memory: AgentMemory,
+        db: Database,
+        settings: UserMemorySettings,
+        extractor: Extractor | None,
+        workers: Workers,
+    ) -> None:
+        self.memory, self.db, self.settings = memory, db, settings
         self.memory_index = db.index("user_memories")
         self.turn_index = db.index("user_turns")
         self.accesses = Accesses(db)
-        model, instructions = settings.extractor, settings.extractor_instructions
-        self.extractor = None if model is None else Extractor(model, instructions)
-        self.workers = Workers()
+        self.extractor, self.workers = extractor, workers
+        self._hook = memory.plugins.hook
+
+    @property
+    def languages(self) -> Languages:
+        """Those of the enabled plugins. The same object for as long as they are the same."""
+        answers = self._hook.user_memory_languages()
+        return _languages(*(language for answer in answers for language in answer))
 
     def chosen(self, tx: Transaction, user_id: str) -> dict[str, Any]:
         """The preferences that the operator or the user set."""
@@ -47,33 +59,10 @@ class UserMemoryService:
         oldest = clock.now() - timedelta(days=days)
         return max(since or oldest, oldest)
 
-    def remember(self, tx: Transaction, user_id: str, new: NewMemory, text: Text) -> Added:
-        """Add a memory, and keep the user within their limits."""
-        added = add.add(tx, self.memory_index, user_id, new, text)
-        if added.is_new:
-            cap = self.settings.max_memories_per_user
-            retention.evict(tx, self.memory_index, user_id, cap, newcomer=added.entry.id)
-        self._stored(tx, user_id, added.entry)
-        return added
 
-    def update(
-        self, tx: Transaction, user_id: str, old: MemoryEntry, changes: Mapping[str, Any]
-    ) -> MemoryEntry:
-        """Change these fields of a memory."""
-        entry = change.update(tx, self.memory_index, user_id, old, changes)
-        self._stored(tx, user_id, entry)
-        return entry
+@lru_cache(maxsize=8)
+def _languages(*languages: Language) -> Languages:
+    # Forgetting goes on while the plugin is disabled, and its own hook is then silent.
+    from .language.built_in import BUILT_IN
 
-    def _stored(self, tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
-        retention.trim_versions(tx, self.memory_index, user_id, entry, self.settings.max_versions)
-        self.db.announce(tx, Event("memory_stored", user_id, entry.id))
-
-    def forget(self, tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
-        """Delete a memory, with the name or preference that it set."""
-        change.forget(tx, self.memory_index, user_id, entry)
-        self.db.announce(tx, Event("memory_forgotten", user_id, entry.id))
-
-    async def add_vectors(self, user_id: str, added: Sequence[Added]) -> None:
-        """Finish, after the commit, what merging left for the embedder."""
-        if ids := [each.entry.id for each in added if each.lacks_vector]:
-            await self.memory_index.areindex(user_id, ids)
+    return Languages((*languages, *BUILT_IN))

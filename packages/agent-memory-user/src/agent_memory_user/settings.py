@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from . import preferences
 from .inputs import MANY
-from .profiles import preferences
 
 
 class UserMemorySettings(BaseModel):

@@ -11,15 +11,15 @@ from agent_memory.limits import MAX_ID_BYTES, parsed
 from agent_memory.telemetry import span
 from agent_memory.tools import Caller, Hints
 
-from . import history
+from .forgetting.forget import forget
+from .forgetting.secrets import holds_secret
 from .inputs import NewMemory
-from .learning.lessons import IMPORTANCE
-from .learning.secrets import holds_secret
+from .language.lessons import IMPORTANCE
 from .limits import MAX_QUERY
-from .records import Source
-from .scope import Scope
+from .recall import search_turns
+from .results import Source
 from .service import UserMemoryService
-from .sessions import withholding
+from .tables.scope import Scope
 from .view import View
 
 LONGEST_TEXT = 2000
@@ -145,7 +145,9 @@ class MemoryTools:
                 for entry in entries
             ]
             asking = [caller.turn_id] if caller.turn_id else []
-            said = history.for_a_model(tx, service, view.scope, text, first=limit, without=asking)
+            said = search_turns.for_a_model(
+                tx, service, view.scope, text, first=limit, without=asking
+            )
             turns = [
                 Recalled(
                     kind="said",
@@ -163,17 +165,10 @@ class MemoryTools:
     @Hints(idempotent=True)
     async def forget(self, caller: Caller, memory_id: MemoryId) -> Forgotten:
         """Delete a memory that is wrong or that the user wants forgotten. Find it with recall."""
-        service, view = self._service, self._view(caller)
-
-        def write(tx: Transaction) -> None:
-            if (entry := view.find(tx, memory_id)) is None:
-                raise InvalidInput(_NO_SUCH_MEMORY)
-            if caller.turn_id:
-                withholding.from_request(tx, caller.user_id, entry.content, caller.turn_id)
-            service.forget(tx, caller.user_id, entry)
-
+        scope = self._view(caller).scope
         with span("delete_memory", "forget"):
-            await service.db.awrite(write, subject=caller.user_id)
+            if not await forget(self._service, scope, memory_id, asked_in=caller.turn_id):
+                raise InvalidInput(_NO_SUCH_MEMORY)
         return {"forgotten": memory_id}
 
     @Hints(idempotent=True)

@@ -10,9 +10,9 @@ from agent_memory import AgentMemory, Transaction, blocking, offload
 from agent_memory.limits import checked, checked_id, checked_text, parsed
 from agent_memory.telemetry import span
 
-from . import history, record
-from . import learn as learning
-from .additions import text_of
+from . import conversations, learning, preferences
+from . import recording as record
+from .forgetting.forget import forget
 from .inputs import (
     MANY,
     Background,
@@ -26,16 +26,14 @@ from .inputs import (
     Selection,
     checked_agent,
 )
-from .memories import table as memories
-from .profiles import preferences
-from .profiles import table as profiles
 from .prompt import report
 from .prompt.context import Reader, whole
-from .records import MemoryEntry, Preferences, Profile, Session, Source, Turn
-from .scope import Scope
+from .recall import search_turns
+from .results import MemoryEntry, Preferences, Profile, Session, Source, Turn
 from .service import UserMemoryService
-from .sessions import table as turns
-from .sessions.messages import turns_of
+from .tables import memories, profiles, turns
+from .tables.additions import text_of
+from .tables.scope import Scope
 from .view import View
 
 T = TypeVar("T")
@@ -152,15 +150,10 @@ class UserMemory:
 
     async def aforget(self, memory_id: str) -> bool:
         """Delete a memory for good, and show it to no model again. False if there is none."""
-
-        def write(tx: Transaction) -> bool:
-            if entry := self._view.find(tx, memory_id):
-                self._service.forget(tx, self._user, entry)
-            return entry is not None
-
-        # Not `_write`: an erased user has nothing to forget, which is an answer and no error.
         with span("delete_memory", "forget"):
-            return await self._service.db.awrite(write, subject=self._user)
+            return memory_id != "" and await forget(
+                self._service, self._scope, checked_id(memory_id, "The memory's id")
+            )
 
     async def ahistory(self, key: str) -> list[MemoryEntry]:
         """Every version of the memory under `key`, oldest first."""
@@ -219,12 +212,10 @@ class UserMemory:
         `messages` are dicts with `role` and `content`, or LangChain messages. Those that an
         earlier call brought add nothing.
         """
-        service, scope = self._service, self._scope
-        said = turns_of(checked_id(session_id, "The session's id"), messages, _moment(at))
-        recording = await record.prepare(service, scope, said, learning=learn)
-        recorded = await service.db.awrite(recording.store, self._user, exclusive=len(said) > 100)
-        entries = await learning.finish(service, self._user, recorded.learned)
-        return entries + (await learning.after_reply(service, scope) if learn else [])
+        session = checked_id(session_id, "The session's id")
+        return await conversations.add(
+            self._service, self._scope, session, messages, at=_moment(at), learn=learn
+        )
 
     async def asessions(self, *, limit: int | None = None, offset: int = 0) -> list[Session]:
         """A page of the user's sessions, the one with the latest turn first."""
@@ -249,7 +240,7 @@ class UserMemory:
         text = await self._view.query(query)
 
         def read(tx: Transaction) -> list[Turn]:
-            found = history.matching(
+            found = search_turns.matching(
                 *(tx, self._service, self._scope, text),
                 first=wanted.most,
                 since=wanted.since,

@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from agent_memory import InvalidInput, Text, Transaction
+from agent_memory import Text, Transaction
 from agent_memory.limits import checked_id, checked_text, parsed
 from agent_memory.telemetry import span
 
-from .inputs import Changes, NewMemory, Selection
+from .inputs import NewMemory, Selection
 from .limits import MAX_QUERY
-from .memories import add, search
-from .memories import table as memories
-from .records import MemoryEntry
-from .scope import Scope
+from .memories import operations
+from .recall import search_memories
+from .results import MemoryEntry
 from .service import UserMemoryService
+from .tables import memories
+from .tables.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,8 @@ class View:
         return await self.service.memory_index.aprepare(text, query=True)
 
     async def remember(self, new: NewMemory) -> str:
-        service, user_id = self.service, self.scope.user_id
         with span("upsert_memory", "remember"):
-            text = await service.memory_index.aprepare(add.searchable(new))
-            added = await service.db.awrite(
-                lambda tx: service.remember(tx, user_id, new, text), user_id
-            )
-            await service.add_vectors(user_id, [added])
-        return added.entry.id
+            return (await operations.remember(self.service, self.scope.user_id, new)).entry.id
 
     async def recall(self, query: Text, selection: Mapping[str, Any]) -> list[MemoryEntry]:
         service, scope, wanted = self.service, self.scope, parsed(Selection, selection)
@@ -43,7 +38,7 @@ class View:
             if not query:
                 return memories.listed(tx, scope, wanted, memories.BY_IMPORTANCE)
             zone = service.zone(tx, scope.user_id)
-            return search.matching(tx, service.memory_index, scope, query, zone, wanted)
+            return search_memories.matching(tx, service.memory_index, scope, query, zone, wanted)
 
         with span("search_memory", "recall") as counts:
             found = await service.db.aread(read)
@@ -60,16 +55,6 @@ class View:
         return memories.get(tx, self.scope, checked_id(memory_id, "The memory's id"))
 
     async def update(self, memory_id: str, given: Mapping[str, Any]) -> MemoryEntry:
-        service, user_id = self.service, self.scope.user_id
-        valid = parsed(Changes, given)
-        changes = {name: getattr(valid, name) for name in given}
-
-        def write(tx: Transaction) -> MemoryEntry:
-            if (old := self.find(tx, memory_id)) is None:
-                raise InvalidInput("The user has no memory with that id. Nothing was changed.")
-            return service.update(tx, user_id, old, changes)
-
         with span("upsert_memory", "update"):
-            entry = await service.db.awrite(write, user_id)
-            await service.memory_index.areindex(user_id, [entry.id])
-        return service.accesses.seen(user_id, [entry])[0]
+            entry = await operations.update(self.service, self.scope, checked_id(memory_id), given)
+        return self.service.accesses.seen(self.scope.user_id, [entry])[0]

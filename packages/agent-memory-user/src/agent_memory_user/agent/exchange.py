@@ -12,10 +12,10 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from .. import ids
-from ..additions import BY_TEXT, fingerprint
 from ..inputs import NewTurn
+from ..messages.text import storable, words_of
 from ..prompt.chain import Spot
-from ..sessions.messages import storable, words_of
+from ..tables.additions import BY_TEXT, fingerprint
 
 _QUERY_EDGE = 1000
 _GAVE_UP = re.compile(r"Model call failed after \d+ attempt")

@@ -20,18 +20,21 @@ from agent_memory import (
 )
 from agent_memory.telemetry import span
 
-from .. import additions, ids, learn, record
-from ..additions import Addition, fingerprint, text_of
+from .. import ids
+from .. import learning as learn
+from .. import recording as record
+from ..forgetting.withholding import ASSISTANT
 from ..inputs import NewTurn
+from ..memories import operations
 from ..prompt import chain
 from ..prompt.chain import Spot
 from ..prompt.compose import compose
 from ..prompt.context import Held, Reader
 from ..prompt.news import still_stored
-from ..scope import Scope, owner
 from ..service import UserMemoryService
-from ..sessions import table as sessions
-from ..sessions.withholding import ASSISTANT
+from ..tables import additions, turns
+from ..tables.additions import Addition, fingerprint, text_of
+from ..tables.scope import Scope, owner
 from .exchange import Exchange
 from .options import Options
 from .request import with_additions
@@ -162,9 +165,7 @@ class Keeper:
         system, block = await compose(
             self._memory, call.reader, exchange.query, self._options.budget_tokens, earlier, held
         )
-        recording = await record.prepare(
-            service, scope, asked * records, learning=self._options.learn
-        )
+        recording = await record.prepare(service, scope, asked * records, learn=self._options.learn)
         new = Addition(
             id=ids.derived(
                 call.spot.place, exchange.message_id or step, *(e.id for e in earlier[-1:])
@@ -189,7 +190,7 @@ class Keeper:
                 recorded = recording.store(tx, leaving_out=_of_others(tx, call, asked))
             turn_ids = recorded.turn_ids
             if records and not exchange.own:  # A summary has taken the place of the message.
-                last = sessions.latest(tx, scope, run.session_id, 1)
+                last = turns.latest(tx, scope, run.session_id, 1)
                 turn_ids = [each.turn.id for each in last if each.turn.speaker == record.USER]
             kept = _current(tx, scope.user_id, new)
             made = kept._replace(
@@ -201,7 +202,7 @@ class Keeper:
 
         with span("upsert_memory", "record") as counts:
             addition, recorded = await service.db.awrite(write, scope.user_id)
-            await service.add_vectors(scope.user_id, recorded.learned)
+            await operations.add_vectors(service, scope.user_id, recorded.learned)
             counts["memories"] = len(recorded.learned)
         return addition
 
@@ -287,6 +288,6 @@ def _of_others(tx: Transaction, call: _Call, asked: Sequence[NewTurn]) -> set[st
     """The turns that another user's run sent first, in a thread that several can write to."""
     if not call.run.has_saver or (len(asked) < 2 and not call.exchange.is_answered):
         return set()
-    others = sessions.users_of(tx, call.run.session_id) - {call.user_id}
+    others = turns.users_of(tx, call.run.session_id) - {call.user_id}
     wanted = [turn.id or "" for turn in asked]
-    return {turn_id for other in others for turn_id in sessions.by_id(tx, owner(other), wanted)}
+    return {turn_id for other in others for turn_id in turns.by_id(tx, owner(other), wanted)}

@@ -9,8 +9,8 @@ from langchain_core.runnables import RunnableConfig
 from agent_memory import InvalidInput, user_id_of
 from agent_memory.limits import checked_id
 
-from ..additions import fingerprint
 from ..inputs import checked_agent
+from ..tables.additions import fingerprint
 from .run import Run
 
 Shared = Iterable[str] | Callable[[RunnableConfig], Iterable[str] | str | None]

@@ -5,8 +5,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
-from ..additions import Addition, text_of
 from ..prompt.chain import Spot, bases
+from ..tables.additions import Addition, text_of
 from .exchange import Exchange
 
 _THINKING = ("thinking", "redacted_thinking")

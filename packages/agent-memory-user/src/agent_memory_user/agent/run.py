@@ -10,8 +10,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 
 from agent_memory import Database, Transaction, offload, user_id_of
 
-from .. import additions
-from ..sessions import table as sessions
+from ..tables import additions, turns
 from .exchange import Exchange
 from .langgraph_private import saver_of, step_began_at
 
@@ -73,7 +72,7 @@ class Run:
             return senders[0], True
         if not exchange.message_id:
             return user_id, True
-        return user_id, sessions.users_of(tx, self.session_id) == {user_id}
+        return user_id, turns.users_of(tx, self.session_id) == {user_id}
 
     async def sender(self, db: Database, exchange: Exchange) -> str | None:
         """Whose message this is."""

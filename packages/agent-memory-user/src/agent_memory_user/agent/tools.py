@@ -18,8 +18,8 @@ from agent_memory import (
 )
 from agent_memory.tools import Caller, Tool, tools_of
 
-from .. import additions
 from ..inputs import checked_agent
+from ..tables import additions
 from .exchange import Exchange
 from .options import TASK
 from .run import Run

@@ -9,7 +9,7 @@ from agent_memory import AgentMemory
 from agent_memory.http import Limit, Offset, Page, QueryText, Refusal, Routes, refusals
 from agent_memory.limits import checked
 
-from ..records import MemoryEntry, Preferences, Session, Turn
+from ..results import MemoryEntry, Preferences, Session, Turn
 from ..user import UserMemory
 from . import requests, responses
 from .requests import Agent, Category, Tags, Time, Where

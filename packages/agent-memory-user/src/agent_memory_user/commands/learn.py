@@ -19,13 +19,13 @@ from agent_memory.cli import (
 )
 from agent_memory.limits import checked_id
 
-from ..learn import learn_pending
-from ..learn.batch import Outcome
+from ..learning import learn_pending
+from ..learning.batch import Outcome
 from ..learning.workers import AT_ONCE
-from ..record import USER
-from ..scope import owner
+from ..recording import USER
 from ..service import UserMemoryService
-from ..sessions import queue
+from ..tables import queue
+from ..tables.scope import owner
 
 _MOST_FAILURES = 3
 

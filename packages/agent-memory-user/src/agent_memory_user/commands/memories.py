@@ -9,7 +9,7 @@ from agent_memory import AgentMemory, InvalidInput
 from agent_memory.cli import confirm, json_option, pass_memory, show, yes_option
 from agent_memory.limits import checked_id
 
-from ..records import MemoryEntry
+from ..results import MemoryEntry
 from ..transfer.file_import import import_file
 from ..user import UserMemory
 from .options import dates, json_object, limit_option, pass_user

@@ -12,12 +12,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from ..records import MemoryEntry
-from .lessons import IMPORTANCE, Learned, Lesson
-from .privacy import showable
+from ..forgetting.requests import showable
+from ..forgetting.secrets import holds_secret
+from ..language.lessons import IMPORTANCE, Learned, Lesson
+from ..language.text import keywords
+from ..results import MemoryEntry
 from .question import LONGEST_MEMORY, Question
-from .secrets import holds_secret
-from .text import keywords
 
 MOST_CHANGES = 20
 """For each message."""

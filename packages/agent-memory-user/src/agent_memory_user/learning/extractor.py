@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_memory import get_logger, offload
 
+from ..settings import UserMemorySettings
 from .answer import IN_WORDS, Answer, MemoryChanges, believed, parse
 from .question import Question
 
@@ -168,3 +169,8 @@ async def _is_done(future: futures.Future[Any], seconds: float) -> bool:
 
     await offload(here, twin=on_the_loop)
     return future.done()
+
+
+def extractor_of(settings: UserMemorySettings) -> Extractor | None:
+    model = settings.extractor
+    return None if model is None else Extractor(model, settings.extractor_instructions)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 
-from ..records import MemoryEntry
+from ..results import MemoryEntry
 
 LONGEST_MEMORY = 500
 

@@ -12,15 +12,14 @@ from agent_memory import Index, Text, Transaction, clock
 from agent_memory.limits import checked
 from agent_memory.sql import marks
 
-from .. import ids, ranking
+from .. import ids, recall
+from ..forgetting import withholding
 from ..inputs import Labels, NewMemory, Values
 from ..limits import MAX_TAGS
-from ..records import MemoryEntry
-from ..scope import GENERAL, Scope, owner
-from ..sessions import withholding
-from . import sources
-from . import table as memories
-from .table import NEWEST_FIRST, OLDEST_FIRST, UNEXPIRED
+from ..results import MemoryEntry
+from ..tables import memories, sources
+from ..tables.memories import NEWEST_FIRST, OLDEST_FIRST, UNEXPIRED
+from ..tables.scope import GENERAL, Scope, owner
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -55,7 +54,7 @@ def digest(content: str) -> bytes:
 
 
 def searchable(memory: NewMemory | MemoryEntry) -> str:
-    return ranking.memory_text(memory.content, memory.tags)
+    return recall.memory_text(memory.content, memory.tags)
 
 
 def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text) -> Added:
@@ -239,6 +238,6 @@ def put_in_index(
     tx: Transaction, index: Index, user_id: str, entry: MemoryEntry, text: Text | None = None
 ) -> None:
     """With no `text` it lacks a vector for now, since no model may run inside a transaction."""
-    attributes = ranking.memory_attributes(entry.created_at)
+    attributes = recall.memory_attributes(entry.created_at)
     prepared = index.prepare(searchable(entry)) if text is None else text
     index.put(tx, user_id, entry.id, prepared, user_id=user_id, attributes=attributes)

@@ -6,13 +6,12 @@ from typing import Any
 
 from agent_memory import Index, InvalidInput, Transaction, clock
 
-from .. import additions, ids
-from ..profiles import summary
-from ..profiles import table as profiles
-from ..records import MemoryEntry
-from ..scope import Scope, owner
-from ..sessions import unlearned, withholding
-from . import add, sources, table
+from .. import ids
+from ..forgetting import unlearned, withholding
+from ..results import MemoryEntry
+from ..tables import additions, memories, profiles, sources, summary
+from ..tables.scope import Scope, owner
+from . import add
 
 
 def update(
@@ -58,10 +57,10 @@ def stands_alone(tx: Transaction, user_id: str, memory_id: str) -> bool:
 
 def forget(tx: Transaction, index: Index, user_id: str, entry: MemoryEntry) -> None:
     """Delete a memory, and keep every sentence that states it from every model."""
-    touched = withhold(tx, user_id, [entry, *table.wordings(tx, user_id, [entry.id])])
+    touched = withhold(tx, user_id, [entry, *memories.wordings(tx, user_id, [entry.id])])
     additions.take_out(tx, user_id, map(additions.of_turn, touched))
     undo(tx, user_id, entry)
-    table.delete(tx, index, user_id, [entry.id])
+    memories.delete(tx, index, user_id, [entry.id])
 
 
 def withhold(tx: Transaction, user_id: str, entries: Sequence[MemoryEntry]) -> list[str]:

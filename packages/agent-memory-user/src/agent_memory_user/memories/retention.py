@@ -7,10 +7,10 @@ from operator import itemgetter
 from agent_memory import Index, Transaction, clock
 
 from ..inputs import MANY
-from ..records import MemoryEntry
-from ..scope import owner
+from ..results import MemoryEntry
 from ..settings import UserMemorySettings
-from . import table as memories
+from ..tables import memories
+from ..tables.scope import owner
 
 SWEEP_BATCH = 2000
 

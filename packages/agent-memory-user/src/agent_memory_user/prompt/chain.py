@@ -6,8 +6,8 @@ from typing import NamedTuple
 from agent_memory import Transaction
 from agent_memory.sql import chunks, marks
 
-from .. import additions
-from ..additions import Addition, fingerprint, text_of
+from ..tables import additions
+from ..tables.additions import Addition, fingerprint, text_of
 
 
 class Spot(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from agent_memory import AgentMemory, Transaction, estimate_tokens
 from agent_memory.telemetry import span
 
-from .. import ranking
-from ..additions import OTHER_PLUGINS, Addition, Line, text_of
+from .. import recall
 from ..service import UserMemoryService
+from ..tables.additions import OTHER_PLUGINS, Addition, Line, text_of
 from . import news
 from .context import Draft, Held, Reader
 from .page import KNOWN, PAST
@@ -53,7 +53,7 @@ async def compose(
         system, block = await service.db.aread(lambda tx: ours(tx, room))
         system = await wrapped(memory, scope, text, room - _cost(block), system)
         block = await wrapped(memory, scope, text, room - _cost(system), block)
-        if chain and theirs and ranking.is_small_talk(query):
+        if chain and theirs and recall.is_small_talk(query):
             theirs = []
         if _cost(theirs) > (left := budget - _cost(system) - _cost(block)):
             theirs = await other_plugins(left)

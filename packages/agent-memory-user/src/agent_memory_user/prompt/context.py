@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING
 
 from agent_memory import Text, Transaction, clock
 
-from .. import additions, ranking
-from ..additions import Line, fingerprint
-from ..history import for_a_model
-from ..memories import search
-from ..memories import table as memories
-from ..memories.table import Fact
-from ..profiles import preferences
-from ..profiles import table as profiles
-from ..records import Profile, Turn
-from ..scope import Scope
+from .. import preferences, recall
+from ..recall import search_memories
+from ..recall.search_turns import for_a_model
+from ..results import Profile, Turn
 from ..service import UserMemoryService
-from ..sessions import table as sessions
+from ..tables import additions, memories, profiles, turns
+from ..tables.additions import Line, fingerprint
+from ..tables.memories import Fact
+from ..tables.scope import Scope
 from . import excerpts
 from .labels import Wording
 from .page import LONG_LINE, PAST, Page
@@ -99,7 +96,7 @@ class Draft:
         # Far down the ranking a match shares one common word, and is not worth its place.
         limit = max(10, self.budget // 40)
         index, zone = self.service.memory_index, preferences.zone(self.chosen)
-        return search.matching_facts(self.tx, index, scope, self.query, zone, limit)
+        return search_memories.matching_facts(self.tx, index, scope, self.query, zone, limit)
 
     def memory_line(self, fact: Fact, scope: Scope) -> Line:
         owner = None if scope.user_id == self.profile.user_id else scope.user_id
@@ -186,9 +183,9 @@ class Draft:
         return self.service.turn_index.corpus(self.tx, self.reader.scope.user_id)
 
     def _calls_for_history(self) -> bool:
-        if not (self.reader.history and self.query) or ranking.is_small_talk(self.query):
+        if not (self.reader.history and self.query) or recall.is_small_talk(self.query):
             return False
-        return ranking.calls_for_history(self._turns, self.query, without=self.held.turn_ids)
+        return recall.calls_for_history(self._turns, self.query, without=self.held.turn_ids)
 
     def _excerpts(self, budget: int, shown: Collection[str | None]) -> list[Line]:
         states: dict[str, tuple[str, float]] = {}
@@ -215,7 +212,7 @@ class Draft:
             )
             for turn, text in excerpts.pack(news(), self.query, self.say, budget)
         }
-        return [lines[turn_id] for turn_id in ranking.as_said(self._turns, lines)]
+        return [lines[turn_id] for turn_id in recall.as_said(self._turns, lines)]
 
 
 def offer(section: str, lines: Sequence[Line], share: float) -> Offer:
@@ -226,7 +223,7 @@ def state_of(fact: Fact) -> str:
     return fingerprint(f"{fact.expires_at} {fact.content}")
 
 
-def turn_state(stored: sessions.Stored) -> str:
+def turn_state(stored: turns.Stored) -> str:
     return "whole" if stored.shown is None else fingerprint(stored.shown)
 
 

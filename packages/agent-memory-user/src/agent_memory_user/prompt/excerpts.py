@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from agent_memory import Text
 
-from .. import ranking
-from ..learning.text import sentences
-from ..records import Turn
+from .. import recall
+from ..language.text import sentences
+from ..results import Turn
 from .labels import Wording, inert
 from .page import cost
 
@@ -56,7 +56,7 @@ def pack(
 
     `found` is best first, and each text is already what a model may see of its turn.
     """
-    if not ranking.is_question(query):
+    if not recall.is_question(query):
         # A thread has few full budgets, and its questions need them most.
         budget = min(budget, max(budget // 3, _LONG))
     chosen: list[_Excerpt] = []
@@ -94,7 +94,7 @@ def _shortened(text: str, query: Text, tokens: int) -> str:
     ]
     kept: set[int] = set()
     room = tokens - cost(_GAP)
-    for at in ranking.rank_sentences(parts, query):
+    for at in recall.rank_sentences(parts, query):
         needed = cost(parts[at] if {at - 1, at + 1} & kept else f"{parts[at]} {_GAP}")
         if needed <= room:
             kept.add(at)

@@ -5,14 +5,12 @@ from itertools import takewhile
 
 from agent_memory import Transaction
 
-from .. import additions, ranking
-from ..additions import Line
+from .. import recall
 from ..memories import add
-from ..memories import table as memories
-from ..memories.table import Fact
-from ..profiles import summary
-from ..scope import Scope, owner
-from ..sessions import table as sessions
+from ..tables import additions, memories, summary, turns
+from ..tables.additions import Line
+from ..tables.memories import Fact
+from ..tables.scope import Scope, owner
 from .context import Draft, Offer, offer, state_of, turn_state
 from .page import CHANGES
 
@@ -29,7 +27,7 @@ def shown_in(lines: Iterable[Line]) -> Shown:
 
 def offers(draft: Draft, shown: Shown) -> list[Offer]:
     own, query = draft.reader.scope, draft.query
-    small_talk = not query or ranking.is_small_talk(query)
+    small_talk = not query or recall.is_small_talk(query)
     about_user = [*draft.profile_lines(), *draft.preference_lines()]
     changes = [
         line
@@ -49,9 +47,9 @@ def offers(draft: Draft, shown: Shown) -> list[Offer]:
 
     def calls_for(scope: Scope) -> bool:
         corpus = draft.service.memory_index.corpus(draft.tx, scope.user_id)
-        return ranking.calls_for_memories(corpus, query)
+        return recall.calls_for_memories(corpus, query)
 
-    personal = ranking.is_personal(query)
+    personal = recall.is_personal(query)
     facts = [
         *takewhile(lambda fact: fact.vital, draft.foremost),
         *(draft.matches(own) if calls_for(own) else ()),
@@ -139,7 +137,7 @@ def still_stored(tx: Transaction, user_id: str, lines: Sequence[Line]) -> list[L
         if kind == _MEMORY:
             gone |= {(whose, kind + id_) for id_ in memories.missing(tx, whose, ids)}
         elif kind == _TURN:
-            found = sessions.by_id(tx, owner(whose), ids)
+            found = turns.by_id(tx, owner(whose), ids)
             states = {kind + id_: turn_state(found[id_]) if id_ in found else "" for id_ in ids}
         elif kind == f"{additions.SUMMARY}:" and not summary.stored(tx, whose)[0]:
             gone.add((whose, additions.SUMMARY))

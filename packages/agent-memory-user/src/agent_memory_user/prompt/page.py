@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from agent_memory import estimate_tokens
 
-from ..additions import Line
+from ..tables.additions import Line
 from .labels import Wording
 
 PAST = "Past conversations"

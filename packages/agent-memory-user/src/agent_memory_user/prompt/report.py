@@ -6,10 +6,9 @@ from typing import Any
 from agent_memory import Transaction, clock
 
 from ..inputs import Selection
-from ..memories import table as memories
-from ..profiles import table as profiles
-from ..records import Profile
-from ..scope import Scope
+from ..results import Profile
+from ..tables import memories, profiles
+from ..tables.scope import Scope
 from .labels import Wording, inert
 
 

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 from agent_memory import AgentMemory
 
-from ..additions import OTHER_PLUGINS, Line, text_of
-from ..scope import Scope
+from ..tables.additions import OTHER_PLUGINS, Line, text_of
+from ..tables.scope import Scope
 
 PLUGIN = "user_memory"
 

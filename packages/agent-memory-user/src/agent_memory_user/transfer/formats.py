@@ -13,7 +13,7 @@ from agent_memory import InvalidInput, NewerSchema
 from agent_memory.limits import checked, parsed
 
 from ..inputs import Count, Moment, NewMemory, Prose
-from ..records import Source
+from ..results import Source
 from .user_export import Bundle, NewProfile
 
 _EXPECTED = (

@@ -10,20 +10,18 @@ from pydantic_core import to_jsonable_python
 
 from agent_memory import Event, Text, Transaction, clock
 
-from .. import additions, ids
-from ..additions import Addition, Line
+from .. import ids, preferences
+from ..forgetting import withholding
 from ..inputs import Background, Count, Id, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
-from ..memories import add, sources
-from ..memories import table as memories
+from ..memories import add
 from ..memories.add import Added
-from ..profiles import preferences, summary
-from ..profiles import table as profiles
 from ..prompt.news import still_stored
-from ..records import Source
-from ..scope import owner
+from ..results import Source
 from ..service import UserMemoryService
-from ..sessions import queue, withholding
-from ..sessions import table as sessions
+from ..tables import additions, memories, profiles, queue, sources, summary
+from ..tables import turns as sessions
+from ..tables.additions import Addition, Line
+from ..tables.scope import owner
 
 _OPTIONAL = {"agent", "source", "said_in", "stands_alone", "version_of", "corrected"}
 _OPTIONAL |= {"shown", "repeated"}

@@ -1,0 +1,1 @@
+"""Taking text back: the one way in, what a model may see, and secrets."""

@@ -1,0 +1,8 @@
+"""All that knows a language. A plugin adds one through the hook `user_memory_languages`."""
+
+from .dates import DateWords
+from .grammar import Grammar
+from .language import Language, Languages
+from .privacy import PrivacyWords
+
+__all__ = ["DateWords", "Grammar", "Language", "Languages", "PrivacyWords"]

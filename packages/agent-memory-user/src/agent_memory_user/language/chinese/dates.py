@@ -1,0 +1,5 @@
+"""How Chinese names days."""
+
+from ..dates import DateWords
+
+DATES = DateWords()

@@ -1,0 +1,5 @@
+"""How English names days."""
+
+from ..dates import DateWords
+
+DATES = DateWords()

@@ -1,0 +1,1 @@
+"""The forms in which other libraries hold chat messages."""

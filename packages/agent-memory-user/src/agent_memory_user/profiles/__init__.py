@@ -1,1 +1,0 @@
-"""Each user's profile and preferences."""

@@ -1,0 +1,6 @@
+"""What recall adds to the tables."""
+
+from agent_memory import Migration
+
+MIGRATIONS: list[Migration] = []
+TABLES: tuple[str, ...] = ()

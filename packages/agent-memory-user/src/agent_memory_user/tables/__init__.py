@@ -1,0 +1,1 @@
+"""The tables, and the SQL that reads and writes them. Nothing here reads a language."""
