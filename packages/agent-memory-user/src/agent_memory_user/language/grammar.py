@@ -80,6 +80,11 @@ class Grammar:
     clauses: Callable[[str], Iterator[Clause]]
     items: Callable[[str], list[str]]
     topic: Callable[[str], str]
+    standing: str = "(?!)"
+
+    def stands(self, text: str) -> bool:
+        """Whether a memory that nobody marked has a word for an allergy or the like."""
+        return bool(compiled(self.standing).search(text))
 
     def read(self, sentence: str, learned: Learned) -> None:
         """Add what the sentence teaches."""

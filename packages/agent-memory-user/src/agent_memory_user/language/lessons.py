@@ -8,7 +8,7 @@ from datetime import datetime
 
 from .text import whole
 
-IMPORTANCE = {"fact": 0.6, "preference": 0.8}
+IMPORTANCE = {"fact": 0.6, "preference": 0.8, "instruction": 0.8}
 
 PURSUITS = ("plays:", "habit:", "learning:", "uses:", "like:")
 """How the keys begin of what a user can give up."""
@@ -19,7 +19,12 @@ _COMPANY_FORM = re.compile(r",? (?:inc|corp|ltd|llc|gmbh|co)\.?$|(?:有限)?公�
 
 @dataclass(frozen=True)
 class Lesson:
-    """A memory to store. It supersedes the one with its `key`, and the one that it `replaces`."""
+    """A memory to store. It supersedes the one with its `key`, and the one that it `replaces`.
+
+    Attributes:
+        stands: It is an allergy, a health need, a diet or a standing instruction.
+        sets: The settings that it makes: `name`, and preferences by their names.
+    """
 
     content: str
     category: str = "fact"
@@ -28,6 +33,8 @@ class Lesson:
     tags: tuple[str, ...] = ()
     replaces: str | None = None
     expires_at: datetime | None = None
+    stands: bool = False
+    sets: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

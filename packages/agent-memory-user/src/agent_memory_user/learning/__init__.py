@@ -8,6 +8,7 @@ from .extractor import extractor_of
 from .message import after_reply, before_prompt, learn_from, prepare, store
 from .pending import learn_pending, start
 from .plan import Plan, finish
+from .rereading import reread
 
 __all__ = [
     "Plan",
@@ -18,6 +19,7 @@ __all__ = [
     "learn_from",
     "learn_pending",
     "prepare",
+    "reread",
     "start",
     "store",
 ]

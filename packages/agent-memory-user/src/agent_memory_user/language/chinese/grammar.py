@@ -7,4 +7,4 @@ from .words import SIMPLIFIED
 
 __all__ = ["GRAMMAR", "SIMPLIFIED"]
 
-GRAMMAR = Grammar(RULES, ASIDES, clauses, items, topic)
+GRAMMAR = Grammar(RULES, ASIDES, clauses, items, topic, "过敏|過敏|不耐受")

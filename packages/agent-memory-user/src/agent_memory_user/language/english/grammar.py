@@ -9,5 +9,10 @@ from .places import HOME, WORK
 from .tastes import SKILLS, TASTES
 
 GRAMMAR = Grammar(
-    [*HEALTH, *FAMILY, *IDENTITY, *WORK, *HOME, *SKILLS, *TASTES], ASIDES, clauses, items, topic
+    [*HEALTH, *FAMILY, *IDENTITY, *WORK, *HOME, *SKILLS, *TASTES],
+    ASIDES,
+    clauses,
+    items,
+    topic,
+    "allerg|anaphyla|intoleran|co?eliac",
 )
