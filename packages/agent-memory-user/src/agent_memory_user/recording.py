@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from agent_memory import Event, Text, Transaction
 
 from . import ids, learning
-from .forgetting import withholding
+from .forgetting import showable, withholding
 from .inputs import NewTurn
 from .memories.add import Added
 from .service import UserMemoryService
 from .tables import turns as table
 from .tables.scope import Scope, owner
-
-USER = "user"
+from .tables.turns import USER as USER
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,12 @@ class Recording:
 async def prepare(
     service: UserMemoryService, scope: Scope, turns: Sequence[NewTurn], *, learn: bool = False
 ) -> Recording:
-    own = [
-        turn.model_copy(update={"id": turn.id or ids.new(), "agent": scope.agent}) for turn in turns
-    ]
+    own = []
+    for turn in turns:
+        left = showable(turn.text, service.languages)
+        shown = None if left == turn.text else left
+        fields = {"id": turn.id or ids.new(), "agent": scope.agent, "shown": shown}
+        own.append(turn.model_copy(update=fields))
     # With no speaker in it, a message has the same vector as a turn and as a query.
     bare = await service.turn_index.aprepare_many([turn.text for turn in own])
     texts = [text.prefixed(f"{turn.speaker}: ") for turn, text in zip(own, bare, strict=True)]

@@ -12,12 +12,11 @@ from agent_memory import Transaction
 
 from ..tables import additions, turns
 from ..tables.scope import Scope, owner
+from ..tables.turns import ASSISTANT as ASSISTANT
 from ..tables.turns import Stored
 from .requests import asks_to_forget, looks_back, sentences
 from .secrets import announces_secret
 from .topics import Topic
-
-ASSISTANT = "assistant"
 
 NEIGHBOURS = 4
 """How far a turn may be from its last reply, where several agents answer."""

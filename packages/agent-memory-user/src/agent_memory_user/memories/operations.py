@@ -35,7 +35,12 @@ async def remember(service: UserMemoryService, user_id: str, new: NewMemory) -> 
 
 
 async def update(
-    service: UserMemoryService, scope: Scope, memory_id: str, given: Mapping[str, Any]
+    service: UserMemoryService,
+    scope: Scope,
+    memory_id: str,
+    given: Mapping[str, Any],
+    *,
+    reread: object = None,
 ) -> MemoryEntry:
     """Change these fields of a memory."""
     user_id, valid = scope.user_id, parsed(Changes, given)

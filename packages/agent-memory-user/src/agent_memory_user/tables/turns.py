@@ -9,11 +9,12 @@ from agent_memory import Index, Text, Transaction, clock
 from agent_memory.sql import chunks, for_rows, marks
 
 from .. import ids, recall
-from ..forgetting.requests import showable
 from ..inputs import NewTurn, Selection
 from ..results import Session, Turn
 from . import additions, profiles
 from .scope import GENERAL, Scope, owner
+
+USER, ASSISTANT, TOOL = "user", "assistant", "tool"
 
 _COLUMNS = "id, session_id, speaker, body, said_at, agent, shown, repeated"
 
@@ -27,7 +28,7 @@ class Stored(NamedTuple):
     repeated: bool = False
 
     def for_a_model(self) -> str:
-        return showable(self.turn.text if self.shown is None else self.shown).strip()
+        return (self.turn.text if self.shown is None else self.shown).strip()
 
 
 def searchable(turn: NewTurn | Turn) -> str:
