@@ -108,7 +108,11 @@ async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tup
             texts = await with_vectors(embedder, texts, query=False)
     except Exception as error:
         raise EmbedderFailed(error, len(texts)) from error
-    return list(zip(stale, texts, strict=True))
+    return [
+        (row, text)
+        for row, text in zip(stale, texts, strict=True)
+        if text.vector or row.terms not in (BORROWED, terms.stored(text.terms))
+    ]
 
 
 def _rewrite(tx: Transaction, index: Origin, fresh: list[tuple[_Stored, Text]]) -> None:

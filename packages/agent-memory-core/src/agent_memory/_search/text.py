@@ -81,5 +81,8 @@ async def with_vectors(embedder: Embedder, texts: list[Text], *, query: bool) ->
     vectors, fingerprint = await embedder.embed(worded, query=query)
     rows = iter(vectors)
     return [
-        Text(text.text, text.terms, next(rows), fingerprint) if text else text for text in texts
+        Text(text.text, text.terms, vector, fingerprint)
+        if text and (vector := next(rows))
+        else text
+        for text in texts
     ]

@@ -2,14 +2,19 @@
 
 import re
 import textwrap
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from agent_memory import Text
+from agent_memory import Text, Transaction
 
 from .. import recall
 from ..language.text import sentences
+from ..recall.search_turns import for_a_model
 from ..results import Turn
+from ..service import UserMemoryService
+from ..tables.additions import Line, fingerprint, of_turn
+from ..tables.memories import Fact
+from ..tables.scope import Scope
 from .labels import Wording, inert
 from .page import cost
 
@@ -104,3 +109,58 @@ def _shortened(text: str, query: Text, tokens: int) -> str:
         for at, part in enumerate(parts)
         if at in kept or at == 0 or at - 1 in kept
     )
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What passages are chosen for.
+
+    Attributes:
+        query: The user's message.
+        before: The exchange before it.
+        opening: Whether this is a thread's first call.
+        held_turns: The ids of the turns that the request holds.
+        held_texts: The texts that it holds.
+        shown: By turn id, the lines that this thread was sent earlier.
+        facts: The memories that are being sent.
+    """
+
+    query: Text
+    before: Text | None = None
+    opening: bool = True
+    held_turns: Collection[str] = frozenset()
+    held_texts: Collection[str] = frozenset()
+    shown: Mapping[str, str] = field(default_factory=dict)
+    facts: Sequence[Fact] = ()
+
+
+def choose(
+    tx: Transaction,
+    service: UserMemoryService,
+    scope: Scope,
+    wanted: Wanted,
+    say: Wording,
+    budget: int,
+) -> list[Line]:
+    """The lines under the heading "Past conversations", within `budget`."""
+    if not wanted.opening and recall.is_small_talk(wanted.query):
+        return []
+    states: dict[str, tuple[str, float]] = {}
+
+    def news() -> Iterator[tuple[Turn, float]]:
+        found = for_a_model(
+            *(tx, service, scope, wanted.query),
+            first=likely_read(budget),
+            without=wanted.held_turns,
+            for_prompt=True,
+        )
+        for _, turn, score in found:
+            if turn.text not in wanted.held_texts and turn.id not in wanted.shown:
+                states[turn.id] = fingerprint(turn.text), score
+                yield turn, score
+
+    packed = sorted(pack(news(), wanted.query, say, budget), key=lambda pair: pair[0].at)
+    return [
+        Line(text, of_turn(turn.id), states[turn.id][0], None, states[turn.id][1])
+        for turn, text in packed
+    ]

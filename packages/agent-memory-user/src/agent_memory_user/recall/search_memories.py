@@ -39,10 +39,20 @@ def matching(
 
 
 def matching_facts(
-    tx: Transaction, index: Index, scope: Scope, query: Text, zone: ZoneInfo, limit: int
+    tx: Transaction,
+    index: Index,
+    scope: Scope,
+    query: Text,
+    zone: ZoneInfo,
+    limit: int,
+    *,
+    well: bool = False,
 ) -> list[Fact]:
     """The best matches that are true now, as a prompt needs them."""
-    hits = recall.rank_memories(index.corpus(tx, scope.user_id), query, zone)
+    corpus = index.corpus(tx, scope.user_id)
+    if well and (recall.is_small_talk(query) or not recall.calls_for_memories(corpus, query)):
+        return []
+    hits = recall.rank_memories(corpus, query, zone)
     facts: list[Fact] = []
     for scores in map(dict, chunks(hits, first=limit)):
         found = memories.facts(tx, scope, scores)

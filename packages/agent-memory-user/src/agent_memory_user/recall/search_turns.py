@@ -24,6 +24,7 @@ def matching(
     without: Collection[str] = (),
     since: datetime | None = None,
     until: datetime | None = None,
+    tools: bool = False,
     for_prompt: bool = False,
 ) -> Iterator[tuple[Stored, float]]:
     """Best first, each read when it is needed. `first` is how many will probably be."""

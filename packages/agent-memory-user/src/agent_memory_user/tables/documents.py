@@ -1,9 +1,15 @@
 """What the index holds of a memory and of a turn. It is stored, so its form must last."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+from agent_memory import Index, Text, Transaction
+from agent_memory.sql import count_rows
+
+from ..inputs import NewTurn
+from ..results import Turn
 
 # Not after a comma or a first word, where it is usually whoever is being spoken to.
 _NAME = re.compile(r"\b[a-z]+ [\"“]?(?=[A-Z][A-Za-z])")
@@ -42,3 +48,39 @@ def turn_attributes(
 ) -> TurnAttributes:
     asks, names = "?" in text or "？" in text, len(_NAME.findall(text))
     return TurnAttributes(session_id, speaker, int(at.timestamp()), position, asks, names)
+
+
+class _Service(Protocol):
+    @property
+    def turn_index(self) -> Index: ...
+
+
+TurnDocuments = Text
+
+
+async def prepare_turns(service: _Service, turns: Sequence[NewTurn]) -> list[TurnDocuments]:
+    """What the index will hold of each turn. Call it outside the write."""
+    bare = await service.turn_index.aprepare_many([turn.text for turn in turns])
+    return [text.prefixed(f"{turn.speaker}: ") for turn, text in zip(turns, bare, strict=True)]
+
+
+def put_turns(
+    tx: Transaction, index: Index, user_id: str, turns: Iterable[tuple[Turn, int, TurnDocuments]]
+) -> None:
+    """Index new turns, each given with its ordinal."""
+    rows = []
+    for turn, ordinal, text in turns:
+        attributes = turn_attributes(turn.session_id, turn.speaker, turn.text, turn.at, ordinal)
+        rows.append((user_id, turn.id, text, user_id, attributes))
+    index.put_many(tx, rows)
+
+
+def delete_turns(tx: Transaction, index: Index, user_id: str, turn_ids: Iterable[str]) -> None:
+    index.delete(tx, user_id, *turn_ids)
+
+
+def count_problems(tx: Transaction, index: Index) -> list[str]:
+    """For doctor: whether the index and the table hold the same turns."""
+    rows, indexed = count_rows(tx, "user_turns"), index.count(tx)
+    problem = f"user_turns has {rows:,} rows, but its search index has {indexed:,}."
+    return [problem] * (rows != indexed)
