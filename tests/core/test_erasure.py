@@ -8,6 +8,7 @@ import pytest
 from agent_memory import (
     ErasePending,
     IncompleteErase,
+    IncompleteExport,
     InvalidInput,
     MemoryPlugin,
     Migration,
@@ -64,7 +65,9 @@ def test_tables_of_an_uninstalled_plugin_stop_the_erasure(host, notebook_install
     with pytest.raises(IncompleteErase, match="'notebook', which is not installed"):
         other.erase_user(ADA)
     host.notebook.add(ADA, "still allowed")
-    assert other.export_user(ADA)["left_out"] == {"notebook": "is not installed"}
+    with pytest.raises(IncompleteExport, match="'notebook', which is not installed"):
+        other.export_user(ADA)
+    assert other.export_user(ADA, skip=["notebook"])["left_out"] == {"notebook": "was skipped"}
     assert other.erase_user(ADA, skip=["notebook"]) == {}
     assert len(host.notebook.all(ADA)) == 2
 

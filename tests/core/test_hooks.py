@@ -15,14 +15,17 @@ from agent_memory import (
     Finding,
     InvalidInput,
     MemoryPlugin,
+    MemoryPluginConfig,
     MemoryPluginManager,
+    PluginDisabled,
     PluginFailed,
     ServiceFactory,
     get_logger,
     hookimpl,
     hookspec,
 )
-from agent_memory._plugins.validation import RESERVED, YIELDING
+from agent_memory._plugins.validation import RESERVED
+from agent_memory_checkpointer import Checkpointer
 from tests.core.test_search import by_topic
 from tests.support.notebook import NotebookPlugin, install
 
@@ -148,6 +151,7 @@ class Impostor:
         ({"memory_hookspecs": lambda self: dict}, "marked with @agent_memory.hookspec"),
         ({"memory_hookspecs": lambda self: 1 / 0}, "ZeroDivisionError"),
         ({"memory_context": hookimpl(wrapper=True)(lambda self: "")}, "must yield"),
+        ({"memory_erase": lambda self, *, user_id=None: 0}, "keyword-only"),
     ],
 )
 def test_a_bad_declaration_or_wrapper_is_named(with_plugins, members, why):
@@ -323,16 +327,35 @@ def test_a_required_setting_stops_only_those_who_ask_for_the_plugin(site, open_m
 
 
 def test_the_reserved_names_are_the_attributes_of_the_memory():
-    assert {name for name in dir(AgentMemory) if not name.startswith("_")} == RESERVED | YIELDING
+    assert {name for name in dir(AgentMemory) if not name.startswith("_")} == RESERVED
 
 
-def test_a_plugin_keeps_a_name_that_the_memory_took_later(site, open_memory, cli):
-    source = NEEDY["settings"].replace('"needy"', '"stats"').replace("token: str", "token: int = 7")
-    install(site, "stats", source)
-    memory = open_memory(enabled_plugins=["stats"])
-    assert memory.stats == 7
-    assert "core" in [row.plugin for row in AgentMemory.stats(memory)]
-    assert "core" in cli("stats").stdout
+def test_a_plugin_cannot_take_the_name_of_a_method(with_plugins):
+    memory = with_plugins(plugin("stats", memory_setup=lambda self: 7), enabled_plugins=[])
+    assert "already taken" in memory.plugins.get("stats").error
+    assert "core" in [row.plugin for row in memory.stats()]
+
+
+def test_a_lazy_memory_enables_a_plugin_that_only_stores_when_it_is_used(db_url):
+    with AgentMemory.from_config(MemoryPluginConfig(db_path=db_url), lazy=True) as memory:
+        assert [states(memory)[name] for name in ("user_memory", "store")] == [
+            "enabled",
+            "disabled",
+        ]
+        memory.store.put(("notes",), "one", {"text": "Milk"})
+        assert [states(memory)[name] for name in ("store", "checkpointer")] == [
+            "enabled",
+            "disabled",
+        ]
+        assert list(memory.service(Checkpointer).list(None)) == []
+
+
+def test_the_settings_still_say_what_a_lazy_memory_may_enable(db_url):
+    config = MemoryPluginConfig(db_path=db_url, enabled_plugins=["store"])
+    with AgentMemory.from_config(config, lazy=True) as memory:
+        assert memory.store.search(("notes",)) == []
+        with pytest.raises(PluginDisabled):
+            memory.service(Checkpointer)
 
 
 def listener(name, heard):

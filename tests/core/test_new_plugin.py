@@ -68,7 +68,7 @@ def test_it_pins_the_host_that_made_it(new_plugin):
         ("x" * 41, "up to 40"),
         *((name, "reserves") for name in ["class", "sqlite-cache"]),
         *((name, "taken") for name in ["core", "host", "store", "user", "health", "embed"]),
-        ("doctor", "a command already"),
+        ("reindex", "a command already"),
     ],
 )
 def test_a_name_that_would_not_work_is_refused_in_one_line(new_plugin, tmp_path, name, cause):

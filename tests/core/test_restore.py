@@ -7,6 +7,7 @@ import pytest
 from langchain.agents import create_agent
 
 from agent_memory import MemoryPlugin, Migration, hookimpl
+from agent_memory.http import ApiKeys
 from agent_memory_user import UserMemory
 from agent_memory_user.agent import MemoryMiddleware
 from agent_memory_user.demo.scripted import ScriptedModel
@@ -165,3 +166,14 @@ def test_a_null_where_none_may_be_is_damage(host, cli, db_url):
             " WHERE name = 'minutes'"
         )
     assert "is corrupt" in cli("restore", "backup.db", "--yes", check=False).stderr
+
+
+def test_a_revoked_key_stays_revoked_through_any_restore(host, cli):
+    keys = ApiKeys(host)
+    revoked, kept = keys.create("ada"), keys.create("ada")
+    host.backup("backup.db")
+    keys.revoke(revoked)
+    for _ in range(2):
+        cli("restore", "backup.db", "--yes")
+        assert keys.verify(revoked) is None
+        assert keys.verify(kept).user_id == "ada"

@@ -213,3 +213,20 @@ def test_only_an_admin_lists_users_and_in_pages(sign_in):
     assert first == {"results": ["a%", "ab"], "next_offset": 2}
     assert admin.get("/users?prefix=a&offset=2").json()["results"] == ["ac"]
     assert admin.get("/users", params={"prefix": "a%"}).json()["results"] == ["a%"]
+
+
+def test_an_operation_is_named_after_its_function_and_after_its_plugin_if_that_is_taken(
+    open_memory,
+):
+    class Rival(MemoryPlugin):
+        name = "rival"
+
+        @hookimpl
+        def memory_routes(self, routes):
+            @routes.admin.get("/rivals")
+            async def list_users() -> None: ...
+
+    paths = create_app(open_memory(plugins=[Rival])).openapi()["paths"]
+    ids = [operation["operationId"] for path in paths.values() for operation in path.values()]
+    assert {"health", "list_users", "erase_thread", "rival_list_users"} <= set(ids)
+    assert len(set(ids)) == len(ids)

@@ -5,6 +5,8 @@ from datetime import date
 from typing import Annotated
 
 import pytest
+from mcp import MCPError
+from mcp.types import INVALID_PARAMS
 from pydantic import Field
 
 from agent_memory import InvalidInput, MemoryPlugin, StorageError, hookimpl
@@ -93,7 +95,6 @@ async def test_the_model_reads_its_own_mistakes_and_nothing_of_the_server(connec
     async with connect() as client:
         assert await refusal(client, "fail", how="input") == "Cause: input"
         assert "count" in await refusal(client, "notes", count=4)
-        assert "notes" in await refusal(client, "note")
         for how in ("storage", "bug"):
             assert "Cause" not in await refusal(client, "fail", how=how)
         assert await answer(client, "notes")
@@ -105,5 +106,7 @@ async def test_the_tools_follow_the_plugins_that_are_enabled(connect, memory):
     async with connect() as client:
         assert await answer(client, "notes")
         memory.plugins.disable("notes")
-        assert "no such tool" in await refusal(client, "notes")
+        with pytest.raises(MCPError, match="no such tool") as refused:
+            await client.call_tool("notes", {})
+        assert refused.value.code == INVALID_PARAMS
         assert [tool.name for tool in (await client.list_tools()).tools] == ["context"]

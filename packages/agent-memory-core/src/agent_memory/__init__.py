@@ -11,6 +11,7 @@ from ._errors import (
     ConfigError,
     ErasePending,
     IncompleteErase,
+    IncompleteExport,
     InvalidInput,
     LimitExceeded,
     NestedTransaction,
@@ -25,13 +26,12 @@ from ._factory import ServiceFactory
 from ._identity import user_id_of
 from ._lazy import lazy_exports
 from ._logging import get_logger
-from ._memory import AgentMemory
+from ._memory import AgentMemory, MemoryPluginManager
 from ._operations.context import estimate_tokens
 from ._operations.doctor import CheckWarning, Finding
 from ._operations.erase import ErasedThread
 from ._operations.stats import PluginStats
 from ._plugins.base import MemoryPlugin, PluginState
-from ._plugins.manager import MemoryPluginManager
 from ._search.index import Index
 from ._search.text import Text
 from ._twins import blocking, offload
@@ -52,6 +52,7 @@ __all__ = [
     "Event",
     "Finding",
     "IncompleteErase",
+    "IncompleteExport",
     "Index",
     "InvalidInput",
     "LimitExceeded",

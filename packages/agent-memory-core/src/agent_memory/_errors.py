@@ -49,6 +49,10 @@ class IncompleteErase(AgentMemoryError):
     """The database holds tables that no installed plugin can erase. Nothing was changed."""
 
 
+class IncompleteExport(AgentMemoryError):
+    """The database holds tables that no installed plugin can export."""
+
+
 class ErasePending(AgentMemoryError):
     """The rows are gone, but their bytes stay in the file until the next sweep."""
 

@@ -20,7 +20,7 @@ from ._operations.erase import ErasedThread
 from ._operations.stats import PluginStats, measure
 from ._operations.sweep import Sweeper, sweep_all
 from ._plugins.base import MemoryPlugin, PluginState
-from ._plugins.manager import MemoryPluginManager
+from ._plugins.manager import PluginControls
 from ._plugins.registry import Registry
 from ._services import Services
 from ._twins import blocking, off_loop, offload
@@ -28,6 +28,38 @@ from .limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES, checked_id, checked_tex
 from .telemetry import span
 
 T = TypeVar("T")
+
+_STORAGE_HOOKS = {
+    f"memory_{name}"
+    for name in [
+        "check",
+        "commands",
+        "embedder",
+        "engine",
+        "erase",
+        "erase_thread",
+        "export",
+        "health",
+        "import",
+        "migrations",
+        "routes",
+        "setup",
+        "sweep",
+        "teardown",
+    ]
+}
+"""A plugin that has only these takes no part in a conversation until its service is used."""
+
+
+class MemoryPluginManager(PluginControls):
+    """The plugins of one database. It starts empty, and opens the database on first need."""
+
+    def __init__(
+        self, db_path: str | os.PathLike[str] | MemoryPluginConfig | Registry | None = None
+    ) -> None:
+        if not isinstance(db_path, MemoryPluginConfig | Registry):
+            db_path = MemoryPluginConfig(db_path=db_path)
+        super().__init__(db_path if isinstance(db_path, Registry) else new_registry(db_path))
 
 
 class AgentMemory(Services):
@@ -56,11 +88,18 @@ class AgentMemory(Services):
 
     @classmethod
     def from_config(
-        cls, config: MemoryPluginConfig, *, plugins: Iterable[type[MemoryPlugin]] = ()
+        cls,
+        config: MemoryPluginConfig,
+        *,
+        plugins: Iterable[type[MemoryPlugin]] = (),
+        lazy: bool = False,
     ) -> Self:
-        """Build from settings that were gathered earlier."""
+        """Build from settings that were gathered earlier.
+
+        With `lazy`, a plugin that only stores data is enabled when its service is first used.
+        """
         memory = cls.__new__(cls)
-        cls._open(memory, config, plugins)
+        cls._open(memory, config, plugins, lazy=lazy)
         return memory
 
     def _use(self, registry: Registry) -> None:
@@ -68,10 +107,16 @@ class AgentMemory(Services):
         self._plugins = MemoryPluginManager(registry)
         self._sweeper = Sweeper(registry)
 
-    def _open(self, config: MemoryPluginConfig, plugins: Iterable[type[MemoryPlugin]]) -> None:
-        self._use(Registry(config, self))
+    def _open(
+        self,
+        config: MemoryPluginConfig,
+        plugins: Iterable[type[MemoryPlugin]],
+        *,
+        lazy: bool = False,
+    ) -> None:
+        self._use(Registry(config, _OnRegistry, self))
         try:
-            off_loop(lambda: _start(self._registry, plugins))
+            off_loop(lambda: _start(self._registry, plugins, lazy=lazy))
         except BaseException:
             off_loop(self._registry.close)
             raise
@@ -166,9 +211,12 @@ class AgentMemory(Services):
             self._registry, plugin_name, text, user_id, query, budget_tokens, agent
         )
 
-    async def aexport_user(self, user_id: str | int) -> dict[str, Any]:
-        """All of a user's data, from one snapshot, ready for JSON."""
-        return await offload(lambda: user_export.export_user(self._registry, checked_id(user_id)))
+    async def aexport_user(
+        self, user_id: str | int, *, skip: Collection[str] = ()
+    ) -> dict[str, Any]:
+        """All of a user's data, from one snapshot, ready for JSON. `skip` leaves plugins out."""
+        user = checked_id(user_id)
+        return await offload(lambda: user_export.export_user(self._registry, user, skip))
 
     async def aimport_user(self, data: Mapping[str, Any]) -> None:
         """Store what `export_user` returned: all of it, or nothing."""
@@ -255,17 +303,19 @@ class AgentMemory(Services):
         return f"AgentMemory({self.db.location!r})"
 
 
-class _Borrowed(AgentMemory):
+class _OnRegistry(AgentMemory):
     """What `memory_setup` is given in a registry that a manager, a copy or a restore has built."""
 
     def __init__(self, registry: Registry) -> None:
         self._use(registry)
 
 
-Registry.new_memory = _Borrowed
+def new_registry(config: MemoryPluginConfig) -> Registry:
+    """One with no plugins yet, for work that must not enable them."""
+    return Registry(config, _OnRegistry)
 
 
-def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]]) -> None:
+def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]], *, lazy: bool) -> None:
     registry.discover()
     for plugin_class in _classes(() if plugins is None else plugins):
         registry.add(plugin_class)
@@ -273,7 +323,9 @@ def _start(registry: Registry, plugins: Iterable[type[MemoryPlugin]]) -> None:
     registry.open()
     named = registry.config.enabled_plugins
     for name in [plugin.name for plugin in registry.all()] if named is None else named:
-        if not registry.enable(name) and named:
+        if lazy and registry.hooks.answers_only(name, _STORAGE_HOOKS):
+            registry.on_demand.add(name)
+        elif not registry.enable(name) and named:
             registry.service(name)  # Raises with the reason.
     registry.listeners.prepare_holders()
 
@@ -311,5 +363,4 @@ def _check(registry: Registry) -> None:
 
 def registry_of(memory: AgentMemory) -> Registry:
     """For the core's own commands and checks."""
-    registry: Registry = vars(memory)["_registry"]
-    return registry
+    return memory._registry  # noqa: SLF001

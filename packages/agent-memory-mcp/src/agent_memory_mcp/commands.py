@@ -13,7 +13,6 @@ from agent_memory.cli import configuration, printable
 from agent_memory.tools import Caller
 
 from .inputs import caller_for
-from .lean_memory import LeanMemory
 
 
 @click.command()
@@ -23,7 +22,7 @@ def mcp(user: str, agent: str | None) -> None:
     """Serve one user's memory to an MCP client, on standard input and output."""
     caller, wire = caller_for(user, agent), sys.stdout
     # Whatever a plugin prints would break the protocol.
-    with redirect_stdout(sys.stderr), LeanMemory(configuration()) as memory:
+    with redirect_stdout(sys.stderr), AgentMemory.from_config(configuration(), lazy=True) as memory:
         _serve(memory, caller, wire)
 
 

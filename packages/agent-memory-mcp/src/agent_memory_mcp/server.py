@@ -23,8 +23,8 @@ from agent_memory import (
 )
 from agent_memory.tools import Caller, Tool, tools_of
 
-from . import tools
-from .offers import Offer
+from . import own_tools
+from .mcp_tool import McpTool
 
 Context = ServerRequestContext[Any, Any]
 
@@ -67,27 +67,28 @@ def create_server(memory: AgentMemory, caller_of: Callable[[Context], Caller]) -
 class _Handlers:
     def __init__(self, memory: AgentMemory, caller_of: Callable[[Context], Caller]) -> None:
         self._memory, self._caller_of = memory, caller_of
-        self._offers_of = lru_cache(maxsize=1)(self._gather)
+        self._tools_of = lru_cache(maxsize=1)(self._gather)
 
     async def list_tools(self, _: Context, params: object) -> types.ListToolsResult:
-        offers = self._offers_of(self._enabled())
-        return types.ListToolsResult(tools=[offer.listing for offer in offers.values()])
+        served = self._tools_of(self._enabled())
+        return types.ListToolsResult(tools=[each.listing for each in served.values()])
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        offers = self._offers_of(self._enabled())
+        served = self._tools_of(self._enabled())
+        if (called := served.get(params.name)) is None:
+            message = f"There is no such tool. The tools are: {', '.join(served)}."
+            raise MCPError(types.INVALID_PARAMS, message)
         try:
-            if (offer := offers.get(params.name)) is None:
-                raise InvalidInput(f"There is no such tool. The tools are: {', '.join(offers)}.")
-            value = await offer.tool.acall(self._caller_of(context), params.arguments or {})
-            return offer.result(value)
+            value = await called.tool.acall(self._caller_of(context), params.arguments or {})
+            return called.result(value)
         except Exception as error:
             told = types.TextContent(text=_explained(error, params.name))
             return types.CallToolResult(content=[told], is_error=True)
 
     async def list_resources(self, _: Context, params: object) -> types.ListResourcesResult:
-        known = tools.USER_MEMORY in self._enabled()
+        known = own_tools.USER_MEMORY in self._enabled()
         return types.ListResourcesResult(resources=[SUMMARY] if known else [])
 
     async def list_templates(self, _: Context, params: object) -> types.ListResourceTemplatesResult:
@@ -97,10 +98,10 @@ class _Handlers:
     async def read_resource(
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
-        if params.uri != SUMMARY.uri or tools.USER_MEMORY not in self._enabled():
+        if params.uri != SUMMARY.uri or own_tools.USER_MEMORY not in self._enabled():
             raise MCPError(types.INVALID_PARAMS, "There is no such resource.")
         try:
-            text = await tools.summary(self._memory, self._caller_of(context))
+            text = await own_tools.summary(self._memory, self._caller_of(context))
         except Exception as error:
             raise MCPError(types.INTERNAL_ERROR, _explained(error, SUMMARY.name)) from None
         page = types.TextResourceContents(uri=SUMMARY.uri, mime_type=SUMMARY.mime_type, text=text)
@@ -110,15 +111,18 @@ class _Handlers:
         plugins = self._memory.plugins.list_plugins()
         return frozenset(each["name"] for each in plugins if each["state"] == PluginState.ENABLED)
 
-    def _gather(self, enabled: frozenset[str]) -> dict[str, Offer]:
+    def _gather(self, enabled: frozenset[str]) -> dict[str, McpTool]:
         """By name. A plugin's tool takes the place of one of ours with the same name."""
-        offers = {}
-        for tool in (*map(Tool, tools.own(self._memory, enabled)), *tools_of(self._memory)):
+        served = {}
+        for tool in (
+            *map(Tool, own_tools.functions(self._memory, enabled)),
+            *tools_of(self._memory),
+        ):
             try:
-                offers[tool.name] = Offer(tool)
+                served[tool.name] = McpTool(tool)
             except Exception as error:
                 log.warning("tool_left_out", tool=tool.name, error=str(error))
-        return dict(sorted(offers.items()))
+        return dict(sorted(served.items()))
 
 
 def _explained(error: Exception, name: str) -> str:

@@ -10,7 +10,7 @@ import click
 from .._config import MemoryPluginConfig
 from .._errors import AgentMemoryError, reason
 from .._logging import get_logger
-from .._plugins.registry import Registry
+from .._memory import new_registry
 from ..cli import json_option, printable
 from ..http import commands as http
 from . import data, new_plugin, rekey, setup, upkeep
@@ -37,7 +37,7 @@ def build() -> click.Group:
     for command in COMMANDS:
         cli.add_command(command)
     # With no settings read, --help works even where they are wrong.
-    registry = Registry(MemoryPluginConfig.model_construct())
+    registry = new_registry(MemoryPluginConfig.model_construct())
     registry.discover()
     for plugin in registry.all():
         try:
@@ -48,7 +48,7 @@ def build() -> click.Group:
 
 
 def main(args: Sequence[str] | None = None) -> None:
-    """Run the command. Every error that a user can mend is one line on standard error."""
+    """Run the command. Every error that a user can fix is one line on standard error."""
     _use_utf8()
     try:
         sys.exit(build().main(args, "agent-memory", standalone_mode=False))

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from .._config import MemoryPluginConfig
-from .._memory import AgentMemory, registry_of
+from .._memory import AgentMemory, new_registry, registry_of
 from .._operations.copy import copy_database
 from .._operations.restore import restore_backup
 from ..cli import (
@@ -51,18 +51,21 @@ def list_users(memory: AgentMemory, prefix: str, limit: int | None, offset: int)
 @click.command("export-user")
 @click.argument("user_id", metavar="ID")
 @click.option("-o", "--output", type=_NEW_FILE, help="Write to a new private file.")
+@click.option("--skip", multiple=True, metavar="PLUGIN", help="Leave this plugin's data out.")
 @json_option
 @must_exist
 @pass_memory
-def export_user(memory: AgentMemory, user_id: str, output: Path | None) -> None:
+def export_user(
+    memory: AgentMemory, user_id: str, output: Path | None, skip: tuple[str, ...]
+) -> None:
     """Print all of a user's data as JSON."""
-    data = memory.export_user(user_id)
+    data = memory.export_user(user_id, skip=skip)
     if output is None:
         click.get_current_context().meta["agent_memory.json"] = True
         show(data)
         return
     output.touch(0o600, exist_ok=False)
-    output.write_text(json.dumps(data, ensure_ascii=False, indent=2), encoding="utf-8")
+    output.write_text(json.dumps(data, ensure_ascii=False, indent=2), "utf-8", "backslashreplace")
     show({"file": output}, message=f"Wrote {output}.")
 
 
@@ -144,10 +147,10 @@ def backup(memory: AgentMemory, file: Path) -> None:
 @yes_option
 @json_option
 def restore(file: Path, skip: tuple[str, ...]) -> None:
-    """Replace the database with a backup. Users and threads erased since stay erased."""
+    """Replace the database with a backup. What was erased or revoked since stays so."""
     confirm(f"Replace everything in the database with {file}?")
     with progress("Restoring"):
-        outcome = restore_backup(configuration(), file, skip)
+        outcome = restore_backup(new_registry(configuration()), file, skip)
     show(outcome, message=f"Restored {file}. {outcome.describe()}")
 
 

@@ -12,7 +12,7 @@ import importlib_metadata
 
 from .._errors import InvalidInput, PluginFailed
 from .._extras import BUNDLED
-from .._plugins.validation import YIELDING, check_name
+from .._plugins.validation import check_name
 from ..cli import json_option, show
 
 _PREFIX = "agent-memory-"
@@ -74,7 +74,7 @@ def _spellings(given: str) -> dict[str, str]:
             raise PluginFailed(
                 f"`agent-memory {command}` is a command already. Choose another name."
             )
-        check_name(name, YIELDING)
+        check_name(name, ())
     except PluginFailed as error:
         raise InvalidInput(str(error)) from None
     return {

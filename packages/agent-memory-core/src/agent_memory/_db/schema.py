@@ -11,6 +11,7 @@ TABLES = (
     "search_documents",
     "memory_erased_threads",
     "user_api_keys",
+    "memory_revoked_keys",
 )
 
 MIGRATIONS = [
@@ -85,4 +86,8 @@ MIGRATIONS = [
         ],
     ),
     Migration("shared scrubs", "ALTER TABLE memory_scrubs ADD COLUMN scrubber TEXT"),
+    Migration(
+        "revoked keys",
+        "CREATE TABLE memory_revoked_keys (digest BLOB NOT NULL PRIMARY KEY) WITHOUT ROWID",
+    ),
 ]

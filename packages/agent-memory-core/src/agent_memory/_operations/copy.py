@@ -34,11 +34,10 @@ def copy_database(
     tables += [
         table for name in names for table in _ready(source, name).tables if table not in tables
     ]
-    with closing(Registry(config)) as target:
-        target.discover()
+    with closing(source.for_database(config)) as target:
         if target.db.location == source.db.location:
             raise InvalidInput("The target is the database itself. Name an empty one.")
-        seeds = _seeds(config, target.db.read(lambda tx: holders(target, tx)).union(names))
+        seeds = _seeds(target, target.db.read(lambda tx: holders(target, tx)).union(names))
         # Before the plugins are set up there, which would change a database that is in use.
         target.db.read(lambda tx: _require_empty(target, tx, seeds))
         for name in names:
@@ -69,17 +68,16 @@ def _ready(registry: Registry, name: str) -> MemoryPlugin:
     if plugin is None or not registry.prepare(plugin):
         raise PluginFailed(
             f"Nothing was copied: the plugin {name!r} has tables here, but cannot create them. "
-            + (f"{plugin.error} Mend it." if plugin else "Install it.")
+            + (f"{plugin.error} Fix it." if plugin else "Install it.")
         )
     return plugin
 
 
-def _seeds(config: MemoryPluginConfig, names: Iterable[str]) -> dict[str, int]:
+def _seeds(target: Registry, names: Iterable[str]) -> dict[str, int]:
     """How many rows these plugins put in each table of a database that nobody has used yet."""
     with tempfile.TemporaryDirectory() as folder:
-        unused = config.model_copy(update={"db_path": str(Path(folder, "unused.db"))})
-        with closing(Registry(unused)) as registry:
-            registry.discover()
+        unused = target.config.model_copy(update={"db_path": str(Path(folder, "unused.db"))})
+        with closing(target.for_database(unused)) as registry:
             for plugin in filter(None, map(registry.get, names)):
                 registry.prepare(plugin)
             return registry.db.read(

@@ -91,7 +91,7 @@ def _missing(registry: Registry) -> list[str]:
 
 def _plugin(registry: Registry, plugin: MemoryPlugin) -> Sequence[str]:
     if plugin.state is PluginState.ERROR:
-        return [f"{plugin.error} Mend or uninstall the plugin."]
+        return [f"{plugin.error} Fix or uninstall the plugin."]
     if plugin.state is not PluginState.ENABLED:
         return []
     if error := registry.health(plugin).get("error"):
@@ -102,7 +102,7 @@ def _plugin(registry: Registry, plugin: MemoryPlugin) -> Sequence[str]:
 def _out_of_reach(registry: Registry) -> list[str]:
     return [
         f"The plugin {name!r} has tables here but {why}, so erase_user refuses. "
-        "Install or mend it, or drop its tables."
+        "Install or fix it, or drop its tables."
         for name, why in reach(registry, "memory_erase").obstacles.items()
     ]
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from typing import TypeVar
 
-from .._db import erased_threads, users
+from .._db import api_keys, erased_threads, users
 from .._db.events import Event
 from .._errors import ErasePending, IncompleteErase
 from .._plugins import listeners
@@ -82,7 +82,7 @@ def erase_rows(
     }
     documents.erase(tx, user_id)
     erased_threads.drop_user(tx, user_id)
-    tx.execute("DELETE FROM user_api_keys WHERE user_id = ?", (user_id,))
+    api_keys.erase_user(tx, user_id)
     request_scrub(tx)
     return counts
 
@@ -112,11 +112,7 @@ def erase_thread_rows(
 
 def _complete(found: Reach) -> Reach:
     if found.obstacles:
-        causes = "; ".join(f"{name!r}, which {why}" for name, why in found.obstacles.items())
-        raise IncompleteErase(
-            f"Nothing was erased: the database holds tables of the plugin {causes}. Install or "
-            f"mend it, or leave its data in place with skip={list(found.obstacles)!r} (--skip)."
-        )
+        raise IncompleteErase(f"Nothing was erased: {found.advice('leave its data in place')}")
     return found
 
 

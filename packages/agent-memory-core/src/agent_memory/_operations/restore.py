@@ -6,10 +6,9 @@ import time
 from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from .._config import MemoryPluginConfig
-from .._db import erased_threads, users
+from .._db import api_keys, erased_threads, users
 from .._errors import ConfigError, ErasePending, InvalidInput, StorageError
 from .._plugins.registry import Registry
 from .._plugins.table_owners import reach
@@ -38,7 +37,7 @@ class Restored:
                 f"Erasures applied again: {self.erased_again}."
                 if self.erasures_known
                 else "The record of erasures was lost with the database: erase again the users and "
-                "threads that were erased after this backup.",
+                "threads that were erased after this backup, and revoke the keys again.",
                 *([f"The damaged file is now {self.damaged_file}."] if self.damaged_file else []),
             ]
         )
@@ -50,10 +49,12 @@ class _Erasures:
 
     users: dict[bytes, tuple[float, str | None]] = field(default_factory=dict)
     threads: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
+    revoked_keys: frozenset[bytes] = frozenset()
 
 
-def restore_backup(config: MemoryPluginConfig, backup: Path, skip: Collection[str]) -> Restored:
-    """Mend a private copy first, so that the erased never return to the live file, even briefly."""
+def restore_backup(unopened: Registry, backup: Path, skip: Collection[str]) -> Restored:
+    """Erase from a private copy first, so that nothing erased returns, even briefly."""
+    config = unopened.config
     if "://" in config.db_path:
         raise ConfigError("restore works on a file. Restore a server with pg_restore.")
     live = File(Path(config.db_path).expanduser().resolve(), config.key())
@@ -62,26 +63,26 @@ def restore_backup(config: MemoryPluginConfig, backup: Path, skip: Collection[st
     known, damaged = _survey(live)
     with explaining(live.path), live.scratch() as scratch:
         _copy_checked(backup, scratch)
-        with contextlib.closing(_opened(config, scratch.path)) as registry:
+        with contextlib.closing(_opened(unopened, scratch.path)) as registry:
             erased = _erase_again(registry, known or _Erasures(), skip)
         aside = _set_aside(live.path) if damaged else None
         with contextlib.closing(open_file(live.path, live.key)) as engine:
 
             def unchanged() -> None:
                 if known is not None and not damaged and engine.read(_erasures) != known:
-                    raise StorageError("Something was erased meanwhile. Run the restore again.")
+                    raise StorageError(
+                        "Something was revoked or erased meanwhile. Run the restore again."
+                    )
 
             engine.overwrite_from(scratch, unchanged)
-    with contextlib.closing(_opened(config, live.path)) as registry:
+    with contextlib.closing(_opened(unopened, live.path)) as registry:
         if obstacle := finish_scrub(registry.db):
             raise ErasePending(f"The backup is restored, but not yet scrubbed. {obstacle} Sweep.")
     return Restored(erased, known is not None, aside)
 
 
-def _opened(config: MemoryPluginConfig, path: Path) -> Registry:
-    registry = Registry(config.model_copy(update={"db_path": str(path)}))
-    registry.discover()
-    return registry
+def _opened(like: Registry, path: Path) -> Registry:
+    return like.for_database(like.config.model_copy(update={"db_path": str(path)}))
 
 
 def _survey(live: File) -> tuple[_Erasures | None, bool]:
@@ -108,10 +109,17 @@ def _erasures(tx: Transaction) -> _Erasures | None:
     tables = _tables(tx)
     if "memory_users" not in tables:
         return None
-    if "memory_erased_threads" not in tables:  # An older release wrote it.
-        return _Erasures(users.erasures(tx))
-    rows = tx.execute("SELECT thread_digest, user_digest, erased_at FROM memory_erased_threads")
-    return _Erasures(users.erasures(tx), {(thread, user): at for thread, user, at in rows})
+
+    def rows(columns: str, table: str) -> list[Any]:
+        """None, from a file of an older format that lacks the table."""
+        return tx.execute(f"SELECT {columns} FROM {table}").fetchall() if table in tables else []
+
+    threads = rows("thread_digest, user_digest, erased_at", "memory_erased_threads")
+    return _Erasures(
+        users.erasures(tx),
+        {(thread, user): at for thread, user, at in threads},
+        frozenset(digest for (digest,) in rows("digest", "memory_revoked_keys")),
+    )
 
 
 def _copy_checked(backup: Path, scratch: File) -> None:
@@ -183,6 +191,7 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
             " DO UPDATE SET erased_at = MAX(erased_at, excluded.erased_at)",
             [(*key, at) for key, at in known.threads.items()],
         )
+        api_keys.revoke(tx, known.revoked_keys)
         documents.start_new_epoch(tx)
         return len(returning) + len(returning_users)
 

@@ -42,7 +42,7 @@ def sweep_all(registry: Registry, *, dry_run: bool) -> dict[str, int]:
     if failures:
         causes = (f"The sweep of {name!r} failed: {reason(e)}" for name, e in failures.items())
         raise PluginFailed(
-            f"{' '.join(causes)} Mend or disable it. The other plugins were swept."
+            f"{' '.join(causes)} Fix or disable it. The other plugins were swept."
         ) from next(iter(failures.values()))
     if obstacle:
         raise ErasePending(

@@ -1,11 +1,17 @@
 """One user's data as a JSON-ready dict, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from .._errors import AgentMemoryError, InvalidInput, NewerSchema, PluginFailed, reason
+from .._errors import (
+    AgentMemoryError,
+    IncompleteExport,
+    InvalidInput,
+    NewerSchema,
+    PluginFailed,
+    reason,
+)
 from .._extras import not_installed
-from .._logging import get_logger
 from .._plugins.base import MemoryPlugin
 from .._plugins.registry import Registry
 from .._plugins.table_owners import reach
@@ -16,13 +22,11 @@ from ..limits import checked_id
 
 FORMAT = 1
 
-log = get_logger("agent_memory")
 
-
-def export_user(registry: Registry, user_id: str) -> dict[str, Any]:
-    found = reach(registry, "memory_export")
-    for name, why in found.obstacles.items():
-        log.warning("export_incomplete", plugin=name, cause=why)
+def export_user(registry: Registry, user_id: str, skip: Collection[str]) -> dict[str, Any]:
+    found = reach(registry, "memory_export", skip)
+    if found.obstacles:
+        raise IncompleteExport(f"Nothing was exported: {found.advice('leave its data out')}")
 
     def collect(tx: Transaction) -> dict[str, Any]:
         return {
@@ -32,7 +36,8 @@ def export_user(registry: Registry, user_id: str) -> dict[str, Any]:
         }
 
     export = {"format": FORMAT, "user_id": user_id, "plugins": registry.db.read(collect)}
-    return export | ({"left_out": found.obstacles} if found.obstacles else {})
+    left_out = dict.fromkeys([skip] if isinstance(skip, str) else skip, "was skipped")
+    return export | ({"left_out": left_out} if left_out else {})
 
 
 def import_user(registry: Registry, data: object) -> None:
@@ -92,6 +97,6 @@ def _importer(registry: Registry, name: str) -> MemoryPlugin:
     if not (registry.prepare(plugin) and registry.has(plugin, "memory_import")):
         raise PluginFailed(
             f"Nothing was imported: the plugin {name!r} cannot take its part. "
-            f"{plugin.error or 'It has no memory_import hook.'} Mend it, or remove that part."
+            f"{plugin.error or 'It has no memory_import hook.'} Fix it, or remove that part."
         )
     return plugin

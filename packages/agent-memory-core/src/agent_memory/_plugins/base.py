@@ -58,4 +58,4 @@ class MemoryPlugin:
 
 def bind(plugin: MemoryPlugin, health: Callable[[], dict[str, Any]]) -> None:
     """Tell a plugin that has been registered how its health is found."""
-    vars(plugin)["_health"] = health
+    plugin._health = health  # noqa: SLF001

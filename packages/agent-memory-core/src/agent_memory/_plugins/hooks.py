@@ -1,48 +1,31 @@
-"""Which hooks there are, who implements them, and how they are called."""
+"""Which hooks there are, who implements them, and which of those a call reaches."""
 
 import inspect
-import threading
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
 import pluggy
 
 from .. import hookspecs
-from .._errors import PluginFailed
+from .._errors import PluginFailed, reason
 from .base import MemoryPlugin
 
 
-@dataclass(frozen=True)
 class _Method:
-    """A plugin's method that is marked with `hookimpl`."""
+    """A method that is marked with `hookimpl`. pluggy takes each for a plugin of its own, so that
+    a call can include a plugin's wrapper and leave out its answer.
+    """
 
-    hook: str
-    function: Callable[..., Any]
-    parameters: tuple[inspect.Parameter, ...]
-    options: Mapping[str, Any]
+    def __init__(self, owner: str, name: str, function: Any, options: Mapping[str, Any]) -> None:
+        self.owner, self.function = owner, function
+        self.hook: str = options.get("specname") or name
+        self.wraps = bool(options.get("wrapper") or options.get("hookwrapper"))
+        self.optional = bool(options.get("optionalhook"))
+        setattr(self, self.hook, function)
 
-    @property
-    def wraps(self) -> bool:
-        return bool(self.options.get("wrapper") or self.options.get("hookwrapper"))
-
-    @property
-    def priority(self) -> int:
-        return bool(self.options.get("tryfirst")) - bool(self.options.get("trylast"))
-
-    def given(self, arguments: Mapping[str, object]) -> Callable[[], Any]:
-        """pluggy would leave out a parameter that has a default, such as `user_id=None`."""
-        taken = [each for each in self.parameters if each.name in arguments]
-        places = [arguments[each.name] for each in taken if each.kind is each.POSITIONAL_ONLY]
-        names = {each.name: arguments[each.name] for each in taken[len(places) :]}
-        return lambda: self.function(*places, **names)
-
-
-class _Wrappers:
-    """The wrappers of one plugin, without its other methods."""
-
-    def __init__(self, methods: Iterable[_Method]) -> None:
-        vars(self).update((method.function.__name__, method.function) for method in methods)
+    def __dir__(self) -> list[str]:
+        """Where pluggy looks for implementations."""
+        return [self.hook]
 
 
 class Hooks:
@@ -51,29 +34,20 @@ class Hooks:
     """
 
     def __init__(self) -> None:
-        self._enabled = _manager_for(hookspecs)
-        self._wrappers = _manager_for(hookspecs)
-        self._arguments = _arguments_in(self._enabled)
+        self._manager = _manager_for(hookspecs)
+        self._arguments = _arguments_in(self._manager)
         self._declared_by: dict[str, str] = {}
         self._methods: dict[str, list[_Method]] = {}
         self._faults: dict[str, str | None] = {}
-        self._switching = threading.RLock()
-
-    @property
-    def relay(self) -> Any:
-        return self._enabled.hook
+        self._enabled: set[str] = set()
+        self.relay: Any = _Relay(lambda hook: self._caller(hook, self._is_enabled))
 
     def add(self, plugin: MemoryPlugin) -> None:
         """Learn a plugin's methods, and the hooks that it declares. Then ask for its `fault`."""
         methods = [
-            _Method(
-                options.get("specname") or attribute,
-                function := getattr(plugin, attribute),
-                tuple(inspect.signature(function).parameters.values()),
-                options,
-            )
-            for attribute in dir(plugin)
-            if (options := self._enabled.parse_hookimpl_opts(plugin, attribute)) is not None
+            _Method(plugin.name, name, getattr(plugin, name), options)
+            for name in dir(plugin)
+            if (options := self._manager.parse_hookimpl_opts(plugin, name)) is not None
         ]
         if not methods:
             raise PluginFailed(
@@ -81,13 +55,13 @@ class Hooks:
             )
         for method in methods:
             if method.hook == "memory_hookspecs" and not (method.wraps or self._fault_of(method)):
-                self._declare(plugin, method.given({})())
+                self._declare(plugin, method.function())
         self._methods[plugin.name] = methods
         self._verify(plugin.name)
 
     def remove(self, plugin: MemoryPlugin) -> None:
         """Forget a plugin's methods. The hooks that it declared stay known."""
-        self.switch_off(plugin.name)
+        self._withdraw(plugin.name)
         self._methods.pop(plugin.name, None)
         self._faults.pop(plugin.name, None)
 
@@ -103,55 +77,65 @@ class Hooks:
 
     def has(self, plugin: MemoryPlugin, hook: str) -> bool:
         """Whether the plugin answers this hook. To wrap it is not to answer."""
-        return bool(self._own(plugin, hook))
+        return any(m.owner == plugin.name and not m.wraps for m in self._implementing(hook))
 
-    def switch_on(self, plugin: MemoryPlugin) -> None:
-        with self._switching:
-            if self._enabled.has_plugin(plugin.name):
-                return
-            self._enabled.register(plugin, plugin.name)
-            methods = self._methods[plugin.name]
-            wrappers = (each for each in methods if each.wraps and _is_the_cores(each.hook))
-            self._wrappers.register(_Wrappers(wrappers), plugin.name)
+    def answers_only(self, name: str, hooks: Container[str]) -> bool:
+        """Whether the plugin wraps nothing, and implements no other hooks than these."""
+        methods = self._methods.get(name, ())
+        return all(method.hook in hooks and not method.wraps for method in methods)
+
+    def is_heard(self, hook: str) -> bool:
+        return any(map(self._is_enabled, self._implementing(hook)))
+
+    def is_wrapped(self, hook: str) -> bool:
+        return any(map(self._is_enabled_wrapper, self._implementing(hook)))
+
+    def switch_on(self, name: str) -> None:
+        self._enabled.add(name)
 
     def switch_off(self, name: str) -> None:
-        with self._switching:
-            for manager in (self._enabled, self._wrappers):
-                if manager.has_plugin(name):
-                    manager.unregister(name=name)
+        self._enabled.discard(name)
 
     def call(self, plugin: MemoryPlugin, hook: str, **arguments: object) -> list[Any]:
         """Call a hook of the core on one plugin, inside the wrappers of all that are enabled."""
-        calls = [method.given(arguments) for method in self._own(plugin, hook)]
-        return list(getattr(self._wrappers.hook, hook).call_extra(calls, arguments) or ())
-
-    def is_wrapped(self, hook: str) -> bool:
-        return bool(getattr(self._wrappers.hook, hook).get_hookimpls())
+        caller = self._wrapped(hook, self._methods.get(plugin.name, ()))
+        return list(caller(**arguments) or ())
 
     def wrap(self, hook: str, answer: object, **arguments: object) -> list[Any]:
         """Pass an answer through the wrappers of all plugins that are enabled."""
-        return list(
-            getattr(self._wrappers.hook, hook).call_extra([lambda: answer], arguments) or ()
-        )
+        caller = self._caller(hook, self._is_enabled_wrapper)
+        return list(caller.call_extra([lambda: answer], arguments) or ())
 
     def first(self, plugins: Iterable[MemoryPlugin], hook: str, **arguments: object) -> Any:
         """The first answer of these plugins. An error counts only if none of them has one."""
-        methods = [method for plugin in plugins for method in self._own(plugin, hook)]
-        errors = []
-        for method in sorted(methods, key=lambda method: method.priority)[::-1]:
-            try:
-                caller = getattr(self._wrappers.hook, hook)
-                if (answer := caller.call_extra([method.given(arguments)], arguments)) is not None:
-                    return answer
-            except Exception as error:
-                errors.append(error)
+        names, errors = {plugin.name for plugin in plugins}, []
+        for method in reversed(self._implementing(hook)):
+            if method.owner in names and not method.wraps:
+                try:
+                    if (answer := self._wrapped(hook, {method})(**arguments)) is not None:
+                        return answer
+                except Exception as error:
+                    errors.append(error)
         if errors:
             raise errors[0]
         return None
 
-    def _own(self, plugin: MemoryPlugin, hook: str) -> list[_Method]:
-        methods = () if self.fault(plugin) else self._methods.get(plugin.name, ())
-        return [method for method in methods if method.hook == hook and not method.wraps]
+    def _implementing(self, hook: str) -> list[Any]:
+        """The `_Method`s of a hook, the last to be called first."""
+        return [each.plugin for each in getattr(self._manager.hook, hook).get_hookimpls()]
+
+    def _caller(self, hook: str, takes_part: Callable[[_Method], object]) -> pluggy.HookCaller:
+        others = [method for method in self._implementing(hook) if not takes_part(method)]
+        return self._manager.subset_hook_caller(hook, others)
+
+    def _wrapped(self, hook: str, answering: Container[_Method]) -> pluggy.HookCaller:
+        return self._caller(hook, lambda m: self._is_enabled(m) if m.wraps else m in answering)
+
+    def _is_enabled(self, method: _Method) -> bool:
+        return method.owner in self._enabled
+
+    def _is_enabled_wrapper(self, method: _Method) -> bool:
+        return method.wraps and self._is_enabled(method)
 
     def _declare(self, plugin: MemoryPlugin, namespace: Any) -> None:
         if namespace is None:
@@ -173,40 +157,73 @@ class Hooks:
         self._declared_by |= dict.fromkeys(new, plugin.name)
         for name in self._methods:
             self._verify(name)
-        self._enabled.add_hookspecs(namespace)
+        self._manager.add_hookspecs(namespace)
 
     def _verify(self, name: str) -> None:
-        self._faults[name] = next(filter(None, map(self._fault_of, self._methods[name])), None)
+        """pluggy holds the methods of just those plugins that have no fault."""
+        methods = self._methods[name]
+        self._faults[name] = next(filter(None, map(self._fault_of, methods)), None)
+        try:
+            for method in () if self._faults[name] else methods:
+                if not self._manager.is_registered(method):
+                    self._manager.register(method)
+        except pluggy.PluginValidationError as error:
+            self._faults[name] = reason(error)
         if self._faults[name]:
-            self.switch_off(name)
+            self._withdraw(name)
+
+    def _withdraw(self, name: str) -> None:
+        self.switch_off(name)
+        for method in filter(self._manager.is_registered, self._methods.get(name, ())):
+            self._manager.unregister(method)
 
     def _fault_of(self, method: _Method) -> str | None:
         hook, function = method.hook, method.function
         if method.wraps and not inspect.isgeneratorfunction(function):
             return f"The wrapper of {hook} must yield once: `results = yield`."
         if (offered := self._arguments.get(hook)) is None:
-            if method.options.get("optionalhook"):
+            if method.optional:
                 return None
             return (
                 f"Unknown hook {hook}. If another plugin declares it, install that one, or mark "
                 f"it with optionalhook=True. The hooks are {', '.join(sorted(self._arguments))}."
             )
-        if _is_the_cores(hook) and (
+        if hook not in self._declared_by and (
             inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
         ):
             return f"The hook {hook} is async def. Hooks are plain functions."
-        for each in method.parameters:
+        for each in inspect.signature(function).parameters.values():
             required = each.default is each.empty and each.kind is not each.VAR_KEYWORD
             if required and each.name not in offered:
                 return (
                     f"The hook {hook} has no argument {each.name!r}. "
                     f"It offers: {', '.join(offered) or 'none'}."
                 )
+            if each.kind is each.KEYWORD_ONLY and each.name in offered:
+                return f"The hook {hook} cannot take {each.name!r} as keyword-only. Remove the *."
         return None
 
 
-def _is_the_cores(hook: str) -> bool:
-    return hook.startswith("memory_") and hasattr(hookspecs, hook)
+class _Relay:
+    """pluggy's `hook`. A caller that is kept still follows which plugins are enabled."""
+
+    def __init__(self, caller_of: Callable[[str], pluggy.HookCaller]) -> None:
+        self._caller_of = caller_of
+
+    def __getattr__(self, hook: str) -> Any:
+        self._caller_of(hook)  # Raises for a hook that nobody knows.
+        return _LiveCaller(lambda: self._caller_of(hook))
+
+
+class _LiveCaller:
+    def __init__(self, current: Callable[[], pluggy.HookCaller]) -> None:
+        self._current = current
+
+    def __call__(self, **arguments: object) -> Any:
+        return self._current()(**arguments)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._current(), name)
 
 
 def _manager_for(namespace: Any) -> pluggy.PluginManager:

@@ -40,7 +40,7 @@ class Listeners:
         self._catching_up = Background("listeners", self.prepare_holders)
 
     def listening(self) -> bool:
-        return bool(self._hooks.relay.memory_event.get_hookimpls())
+        return self._hooks.is_heard("memory_event")
 
     def tell(self, events: Sequence[Event]) -> None:
         plugins = self._plugins.enabled("memory_event")

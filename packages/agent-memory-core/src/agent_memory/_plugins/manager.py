@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
-from .._config import MemoryPluginConfig
 from .._db.database import Database
 from .._twins import blocking, off_loop, offload
 from .base import MemoryPlugin
 from .registry import Registry
 
 
-class MemoryPluginManager:
-    """The plugins of one database. It starts empty, and opens the database on first need."""
+class PluginControls:
+    """The methods of `MemoryPluginManager`."""
 
-    def __init__(
-        self, db_path: str | os.PathLike[str] | MemoryPluginConfig | Registry | None = None
-    ) -> None:
-        if not isinstance(db_path, MemoryPluginConfig | Registry):
-            db_path = MemoryPluginConfig(db_path=db_path)
-        self._registry = db_path if isinstance(db_path, Registry) else Registry(db_path)
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     async def adiscover(self) -> list[str]:
         """Register the installed plugins that are new to this manager, and return their names."""

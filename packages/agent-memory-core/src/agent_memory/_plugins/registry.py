@@ -7,7 +7,7 @@ import itertools
 import threading
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import importlib_metadata
 
@@ -44,15 +44,20 @@ log = get_logger("agent_memory")
 class Registry:
     """The plugins of one database, as the core itself works with them."""
 
-    new_memory: ClassVar[Callable[[Registry], object]]
-    """Builds an `AgentMemory` on a registry that has none. The layer above provides it."""
-
-    def __init__(self, config: MemoryPluginConfig, memory: object = None) -> None:
+    def __init__(
+        self,
+        config: MemoryPluginConfig,
+        new_memory: Callable[[Registry], object],
+        memory: object = None,
+    ) -> None:
+        """`memory_setup` is given `memory`, or else what `new_memory` builds on this registry."""
         self.config = config
         self.hooks = Hooks()
         self.set_up: list[MemoryPlugin] = []
         self.listeners = Listeners(self, lambda: set(self.db.read(recorded_owners).values()))
-        self._memory = memory
+        self.on_demand: set[str] = set()
+        """The plugins to enable when their service is first asked for."""
+        self._new_memory, self._memory = new_memory, memory
         self._plugins: dict[str, MemoryPlugin] = {}
         self._entry_points: dict[tuple[str, str], MemoryPlugin] = {}
         self._database: RootDatabase | None = None
@@ -68,6 +73,12 @@ class Registry:
     def db(self) -> RootDatabase:
         """The database, opened and migrated."""
         return self._database or off_loop(self.open)
+
+    def for_database(self, config: MemoryPluginConfig) -> Registry:
+        """A registry of the installed plugins for another database. None of them is enabled."""
+        other = Registry(config, self._new_memory)
+        other.discover()
+        return other
 
     def get(self, name: str) -> MemoryPlugin | None:
         return self._plugins.get(name)
@@ -175,17 +186,15 @@ class Registry:
             if plugin is None:
                 return False
             if self.prepare(plugin):
-                try:
-                    self.hooks.switch_on(plugin)
-                    plugin.state, plugin.error = PluginState.ENABLED, None
-                except Exception as error:  # pluggy has checks of its own.
-                    self.hooks.switch_off(name)
-                    _fail(plugin, error)
+                self.hooks.switch_on(name)
+                plugin.state, plugin.error = PluginState.ENABLED, None
+            self.on_demand.discard(name)
             if plugin.state is not PluginState.ENABLED:
                 log.warning("plugin_failed", plugin=name, error=plugin.error)
             return plugin.state is PluginState.ENABLED
 
     def disable(self, name: str) -> bool:
+        self.on_demand.discard(name)
         plugin = self.get(name)
         if plugin is not None and plugin.state is PluginState.ENABLED:
             self.hooks.switch_off(name)
@@ -208,7 +217,7 @@ class Registry:
 
     def _set_up(self, plugin: MemoryPlugin) -> bool:
         db = self.db.gated(lambda: _require_enabled(plugin))
-        self._memory = self._memory or Registry.new_memory(self)
+        self._memory = self._memory or self._new_memory(self)
         plugin.state, plugin.error = PluginState.INIT, None
         outer, self._in_setup = self._in_setup, threading.get_ident()
         try:
@@ -239,6 +248,8 @@ class Registry:
             self.prepare(plugin)
             if self.wanted(name):
                 self.enable(name)
+        if name in self.on_demand:
+            off_loop(lambda: self.enable(name))
         if plugin not in self.set_up:
             raise _unavailable(plugin)
         return plugin.service
@@ -325,7 +336,7 @@ def _require_enabled(plugin: MemoryPlugin) -> None:
 def _unavailable(plugin: MemoryPlugin) -> AgentMemoryError:
     if plugin.state is PluginState.ERROR:
         return PluginFailed(
-            f"The plugin {plugin.name!r} is broken: {plugin.error} Mend or uninstall it."
+            f"The plugin {plugin.name!r} is broken: {plugin.error} Fix or uninstall it."
         )
     return PluginDisabled(
         f"The plugin {plugin.name!r} is disabled. "

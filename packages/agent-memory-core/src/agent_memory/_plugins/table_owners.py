@@ -30,6 +30,14 @@ class Reach:
     considered: set[str]
     """The names of all that were looked at, or skipped."""
 
+    def advice(self, skipping: str) -> str:
+        """The obstacles, and what to do. `skipping` says what it means to skip a plugin."""
+        causes = "; ".join(f"{name!r}, which {why}" for name, why in self.obstacles.items())
+        return (
+            f"the database holds tables of the plugin {causes}. Install or fix it, or {skipping} "
+            f"with skip={list(self.obstacles)!r} (--skip)."
+        )
+
 
 def reach(
     registry: Registry, hook: str, skip: Collection[str] = (), *, optional: bool = False

@@ -7,18 +7,26 @@ from .._db.migrations import CORE
 from .._errors import PluginFailed
 from .base import MemoryPlugin
 
+_METHODS = [
+    "backup",
+    "close",
+    "context",
+    "context_by_plugin",
+    "doctor",
+    "erase_thread",
+    "erase_user",
+    "export_user",
+    "health",
+    "import_user",
+    "list_users",
+    "readmit_user",
+    "stats",
+    "sweep",
+    "wrap_context",
+]
 
-def _twins(names: str) -> set[str]:
-    return {prefix + name for name in names.split() for prefix in ("", "a")}
-
-
-RESERVED = {"db", "from_config", "plugins", "service"} | _twins(
-    "backup close context erase_user export_user health import_user readmit_user sweep wrap_context"
-)
+RESERVED = {"db", "from_config", "plugins", "service", *_METHODS, *(f"a{m}" for m in _METHODS)}
 """Attributes of `AgentMemory`, behind which a plugin's service could not be reached."""
-
-YIELDING = _twins("context_by_plugin doctor erase_thread list_users stats")
-"""Its other attributes. A plugin may have had such a name first, so they give way to it."""
 
 
 def instantiate(plugin_class: object, taken: Container[str]) -> MemoryPlugin:

@@ -13,7 +13,7 @@ _ADVICE = {
     sqlite3.SQLITE_CANTOPEN: _WRITABLE,
     sqlite3.SQLITE_CORRUPT: "It is corrupt; bring a backup back with `agent-memory restore`.",
     sqlite3.SQLITE_FULL: "Free some space and try again.",
-    sqlite3.SQLITE_IOERR: "The disk is full or failing; mend that and try again.",
+    sqlite3.SQLITE_IOERR: "The disk is full or failing; fix that and try again.",
     sqlite3.SQLITE_NOTADB: "Choose another path, or use `agent-memory restore` on a backup.",
     sqlite3.SQLITE_PERM: _WRITABLE,
     sqlite3.SQLITE_PROTOCOL: _LOCKED,

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from .._errors import AgentMemoryError, IncompleteErase, InvalidInput, UserErased
+from .._errors import AgentMemoryError, IncompleteErase, IncompleteExport, InvalidInput, UserErased
 from .._logging import get_logger
 
 log = get_logger("agent_memory.http")
@@ -58,6 +58,7 @@ def _refusal(error: AgentMemoryError | RequestValidationError) -> Refusal:
         case UserErased():
             return Refusal(410, "This user was erased, so nothing is stored for them")
     log.error("request_failed", kind=type(error).__name__, error=str(error))
-    if isinstance(error, IncompleteErase):
-        return Refusal(503, "Nothing was erased: some data is out of reach. See the server's log")
+    if isinstance(error, IncompleteErase | IncompleteExport):
+        done = "erased" if isinstance(error, IncompleteErase) else "exported"
+        return Refusal(503, f"Nothing was {done}: some data is out of reach. See the server's log")
     return Refusal(503, "The memory is unavailable. Try again later, or see the server's log")

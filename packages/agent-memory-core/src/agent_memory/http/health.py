@@ -33,6 +33,7 @@ def add_health(
         report,
         public=True,
         name="health",
+        operation_id="health",
         description="Whether the routes can work. Needs no key; an admin also gets the counts.",
         response_model=Health,
         responses={503: {"model": Health, "description": "The routes cannot work."}},

@@ -7,9 +7,11 @@ from datetime import datetime
 from typing import Any
 
 from .. import clock
+from .._db import api_keys
 from .._errors import InvalidInput
 from .._memory import AgentMemory
 from .._twins import blocking
+from ..engine import Transaction
 from ..limits import checked_id
 
 PREFIX = "amk_"
@@ -58,9 +60,14 @@ class ApiKeys:
     async def arevoke(self, key_or_id: str) -> bool:
         """Stop a key from working, in every process at once. False if there is no such key."""
         named = checked_id(key_or_id, "The key or its id")
-        sql = "DELETE FROM user_api_keys WHERE id = ? OR digest = ?"
-        gone = await self._db.awrite(lambda tx: tx.execute(sql, (named, _digest(named))).rowcount)
-        return bool(gone)
+
+        def revoke(tx: Transaction) -> bool:
+            sql = "SELECT digest FROM user_api_keys WHERE id = ? OR digest = ?"
+            digests = [digest for (digest,) in tx.execute(sql, (named, _digest(named)))]
+            api_keys.revoke(tx, digests)
+            return bool(digests)
+
+        return await self._db.awrite(revoke)
 
     create = blocking(acreate)
     verify = blocking(averify)

@@ -64,7 +64,7 @@ def declared_body(endpoint: Callable[..., Any]) -> DeclaredBody | None:
         for each in signature.parameters.values()
     ]
     changed = update_wrapper(partial(endpoint), endpoint)
-    vars(changed)["__signature__"] = signature.replace(parameters=parameters)
+    changed.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     schema = model.model_json_schema()
     content = {"application/json": {"schema": _inlined(schema, schema.pop("$defs", {}))}}
     return DeclaredBody(changed, {"requestBody": {"required": True, "content": content}})

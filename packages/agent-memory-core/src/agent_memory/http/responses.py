@@ -29,7 +29,6 @@ class Export(BaseModel):
     format: int
     user_id: str
     plugins: dict[str, Any]
-    left_out: dict[str, str] = Field({}, description="Plugins that could not export, if any.")
 
 
 class Health(BaseModel):

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Depends
+from fastapi.routing import APIRoute
 
 from .._errors import PluginDisabled, reason
 from .._logging import get_logger
@@ -34,13 +35,15 @@ def create_router(
     access, registry = Access(current_user, is_admin), registry_of(memory)
     router = APIRouter(tags=["memory"])
     served: list[MemoryPlugin] = []
+    operation_ids = {"health"}
     add_health(router, memory, access, served)
-    router.include_router(_gathered(access, partial(users.add_routes, memory)))
+    router.include_router(
+        _gathered(access, partial(users.add_routes, memory), "core", operation_ids)
+    )
     for plugin in registry.enabled("memory_routes"):
         try:
-            theirs = _gathered(
-                access, partial(registry.call, plugin, "memory_routes", memory=memory)
-            )
+            add_routes = partial(registry.call, plugin, "memory_routes", memory=memory)
+            theirs = _gathered(access, add_routes, plugin.name, operation_ids)
         except Exception as error:
             log.warning("routes_left_out", plugin=plugin.name, error=reason(error))
         else:
@@ -49,12 +52,24 @@ def create_router(
     return router
 
 
-def _gathered(access: Access, add_routes: Callable[..., object]) -> APIRouter:
+def _gathered(
+    access: Access, add_routes: Callable[..., object], owner: str, operation_ids: set[str]
+) -> APIRouter:
     router = APIRouter()
     add_routes(routes=(routes := Routes(access, router)))
-    router.include_router(routes.user)
-    router.include_router(routes.admin)
+    for part in (routes.user, routes.admin):
+        for route in part.routes:
+            if isinstance(route, APIRoute):
+                route.operation_id = route.operation_id or _unused_id(route, owner, operation_ids)
+                operation_ids.add(route.operation_id)
+        router.include_router(part)
     return router
+
+
+def _unused_id(route: APIRoute, owner: str, taken: set[str]) -> str:
+    """The function's name, which generated clients give to their method."""
+    choices = (route.name, f"{owner}_{route.name}")
+    return next((name for name in choices if name not in taken), route.unique_id)
 
 
 def _while_enabled(plugin: MemoryPlugin) -> Any:

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Awaitable
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import Query, Response
 
 from .._errors import ErasePending
 from .._logging import get_logger
 from .._memory import AgentMemory
+from .._operations.erase import ErasedThread
 from .._twins import offload
 from ..limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES
 from .requests import Limit, Offset, QueryText
@@ -18,6 +20,7 @@ from .routes import Routes
 log = get_logger("agent_memory.http")
 
 MAX_BUDGET = 100_000
+_MOST_THREADS_NAMED = 50
 
 Budget = Annotated[int, Query(ge=0, le=MAX_BUDGET)]
 Agent = Annotated[
@@ -52,14 +55,19 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
     async def export_user(user_id: str) -> Response:
         """All of the user's data, from every plugin, as `agent-memory import-user` takes it."""
         data = await memory.aexport_user(user_id)
-        if "left_out" in data:  # The reasons may name files.
-            data["left_out"] = dict.fromkeys(data["left_out"], "See the server's log")
         return Response(await offload(lambda: _as_json(data)), media_type="application/json")
 
     @routes.user.delete("/sessions/{session_id}", responses=_PENDING)
     async def erase_thread(user_id: str, session_id: str, response: Response) -> dict[str, int]:
-        """Erase what is this user's of a conversation. Returns the counts by plugin."""
-        return await _counts(memory.aerase_thread(session_id, user_id=user_id), response)
+        """Erase what is this user's of a conversation. Returns the counts by plugin.
+
+        The header `Repeated-In` names up to 50 other threads that may still repeat its text.
+        """
+        counts = await _counts(memory.aerase_thread(session_id, user_id=user_id), response)
+        if isinstance(counts, ErasedThread) and counts.repeated_in:
+            named = (quote(thread, safe="") for thread in counts.repeated_in[:_MOST_THREADS_NAMED])
+            response.headers["Repeated-In"] = ", ".join(named)
+        return counts
 
     @routes.user.delete("", responses=_PENDING)
     async def erase_user(user_id: str, response: Response) -> dict[str, int]:

@@ -92,21 +92,11 @@ class PluginContract(CooperationRules):
     def test_a_write_that_is_run_again_counts_once(
         self, open_memory: Open, monkeypatch: pytest.MonkeyPatch
     ) -> None:
-        plain, retried, job = open_memory(), open_memory(), vars(Database)["_job"]
+        plain = open_memory()
         self._fill(plain, ALICE)
-
-        def twice(db: Database, fn: Callable[[Transaction], Any], user_id: Any) -> Any:
-            def run(tx: Transaction) -> Any:
-                if tx.writable:
-                    tx.execute("SAVEPOINT first_try")
-                    fn(tx)
-                    tx.execute("ROLLBACK TO first_try")
-                    tx.execute("RELEASE first_try")
-                return fn(tx)
-
-            return job(db, run, user_id)
-
-        monkeypatch.setattr(Database, "_job", twice)
+        for name in ("write", "awrite", "batched_write"):
+            monkeypatch.setattr(Database, name, _trying_twice(getattr(Database, name)))
+        retried = open_memory()
         self._fill(retried, ALICE)
         assert row_counts(retried, self.plugin.tables) == row_counts(plain, self.plugin.tables), (
             "A function given to db.write may be rolled back and run again"
@@ -217,3 +207,20 @@ class PluginContract(CooperationRules):
         memory.import_user(export)
         assert memory.plugins.enable(self.plugin.name)
         assert self.read(memory, ALICE) == stored
+
+
+def _trying_twice(write: Callable[..., Any]) -> Callable[..., Any]:
+    """A method of `Database` that undoes its function's first run, as after a conflict."""
+
+    def patched(db: Database, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        def twice(tx: Transaction, *items: Any) -> Any:
+            tx.execute("SAVEPOINT first_try")
+            fn(tx, *items)
+            tx.execute("ROLLBACK TO first_try")
+            tx.execute("RELEASE first_try")
+            return fn(tx, *items)
+
+        kwargs.pop("fast", None)  # It is never run again.
+        return write(db, twice, *args, **kwargs)
+
+    return patched

@@ -13,7 +13,7 @@ USER_MEMORY = "user_memory"
 MAX_BUDGET = 100_000
 
 
-def own(memory: AgentMemory, enabled: Collection[str]) -> list[Callable[..., Any]]:
+def functions(memory: AgentMemory, enabled: Collection[str]) -> list[Callable[..., Any]]:
     @Hints(read_only=True)
     async def context(
         caller: Caller,

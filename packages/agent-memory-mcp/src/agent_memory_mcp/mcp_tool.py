@@ -9,8 +9,8 @@ from pydantic import PydanticUserError, TypeAdapter
 from agent_memory.tools import Tool
 
 
-class Offer:
-    """One tool on offer."""
+class McpTool:
+    """One tool, with its entry in the list of tools."""
 
     def __init__(self, tool: Tool) -> None:
         self.tool = tool
