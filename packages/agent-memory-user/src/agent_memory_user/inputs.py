@@ -52,7 +52,7 @@ def _time(value: object) -> object:
     raise ValueError("it must be a time in ISO 8601, such as 2025-03-05 or 2025-03-05T09:30:00Z.")
 
 
-def _utc(moment: datetime) -> datetime:
+def in_utc(moment: datetime) -> datetime:
     # The first and last years overflow when they are shown in another time zone.
     if not 1 < moment.year < 9999:
         raise ValueError("its year must be from 2 to 9998.")
@@ -92,7 +92,7 @@ Labels = Annotated[
 Name = Annotated[str, _text(MAX_LABEL)]
 Prose = Annotated[str, _text(MAX_CONTENT)]
 Count = Annotated[int, Field(ge=0, le=MANY), BeforeValidator(_number)]
-Moment = Annotated[datetime, BeforeValidator(_time), AfterValidator(_utc)]
+Moment = Annotated[datetime, BeforeValidator(_time), AfterValidator(in_utc)]
 Json = Annotated[Any, BeforeValidator(_json)]
 Values = Annotated[
     dict[str, Any], BeforeValidator(lambda value: {} if value is None else _json(value))
@@ -119,6 +119,11 @@ class NewMemory(Input):
     expires_at: Moment | None = None
     agent: Label | None = None
     source: Annotated[Source, AfterValidator(_source)] | None = None
+    stands: bool = False
+    """Whether it comes first in every new thread, as an allergy does."""
+    sets: Values = Field(default_factory=dict)
+    """The name and the preferences that were set with it."""
+    proposed_to: Id | None = None
     id: Id | None = None
     access_count: Count = 0
     last_accessed: Moment | None = None
@@ -170,6 +175,7 @@ class Selection(Input):
     where: Annotated[Values, AfterValidator(_filter)] = Field(default_factory=dict)
     written_by: str | None = None
     ended: bool = False
+    tools: bool = False
     limit: Count | None = None
     offset: Count = 0
 
