@@ -154,6 +154,14 @@ def test_a_text_that_is_too_long_is_embedded_by_its_start(open_memory, cli, monk
     assert (sorted(found(db, "a", "dog")), found(db, "a", "coffee")) == ([0, 2], [1])
 
 
+def test_a_text_that_is_always_refused_costs_no_other_its_vector(index_with):
+    index = index_with(lambda texts: 1 / 0 if "banned" in texts else by_topic(texts))
+    with capture_logs() as logs:
+        texts = index.prepare_many(["a dog", "banned", "coffee"])
+    assert [bool(text.vector) for text in texts] == [True, False, True]
+    assert [log["event"] for log in logs] == ["embedder_refused_a_text"]
+
+
 def test_an_embedder_that_refuses_everything_is_not_asked_text_by_text(index_with):
     calls = []
     texts = index_with(lambda texts: calls.append(texts) or 1 / 0).prepare_many(list("abcdefgh"))

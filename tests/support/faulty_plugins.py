@@ -221,7 +221,7 @@ class CopyMissesATable(Sound):
     tables = ()
 
 
-@breaks("an_export_round_trip_loses_nothing", "must return the user's data")
+@breaks("an_export_round_trip_loses_nothing", "has no memory_export hook")
 class NoExport(Sound):
     memory_export = None
 
@@ -326,7 +326,7 @@ class WritesWithNoUser(Sound):
         self.db.write(lambda tx: self.insert(tx, *row))
 
 
-@breaks("export_erase_and_import_work_while_disabled", "must return the user's data")
+@breaks("export_erase_and_import_work_while_disabled", "has no memory_export hook")
 class RestsWhileDisabled(Sound):
     @hookimpl
     def memory_export(self, tx, user_id):

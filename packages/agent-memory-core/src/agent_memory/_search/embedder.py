@@ -9,10 +9,13 @@ from cachetools import TTLCache
 
 from .._concurrency import after_fork
 from .._errors import ConfigError
+from .._logging import get_logger
 from .._twins import offload
 from ..sql import chunks
 from .calls import EmbedderCalls
 from .sources import Method, Source
+
+log = get_logger("agent_memory")
 
 _LONGEST_INPUT = 6_000
 """Characters of a text that are embedded: providers refuse more than a few thousand tokens."""
@@ -57,8 +60,10 @@ class Embedder:
         """Drop the recent texts and their vectors. A call under way keeps none either."""
         self._recent: TTLCache[tuple[str, bool], bytes] = TTLCache(_RECENT_TEXTS, _RECENT_SECONDS)
 
-    async def embed(self, texts: Sequence[str], *, query: bool) -> tuple[list[bytes], bytes]:
-        """Unit vectors, and the fingerprint of the model that made them."""
+    async def embed(
+        self, texts: Sequence[str], *, query: bool
+    ) -> tuple[list[bytes | None], bytes]:
+        """Unit vectors, and the fingerprint of the model. `None` for a text that it refuses."""
         recent, texts = self._recent, [text[:_LONGEST_INPUT] for text in texts]
         with self._lock:
             vectors = {text: vector for text in texts if (vector := recent.get((text, query)))}
@@ -70,17 +75,17 @@ class Embedder:
             method, size = self._source.query, 1
         for batch in chunks([text for text in dict.fromkeys(texts) if text not in vectors], size):
             made = await self._vectors_in_parts(method, batch)
-            if self._fingerprint and not _fits(self._fingerprint, made[0]):
+            if (known := self._fingerprint) and not all(_fits(known, v) for v in made.values()):
                 self._fingerprint = None  # The model behind a service has changed.
                 self.forget()
-            vectors.update(zip(batch, made, strict=True))
+            vectors |= made
             with self._lock:
-                recent.update({(text, query): vectors[text] for text in batch})
+                recent.update({(text, query): vector for text, vector in made.items()})
         fingerprint = await self.fingerprint()
         if not all(_fits(fingerprint, vector) for vector in vectors.values()):
             self.forget()
             raise ValueError("The embedder must return vectors of one size.")
-        return [vectors[text] for text in texts], fingerprint
+        return [vectors.get(text) for text in texts], fingerprint
 
     async def fingerprint(self) -> bytes:
         """What the model makes of a fixed text. A name would miss a model swapped behind it."""
@@ -103,21 +108,24 @@ class Embedder:
             self._symmetric = _likeness(asked, stated) > _SAME
         return bool(self._symmetric)
 
-    async def _vectors_in_parts(self, method: Method, texts: list[str]) -> list[bytes]:
+    async def _vectors_in_parts(self, method: Method, texts: list[str]) -> dict[str, bytes]:
         """A batch that is refused is asked for in halves, and a single text by its first half."""
         try:
-            return await self._vectors(method, texts)
+            return dict(zip(texts, await self._vectors(method, texts), strict=True))
         except (TimeoutError, ConfigError):
             raise
-        except Exception:
-            if len(texts) == 1 and len(texts[0]) <= _SHORT:
-                raise
+        except Exception as error:
+            refusal = type(error).__name__  # Its message may quote the text.
         await self._vectors(method, [_PROBE])  # Raises if the embedder refuses everything.
-        if len(texts) == 1:
-            return await self._vectors_in_parts(method, [texts[0][: len(texts[0]) // 2]])
-        middle = len(texts) // 2
-        first = await self._vectors_in_parts(method, texts[:middle])
-        return first + await self._vectors_in_parts(method, texts[middle:])
+        if middle := len(texts) // 2:
+            first = await self._vectors_in_parts(method, texts[:middle])
+            return first | await self._vectors_in_parts(method, texts[middle:])
+        (text,) = texts
+        if len(text) <= _SHORT:
+            log.warning("embedder_refused_a_text", error=refusal, retry="agent-memory reindex")
+            return {}
+        start = await self._vectors_in_parts(method, [text[: len(text) // 2]])
+        return {text: vector for vector in start.values()}
 
     async def _vectors(self, method: Method, texts: list[str]) -> list[bytes]:
         seconds = self._timeout * max(len(texts) / _TEXTS_PER_TIMEOUT, 1)
