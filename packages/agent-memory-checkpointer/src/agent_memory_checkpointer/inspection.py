@@ -1,21 +1,25 @@
 """Looking at threads, as functions of a transaction that only read."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
 from langgraph.checkpoint.serde.base import SerializerProtocol
+from langgraph.checkpoint.serde.types import ERROR
 
 from agent_memory import InvalidInput, Transaction
 from agent_memory.limits import checked_id
+from agent_memory.sql import chunks, marks
 
+from .channels import deltas
 from .compact.codec import OpenThread
 from .errors import decoding
+from .langgraph_private import CONTROL_WRITES, INTERRUPT
 from .tables import checkpoints, metadata, threads
 from .tables.checkpoints import CheckpointRow
 from .transfer import readable_state
-from .views import CheckpointInfo, Page, ThreadInfo, ThreadState
+from .views import CheckpointInfo, Page, StoppedThreads, TaskError, ThreadInfo, ThreadState
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -36,6 +40,41 @@ def _place(cursor: str) -> tuple[float, str]:
     except (AttributeError, ValueError, InvalidInput):
         pass
     raise InvalidInput("The cursor is not one that a page of threads gave. Start again with None.")
+
+
+def stopped_threads(
+    tx: Transaction, user_id: str | None, among: Iterable[str] | None
+) -> StoppedThreads:
+    """It reads the channels that each thread's last step wrote to, and decodes no state."""
+    own, owner = ("TRUE", []) if user_id is None else ("t.user_id = ?", [user_id])
+    if among is None:
+        writes = _last_writes(tx, own, owner)
+    else:
+        writes = [
+            write
+            for some in chunks(map(checked_id, among))
+            for write in _last_writes(tx, f"{own} AND t.thread_id IN ({marks(some)})", owner + some)
+        ]
+    finished = {(thread, task) for thread, task, channel in writes if channel not in CONTROL_WRITES}
+    stops = [
+        (thread, channel) for thread, task, channel in writes if (thread, task) not in finished
+    ]
+    return StoppedThreads(
+        frozenset(thread for thread, channel in stops if channel == INTERRUPT),
+        frozenset(thread for thread, channel in stops if channel == ERROR),
+    )
+
+
+def _last_writes(tx: Transaction, where: str, params: list[str]) -> list[tuple[str, str, str]]:
+    here = "thread_id = t.thread_id AND checkpoint_ns = ''"
+    retired = metadata.RETIRED_PREFIX
+    return tx.execute(
+        "SELECT t.thread_id, task_id, channel FROM checkpoint_threads AS t CROSS JOIN writes AS w"
+        f" WHERE {where} AND w.{here} AND checkpoint_id = (SELECT checkpoint_id FROM checkpoints"
+        f" WHERE {here} AND (metadata IS NULL OR substr(metadata, 1, {len(retired)}) <> ?)"
+        " ORDER BY checkpoint_id DESC LIMIT 1)",
+        (*params, retired),
+    ).fetchall()
 
 
 def checkpoint_page(
@@ -93,4 +132,24 @@ def thread_state(
     thread = readable_state.opened(tx, listed, serde)
     values, due = readable_state.state(thread, row)
     waiting = readable_state.interrupts(thread, row)
-    return ThreadState(listed.info(), count, _info(thread, row), values, due, waiting)
+    info, errors = _info(thread, row), _errors(thread, row)
+    declared = deltas.declared(info.metadata)
+    updates_only = tuple(name for name in declared if _is_updates(values.get(name)))
+    return ThreadState(listed.info(), count, info, values, due, waiting, errors, updates_only)
+
+
+def _is_updates(value: object) -> bool:
+    """False for a delta channel at a checkpoint that holds a snapshot of it."""
+    return isinstance(value, dict) and list(value) == ["updates"]
+
+
+def _errors(thread: OpenThread, row: CheckpointRow) -> tuple[TaskError, ...]:
+    found = checkpoints.writes_of(thread.tx, thread.id, row.checkpoint_ns, [row.checkpoint_id])
+    writes = found[row.checkpoint_id]
+    finished = {write.task_id for write in writes if write.channel not in CONTROL_WRITES}
+    failed = [w for w in writes if w.channel == ERROR and w.task_id not in finished]
+    raised = thread.values([(write.type, write.value) for write in failed])
+    return tuple(
+        TaskError(write.task_path.partition("pull, ")[2], str(error))
+        for write, error in zip(failed, raised, strict=True)
+    )

@@ -45,6 +45,22 @@ class PendingInterrupt:
 
 
 @dataclass(frozen=True, slots=True)
+class TaskError:
+    """Why a node failed. `node` is empty if LangGraph did not store its name, as for a `Send`."""
+
+    node: str
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoppedThreads:
+    """The ids of threads whose last step raised an interrupt, or an error. One may be in both."""
+
+    waiting: frozenset[str]
+    failed: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
 class ThreadState:
     """A thread at one checkpoint. `next` names the nodes that were due to run from there."""
 
@@ -54,3 +70,6 @@ class ThreadState:
     values: dict[str, Any]
     next: tuple[str, ...]
     interrupts: tuple[PendingInterrupt, ...]
+    errors: tuple[TaskError, ...] = ()
+    updates_only: tuple[str, ...] = ()
+    """The delta channels. Only the graph knows their reducer, so each value is `{"updates": …}`."""

@@ -1,0 +1,53 @@
+"""Finding text as a person types it: in any case, with or without accents, and inside words.
+
+The engines disagree on case outside ASCII and neither ignores accents, so this is not done in SQL.
+"""
+
+import bisect
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from .limits import MAX_QUERY_LENGTH, checked_text
+
+__all__ = ["Phrase"]
+
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652]+")
+
+
+class Phrase:
+    """Words to look for, in this order. Any white space may stand between them."""
+
+    def __init__(self, text: str) -> None:
+        words = _folded(checked_text(text, "The text to find", MAX_QUERY_LENGTH)).split()
+        self._pattern = re.compile(r"\s+".join(map(re.escape, words)))
+
+    def __bool__(self) -> bool:
+        """False if there are no words. Such a phrase is in every text."""
+        return bool(self._pattern.pattern)
+
+    def is_in(self, text: str) -> bool:
+        """Whether the text holds it."""
+        return self._pattern.search(_folded(text)) is not None
+
+    def places(self, text: str) -> Iterator[tuple[int, int]]:
+        """The start and the end of each part of `text` that reads as this phrase."""
+        if not (self and self.is_in(text)):
+            return
+        # Folding changes lengths: "ß" becomes two letters, and an accent none.
+        ends = list(itertools.accumulate(len(_folded(letter)) for letter in text))
+        done = 0
+        for found in self._pattern.finditer(_folded(text)):
+            start = bisect.bisect_right(ends, found.start())
+            if start >= done:
+                done = bisect.bisect_right(ends, ends[bisect.bisect_left(ends, found.end())])
+                yield start, done
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    # The capital of the Turkish dotless i is I. Phones type a curly apostrophe.
+    return plain.replace("\u0131", "i").replace("\u2019", "'")
