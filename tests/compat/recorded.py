@@ -1,4 +1,4 @@
-"""What the first release wrote, as `record.py` keeps it in `released/`."""
+"""What the releases wrote, as `record.py` keeps it in `format1/` and `format2/`."""
 
 import json
 from contextlib import closing
@@ -6,21 +6,26 @@ from pathlib import Path
 
 from tests.support.files import connect
 
-FOLDER = Path(__file__).with_name("released")
+COMMITS = {1: "7fe5111", 2: "bd24c96"}
+"""The release that wrote each format."""
 
 
-def recorded(name):
-    return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+def folder(version):
+    return Path(__file__).with_name(f"format{version}")
 
 
-def load_database(location):
-    """Make an empty database into the one that the release wrote, which `scenario.py` describes."""
+def recorded(name, version=1):
+    return json.loads((folder(version) / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def load_database(location, version=1):
+    """Make an empty database into the one that a release wrote, which `scenario.py` describes."""
     if "://" in location:
         import psycopg
 
         with psycopg.connect(location) as connection:
-            connection.execute((FOLDER / "postgres.sql").read_text(encoding="utf-8"))
+            connection.execute((folder(version) / "postgres.sql").read_text(encoding="utf-8"))
     else:
         with closing(connect(location)) as connection:
-            connection.executescript((FOLDER / "sqlite.sql").read_text(encoding="utf-8"))
+            connection.executescript((folder(version) / "sqlite.sql").read_text(encoding="utf-8"))
     return location

@@ -1,6 +1,6 @@
-"""An application's data, written and read with the first release's API alone.
+"""An application's data, written and read with the API of the releases.
 
-`record.py` runs both halves on that release. The tests run `read` on today's code.
+`record.py` runs both halves on a release. The tests run `read` on today's code.
 """
 
 import dataclasses
@@ -17,15 +17,31 @@ from langgraph.channels.transcript import TranscriptChannel
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 
-from agent_memory import AgentMemory
+from agent_memory import AgentMemory, MemoryPlugin, hookimpl
 from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
 from agent_memory_user.agent import MemoryMiddleware
-from agent_memory_user.api import ApiKeys
 from agent_memory_user.demo.scripted import ScriptedModel
+
+try:
+    from agent_memory.http import ApiKeys
+except ImportError:  # The release of format 1.
+    from agent_memory_user.api import ApiKeys
 
 USERS = ("alice", "小明", "ivan@example.com")
 ERASED, READMITTED = "gone", "back"
+
+DANA, COMPANY = "dana", "company:acme"
+"""They have what only format 2 can hold."""
+
+CONVERSATIONS = {
+    "dana-home": (None, ["I live in Lyon.", "My boiler shows the error F28.", "I moved to Graz."]),
+    "dana-hobby": (None, ["I love origami.", "Where do I live, and can I get a refund?"]),
+    "dana-billing": ("billing", ["I prefer invoices.", "My customer number is Z-4471."]),
+    "dana-deleted": (None, ["My landlord is called Quimby, by the way."]),
+    "dana-erased": (None, ["I keep a wombat."]),
+}
+"""For each thread that ran through the middleware: the agent's name, and what Dana said."""
 
 TURNS = {
     ("alice", "queue", "2025-03-03"): [
@@ -47,6 +63,10 @@ QUERIES = {
     "小明": ["熊猫", "咖啡"],
     "ivan@example.com": ["школу", "Казани", "шахматы"],
 }
+
+
+def users(version):
+    return USERS if version == 1 else (*USERS, DANA, COMPANY)
 
 
 def embed(texts):
@@ -90,10 +110,9 @@ def _refund(saver):
     return outer.add_edge(START, "review").add_edge(START, "log").compile(saver)
 
 
-def agent(memory, model):
-    return create_agent(
-        model, checkpointer=memory.checkpointer, middleware=[MemoryMiddleware(memory)]
-    )
+def agent(memory, model, **options):
+    middleware = [MemoryMiddleware(memory, **options)]
+    return create_agent(model, checkpointer=memory.checkpointer, middleware=middleware)
 
 
 def graphs(memory):
@@ -172,11 +191,36 @@ def _write_users(memory):
             UserMemory(memory, user_id).add_turn(session_id, speaker, text, f"{day}T10:0{number}")
 
 
-def read(memory):
+class _Plans(MemoryPlugin):
+    name = "plans"
+
+    @hookimpl
+    def memory_context(self):
+        return "The user is on the plan Gold."
+
+
+def write_conversations(location):
+    """Add what format 2 brought: sources, agents' scopes, shared memory and the prompts' record."""
+    with AgentMemory(location, embed=embed, plugins=[_Plans]) as memory:
+        dana = UserMemory(memory, DANA)
+        UserMemory(memory, COMPANY).remember("A refund is possible for 30 days")
+        typo = dana.remember("My cat is called Mizo")
+        for thread_id, (name, texts) in CONVERSATIONS.items():
+            model = ScriptedModel(replies=[f"Reply {n}." for n in range(len(texts))])
+            graph = agent(memory, model, agent=name, shared=[COMPANY])
+            for text in texts:
+                graph.invoke({"messages": text}, config(thread_id, DANA))
+        dana.update(typo, "My cat is called Miso")
+        dana.forget(dana.recall("origami")[0].id)
+        memory.checkpointer.delete_thread("dana-deleted")
+        memory.erase_thread("dana-erased")
+
+
+def read(memory, user_ids):
     """All that the API shows of the data, ready for JSON."""
     return plain(
         {
-            "users": {user_id: read_user(memory, user_id) for user_id in USERS},
+            "users": {user_id: read_user(memory, user_id) for user_id in user_ids},
             "shared items": memory.store.search(("docs",), refresh_ttl=False),
             "values": memory.store.key_value(("pages",)).mget(["raw", "list"]),
             "namespaces": memory.store.list_namespaces(),
@@ -195,18 +239,22 @@ def read_user(memory, user_id):
             "profile": user.get_or_create_profile(),
             "preferences": user.load_preferences(),
             "memories": user.list_memories(),
+            "versions": {entry.id: user.versions(entry.id) for entry in user.list_memories()}
+            if user_id == DANA
+            else {},
             "homes": user.history("home"),
             "sessions": [[s, user.session_history(s.session_id)] for s in user.sessions()],
             "items": items,
-            "threads": {t.thread_id: [t, _history(graph, t.thread_id)] for t in threads},
+            "threads": {t.thread_id: [t, _history(graph, t.thread_id, user_id)] for t in threads},
         }
     )
 
 
-def _history(graph, thread_id):
+def _history(graphs, thread_id, user_id):
+    graph = graphs.get(thread_id, graphs["agent"])
     return [
         [state.config["configurable"]["checkpoint_id"], state.values, state.next, state.interrupts]
-        for state in graph[thread_id].get_state_history(config(thread_id))
+        for state in graph.get_state_history(config(thread_id, user_id))
     ]
 
 

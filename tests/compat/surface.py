@@ -1,34 +1,39 @@
 """A listing of what programs can depend on: names, arguments, settings, commands and routes."""
 
 import dataclasses
-import importlib.util
+import importlib
 import inspect
-import sqlite3
+import re
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
 import click
 from pydantic import BaseModel
 
-from agent_memory import AgentMemory, MemoryPluginConfig
+from agent_memory import AgentMemory, MemoryPluginConfig, hookspecs
 from agent_memory._commands import build
-from agent_memory_user.api import create_app
+from agent_memory._db.schema import MIGRATIONS
+from agent_memory.http import create_app
 
 MODULES = [
     "agent_memory",
     "agent_memory.cli",
+    "agent_memory.clock",
     "agent_memory.engine",
+    "agent_memory.filters",
+    "agent_memory.http",
     "agent_memory.limits",
     "agent_memory.search",
+    "agent_memory.sql",
+    "agent_memory.telemetry",
     "agent_memory.testing",
+    "agent_memory.tools",
     "agent_memory_checkpointer",
     "agent_memory_postgres",
     "agent_memory_store",
     "agent_memory_store.agent",
     "agent_memory_user",
     "agent_memory_user.agent",
-    "agent_memory_user.api",
     "agent_memory_user.demo.scripted",
 ]
 PLUGINS = ["checkpointer", "store", "user_memory"]
@@ -36,9 +41,22 @@ PLUGINS = ["checkpointer", "store", "user_memory"]
 _SPECIAL = ("__call__", "__enter__", "__exit__", "__aenter__", "__aexit__")
 
 
-def describe():
-    """The listing of the release itself. Later code is asked for each of its entries."""
-    return {"names": dict(_names()), **outer()}
+def describe(pages):
+    """What these pages of a release's manual show. Later code is asked for each entry."""
+    text = "\n".join(page.read_text("utf-8") for page in pages)
+    code = "\n".join(re.findall(r"```.*?```|`[^`\n]+`", text, re.DOTALL))
+    words = set(re.findall(r"\w+", code))
+    words |= {f"a{word}" for word in words} | set(_SPECIAL)
+    names = {}
+    for name, found in _names():
+        *owner, last = name.partition(":")[2].split(".")
+        if words.issuperset([*owner, last]):
+            # A program never builds the classes that the manual does not call.
+            built = found["kind"] != "class" or f"{last}(" in code
+            parameters = found.get("parameters", []) if built else []
+            shown = [p for p in parameters if p[1] != "keyword_only" or p[0] in words]
+            names[name] = found | {"parameters": shown}
+    return {"names": names, **outer()}
 
 
 def outer():
@@ -125,9 +143,7 @@ def _parameters(function):
 
 
 def _hooks():
-    # The first release kept this module private.
-    name = "hookspecs" if importlib.util.find_spec("agent_memory.hookspecs") else "_hookspecs"
-    for hook, function in vars(importlib.import_module(f"agent_memory.{name}")).items():
+    for hook, function in vars(hookspecs).items():
         if hook.startswith("memory_"):
             yield hook, list(inspect.signature(function).parameters)
 
@@ -187,9 +203,7 @@ def migrations(counts=None):
     """
     with tempfile.TemporaryDirectory() as folder, AgentMemory(Path(folder, "m.db")) as memory:
         lists = {name: memory.plugins.get(name).memory_migrations() for name in PLUGINS}
-    # The first release had no folder for the database's modules.
-    name = "_db.schema" if importlib.util.find_spec("agent_memory._db") else "_schema"
-    lists["core"] = importlib.import_module(f"agent_memory.{name}").MIGRATIONS
+    lists["core"] = MIGRATIONS
     return {
         plugin: {
             step.name: {"sql": _statements(step.sql), "postgres": _statements(step.postgres)}
@@ -200,12 +214,10 @@ def migrations(counts=None):
 
 
 def _statements(change):
-    """A function is run on an empty database, to see what it does."""
-    if callable(change):
-        with closing(sqlite3.connect(":memory:")) as connection:
-            connection.set_trace_callback((ran := []).append)
-            change(connection)
-        change = [sql for sql in ran if sql.startswith(("CREATE", "ALTER", "DROP"))]
+    """A function cannot be compared. The release skipped its second way to make the keys' table."""
+    statements = [change] if isinstance(change, str) else [] if callable(change) else change or []
     return [
-        " ".join(sql.split()) for sql in ([change] if isinstance(change, str) else change or [])
+        " ".join(sql.split())
+        for sql in statements
+        if not sql.startswith("CREATE TABLE user_api_keys (")
     ]

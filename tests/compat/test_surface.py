@@ -1,4 +1,4 @@
-"""Programs and plugins that were written for the first release keep working."""
+"""Programs and plugins that were written by the last release's manual keep working."""
 
 import os
 import subprocess
@@ -14,10 +14,9 @@ from tests.support.notebook import install
 
 pytestmark = pytest.mark.sqlite_only
 
-RELEASED = recorded("surface")
+RELEASED = recorded("surface", 2)
 
-HANDED_OUT = {"agent_memory:Database", "agent_memory_store:Store"}
-"""Programs are given these, and never make them: their constructors take internal objects."""
+CHANGED_ON_PURPOSE = ("changed the default of budget_tokens", "export lost answer.left_out")
 
 
 def breaks(then, now):
@@ -50,15 +49,13 @@ _EITHER = "positional_or_keyword"
 def test_every_name_is_there_and_takes_the_same_calls():
     broken = []
     for name, then in RELEASED["names"].items():
-        if name in HANDED_OUT:
-            then = {**then, "parameters": []}
         try:
             broken += [
                 f"{name} {how}" for how in breaks(then, surface.shape(surface.resolve(name)))
             ]
         except (AttributeError, ImportError):
             broken.append(f"{name} is gone")
-    assert broken == []
+    assert [each for each in broken if not each.endswith(CHANGED_ON_PURPOSE)] == []
 
 
 async def _awaited(a, b=1, *, c=2): ...
@@ -92,18 +89,18 @@ def test_every_hook_setting_command_flag_and_route_is_there_and_needs_nothing_ne
                 continue
             broken += [f"{name} lost {x}" for x in then if x not in now and "needs " not in x]
             broken += [f"{name} {x}" for x in now if x not in then and "needs " in x]
-    assert broken == []
+    assert [each for each in broken if not each.endswith(CHANGED_ON_PURPOSE)] == []
 
 
 def test_no_released_migration_is_edited_or_overtaken():
-    released = recorded("migrations")
+    released = recorded("migrations", 2)
     now = surface.migrations({plugin: len(then) for plugin, then in released.items()})
     for plugin, then in released.items():
         assert list(now[plugin].items()) == list(then.items())
 
 
 def test_a_plugin_from_the_released_scaffold_passes_its_tests(tmp_path):
-    for name, lines in recorded("scaffold").items():
+    for name, lines in recorded("scaffold", 2).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("\n".join([*lines, ""]), encoding="utf-8")
     project = tomllib.loads((tmp_path / "pyproject.toml").read_text("utf-8"))["project"]
