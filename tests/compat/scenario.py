@@ -204,6 +204,7 @@ def write_conversations(location):
     with AgentMemory(location, embed=embed, plugins=[_Plans]) as memory:
         dana = UserMemory(memory, DANA)
         UserMemory(memory, COMPANY).remember("A refund is possible for 30 days")
+        UserMemory(memory, COMPANY).update_profile(name="Acme")
         typo = dana.remember("My cat is called Mizo")
         for thread_id, (name, texts) in CONVERSATIONS.items():
             model = ScriptedModel(replies=[f"Reply {n}." for n in range(len(texts))])

@@ -47,6 +47,7 @@ def describe(pages):
     code = "\n".join(re.findall(r"```.*?```|`[^`\n]+`", text, re.DOTALL))
     words = set(re.findall(r"\w+", code))
     words |= {f"a{word}" for word in words} | set(_SPECIAL)
+    words.add("Checkpointer")  # The manual shows it as `memory.checkpointer`.
     names = {}
     for name, found in _names():
         *owner, last = name.partition(":")[2].split(".")
