@@ -106,7 +106,9 @@ def inheriting(entry: MemoryEntry, old: MemoryEntry) -> MemoryEntry:
     )
 
 
-def end(tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime) -> None:
+def end(
+    tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime, by: str | None = None
+) -> None:
     """Move a memory into history as of `at`, unless it had ended by then."""
     if not _lasts(entry.superseded_at, at):
         return

@@ -39,6 +39,7 @@ class Fact(NamedTuple):
     expires_at: datetime | None
     vital: bool
     source_turn: str | None
+    category: str
     score: float | None = None
 
 
@@ -156,13 +157,13 @@ def facts(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Fac
 def _facts(tx: Transaction, scope: Scope, rest: str, *params: Any) -> list[Fact]:
     (readable, own), (true, times) = scope.readable, true_at()
     rows = tx.execute(
-        "SELECT id, content, created_at, expires_at, vital, source_turn FROM user_memories"
+        "SELECT id, content, created_at, expires_at, vital, source_turn, category FROM user_memories"
         f" WHERE {readable} AND {true} AND {rest}",
         (*own, *times, *params),
     ).fetchall()
     return [
-        Fact(id_, content, clock.moment(since), clock.moment(until), bool(vital), turn_id)
-        for id_, content, since, until, vital, turn_id in rows
+        Fact(id_, content, clock.moment(since), clock.moment(until), bool(vital), *more)
+        for id_, content, since, until, vital, *more in rows
     ]
 
 

@@ -135,6 +135,8 @@ def _plain(model: type[Input], values: dict[str, Any]) -> dict[str, Any]:
     """A field that the first format lacked is there only when it says something."""
     plain = {}
     for name, field in model.model_fields.items():
+        if name not in values:
+            continue
         value = values[name]
         if name not in _OPTIONAL or value != field.get_default(call_default_factory=True):
             is_time = isinstance(value, datetime)
