@@ -55,7 +55,11 @@ def describe(pages):
             # A program never builds the classes that the manual does not call.
             built = found["kind"] != "class" or f"{last}(" in code
             parameters = found.get("parameters", []) if built else []
-            shown = [p for p in parameters if p[1] != "keyword_only" or p[0] in words]
+            shown = [
+                p
+                for p in parameters
+                if p[1] != "keyword_only" or p[2] == "required" or p[0] in words
+            ]
             names[name] = found | {"parameters": shown}
     return {"names": names, **outer()}
 

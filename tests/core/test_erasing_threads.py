@@ -13,6 +13,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from agent_memory import ErasePending, Event, IncompleteErase, InvalidInput, hookimpl
 from agent_memory._memory import registry_of
 from agent_memory._operations import scrub
+from agent_memory._sqlite.engine import SqliteEngine
+from agent_memory_user import UserMemory
 from tests.support.faulty_plugins import Sociable, Sound
 from tests.support.files import connect
 from tests.support.notebook import NotebookPlugin, install
@@ -258,3 +260,35 @@ def test_the_result_names_the_threads_that_repeat_the_erased_text(filled):
 
     erased = filled(Quoting).erase_thread("monday")
     assert (erased, erased.repeated_in) == ({"jottings": 1}, ("tuesday",))
+
+
+@pytest.fixture
+def rewrites(monkeypatch):
+    """Grows by one each time that the file is rewritten."""
+    calls, real = [], SqliteEngine.scrub
+    monkeypatch.setattr(SqliteEngine, "scrub", lambda engine: calls.append(1) or real(engine))
+    return calls
+
+
+@pytest.mark.sqlite_only
+def test_erasing_nothing_rewrites_nothing(memory, rewrites):
+    UserMemory(memory, "ada").add_turn("monday", "user", "Quokkas smile.")
+    memory.erase_thread("never")
+    memory.erase_thread("monday", user_id="bob")
+    memory.erase_user("nobody")
+    assert rewrites == []
+    for _ in range(2):
+        memory.erase_thread("monday")
+    for _ in range(2):
+        memory.erase_user("ada")
+    assert len(rewrites) == 2
+
+
+@pytest.mark.sqlite_only
+def test_a_thread_that_was_deleted_first_is_still_scrubbed(filled, rewrites):
+    memory = filled()
+    delete(memory, "monday")
+    memory.sweep()
+    assert rewrites == []
+    assert not any(memory.erase_thread("monday").values())
+    assert len(rewrites) == 1

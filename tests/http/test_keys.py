@@ -113,3 +113,10 @@ def test_the_command_asks_before_it_revokes_all_keys_of_a_user(cli, keys):
     assert len(keys.issued()) == 3
     cli("keys", "revoke", "--user", "alice", "--yes")
     assert [key.user_id for key in keys.issued()] == ["bob"]
+
+
+def test_a_sign_out_is_counted_for_that_key_alone(memory):
+    keys = ApiKeys(memory)
+    one, other = keys.create("ada"), keys.create("ada")
+    keys.sign_out(keys.verify(one).id)
+    assert [keys.verify(key).sign_outs for key in (one, other)] == [1, 0]

@@ -13,6 +13,10 @@ from . import users
 
 ANYONE = b""
 
+UNSCRUBBED = "deleted threads"
+"""A row of `memory_scrubs` that asks for nothing by itself. While it is there, an erasure that
+finds no rows still scrubs, since it may be meant for a thread that was deleted or has expired."""
+
 
 def digest(thread_id: str) -> bytes:
     return hashlib.sha256(b"agent-memory thread\0" + thread_id.encode()).digest()
@@ -28,6 +32,11 @@ def record(tx: Transaction, thread_id: str, user_id: str | None) -> None:
         " ON CONFLICT (thread_digest, user_digest) DO UPDATE SET erased_at = excluded.erased_at",
         (key, _whose(user_id), max(clock.now_micros(), (latest or 0) + 1)),
     )
+
+
+def note_deletion(tx: Transaction) -> None:
+    sql = "INSERT INTO memory_scrubs (token) VALUES (?) ON CONFLICT (token) DO NOTHING"
+    tx.execute(sql, (UNSCRUBBED,))
 
 
 def erased_at(tx: Transaction, thread_id: str, user_id: str | None) -> int | None:

@@ -90,4 +90,11 @@ MIGRATIONS = [
         "revoked keys",
         "CREATE TABLE memory_revoked_keys (digest BLOB NOT NULL PRIMARY KEY) WITHOUT ROWID",
     ),
+    Migration(
+        "threads deleted so far",
+        "INSERT INTO memory_scrubs (token) SELECT 'deleted threads' FROM memory_users LIMIT 1",
+    ),
+    Migration(
+        "sign-outs", "ALTER TABLE user_api_keys ADD COLUMN sign_outs INTEGER NOT NULL DEFAULT 0"
+    ),
 ]

@@ -14,9 +14,11 @@ from .._plugins.table_owners import Reach, holders, reach
 from .._search import documents
 from ..engine import Transaction
 from ..telemetry import span
-from .scrub import about_to_request, finish_scrub, request_scrub
+from .scrub import about_to_request, finish_scrub, scrubbing_what_changes
 
 Counts = TypeVar("Counts", bound=dict[str, int])
+
+_ON_THE_ROSTER = "SELECT 1 FROM memory_users WHERE user_id = ?"
 
 
 class ErasedThread(dict[str, int]):
@@ -36,9 +38,12 @@ def erase_user(
 
             def erase(tx: Transaction) -> dict[str, int]:
                 _require_no_newcomer(registry, found, tx)
+                # One who ever wrote has bytes to scrub: their id, and what they deleted earlier.
+                has_written = bool(tx.execute(_ON_THE_ROSTER, (user_id,)).fetchall())
                 users.bar(tx, user_id)
                 db.announce(tx, Event("user_erased", user_id, user_id))
-                return erase_rows(registry, found.plugins, tx, user_id)
+                with scrubbing_what_changes(db, tx, always=has_written):
+                    return erase_rows(registry, found.plugins, tx, user_id)
 
             counts = db.write_erasure(erase, user_id)
         measured["records"] = sum(counts.values())
@@ -56,7 +61,8 @@ def erase_thread(
             def erase(tx: Transaction) -> ErasedThread:
                 _require_no_newcomer(registry, found, tx)
                 erased_threads.record(tx, thread_id, user_id)
-                return erase_thread_rows(registry, found.plugins, tx, thread_id, user_id)
+                with scrubbing_what_changes(db, tx):
+                    return erase_thread_rows(registry, found.plugins, tx, thread_id, user_id)
 
             counts = db.write(erase, subject=thread_id, exclusive=True)
         measured["records"] = sum(counts.values())
@@ -83,7 +89,6 @@ def erase_rows(
     documents.erase(tx, user_id)
     erased_threads.drop_user(tx, user_id)
     api_keys.erase_user(tx, user_id)
-    request_scrub(tx)
     return counts
 
 
@@ -104,7 +109,6 @@ def erase_thread_rows(
             registry.db.thread_deleted(tx, thread_id, None)
         elif not told and any(counts.values()):
             registry.db.announce(tx, Event("thread_deleted", user_id, thread_id))
-    request_scrub(tx)
     erased = ErasedThread(counts)
     erased.repeated_in = tuple(sorted(repeated_in - {thread_id}))
     return erased

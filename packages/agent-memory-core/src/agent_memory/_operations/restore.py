@@ -193,6 +193,8 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
         )
         api_keys.revoke(tx, known.revoked_keys)
         documents.start_new_epoch(tx)
+        if returning or returning_users:
+            request_scrub(tx)
         return len(returning) + len(returning_users)
 
     erased = registry.db.write(erase)

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 
+from .._db import erased_threads
 from .._db.database import RootDatabase
 from .._errors import StorageError
 from ..engine import Transaction
@@ -34,7 +35,29 @@ def request_scrub(tx: Transaction) -> None:
 
 def pending_scrubs(tx: Transaction) -> dict[str, str | None]:
     """Each request, with the mark of who is meeting it."""
-    return dict(tx.execute("SELECT token, scrubber FROM memory_scrubs").fetchall())
+    sql = "SELECT token, scrubber FROM memory_scrubs WHERE token != ?"
+    return dict(tx.execute(sql, (erased_threads.UNSCRUBBED,)).fetchall())
+
+
+@contextlib.contextmanager
+def scrubbing_what_changes(
+    db: RootDatabase, tx: Transaction, *, always: bool = False
+) -> Iterator[None]:
+    """Request a scrub, unless no row changes in here and no thread was deleted before.
+
+    The plugins' own counts would not do: they leave out rows that only describe others.
+    """
+
+    def changes() -> object:
+        # Another engine cannot tell, so each answer differs.
+        counted = db.engine.dialect == "sqlite"
+        return tx.execute("SELECT total_changes()").fetchone() if counted else object()
+
+    before = changes()
+    yield
+    tx.execute("DELETE FROM memory_scrubs WHERE token = ?", (erased_threads.UNSCRUBBED,))
+    if always or changes() != before:
+        request_scrub(tx)
 
 
 @contextlib.contextmanager

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from .. import clock
 from .._concurrency import Background, after_fork
+from .._db import erased_threads
 from .._db.migrations import CORE
 from .._errors import AgentMemoryError, ErasePending, PluginFailed, StorageError, reason
 from .._logging import get_logger
@@ -63,7 +64,10 @@ def _batch(registry: Registry, plugin: MemoryPlugin, tx: Transaction, now: datet
     # Every batch of every process writes this one row, so no two run at once on any engine.
     _stamp(tx, "")
     _stamp(tx, plugin.name)
-    return registry.call(plugin, "memory_sweep", tx=tx, now=now) or 0
+    count: int = registry.call(plugin, "memory_sweep", tx=tx, now=now) or 0
+    if count and registry.has(plugin, "memory_erase_thread"):
+        erased_threads.note_deletion(tx)
+    return count
 
 
 def _stamp(tx: Transaction, name: str) -> None:

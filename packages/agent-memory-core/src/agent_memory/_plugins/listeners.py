@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from .._concurrency import Background
+from .._db import erased_threads
 from .._db.events import Event
 from .._db.migrations import recorded_owners
 from .._errors import AgentMemoryError, IncompleteErase
@@ -67,6 +68,7 @@ class Listeners:
             hearing = [p for p in hearing if not self._hooks.has(p, "memory_erase_thread")]
         else:
             self._require_all_set_up(tx)
+            erased_threads.note_deletion(tx)
         for plugin in hearing:
             if self._hooks.has(plugin, THREAD_DELETED):
                 self._hooks.call(

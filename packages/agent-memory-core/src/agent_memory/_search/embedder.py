@@ -60,9 +60,7 @@ class Embedder:
         """Drop the recent texts and their vectors. A call under way keeps none either."""
         self._recent: TTLCache[tuple[str, bool], bytes] = TTLCache(_RECENT_TEXTS, _RECENT_SECONDS)
 
-    async def embed(
-        self, texts: Sequence[str], *, query: bool
-    ) -> tuple[list[bytes | None], bytes]:
+    async def embed(self, texts: Sequence[str], *, query: bool) -> tuple[list[bytes | None], bytes]:
         """Unit vectors, and the fingerprint of the model. `None` for a text that it refuses."""
         recent, texts = self._recent, [text[:_LONGEST_INPUT] for text in texts]
         with self._lock:
@@ -125,7 +123,7 @@ class Embedder:
             log.warning("embedder_refused_a_text", error=refusal, retry="agent-memory reindex")
             return {}
         start = await self._vectors_in_parts(method, [text[: len(text) // 2]])
-        return {text: vector for vector in start.values()}
+        return {text: next(iter(start.values()))} if start else {}
 
     async def _vectors(self, method: Method, texts: list[str]) -> list[bytes]:
         seconds = self._timeout * max(len(texts) / _TEXTS_PER_TIMEOUT, 1)

@@ -29,6 +29,8 @@ class ApiKey:
     user_id: str
     admin: bool
     created_at: datetime
+    sign_outs: int = 0
+    """How often `sign_out` was called. A session that began at a lower count has ended."""
 
 
 class ApiKeys:
@@ -69,15 +71,25 @@ class ApiKeys:
 
         return await self._db.awrite(revoke)
 
+    async def asign_out(self, key_id: str) -> None:
+        """End the sessions that were begun with a key, in every process. The key still works."""
+        named = checked_id(key_id, "The key's id")
+        sql = "UPDATE user_api_keys SET sign_outs = sign_outs + 1 WHERE id = ?"
+        await self._db.awrite(lambda tx: tx.execute(sql, (named,)).rowcount)
+
     create = blocking(acreate)
     verify = blocking(averify)
     issued = blocking(aissued)
     revoke = blocking(arevoke)
+    sign_out = blocking(asign_out)
 
     async def _select(self, where: str, *params: Any) -> list[ApiKey]:
-        sql = f"SELECT {_COLUMNS} FROM user_api_keys {where} ORDER BY created_at, id"
+        sql = f"SELECT {_COLUMNS}, sign_outs FROM user_api_keys {where} ORDER BY created_at, id"
         rows = await self._db.aread(lambda tx: tx.execute(sql, params).fetchall())
-        return [ApiKey(id_, user, bool(admin), clock.moment(at)) for id_, user, admin, at in rows]
+        return [
+            ApiKey(id_, user, bool(admin), clock.moment(at), sign_outs)
+            for id_, user, admin, at, sign_outs in rows
+        ]
 
 
 def _digest(key: str) -> bytes:
