@@ -345,10 +345,90 @@ def test_an_mcp_graph_may_have_one_line(load):
         ('{"type": "entity", "name": "Bo", "observations": "Tall"}', "Line 6.*observations"),
         ('{"type": "entity", "name": "Bo", "observations": [{}]}', r"Line 6.*observations\[0\]"),
         ('{"type": "relation", "from": "Bo", "relationType": "likes"}', "Line 6: Invalid to"),
-        ('{"type": "note"}', "Line 6.*type"),
+        ('{"name": "Bo"}', "Line 6.*type"),
     ],
 )
 def test_a_bad_line_of_an_mcp_graph_is_named_and_nothing_is_written(memory, load, last, named):
     with pytest.raises(InvalidInput, match=named):
         load(f"{lines(GRAPH)}\n\n{last}")
+    assert part(memory) is None
+
+
+def test_marks_of_other_mcp_servers_are_skipped_and_counted(load):
+    counts = load(lines([{"type": "_aim", "source": "mcp-knowledge-graph"}, *GRAPH]))
+    assert (counts["added"], counts["skipped"]) == (5, 1)
+
+
+def test_the_output_of_mem0s_javascript_client_keeps_its_users_and_dates(alice, load):
+    records = [
+        {"memory": f"Is {name}", "userId": name, "createdAt": "2024-03-05T09:30:00.000Z"}
+        for name in ("alice", "bob")
+    ]
+    assert load({"results": records})["of_other_users"] == 1
+    [entry] = alice.list_memories()
+    assert (entry.content, entry.created_at.year) == ("Is alice", 2024)
+
+
+def test_what_mem0_has_replaced_comes_in_as_history(alice, load):
+    old = {"id": "a", "memory": "Lives in Lyon", "created_at": "2024-01-01", "replaced_by": "b"}
+    new = {"id": "b", "memory": "Lives in Oslo", "created_at": "2024-06-01", "replaced_by": None}
+    load([new, old, {"memory": "Lives in Rome", "replaced_by": "on another page"}])
+    assert [entry.content for entry in alice.list_memories()] == ["Lives in Oslo"]
+    assert [entry.content for entry in alice.recall(as_of="2024-03-01")] == ["Lives in Lyon"]
+
+
+@pytest.fixture
+def load_table(memories):
+    def run(text, *options, encoding="utf-8"):
+        Path("in.csv").write_bytes(text.encode(encoding))
+        return json.loads(memories("import", "in.csv", "--json", *options).stdout)
+
+    return run
+
+
+SAVED_TABLES = [
+    ('content,importance,tags,created_at,Room\n"Café, no milk",0.8,"a,b",2024-03-05,4\n', "utf-8"),
+    (
+        "\ufeffMy notes;;\r\n\r\n Content ;Importance;Tags;Created at;room;\r\n"
+        "Café, no milk;0,8;a|b;5 March 2024;4;\r\n;;;;;\r\n",
+        "utf-8",
+    ),
+    ('room\tcontent\timportance\ttags\tat\r4\tCafé, no milk\t80%\t["a","b"]\t2024/3/5', "utf-16"),
+    ("content;importance;tags;createdAt;room\nCafé, no milk;.8;a, b;05.03.2024;4", "cp1252"),
+]
+
+
+@pytest.mark.parametrize(("text", "encoding"), SAVED_TABLES, ids=range(4))
+def test_a_csv_file_reads_the_same_however_it_was_saved(alice, load_table, text, encoding):
+    options = "--day-first", "--encoding", encoding
+    assert [load_table(text, *options, encoding=encoding)["added"] for _ in range(2)] == [1, 0]
+    [entry] = alice.list_memories()
+    assert (entry.content, entry.importance, entry.tags) == ("Café, no milk", 0.8, ["a", "b"])
+    assert (entry.created_at, entry.metadata) == (datetime(2024, 3, 5, tzinfo=UTC), {"room": "4"})
+
+
+def test_a_csv_file_of_one_column_keeps_its_commas_and_line_breaks(alice, load_table):
+    load_table('content\nTea, no milk; hot\n"Two\nlines"\n')
+    assert {entry.content for entry in alice.list_memories()} == {"Tea, no milk; hot", "Two\nlines"}
+
+
+def test_a_csv_file_of_several_users_gives_each_only_their_own(alice, load_table):
+    assert load_table("User ID,content\nalice,Tea\nbob,Cake\n")["of_other_users"] == 1
+    assert [entry.content for entry in alice.list_memories()] == ["Tea"]
+
+
+@pytest.mark.parametrize(
+    ("last", "named"),
+    [
+        ("Tea,01/02/2024", "Line 1,202.*01/02/2024.*--day-first"),
+        ("Tea,March", "not one clear date"),
+        ("Tea, no milk,2024-01-01", "more cells than the header"),
+        ('"Tea,2024-01-01\nCake,', "Line 1,202.*quotation marks"),
+        (",2024-01-01", "Line 1,202.*content"),
+        ("Café,", "not UTF-8.*--encoding"),
+    ],
+)
+def test_a_bad_row_is_named_and_nothing_is_written(memory, load_table, last, named):
+    with pytest.raises(InvalidInput, match=named):
+        load_table("content,created_at\n" + "Cake,2024-01-01\n" * 1200 + last, encoding="cp1252")
     assert part(memory) is None

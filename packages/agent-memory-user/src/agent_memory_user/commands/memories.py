@@ -10,9 +10,8 @@ from agent_memory.cli import confirm, json_option, pass_memory, show, yes_option
 from agent_memory.limits import checked_id
 
 from ..results import MemoryEntry
-from ..transfer.file_import import import_file
 from ..user import UserMemory
-from .options import dates, json_object, limit_option, pass_user
+from .options import counted, dates, json_object, limit_option, pass_user
 
 _COLUMNS = ("id", "agent", "category", "importance", "created_at", "content")
 
@@ -113,19 +112,27 @@ def forget(user: UserMemory, memory_id: str) -> None:
     show({"forgotten": user.forget(memory_id)}, message="Forgotten.")
 
 
+def _encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except LookupError:
+        raise click.BadParameter("Python knows no such encoding.") from None
+    return name
+
+
 @memories.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--user", required=True, metavar="ID", help="Whose memories they become.")
+@click.option("--encoding", callback=_encoding, help="Such as cp1252 or gbk.  [default: utf-8]")
+@click.option("--day-first/--month-first", default=None, help="How a CSV file means 01/02/2025.")
 @json_option
 @pass_memory
-def import_(memory: AgentMemory, file: Path, user: str) -> None:
-    """Add the memories of an export-user, mem0, DataAgent or MCP file: all of them, or none."""
-    outcome = import_file(memory.user_memory, checked_id(user), file)
-    counts = {name: n for name, n in vars(outcome).items() if name != "missing"}
-    notes = (
-        f"{name.replace('_', ' ')}: {n:,}" for name, n in counts.items() if n or name == "added"
-    )
-    message = f"Memories {'; '.join(notes)}."
+def import_(memory: AgentMemory, /, user: str, **given: Any) -> None:
+    """Add the memories of a CSV, export-user, mem0, DataAgent or MCP file."""
+    from ..transfer.file_import import import_file
+
+    outcome = import_file(memory.user_memory, checked_id(user), **given)
+    message = f"Memories {counted(vars(outcome) | {'missing': 0}, always='added')}."
     if outcome.missing:
         message += (
             f" {outcome.missing:,} are missing: the file is one page of a longer list. "

@@ -1,7 +1,7 @@
 """The options that the commands `memories` and `sessions` share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import click
@@ -47,3 +47,9 @@ def json_object(name: str, help: str) -> Callable[[F], F]:
         return None if text is None else checked(Json[dict[str, Any]], text, name)
 
     return click.option(name, metavar="JSON", callback=read, help=help)
+
+
+def counted(counts: Mapping[str, int], always: str) -> str:
+    """The counts that are not 0, in words."""
+    named = (name for name in counts if counts[name] or name == always)
+    return "; ".join(f"{name.replace('_', ' ')}: {counts[name]:,}" for name in named)

@@ -1,19 +1,27 @@
 """`agent-memory sessions …`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-from pydantic import Json
 
-from agent_memory import InvalidInput
-from agent_memory.cli import read_text, show
-from agent_memory.limits import checked
+from agent_memory import AgentMemory, InvalidInput
+from agent_memory.cli import json_option, must_exist, pass_memory, printable, show
+from agent_memory.json_input import read_json
+from agent_memory.limits import checked_id
 
+from ..transfer import kinds
 from ..user import UserMemory
-from .options import dates, limit_option, pass_user
+from .options import counted, dates, limit_option, pass_user
+
+if TYPE_CHECKING:
+    from ..transfer.session_import import Outcome
 
 _COLUMNS = ("id", "at", "agent", "speaker", "text")
+
+learn_option = click.option(
+    "--learn/--no-learn", default=True, help="Whether to learn from it too."
+)
 
 
 @click.group()
@@ -55,13 +63,63 @@ def search(user: UserMemory, /, **given: Any) -> None:
 @click.argument("session_id")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--at", metavar="TIME", help="When it took place, in ISO 8601.")
-@click.option("--learn/--no-learn", default=True, help="Whether to learn from it too.")
+@learn_option
 @pass_user
 def add(user: UserMemory, session_id: str, file: Path, at: str | None, learn: bool) -> None:
     """Record a conversation. FILE is a JSON list of messages, each with role and content."""
-    match checked(Json, read_text(file), str(file)):
-        case {"messages": list(messages)} | list(messages):
-            learned = user.add_conversation(session_id, messages, at=at, learn=learn)
-        case _:
-            raise InvalidInput(f"{file} must hold a list of messages, each with role and content.")
+    learned = user.add_conversation(session_id, _messages(file), at=at, learn=learn)
     show(learned, message=f"Recorded. Memories learned: {len(learned):,}.")
+
+
+def _messages(file: Path) -> list[Any]:
+    with kinds.reading(file):
+        if kind := kinds.of_file(file):
+            raise kind.refusal()
+        data = read_json(file, "It")
+        kind = kinds.of_record(data[0] if isinstance(data, list) and data else data)
+        if kind not in (kinds.Kind.MESSAGES, None):
+            raise kind.refusal()
+        match data:
+            case {"messages": list(messages)} | list(messages):
+                return messages
+        raise InvalidInput("It must hold a list of messages, each with role and content.")
+
+
+@sessions.command("import")
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@click.option("--user", required=True, metavar="ID", help="Whose conversations they become.")
+@click.option("--account", metavar="ID", help="Their id in an export that holds several people's.")
+@learn_option
+@json_option
+@pass_memory
+def import_(memory: AgentMemory, /, user: str, **given: Any) -> None:
+    """Add the conversations of an export of ChatGPT, Claude or Open WebUI, zipped or not."""
+    from ..transfer.session_import import import_file
+
+    _report(memory, import_file(memory.user_memory, checked_id(user), **given), given["learn"])
+
+
+@sessions.command()
+@click.option("--user", metavar="ID", help="Only this user's threads.")
+@learn_option
+@json_option
+@must_exist
+@pass_memory
+def backfill(memory: AgentMemory, user: str | None, learn: bool) -> None:
+    """Record the threads that the checkpointer holds, each for its owner."""
+    from ..transfer.backfill import backfill
+
+    _report(memory, backfill(memory, user, learn=learn), learn)
+
+
+def _report(memory: AgentMemory, outcome: "Outcome", learn: bool) -> None:
+    counts = vars(outcome) | {"unreadable": len(outcome.unreadable)}
+    message = f"{counted(counts, always='turns_added').capitalize()}."
+    if learn and outcome.turns_added and memory.user_memory.extractor:
+        message += " Run `agent-memory memories learn` to let the extractor read them."
+    show(outcome, message=message)
+    if outcome.unreadable:
+        raise click.ClickException(
+            f"{len(outcome.unreadable):,} could not be read, and --json lists them. "
+            f"The first is: {printable(outcome.unreadable[0])}"
+        )

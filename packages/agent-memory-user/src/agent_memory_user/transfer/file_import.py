@@ -1,64 +1,80 @@
-"""Adds the memories of a file to one user: all of them, or none."""
+"""Adds the memories of a file to one user. A file with a bad record adds none."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_memory import InvalidInput, Text, Transaction
-from agent_memory.cli import progress, read_text
+from agent_memory import Text, Transaction
+from agent_memory.cli import progress
 from agent_memory.sql import chunks
 
 from ..memories import retention
-from ..memories.add import Added
 from ..service import UserMemoryService
-from . import formats, user_export
+from . import formats, kinds, user_export
+from .files import records
+from .spreadsheet import Spreadsheet
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """What became of the file's memories."""
 
-    added: int
-    already_known: int
-    over_the_limit: int
-    of_other_users: int
-    turns_added: int
-    missing: int
+    added: int = 0
+    already_known: int = 0
+    over_the_limit: int = 0
+    of_other_users: int = 0
+    skipped: int = 0
+    turns_added: int = 0
+    missing: int = 0
     """How many the file counts but does not hold, since it is one page of a longer list."""
 
 
-def import_file(service: UserMemoryService, user_id: str, file: Path) -> Outcome:
-    text = read_text(file)
-    try:
-        contents = formats.read(text, user_id)
-    except InvalidInput as error:
-        raise type(error)(f"Nothing was imported from {file}. {error}") from None
-    bundle = contents.bundle
-    texts = _prepared(service, user_export.searchable(bundle))
-
-    def store(tx: Transaction) -> tuple[list[Added], Outcome]:
-        imported = user_export.store(tx, service, user_id, bundle, texts)
-        cap = service.settings.max_memories_per_user
-        evicted = set(retention.evict(tx, service.memory_index, user_id, cap))
-        new = {each.entry.id for each in imported.memories if each.is_new}
-        return imported.memories, Outcome(
-            added=len(new - evicted),
-            already_known=len(bundle.memories) - len(new),
-            over_the_limit=len(evicted),
-            of_other_users=contents.of_other_users,
-            turns_added=imported.turns,
-            missing=contents.missing,
-        )
-
-    added, outcome = service.db.write(store, user_id, exclusive=True)
-    service.memory_index.reindex(user_id, [each.entry.id for each in added if each.lacks_vector])
+def import_file(
+    service: UserMemoryService,
+    user_id: str,
+    file: Path,
+    encoding: str | None = None,
+    day_first: bool | None = None,
+) -> Outcome:
+    with kinds.reading(file):
+        if (kind := kinds.of_file(file)) is kinds.Kind.TABLE:
+            contents = formats.read_table(Spreadsheet(file, encoding, day_first), user_id)
+        elif kind:
+            raise kind.refusal()
+        else:
+            with file.open(encoding=encoding or "utf-8") as stream:
+                contents = formats.read_json(records(stream), user_id)
+    outcome = Outcome(
+        of_other_users=contents.of_other_users, skipped=contents.skipped, missing=contents.missing
+    )
+    with progress("Importing", contents.count) as advance:
+        for bundle in contents.bundles:
+            _store(service, user_id, bundle, outcome, advance)
     return outcome
 
 
-def _prepared(service: UserMemoryService, texts: Sequence[str]) -> list[Text]:
-    prepared: list[Text] = []
-    with progress("Importing", len(texts)) as advance:
-        for page in chunks(texts):
-            prepared += service.memory_index.prepare_many(page)
-            advance(len(page))
-    return prepared
+def _store(
+    service: UserMemoryService,
+    user_id: str,
+    bundle: user_export.Bundle,
+    outcome: Outcome,
+    advance: Callable[[int], None],
+) -> None:
+    texts: list[Text] = []
+    for page in chunks(user_export.searchable(bundle)):
+        texts += service.memory_index.prepare_many(page)
+        advance(len(page))
+
+    def write(tx: Transaction) -> tuple[user_export.Imported, set[str]]:
+        imported = user_export.store(tx, service, user_id, bundle, texts)
+        cap = service.settings.max_memories_per_user
+        return imported, set(retention.evict(tx, service.memory_index, user_id, cap))
+
+    imported, evicted = service.db.write(write, user_id, exclusive=True)
+    lacking = [each.entry.id for each in imported.memories if each.lacks_vector]
+    service.memory_index.reindex(user_id, lacking)
+    new = {each.entry.id for each in imported.memories if each.is_new}
+    outcome.added += len(new - evicted)
+    outcome.already_known += len(bundle.memories) - len(new)
+    outcome.over_the_limit += len(evicted)
+    outcome.turns_added += imported.turns

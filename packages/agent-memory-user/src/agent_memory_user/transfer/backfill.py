@@ -1,0 +1,105 @@
+"""Records the threads that the checkpointer holds, each for its owner."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from agent_memory import AgentMemory, InvalidInput, StorageError, UserErased
+from agent_memory.cli import progress
+
+from ..messages import ChatMessage, read
+from ..messages.fields import fields_of
+from .session_import import Outcome, store
+
+MAX_RUNS = 200
+"""How many states of one thread are read. Each holds the whole conversation up to there."""
+
+
+def backfill(memory: AgentMemory, user_id: str | None, *, learn: bool) -> Outcome:
+    checkpointer, outcome = memory.checkpointer, Outcome()
+    threads = checkpointer.list_threads(user_id)
+    with progress("Recording", len(threads)) as advance:
+        for thread in reversed(threads):
+            if thread.user_id is None:
+                outcome.without_an_owner += 1
+            else:
+                try:
+                    messages = _conversation(checkpointer, thread.thread_id, thread.user_id)
+                    store(
+                        memory.user_memory,
+                        thread.user_id,
+                        thread.thread_id,
+                        messages,
+                        learn,
+                        outcome,
+                    )
+                except (InvalidInput, StorageError, UserErased) as error:
+                    outcome.unreadable.append(f"Thread {thread.thread_id}: {error}")
+            advance(1)
+    return outcome
+
+
+def _conversation(checkpointer: Any, thread_id: str, user_id: str) -> list[ChatMessage]:
+    """The messages of the latest state, after those that were trimmed or summarized away.
+
+    Each has the time of the first run that held it: a user's its start, and any other its end.
+    """
+    kept: dict[str, ChatMessage] = {}
+    for checkpoint_id, began, ended in _runs(checkpointer, thread_id):
+        state = checkpointer.thread_state(thread_id, checkpoint_id)
+        held = _messages(state.values.get("messages", []) if state else [])
+        earlier, trimmed = {}, True
+        for key, message in held.items():
+            at = message.at or (began if message.role == "user" else ended)
+            if key in kept:
+                kept[key], trimmed = kept[key]._replace(at=at), False
+            elif trimmed:  # One that went missing further on was taken back.
+                earlier[key] = message._replace(at=at)
+        kept = earlier | kept
+    return _without_other_speakers(list(kept.values()), user_id)
+
+
+def _runs(checkpointer: Any, thread_id: str) -> list[tuple[str, datetime, datetime]]:
+    """The runs that led to the latest state, newest first: the last checkpoint, start and end."""
+    by_id = {each.checkpoint_id: each for each in _checkpoints(checkpointer, thread_id)}
+    runs, last = [], None
+    checkpoint = next(iter(by_id.values()), None)
+    while checkpoint:
+        last, parent = last or checkpoint, by_id.pop(checkpoint.parent_id, None)
+        if parent is None or checkpoint.metadata.get("source") != "loop":
+            runs.append((last.checkpoint_id, checkpoint.created_at, last.created_at))
+            last = None
+        checkpoint = parent
+    return runs[:: len(runs) // MAX_RUNS + 1]
+
+
+def _checkpoints(checkpointer: Any, thread_id: str) -> Iterator[Any]:
+    page = checkpointer.checkpoint_page(thread_id, limit=1000)
+    yield from page.items
+    while page.cursor:
+        page = checkpointer.checkpoint_page(thread_id, limit=1000, cursor=page.cursor)
+        yield from page.items
+
+
+def _messages(value: Any) -> dict[str, ChatMessage]:
+    """By their ids. A `DeltaChannel` shows its updates, which are joined as `add_messages` does."""
+    found: dict[str, ChatMessage] = {}
+    for update in value.get("updates", []) if isinstance(value, dict) else [value]:
+        for given in update if isinstance(update, list) else [update]:
+            if isinstance(given, str | list):
+                given = ("user", given) if isinstance(given, str) else tuple(given)
+            message_id = fields_of(given).get("id")
+            if fields_of(given).get("type") != "remove":
+                found[message_id or str(len(found))] = read(given)
+            elif message_id == "__remove_all__":
+                found.clear()
+            else:
+                found.pop(str(message_id), None)
+    return found
+
+
+def _without_other_speakers(messages: list[ChatMessage], user_id: str) -> list[ChatMessage]:
+    """Among different names, the user's is their id, or no name where none is their id."""
+    names = {each.name for each in messages if each.role == "user"}
+    own = names if len(names) == 1 else {user_id if user_id in names else None}
+    return [each for each in messages if each.role != "user" or each.name in own]
