@@ -1,7 +1,7 @@
 """Conversations in the forms in which ChatGPT, Claude and Open WebUI export them.
 
-Each takes `(id, parent's id, role, text)` for each message, and the id of the last one that was kept.
-Message number n is said n minutes after `START`.
+Each takes `(id, parent's id, role, text)` for each message, and the id of the last one that
+was kept. Message number n is said n minutes after `START`.
 """
 
 from datetime import UTC, datetime, timedelta

@@ -207,7 +207,7 @@ def _line_up(given: list[_Said], stored: list[_Said], whole: bool) -> dict[int, 
         return exact
     # Either the turns begin among the messages, or the messages begin among the turns.
     among_messages, _ = _overlap(stored, given)
-    from_the_start = _matched(given, stored, exact, among_messages)
+    from_the_start = max((_matched(given, stored, exact, n) for n in (among_messages, 0)), key=len)
     if whole:
         return from_the_start
     among_turns, to_an_end = _overlap(given, stored)
@@ -228,7 +228,7 @@ def _matched(
     for turn in stored:
         if turn.id not in taken:
             free[turn.words].append(turn)
-    for place in [*range(first, len(given)), *range(first)]:
+    for place in range(first, len(given)):
         same = free[given[place].words]
         while same and place not in found:
             if not given[place].differs_from(turn := same.popleft()):

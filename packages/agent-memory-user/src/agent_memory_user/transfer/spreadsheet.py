@@ -81,7 +81,7 @@ class Spreadsheet:
         try:
             # Two readings differ where the cell lacks a part, or could mean two days.
             one, other = (
-                parser.parse(cell[:100], default, dayfirst=order, tzinfos=_known_zone)
+                parser.parse(cell[:100], default=default, dayfirst=order, tzinfos=_known_zone)
                 for default, order in (
                     (datetime.fromisoformat("2000-01-01"), day_first is not False),
                     (datetime.fromisoformat("2004-03-02"), day_first is True),
