@@ -8,8 +8,7 @@ import pytest
 from langgraph.types import Command
 
 from agent_memory import InvalidInput
-from agent_memory_checkpointer import ThreadBusy
-from agent_memory_checkpointer.tables import holds
+from agent_memory_checkpointer import ThreadBusy, leases
 from tests.checkpointer.graphs import approval, chat, contents, on, say
 from tests.support import programs
 
@@ -96,11 +95,11 @@ def test_writers_that_wait_27_seconds_admit_no_second_run(open_memory, monkeypat
     def long_write(_):
         begun.set()
         time.sleep(27 / speed)
-        monkeypatch.setattr(holds, "LEASE_SECONDS", lease)
+        monkeypatch.setattr(leases, "LEASE_SECONDS", lease)
 
     holder, rival = open_memory().checkpointer, open_memory().checkpointer
-    db, begun, lease = open_memory().db, threading.Event(), holds.LEASE_SECONDS
-    monkeypatch.setattr(holds, "LEASE_SECONDS", lease / speed)
+    db, begun, lease = open_memory().db, threading.Event(), leases.LEASE_SECONDS
+    monkeypatch.setattr(leases, "LEASE_SECONDS", lease / speed)
 
     with holder.hold("t"), ThreadPoolExecutor() as pool:
         pool.submit(db.write, long_write)
@@ -115,7 +114,7 @@ def test_a_lease_outlasts_a_time_in_which_nobody_can_write(open_memory, sql, mon
         assert unblocked.wait(60)
         return real_write(fn)
 
-    monkeypatch.setattr(holds, "LEASE_SECONDS", 0.2)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.2)
     holder, rival, unblocked = open_memory(), open_memory(ttl_days=1), threading.Event()
     db = holder.checkpointer.operations.db
     real_write = db.write
@@ -125,7 +124,7 @@ def test_a_lease_outlasts_a_time_in_which_nobody_can_write(open_memory, sql, mon
 
     with holder.checkpointer.hold("t"):
         time.sleep(0.3)
-        monkeypatch.setattr(holds, "LEASE_SECONDS", 25)
+        monkeypatch.setattr(leases, "LEASE_SECONDS", 25)
         # When the wait is over, others get to write before the renewal does.
         if first == "a sweep":
             assert rival.sweep() == {"checkpointer": 0}
@@ -135,7 +134,7 @@ def test_a_lease_outlasts_a_time_in_which_nobody_can_write(open_memory, sql, mon
 
 
 def test_a_lease_that_nobody_renews_is_taken_over_even_with_no_timeout(saver, sql, monkeypatch):
-    monkeypatch.setattr(holds, "_LONGEST_PAUSE", 0.001)
+    monkeypatch.setattr(leases, "_LONGEST_PAUSE", 0.001)
     for thread_id, age in (("lapsed", 1), ("abandoned", 1e6)):
         sql("INSERT INTO checkpoint_holds VALUES (?, 'dead', ?)", thread_id, time.time() - age)
         with saver.hold(thread_id):
@@ -143,13 +142,13 @@ def test_a_lease_that_nobody_renews_is_taken_over_even_with_no_timeout(saver, sq
 
 
 def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url, monkeypatch):
-    assert holds.LEASE_SECONDS <= 30
+    assert leases.LEASE_SECONDS <= 30
     holder = programs.start(
         """
         import sys
         from agent_memory import AgentMemory
-        from agent_memory_checkpointer.tables import holds
-        holds.LEASE_SECONDS = 1
+        from agent_memory_checkpointer import leases
+        leases.LEASE_SECONDS = 1
         with AgentMemory(sys.argv[1], enabled_plugins=["checkpointer"]).checkpointer.hold("t"):
             print("held", flush=True)
             input()
@@ -165,6 +164,6 @@ def test_a_living_holder_keeps_its_lease_and_a_dead_one_loses_it(saver, db_url, 
         finally:
             holder.kill()
 
-    monkeypatch.setattr(holds, "_LONGEST_PAUSE", 0.01)
+    monkeypatch.setattr(leases, "_LONGEST_PAUSE", 0.01)
     with saver.hold("t", timeout=20):
         pass

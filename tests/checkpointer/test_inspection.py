@@ -39,7 +39,7 @@ def pages(fetch, *args, **options):
 def add_threads(memory, count):
     """Every second one is Alice's, and each three were written at the same time."""
     rows = [(f"线程 {n}", ["alice", "bob"][n % 2], n // 3 / 7) for n in range(count)]
-    sql = "INSERT INTO checkpoint_threads VALUES (?, ?, 0, ?, 1, 0, NULL, NULL, 0)"
+    sql = "INSERT INTO checkpoint_threads VALUES (?, ?, 0, ?, 1, 0, NULL, NULL, 0, '', 0)"
     memory.db.write(lambda tx: tx.executemany(sql, rows))
 
 

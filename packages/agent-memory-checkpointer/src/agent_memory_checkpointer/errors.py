@@ -8,7 +8,7 @@ class NotYourThread(AgentMemoryError):
 
 
 class ThreadBusy(AgentMemoryError):
-    """Another run holds the thread."""
+    """Another run is using the thread. Try again when it has ended."""
 
 
 class ThreadErased(AgentMemoryError):
@@ -26,6 +26,27 @@ class Unserializable(InvalidInput, TypeError):
 def not_yours(thread_id: str) -> NotYourThread:
     return NotYourThread(
         f"The thread {thread_id!r} belongs to another user. Use another thread id."
+    )
+
+
+def busy(thread_id: str, seconds: float) -> ThreadBusy:
+    return ThreadBusy(
+        f"Another run was still using the thread {thread_id!r} after {seconds:g} s. Try again when "
+        "it has ended. A graph that a node calls needs a thread id of its own, or none."
+    )
+
+
+def overtaken(thread_id: str) -> ThreadBusy:
+    return ThreadBusy(
+        f"Another run has written to the thread {thread_id!r} since this one read it, so this "
+        "step was not saved. Try again."
+    )
+
+
+def answered(thread_id: str) -> ThreadBusy:
+    return ThreadBusy(
+        f"Another run took the thread {thread_id!r} further while this one waited to resume it. "
+        "Read its state, and resume it again if that is still needed."
     )
 
 

@@ -8,9 +8,11 @@ from agent_memory import Transaction
 
 from .errors import NotYourThread, ThreadDamaged
 from .inputs import Address
+from .langgraph_private import INTERRUPT, has_nodes_due
 from .operations import Operations
 from .runs import Run
 from .tables import checkpoints, threads
+from .tables.checkpoints import CheckpointRow, WriteRow
 from .tables.threads import ThreadRow
 
 
@@ -22,6 +24,24 @@ class Get(NamedTuple):
 class Got(NamedTuple):
     checkpoint: CheckpointTuple | None
     run: Run | None
+    thread: ThreadRow | None
+    rows: tuple[CheckpointRow | None, list[WriteRow]]
+
+    @property
+    def holder(self) -> str:
+        return self.thread.holder if self.thread else ""
+
+    @property
+    def is_held(self) -> bool:
+        return bool(self.thread and self.thread.held_until)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether a run with no new input would run a node."""
+        if self.checkpoint is None:
+            return False
+        asks = any(write.channel == INTERRUPT for write in self.rows[1])
+        return asks or has_nodes_due(self.checkpoint.checkpoint)
 
 
 def read(operations: Operations, tx: Transaction, calls: list[Get]) -> list[Got | Exception]:
@@ -48,7 +68,7 @@ def read(operations: Operations, tx: Transaction, calls: list[Get]) -> list[Got 
             elif not at.ns:
                 operations.cache.forget(at.thread_id)
             loaded = operations.loaded(thread, at, row, writes) if thread and row else None
-            results.append(Got(loaded, begun))
+            results.append(Got(loaded, begun, rows.get(at.thread_id), (row, writes)))
         except (NotYourThread, ThreadDamaged) as error:
             results.append(error)
     return results

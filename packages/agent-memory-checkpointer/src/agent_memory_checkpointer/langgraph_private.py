@@ -19,6 +19,8 @@ from langgraph.checkpoint.serde.types import _TranscriptWrite as TranscriptWrite
 from langgraph.constants import START
 
 __all__ = [
+    "CALL_KEY",
+    "CLAIM_KEY",
     "CONTROL_WRITES",
     "EXT_CONSTRUCTOR_POS_ARGS",
     "EXT_DELTA_SNAPSHOT",
@@ -33,6 +35,7 @@ __all__ = [
     "TranscriptRef",
     "TranscriptWrite",
     "control_of",
+    "has_nodes_due",
     "is_nested",
     "nodes_due",
     "serializer_with_hook",
@@ -44,8 +47,8 @@ SIGNALS = ("branch:", "join:", "__")
 CONTROL_WRITES = frozenset({ERROR, "__error_source_node__", INTERRUPT, RESUME})
 """What a task writes without having finished."""
 
-RUN_KEY = "__pregel_agent_memory_run"
-"""A key of `configurable`. For its prefix, LangGraph keeps it out of metadata and of streams."""
+CALL_KEY, CLAIM_KEY, RUN_KEY = (f"__pregel_agent_memory_{k}" for k in ("call", "claim", "run"))
+"""Keys of `configurable`. For their prefix, LangGraph keeps them out of metadata and of streams."""
 
 
 def control_of(configurable: Mapping[str, Any]) -> object:
@@ -73,6 +76,10 @@ def nodes_due(channel_values: Mapping[str, Any]) -> Iterator[str]:
             seen = value if all(isinstance(name, str) for name in value) else value[0]
             if set(seen) == set(awaited.split("+")):
                 yield node
+
+
+def has_nodes_due(checkpoint: Mapping[str, Any]) -> bool:
+    return next(nodes_due(checkpoint["channel_values"]), None) is not None
 
 
 def serializer_with_hook(

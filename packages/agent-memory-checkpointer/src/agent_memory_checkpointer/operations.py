@@ -15,6 +15,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from agent_memory import Database, Transaction
 
+from . import lines
 from .channels import deltas, transcripts
 from .compact.codec import Drafter, OpenThread
 from .compact.parts_cache import PartsCache
@@ -62,12 +63,15 @@ class Operations:
     def delete(self, tx: Transaction, thread_id: str) -> None:
         thread = threads.find(tx, thread_id)
         threads.delete(tx, thread_id)
+        lines.open_up(self.db, thread_id)
         self.db.thread_deleted(tx, thread_id, thread.user_id if thread else None)
 
     def erase(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
         """With a user, only if the thread is theirs. Without, also rows left of no thread."""
         thread = threads.find(tx, thread_id)
         owner = thread.user_id if thread else None
+        if thread is None or user_id in (None, owner):
+            lines.open_up(self.db, thread_id)
         if user_id not in (None, owner):
             return 0
         threads.erase(tx, thread_id)

@@ -15,6 +15,7 @@ from agent_memory import Transaction
 from agent_memory.engine import Conflict
 
 from .channels import deltas, transcripts
+from .claims import Claim
 from .compact import codec
 from .compact.codec import Draft, OpenThread
 from .errors import erased
@@ -85,11 +86,14 @@ class Put(NamedTuple):
     at: Address
     run: Run | None
     new: NewCheckpoint | NewWrites
+    claim: Claim | None
+    is_last: bool
+    """Whether this is a checkpoint after which its run has nothing to do."""
 
 
 def write(operations: Operations, tx: Transaction, calls: list[Put], *, fast: bool) -> list[None]:
     users: set[str | None] = set()
-    for at, run, new in calls:
+    for at, run, new, *_ in calls:
         if fast and isinstance(new, NewCheckpoint) and new.appends:
             raise Conflict  # The rules of transcripts rest on rows that are only read.
         users.update((at.user_id, run.owner if run else None))
@@ -112,7 +116,7 @@ class _Batch:
     def open(self, calls: Sequence[Put]) -> None:
         """Open or begin each thread, provided that every caller may write to it."""
         peek, cached, unknown = self._operations.cache.peek, {}, set()
-        for at, _, _ in calls:
+        for at, *_ in calls:
             if known := peek(at.thread_id):
                 cached[at.thread_id] = known.row
             if not (self._fast and known and cached[at.thread_id].is_stored):
@@ -122,7 +126,7 @@ class _Batch:
             rows = {i: row for i, row in cached.items() if i not in unknown}
             rows |= threads.find_many(self._tx, unknown)
         doubtful = []
-        for at, run, _ in calls:
+        for at, run, *_ in calls:
             row = rows.get(at.thread_id)
             if row is None and not run and at.checkpoint_id and at.thread_id in cached:
                 # With no run to go by, the cache may know whose text this is.
@@ -130,14 +134,23 @@ class _Batch:
             else:
                 whose = run.owner if run else None
             thread = self._threads.get(at.thread_id) or self._open(at.thread_id, row)
-            thread.touch(
-                whose if run and row is None else at.user_id, run.began_at if run else None
+            thread.row = threads.touched(
+                thread.row,
+                whose if run and row is None else at.user_id,
+                run.began_at if run else None,
             )
             self._operations.check_owner(thread.row, at.user_id)
             if run.created_at != thread.row.created_at if run else at.checkpoint_id:
                 doubtful.append((at, run, whose or thread.row.user_id))
         if doubtful:
             self._refuse_erased(doubtful)
+        for at, _, new, claim, is_last in calls:
+            if claim:
+                thread, advances = (
+                    self._threads[at.thread_id],
+                    isinstance(new, NewCheckpoint) and not at.ns,
+                )
+                thread.row = claim.after_write(thread.row, advances=advances, is_last=is_last)
 
     def _open(self, thread_id: str, row: ThreadRow | None) -> OpenThread:
         if row and not row.is_stored:  # The stock saver began it.
@@ -169,12 +182,12 @@ class _Batch:
     def add(self, calls: Sequence[Put]) -> None:
         # All queries go out before any is fetched, and so take one round trip.
         counts = {}
-        for number, (at, _, new) in enumerate(calls):
+        for number, (at, _, new, *_) in enumerate(calls):
             self._threads[at.thread_id].look_up(new.drafts)
             if isinstance(new, NewCheckpoint) and new.deltas:
                 parent = Key(at.thread_id, at.ns, at.checkpoint_id or "")
                 counts[number] = checkpoints.count_writes(self._tx, parent)
-        for number, (at, _, new) in enumerate(calls):
+        for number, (at, _, new, *_) in enumerate(calls):
             if isinstance(new, NewWrites):
                 self._add_writes(at, new)
             else:

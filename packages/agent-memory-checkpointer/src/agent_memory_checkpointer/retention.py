@@ -10,8 +10,8 @@ from . import checks
 from .channels import deltas, transcripts
 from .compact.codec import OpenThread
 from .errors import ThreadDamaged
+from .leases import ABANDONED_SECONDS
 from .tables import checkpoints, metadata, threads
-from .tables.holds import ABANDONED_SECONDS
 
 log = get_logger("agent_memory.checkpointer")
 

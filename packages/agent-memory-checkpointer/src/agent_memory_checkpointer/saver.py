@@ -33,8 +33,10 @@ from agent_memory.limits import checked_id
 
 from . import gets, inspection, puts, retention
 from .channels import transcripts
+from .claims import Claim
 from .compact.parts_cache import PartsCache
 from .compact.serializer import Packer
+from .graph_call import GraphCall, graph_call, note_graph_call
 from .inputs import (
     Address,
     address,
@@ -45,7 +47,15 @@ from .inputs import (
     checkpoint_id_of,
     configurable,
 )
-from .langgraph_private import Transcript, TranscriptRef
+from .langgraph_private import (
+    CLAIM_KEY,
+    INTERRUPT,
+    Transcript,
+    TranscriptRef,
+    has_nodes_due,
+    is_nested,
+)
+from .leases import Renewals
 from .operations import Operations
 from .runs import Runs, begins_run, run_of
 from .settings import CheckpointerSettings
@@ -64,9 +74,10 @@ T = TypeVar("T")
 
 def _override(
     method: Callable[Concatenate[Checkpointer, P], Coroutine[Any, Any, T]],
+    before_worker: Callable[..., None] | None = None,
 ) -> Callable[Concatenate[Any, P], T]:
     """`blocking`, with a `self` that a type checker accepts in place of the base class's."""
-    return blocking(method)
+    return blocking(method, before_worker=before_worker)
 
 
 class _Bound:
@@ -91,7 +102,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
     def __init__(self, db: Database, settings: CheckpointerSettings) -> None:
         super().__init__(serde=settings.serde)
         self._db = db
-        self._holds = Holds(db)
+        self._renewals = Renewals(db)
+        self._holds = Holds(db, self._renewals)
         self._runs = Runs()
         cache = PartsCache(int(settings.cache_mb * 2**20))
         self._bound = _Bound(
@@ -119,10 +131,23 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         """The checkpoint that the config names, or else its thread's latest."""
         at = self._address(config)
-        found, run = await self._current.gets.acall(gets.Get(at, begins_run(config, at.thread_id)))
-        if run:
-            self._runs.begin(config, run)
-        return found
+        read = partial(self._current.gets.acall, gets.Get(at, begins_run(config, at.thread_id)))
+        claim = self._new_claim(config, at)
+        got = await (claim.begin(read) if claim else read())
+        if got.run:
+            self._runs.begin(config, got.run)
+        return got.checkpoint
+
+    def _new_claim(self, config: RunnableConfig, at: Address) -> Claim | None:
+        """For the first read of a run or a state update. A subgraph writes under its parent's."""
+        call = graph_call(config) or (GraphCall() if begins_run(config, at.thread_id) else None)
+        if call is None or is_nested(config["configurable"]):
+            return None
+        timeout = self.operations.settings.busy_timeout
+        claim = Claim(self._db, self._renewals, call, at.thread_id, timeout)
+        config["configurable"][CLAIM_KEY] = claim
+        call.share(CLAIM_KEY, claim)
+        return claim
 
     async def aput(
         self,
@@ -138,7 +163,8 @@ class Checkpointer(BaseCheckpointSaver[str]):
         new = puts.NewCheckpoint.of(
             operations, at, checkpoint, found, configurable(config), new_versions
         )
-        await self._put(config, at, new)
+        ends_a_step = not at.ns and metadata.get("source") == "loop"
+        await self._put(config, at, new, is_last=ends_a_step and not has_nodes_due(checkpoint))
         return at.config(new.id)
 
     async def aput_writes(
@@ -157,10 +183,23 @@ class Checkpointer(BaseCheckpointSaver[str]):
         await self._put(config, at, puts.NewWrites(task_path, task_id, channels, drafts))
 
     async def _put(
-        self, config: RunnableConfig, at: Address, new: puts.NewCheckpoint | puts.NewWrites
+        self,
+        config: RunnableConfig,
+        at: Address,
+        new: puts.NewCheckpoint | puts.NewWrites,
+        *,
+        is_last: bool = False,
     ) -> None:
-        call = puts.Put(at, run_of(config, at.thread_id), new)
+        claim = configurable(config).get(CLAIM_KEY)
+        if not (isinstance(claim, Claim) and claim.key == (self._db.location, at.thread_id)):
+            claim = None
+        call = puts.Put(at, run_of(config, at.thread_id), new, claim, is_last)
+        if claim:
+            asks = isinstance(new, puts.NewWrites) and not at.ns and INTERRUPT in new.channels
+            claim.sending(stops=is_last or asks)
         await self._current.puts.acall(call, [at.thread_id])
+        if claim:
+            claim.wrote(is_last=is_last)
 
     async def alist(
         self,
@@ -314,7 +353,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
             lambda tx: inspection.thread_state(tx, self.serde, thread_id, ns, at)
         )
 
-    get_tuple = _override(aget_tuple)
+    get_tuple = _override(aget_tuple, note_graph_call)
     put = _override(aput)
     put_writes = _override(aput_writes)
     get_delta_channel_history = _override(aget_delta_channel_history)

@@ -89,6 +89,12 @@ def _create_or_adopt(tx: Transaction) -> None:
         tx.execute("ALTER TABLE writes ADD COLUMN task_path TEXT NOT NULL DEFAULT ''")
     for statement in _OWN:
         tx.execute(statement)
+
+
+def _add_leases(tx: Transaction) -> None:
+    tx.execute("ALTER TABLE checkpoint_threads ADD COLUMN holder TEXT NOT NULL DEFAULT ''")
+    tx.execute("ALTER TABLE checkpoint_threads ADD COLUMN held_until REAL NOT NULL DEFAULT 0")
+    # This writes every column of today's row, so it belongs to the last migration that adds one.
     threads.adopt_strays(tx)
 
 
@@ -109,4 +115,5 @@ MIGRATIONS = [
             " ON checkpoint_threads (updated_at DESC, thread_id)",
         ],
     ),
+    Migration("leases of runs", _add_leases),
 ]

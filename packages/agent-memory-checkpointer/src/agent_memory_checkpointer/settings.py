@@ -26,6 +26,9 @@ class CheckpointerSettings(BaseModel):
         True, description="Store each message once. If false, write the stock saver's rows."
     )
     owner_check: bool = Field(True, description="Refuse a thread to all users but its owner.")
+    busy_timeout: float = Field(
+        30, ge=0, description="Seconds that a run waits for another on the same thread."
+    )
     cache_mb: float = Field(
         16, ge=0, description="Megabytes of recent threads to keep in memory, for speed."
     )

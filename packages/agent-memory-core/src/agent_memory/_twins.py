@@ -72,21 +72,28 @@ def _finish(coroutine: Coroutine[Any, Any, T]) -> T:
     raise TypeError(f"{coroutine!r} may await only other twins and offload().")
 
 
-def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+def blocking(
+    method: Callable[P, Coroutine[Any, Any, T]], *, before_worker: Callable[..., None] | None = None
+) -> Callable[P, T]:
     """The sync twin of a coroutine function, with the same signature: `get = blocking(aget)`.
 
     In a subclass that overrides `aget` and leaves `get` alone, `get` runs the override.
+
+    On a loop's thread the call moves to a worker. `before_worker` first gets its arguments.
     """
     async_name, name = method.__name__, method.__name__.removeprefix("a")
 
     def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        on_loop = running_loop() is not None
+        if on_loop and before_worker:
+            before_worker(*args, **kwargs)
         kind = type(args[0]) if args else None
         override = getattr(kind, async_name, method)
         if override is not method and getattr(kind, name, None) is twin:
             call = (id(args[0]), name)
             if call not in _overriding.get():
                 return off_loop(lambda: _run_override(call, lambda: override(*args, **kwargs)))
-        if running_loop() is not None:
+        if on_loop:
             return off_loop(lambda: _finish(method(*args, **kwargs)))
         return _finish(method(*args, **kwargs))
 

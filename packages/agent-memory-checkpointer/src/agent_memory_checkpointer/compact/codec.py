@@ -108,8 +108,9 @@ class OpenThread:
     def row(self) -> ThreadRow:
         return self._parts.thread
 
-    def touch(self, user_id: str | None, run_began: float | None) -> None:
-        self._parts.thread = threads.touched(self._parts.thread, user_id, run_began)
+    @row.setter
+    def row(self, row: ThreadRow) -> None:
+        self._parts.thread = row
 
     def look_up(self, drafts: Iterable[Draft]) -> None:
         """Send ahead the query that `encode` would have to wait for."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from agent_memory import InvalidInput, Transaction, after_fork, user_id_of
@@ -39,6 +40,8 @@ class ThreadRow(NamedTuple):
     """`revision` is drawn at random whenever the parts change, which is what validates a cache.
 
     `secret` keys the digests of the parts, and is stored through the serializer.
+
+    `holder` is the last run that wrote, and `held_until` the end of its lease, or 0 once it ended.
     """
 
     thread_id: str
@@ -49,6 +52,8 @@ class ThreadRow(NamedTuple):
     last_part: int = 0
     secret_type: str | None = None
     secret: bytes | None = None
+    holder: str = ""
+    held_until: float = 0
 
     @property
     def is_stored(self) -> bool:
@@ -63,9 +68,10 @@ class ThreadRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(ThreadRow._fields)
-_PARTS_ONLY = ("revision", "last_part")
+_UNINDEXED = ("revision", "last_part", "holder", "held_until")
 """SQLite rewrites the index of every column that is set, even to the value that it had."""
-_ALL = ("user_id", "updated_at", "secret_type", "secret", *_PARTS_ONLY)
+_ALL = ("user_id", "updated_at", "secret_type", "secret", *_UNINDEXED)
+_all_of, _rest_of = attrgetter(*_ALL), attrgetter(*_ALL[:4])
 _NULLABLE = {"user_id": "TEXT", "secret_type": "TEXT", "secret": "BLOB"}
 _ROWS = 64
 
@@ -155,21 +161,20 @@ def save(
 
     Every write begins here, so on a server a row's lock puts the thread's writers in line.
     """
-    inserts, updates, parts_only = [], [], True
+    inserts, updates, unindexed = [], [], True
     for old, row in sorted(changes):
         if old.is_stored:
-            thread_id, user_id, _, updated_at, revision, last_part, *secret = row
-            check = thread_id, old.revision, old.user_id or ""
-            updates.append((user_id, updated_at, *secret, revision, last_part, *check))
-            parts_only = parts_only and row[:4] == old[:4] and row[6:] == old[6:]
+            check = row.thread_id, old.revision, old.user_id or "", old.holder
+            updates.append((*_all_of(row), *check))
+            unindexed = unindexed and _rest_of(row) == _rest_of(old)
         else:
             inserts.append(row)
     if inserts:
         _send(tx, _insert, inserts, expect)
-    if not parts_only:
+    if not unindexed:
         _send(tx, _update_all, updates, expect)
     elif updates:
-        _send(tx, _update_parts, [update[4:] for update in updates], expect)
+        _send(tx, _update_unindexed, [update[4:] for update in updates], expect)
 
 
 def _send(
@@ -196,29 +201,37 @@ def _insert(rows: int) -> str:
 
 
 def _update(columns: Sequence[str], rows: int) -> str:
-    """Each row has the new values, and then the thread's id, revision and owner as they were."""
-    cells = [f"CAST(? AS {_NULLABLE[c]})" if c in _NULLABLE else "?" for c in columns] + ["?"] * 3
+    """Each row has the new values, then the id, revision, owner and holder as they were."""
+    cells = [f"CAST(? AS {_NULLABLE[c]})" if c in _NULLABLE else "?" for c in columns] + ["?"] * 4
     source = ""
     if rows > 1:  # For one row, the join would double the cost.
         values = ", ".join([f"({', '.join(cells)})"] * rows)
         source = f" FROM (VALUES {values}) AS given"
         cells = [f"column{number + 1}" for number in range(len(cells))]
-    *new, thread_id, revision, user_id = cells
+    *new, thread_id, revision, user_id, holder = cells
     changes = ", ".join(f"{column} = {cell}" for column, cell in zip(columns, new, strict=True))
     return (
         f"UPDATE checkpoint_threads SET {changes}{source} WHERE thread_id = {thread_id}"
-        f" AND revision = {revision} AND COALESCE(user_id, '') = {user_id}"
+        f" AND revision = {revision} AND COALESCE(user_id, '') = {user_id} AND holder = {holder}"
     )
 
 
 _update_all = cache(partial(_update, _ALL))
-_update_parts = cache(partial(_update, _PARTS_ONLY))
+_update_unindexed = cache(partial(_update, _UNINDEXED))
 
 
 def insert(tx: Transaction, thread: ThreadRow) -> ThreadRow:
     thread = thread._replace(revision=new_revision())
     tx.execute(_insert(1), thread)
     return thread
+
+
+def release(tx: Transaction, thread_id: str, holder: str, released: str) -> None:
+    tx.execute(
+        "UPDATE checkpoint_threads SET holder = ?, held_until = 0"
+        " WHERE thread_id = ? AND holder = ?",
+        (released, thread_id, holder),
+    )
 
 
 def has_rows(tx: Transaction, thread_id: str) -> bool:

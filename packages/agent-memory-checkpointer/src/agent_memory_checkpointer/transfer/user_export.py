@@ -70,7 +70,8 @@ def copy_thread(tx: Transaction, source: str, target: str) -> None:
         )
     _rename_in_metadata(tx, target)
     now = time.time()
-    threads.adopt(tx, thread._replace(thread_id=target, created_at=now, updated_at=now))
+    copy = thread._replace(thread_id=target, created_at=now, updated_at=now)
+    threads.adopt(tx, copy._replace(holder="", held_until=0))
 
 
 def _rename_in_metadata(tx: Transaction, thread_id: str) -> None:
