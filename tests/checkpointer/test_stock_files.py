@@ -30,6 +30,8 @@ from tests.checkpointer.graphs import (
     text,
 )
 
+IMPORT = ("threads", "import", "stock.db", "--allow", "tests.checkpointer.graphs.Ticket")
+
 
 class State(MessagesState):
     tickets: list
@@ -117,8 +119,9 @@ def test_import_then_export_gives_the_stock_saver_the_same_histories(memory, sav
     expected = everything(stock)
     say(chat(saver, TranscriptState), on("transcript"), "a", "b", context={"user_id": "carol"})
 
-    assert "3 threads" in cli("threads", "import", "stock.db").stdout
-    assert json.loads(cli("threads", "import", "stock.db", "--json").stdout)["checkpoints"] == 0
+    told = cli(*IMPORT).stdout
+    assert "3 threads" in told and "`agent-memory sessions backfill`" in told
+    assert json.loads(cli(*IMPORT, "--json").stdout)["checkpoints"] == 0
     assert everything(saver) == expected
     assert [copies(memory, said) for said in (text(0), "hunter2")] == [1, 0]
     cli("threads", "export", "out.db")
@@ -141,7 +144,7 @@ def test_an_import_skips_threads_that_are_taken_or_whose_user_was_erased(memory,
         say(chat(saver), on(thread_id, user), "ours")
     memory.erase_user("bob")
 
-    done = cli("threads", "import", "stock.db", "--json", check=False)
+    done = cli(*IMPORT, "--json", check=False)
 
     assert done.returncode == 1
     assert sorted(json.loads(done.stdout)["skipped"]) == ["delta", "other", "pay"]
@@ -161,7 +164,7 @@ def test_encrypted_threads_move_with_the_serde_that_the_settings_name(
     with monkeypatch.context() as patch:
         patch.setenv("AGENT_MEMORY_CHECKPOINTER__SERDE", "thread_keys:serde")
         patch.syspath_prepend(Path.cwd())
-        cli("threads", "import", "stock.db")
+        cli(*IMPORT)
         cli("threads", "export", "out.db")
 
     memory = open_memory(serde=stock.serde)

@@ -7,7 +7,15 @@ from agent_memory import lazy_exports
 from .errors import NotYourThread, ThreadBusy, ThreadDamaged, ThreadErased
 from .plugin import CheckpointerPlugin
 from .server import get_checkpointer  # Not lazy: the server looks in the module's `__dict__`.
-from .views import CheckpointInfo, Page, PendingInterrupt, ThreadInfo, ThreadState
+from .views import (
+    CheckpointInfo,
+    Page,
+    PendingInterrupt,
+    StoppedThreads,
+    TaskError,
+    ThreadInfo,
+    ThreadState,
+)
 
 if TYPE_CHECKING:
     from .saver import Checkpointer
@@ -21,6 +29,8 @@ __all__ = [
     "NotYourThread",
     "Page",
     "PendingInterrupt",
+    "StoppedThreads",
+    "TaskError",
     "ThreadBusy",
     "ThreadDamaged",
     "ThreadErased",

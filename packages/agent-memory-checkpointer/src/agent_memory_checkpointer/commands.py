@@ -47,10 +47,10 @@ def _saver(memory: AgentMemory) -> Checkpointer:
     return saver
 
 
-def _converter(memory: AgentMemory) -> Converter:
+def _converter(memory: AgentMemory, allowed: Sequence[str] = ()) -> Converter:
     from .transfer.sqlite_saver import Converter
 
-    return Converter(_saver(memory).operations)
+    return Converter(_saver(memory).operations, allowed)
 
 
 def _chosen(memory: AgentMemory, thread_ids: Sequence[str], user: str | None) -> list[str]:
@@ -73,12 +73,13 @@ class _Outcome:
     total: int = 0
     skipped: dict[str, str] = dataclasses.field(default_factory=dict)
 
-    def report(self) -> None:
+    def report(self, advice: str = "") -> None:
         counts = {"threads": self.done} | ({self.unit: self.total} if self.unit else {})
         summary = ", ".join(
             f"{count} {name[: -1 if count == 1 else None]}" for name, count in counts.items()
         )
-        show(counts | {"skipped": self.skipped}, message=f"{self.verb} {summary}.")
+        message = f"{self.verb} {summary}.{advice if self.done else ''}"
+        show(counts | {"skipped": self.skipped}, message=message)
         for thread_id, cause in self.skipped.items():
             click.echo(printable(f"Skipped {thread_id!r}: {cause}"), err=True)
         if self.skipped:
@@ -198,9 +199,15 @@ def compact(memory: AgentMemory, thread_ids: Sequence[str]) -> None:
 
 @threads_group.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--allow",
+    metavar="CLASS",
+    multiple=True,
+    help="A class that the threads may hold, as module.Name. '*' allows all.",
+)
 @json_option
 @pass_memory
-def import_(memory: AgentMemory, file: Path) -> None:
+def import_(memory: AgentMemory, file: Path, allow: Sequence[str]) -> None:
     """Add the threads of FILE, which LangGraph's SqliteSaver wrote."""
     from .transfer.sqlite_saver import reading
 
@@ -208,9 +215,10 @@ def import_(memory: AgentMemory, file: Path) -> None:
     if str(file.resolve()) == memory.db.location:
         raise InvalidInput(f"{file} is the database itself, so its threads are here already.")
     with reading(file) as (source, ids):
-        _each(
-            "Imported", ids, partial(_converter(memory).import_thread, source), "checkpoints"
-        ).report()
+        work = partial(_converter(memory, allow).import_thread, source)
+        _each("Imported", ids, work, "checkpoints").report(
+            advice=" To let user memory recall them, run `agent-memory sessions backfill`."
+        )
 
 
 @threads_group.command()

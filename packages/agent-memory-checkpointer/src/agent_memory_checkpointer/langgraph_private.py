@@ -1,11 +1,16 @@
 """All that this package takes from LangGraph without a promise that it stays as it is."""
 
 from collections.abc import Callable, Iterator, Mapping
+from types import FunctionType
 from typing import Any
 
+from langgraph.checkpoint.serde import jsonplus
+from langgraph.checkpoint.serde._msgpack import SAFE_MSGPACK_TYPES as SAFE_TYPES
 from langgraph.checkpoint.serde.jsonplus import (
+    EXT_CONSTRUCTOR_KW_ARGS,
     EXT_CONSTRUCTOR_POS_ARGS,
     EXT_DELTA_SNAPSHOT,
+    EXT_NUMPY_ARRAY,
     EXT_PYDANTIC_V2,
     EXT_TRANSCRIPT_REF,
     JsonPlusSerializer,
@@ -22,12 +27,15 @@ __all__ = [
     "CALL_KEY",
     "CLAIM_KEY",
     "CONTROL_WRITES",
+    "EXT_CONSTRUCTOR_KW_ARGS",
     "EXT_CONSTRUCTOR_POS_ARGS",
     "EXT_DELTA_SNAPSHOT",
     "EXT_PYDANTIC_V2",
     "EXT_TRANSCRIPT_REF",
+    "EXT_WITHOUT_A_CLASS",
     "INTERRUPT",
     "RUN_KEY",
+    "SAFE_TYPES",
     "SIGNALS",
     "DeltaSnapshot",
     "Transcript",
@@ -35,6 +43,7 @@ __all__ = [
     "TranscriptRef",
     "TranscriptWrite",
     "control_of",
+    "encoder_with",
     "has_nodes_due",
     "is_nested",
     "nodes_due",
@@ -43,6 +52,9 @@ __all__ = [
 
 SIGNALS = ("branch:", "join:", "__")
 """How LangGraph names the channels that it clears after use, which have no history."""
+
+EXT_WITHOUT_A_CLASS = frozenset({EXT_NUMPY_ARRAY, EXT_DELTA_SNAPSHOT, EXT_TRANSCRIPT_REF})
+"""Every other object is stored as a list that begins with its module and its class."""
 
 CONTROL_WRITES = frozenset({ERROR, "__error_source_node__", INTERRUPT, RESUME})
 """What a task writes without having finished."""
@@ -87,3 +99,15 @@ def serializer_with_hook(
 ) -> JsonPlusSerializer:
     """LangGraph's serializer, with `hook` to make each object from its `EXT_` code and bytes."""
     return JsonPlusSerializer(pickle_fallback=pickle_fallback, __unpack_ext_hook__=hook)
+
+
+def encoder_with(first: Callable[[Any], Any]) -> Callable[[Any], bytes]:
+    """LangGraph's msgpack encoder, which asks `first` about each object. `None` leaves it as usual.
+
+    Its two functions call each other by name, so they are rebuilt around names of their own.
+    """
+    names = dict(vars(jsonplus))
+    usual = FunctionType(names["_msgpack_default"].__code__, names)
+    encode = FunctionType(names["_msgpack_enc"].__code__, names)
+    names.update(_msgpack_default=lambda value: first(value) or usual(value), _msgpack_enc=encode)
+    return encode

@@ -57,9 +57,11 @@ class CheckpointerPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_import(self, tx: Transaction, user_id: str, data: dict[str, Any]) -> None:
+        from .transfer.safe_types import SafeTypes
         from .transfer.user_export import import_user
 
-        import_user(tx, user_id, data)
+        safe = SafeTypes(self.service.operations.packer, self.settings.import_types)
+        import_user(tx, user_id, data, safe)
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:

@@ -63,7 +63,7 @@ from .tables import checkpoints, threads
 from .tables.holds import Holds
 from .tables.metadata import checked_filter, naming
 from .transfer import user_export
-from .views import CheckpointInfo, Page, ThreadInfo, ThreadState
+from .views import CheckpointInfo, Page, StoppedThreads, ThreadInfo, ThreadState
 
 _PAGE = 16
 """How many checkpoints `list` loads in one transaction."""
@@ -327,6 +327,14 @@ class Checkpointer(BaseCheckpointSaver[str]):
         owner, limit = None if user_id is None else checked_id(user_id), checked_page_size(limit)
         return await self._db.aread(lambda tx: inspection.thread_page(tx, owner, limit, cursor))
 
+    async def astopped_threads(
+        self, user_id: str | int | None = None, *, among: Iterable[str] | None = None
+    ) -> StoppedThreads:
+        """Which threads wait at an interrupt or have failed: of one user, of these ids, or all."""
+        owner = None if user_id is None else checked_id(user_id)
+        ids = None if among is None else [*map(checked_thread_id, _several(among, "among"))]
+        return await self._db.aread(lambda tx: inspection.stopped_threads(tx, owner, ids))
+
     async def acheckpoint_page(
         self,
         thread_id: str,
@@ -364,6 +372,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     prune = _override(aprune)
     list_threads = blocking(alist_threads)
     thread_page = blocking(athread_page)
+    stopped_threads = blocking(astopped_threads)
     checkpoint_page = blocking(acheckpoint_page)
     thread_state = blocking(athread_state)
 

@@ -32,6 +32,11 @@ class CheckpointerSettings(BaseModel):
     cache_mb: float = Field(
         16, ge=0, description="Megabytes of recent threads to keep in memory, for speed."
     )
+    import_types: list[str] = Field(
+        [],
+        description='Classes that an imported thread may hold, beside the safe ones. "*" is all.',
+        examples=[["my_app.state.Ticket"]],
+    )
     serde: Any = Field(
         None,
         description='A LangGraph serializer, or "module:attr" naming one.',

@@ -23,6 +23,7 @@ from langgraph.store.base import (
 
 from agent_memory import AgentMemory, Transaction, blocking, get_logger
 from agent_memory.engine import Conflict
+from agent_memory.phrases import Phrase
 
 from . import inputs
 from .batch.plan import Delete, Get, Step, Update, prepare, search
@@ -30,6 +31,7 @@ from .batch.run import Outcome, Tables, run
 from .cache.nodes import NodeCache
 from .cache.results import Results
 from .items import retention
+from .items.find import holding
 from .items.table import Put
 from .key_value import KeyValue
 from .namespaces import namespace_of
@@ -117,11 +119,18 @@ class Store(BaseStore):
         found: list[SearchItem] = (await self._read([search(op, nested=nested)]))[0][0]
         return found
 
+    async def afind(self, namespace: tuple[str, ...], text: str, *, limit: int = 10) -> list[Item]:
+        """The items at or under a namespace whose key or value holds `text`. It leaves no trace."""
+        path, most = inputs.checked_path(namespace), inputs.checked_count(limit, "limit")
+        phrase = Phrase(text)
+        return await self._db.aread(lambda tx: holding(tx, path, phrase, most))
+
     batch = blocking(abatch)  # type: ignore[arg-type]
     put = blocking(aput)  # type: ignore[arg-type]
     update = blocking(aupdate)
     peek = blocking(apeek)
     browse = blocking(abrowse)
+    find = blocking(afind)
 
     def key_value(self, namespace: tuple[str, ...]) -> KeyValueStore[str, Any]:
         """A namespace as a LangChain key-value store, for bytes, JSON values and `Document`s."""
@@ -176,8 +185,7 @@ class ServedStore(Store):
 
 def tables_of(memory: AgentMemory) -> Tables:
     """For the package's own commands and middleware."""
-    tables: Tables = vars(memory.service(Store))["_tables"]
-    return tables
+    return memory.service(Store)._tables  # noqa: SLF001 - of a class in this module
 
 
 def _only_puts(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcome]:

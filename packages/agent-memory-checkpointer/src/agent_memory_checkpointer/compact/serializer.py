@@ -15,11 +15,13 @@ import ormsgpack
 from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.serde.base import SerializerProtocol
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from pydantic import BaseModel
 
 from agent_memory import LimitExceeded
 
 from ..errors import Unserializable
+from .zones import with_zones
 
 Piece = tuple[type[BaseMessage] | str | None, bytes]
 """A message's class and image; `None` and an image of plain data; or a serializer's output."""
@@ -108,7 +110,7 @@ class Packer:
         self._clear = serde.serde if type(serde) is EncryptedSerializer else serde
 
     def dump(self, value: Any) -> Typed:
-        return _dumped(self.serde, value)
+        return self._encrypted(_dumped(self._clear, value))
 
     def freeze(self, value: Any) -> Piece:
         return image_of(value) or _dumped(self._clear, value)
@@ -127,10 +129,13 @@ class Packer:
         kind, data = piece
         if not isinstance(kind, str):
             return self.dump(self.thaw(piece))
+        return self._encrypted((kind, data))
+
+    def _encrypted(self, typed: Typed) -> Typed:
         if self._cipher is None:
-            return kind, data
-        name, ciphertext = self._cipher.encrypt(data)
-        return f"{kind}+{name}", ciphertext
+            return typed
+        name, ciphertext = self._cipher.encrypt(typed[1])
+        return f"{typed[0]}+{name}", ciphertext
 
     def unseal(self, type_: str, data: bytes) -> Piece:
         if self._cipher is None or "+" not in type_:
@@ -142,6 +147,8 @@ class Packer:
 def _dumped(serde: SerializerProtocol, value: Any) -> Typed:
     try:
         type_, data = serde.dumps_typed(value)
+        if type_ == "msgpack" and type(serde) is JsonPlusSerializer:
+            data = with_zones(value, data)
     except (TypeError, RecursionError) as error:
         if "recursion" in str(error).lower():
             raise LimitExceeded(

@@ -11,12 +11,14 @@ from pydantic_core import to_jsonable_python
 from agent_memory import Transaction
 
 from ..channels import deltas, transcripts
+from ..compact import zones
 from ..compact.codec import OpenThread
 from ..compact.parts_cache import PartsCache
 from ..compact.serializer import Packer
 from ..errors import decoding
 from ..langgraph_private import (
     CONTROL_WRITES,
+    EXT_CONSTRUCTOR_KW_ARGS,
     EXT_CONSTRUCTOR_POS_ARGS,
     EXT_DELTA_SNAPSHOT,
     EXT_TRANSCRIPT_REF,
@@ -41,6 +43,8 @@ def _as_data(code: int, data: bytes) -> Any:
         return TranscriptRef(*inner)
     if code == EXT_CONSTRUCTOR_POS_ARGS and inner[:2] == ["langgraph.types", "Send"]:
         return Send(*inner[2][:2])
+    if code == EXT_CONSTRUCTOR_KW_ARGS and inner[:2] == ["datetime", "datetime"]:
+        return zones.as_text(inner[2])
     return inner if code == EXT_DELTA_SNAPSHOT else inner[2]
 
 

@@ -23,8 +23,14 @@ from ..operations import Operations
 from ..tables import checkpoints, metadata, threads
 from ..tables.checkpoints import CHECKPOINT_COLUMNS, WRITE_COLUMNS, CheckpointRow, WriteRow
 from .raw_serde import verbatim
+from .safe_types import SafeTypes
 
 _ROWS_PER_TRANSACTION = 50
+
+_VALUES = (
+    "SELECT type, checkpoint FROM checkpoints WHERE thread_id = ?"
+    " UNION ALL SELECT type, value FROM writes WHERE thread_id = ?"
+)
 
 _KEYS = {
     "checkpoints": "checkpoint_ns, checkpoint_id",
@@ -35,10 +41,11 @@ _KEYS = {
 class Converter:
     """Converts rows as bytes, so it needs none of the application's classes."""
 
-    def __init__(self, operations: Operations) -> None:
+    def __init__(self, operations: Operations, allowed: Sequence[str] = ()) -> None:
         self._native = operations
         self._operations = operations.with_serde(verbatim(operations.packer.serde))
         self._db = operations.db
+        self._safe = SafeTypes(operations.packer, [*operations.settings.import_types, *allowed])
 
     def compact(self, thread_id: str) -> int:
         """Rewrite a thread's stock rows in short transactions. Returns how many changed."""
@@ -79,6 +86,7 @@ class Converter:
 
     def import_thread(self, source: sqlite3.Connection, thread_id: str) -> int:
         """Add the checkpoints that are not here yet, all or none. Returns how many."""
+        self._safe.check(thread_id, source.execute(_VALUES, (thread_id, thread_id)))
         return self._db.write(partial(self._import, source, thread_id))
 
     def _import(self, source: sqlite3.Connection, thread_id: str, tx: Transaction) -> int:

@@ -2,7 +2,7 @@
 
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from types import UnionType
@@ -16,6 +16,7 @@ from ..errors import ThreadDamaged, not_yours
 from ..tables import metadata, threads
 from ..tables.threads import ThreadRow
 from .readable_state import latest_values
+from .safe_types import SafeTypes
 
 _Columns = dict[str, type | UnionType]
 
@@ -132,7 +133,7 @@ def _cells(record: Mapping[str, Any], columns: _Columns) -> list[Any]:
     return cells
 
 
-def import_user(tx: Transaction, user_id: str, data: Mapping[str, Any]) -> None:
+def import_user(tx: Transaction, user_id: str, data: Mapping[str, Any], safe: SafeTypes) -> None:
     for record in data["threads"]:
         thread_id = checked_id(record["thread_id"], "The id of an exported thread")
         created, updated = (datetime.fromisoformat(record[n]) for n in ("created_at", "updated_at"))
@@ -149,11 +150,20 @@ def import_user(tx: Transaction, user_id: str, data: Mapping[str, Any]) -> None:
             )
         try:
             checks.verify(tx, threads.adopt(tx, thread))
+            safe.check(thread_id, _values(tx, thread_id))
         except ThreadDamaged as error:
             raise InvalidInput(
                 f"Nothing was imported: the thread {thread_id!r} is damaged in the export. "
                 "Export it again, or remove it from the export."
             ) from error
+
+
+def _values(tx: Transaction, thread_id: str) -> Iterator[tuple[str, bytes]]:
+    """All of a thread that its serializer will load."""
+    columns = {table: f"type, {column}" for table, column in checks.CITING.items()}
+    columns |= {"checkpoint_parts": "type, value", "checkpoint_threads": "secret_type, secret"}
+    for table, pair in columns.items():
+        yield from tx.execute(f"SELECT {pair} FROM {table} WHERE thread_id = ?", (thread_id,))
 
 
 def _is_news(tx: Transaction, thread: ThreadRow) -> bool:

@@ -341,7 +341,7 @@ class RootDatabase(Database):
     def gated(self, gate: Callable[[], None]) -> Database:
         """A view of this database whose every call first passes `gate`."""
         view = copy.copy(self)
-        vars(view)["_gate"] = gate
+        view._gate = gate  # noqa: SLF001 - of this very class
         return view
 
     def close(self) -> None:
