@@ -144,17 +144,16 @@ def test_only_the_named_tools_are_cached_and_one_agent_takes_several_caches(memo
     assert len(runs) == 2
 
 
-def test_cached_results_travel_and_are_erased_with_their_user(memory, ask):
+def test_cached_results_travel_with_their_user_but_are_not_trusted_on_arrival(memory, ask):
     for user in ("ann", "bo"):
         ask({"city": "Oslo"}, user=user)
     export = memory.export_user("ann")
     assert memory.erase_user("ann", scrub=False) == {"store": 1}
     memory.readmit_user("ann")
     memory.import_user(export)
-    assert [ask({"city": "Oslo"}, user=u)[0].content for u in ("ann", "bo")] == [
-        "Oslo #1",
-        "Oslo #2",
-    ]
+    assert memory.export_user("ann") == export
+    answers = [ask({"city": "Oslo"}, user=user)[0].content for user in ("ann", "ann", "bo")]
+    assert answers == ["Oslo #3", "Oslo #3", "Oslo #2"]
 
 
 def test_a_run_in_flight_cannot_cache_an_erased_users_result(memory, ask):

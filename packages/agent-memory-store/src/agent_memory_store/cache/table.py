@@ -12,6 +12,10 @@ from ..items.table import LIVE
 
 _COLUMNS = "user_id, kind, namespace, key, expires_at, encoding, data"
 
+IMPORTED = "imported "
+"""In front of the encoding of an entry from a file. Such an entry is never loaded, since a
+serializer builds whatever class its bytes name. It is kept only to be exported again."""
+
 
 class Entry(NamedTuple):
     user_id: str | None
@@ -31,7 +35,7 @@ def fetch(
         f"SELECT encoding, data FROM store_cache WHERE digest = ? AND {LIVE}",
         (_digest(user_id, kind, namespace, key), now),
     ).fetchone()
-    return row
+    return None if row is None or row[0].startswith(IMPORTED) else row
 
 
 def put(tx: Transaction, entries: Iterable[Entry]) -> None:

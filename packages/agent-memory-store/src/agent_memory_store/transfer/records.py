@@ -86,7 +86,7 @@ def entry_record(entry: cache.Entry) -> dict[str, Any]:
         "namespace": json.loads(entry.namespace),
         "key": entry.key,
         "expires_at": _spelled(entry.expires_at),
-        "encoding": entry.encoding,
+        "encoding": entry.encoding.removeprefix(cache.IMPORTED),
         "data": base64.b64encode(entry.data).decode(),
     }
 
@@ -95,9 +95,8 @@ def read_entry(user_id: str, record: object) -> cache.Entry:
     entry = _validated(_Entry, record)
     namespace = json.dumps(entry.namespace, ensure_ascii=False)
     expires_at = _micros(entry.expires_at, None)
-    return cache.Entry(
-        user_id, entry.kind, namespace, entry.key, expires_at, entry.encoding, entry.data
-    )
+    encoding = cache.IMPORTED + entry.encoding
+    return cache.Entry(user_id, entry.kind, namespace, entry.key, expires_at, encoding, entry.data)
 
 
 def _validated(model: type[M], record: object) -> M:
