@@ -81,9 +81,17 @@ class Catalog:
         load = partial(loading.scopes, tx, self.origin(index), low, high, now)
         return self._corpora.use(tx, (index, low, high), load)
 
-    def forget(self) -> None:
-        """Drop all that was made from users' text. A load under way keeps nothing either."""
-        self._corpora = _Corpora(self._options.cache_bytes)
+    def forget(self, tx: Transaction | None = None) -> None:
+        """Drop what was made from text that has been deleted. A load under way keeps nothing.
+
+        With no `tx`, in which to see what that is, every corpus is dropped.
+        """
+        held, self._corpora = self._corpora.entries(), _Corpora(self._options.cache_bytes)
+        if tx and held:
+            from . import loading
+
+            for key, entry in loading.with_nothing_removed(tx, held):
+                self._corpora.keep(key, entry)
         for embedder in filter(None, list(self._embedders.values())):
             embedder.forget()
 
@@ -111,14 +119,18 @@ class _Corpora:
         with loading:
             result, entry = load(self._get(key))
             if entry is not None:
-                self._keep(key, entry)
+                self.keep(key, entry)
             return result
+
+    def entries(self) -> list[tuple[Any, Any]]:
+        with self._lock:
+            return [*self._usual.items(), *self._giant.items()]
 
     def _get(self, key: Hashable) -> Any:
         with self._lock:
             return self._giant.get(key) or self._usual.get(key)
 
-    def _keep(self, key: Hashable, entry: Entry) -> None:
+    def keep(self, key: Hashable, entry: Entry) -> None:
         with self._lock:
             self._giant.pop(key, None)
             self._usual.pop(key, None)

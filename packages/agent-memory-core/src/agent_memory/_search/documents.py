@@ -175,6 +175,20 @@ def version(tx: Transaction, index: str, scope: str) -> Version | None:
     return None if row is None else Version(*row)
 
 
+def versions_of(
+    tx: Transaction, wanted: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], Version]:
+    """Of each `(index, scope)` that has documents."""
+    found = for_rows(
+        tx,
+        "SELECT index_name, scope, epoch, version, removed_in FROM (VALUES {}) AS wanted"
+        " CROSS JOIN search_scopes WHERE index_name = wanted.column1 AND scope = wanted.column2",
+        "(?, ?)",
+        wanted,
+    )
+    return {row[:2]: Version(*row[2:]) for row in found}
+
+
 def summary(tx: Transaction, index: str, low: str, high: str) -> Summary:
     return Summary(
         *tx.execute(

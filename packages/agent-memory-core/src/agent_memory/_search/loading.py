@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from ..engine import Transaction
 from . import documents
@@ -95,6 +95,21 @@ def scopes(
     ]
     corpus = corpus.updated(_in_range(rows), gone)
     return corpus, Range(now, versions, corpus)
+
+
+def with_nothing_removed(
+    tx: Transaction, cached: Sequence[tuple[Any, Scope | Range]]
+) -> Iterator[tuple[Any, Scope | Range]]:
+    """The cache's entries that hold no deleted document, with their keys."""
+    now = documents.versions_of(tx, [key for key, entry in cached if isinstance(entry, Scope)])
+    for key, entry in cached:
+        if isinstance(entry, Range):
+            found = documents.versions(tx, *key)
+            pairs = [(then, found.get(name)) for name, then in entry.versions.items()]
+        else:
+            pairs = [(entry.version, now.get(key))]
+        if all(new and (new[0], new[2]) == (then[0], then[2]) for then, new in pairs):
+            yield key, entry
 
 
 def _in_range(rows: Iterable[tuple[str, Row]]) -> Iterator[Row]:

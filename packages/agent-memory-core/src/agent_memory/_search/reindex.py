@@ -35,10 +35,9 @@ class Transactions(Protocol):
 class EmbedderFailed(AgentMemoryError):
     """The embedder raised while documents were reindexed."""
 
-    def __init__(self, error: Exception, texts: int) -> None:
-        parts = ["The embedder failed:", reason(error), advice(error, texts)]
+    def __init__(self, error: Exception) -> None:
+        parts = ["The embedder failed:", reason(error), advice(error)]
         super().__init__(f"{' '.join(parts).strip()} What is done is kept; mend it and run again.")
-        self.texts = texts
 
 
 class _Stored(NamedTuple):
@@ -56,7 +55,7 @@ async def reindex(db: Transactions, catalog: Catalog, where: Mapping[str, str]) 
         if catalog.embeds():
             await mend(db, catalog, where, lambda _: None)
     except EmbedderFailed as error:
-        log_failure(error.__cause__ or error, error.texts)
+        log_failure(error.__cause__ or error)
 
 
 async def mend(
@@ -107,7 +106,7 @@ async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tup
         if embedder:
             texts = await with_vectors(embedder, texts, query=False)
     except Exception as error:
-        raise EmbedderFailed(error, len(texts)) from error
+        raise EmbedderFailed(error) from error
     return [
         (row, text)
         for row, text in zip(stale, texts, strict=True)

@@ -17,6 +17,10 @@ _PLAIN_WORD = re.compile(_WORD.format(letter="[a-z0-9]"))
 _SIGNS_AS_SPACES = "".join(each if each.isalnum() else " " for each in map(chr, range(128)))
 # Latin and Greek accents, and Arabic's optional vowels. The stemmer needs the mark of a Russian й.
 _ACCENT = re.compile("[\u0300-\u036f\u0640\u064b-\u0652\u0670](?<!\u0438\u0306)")
+# Latin letters with a stroke, a hook or no dot, and ligatures: Unicode does not take them apart.
+_PLAIN_LETTERS = dict(zip("ıłøđðħŧŋəǝɛɔɓɗƙƴƒɨʉ", "iloddhtneeeobdkyfiu", strict=True))
+_PLAIN_LETTERS |= {"æ": "ae", "œ": "oe", "þ": "th"}
+_SPECIAL_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
 _LONGEST_WORD = 64
 _MOST_STEMS = 50_000
 
@@ -81,6 +85,7 @@ def terms(text: str) -> list[str]:
     if text.isascii():
         return list(map(_stem, _plain_words(text.lower())))
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("’", "'")
+    bare = _SPECIAL_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], bare)
     found: list[str] = []
     for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare)):
         if word:
@@ -99,9 +104,13 @@ def stored(found: Sequence[str]) -> str:
 
 def loaded(held: str, text: str) -> list[str]:
     """The terms that `stored` made of `text`, or new ones if those are missing or out of date."""
-    if not held or (held[0] != " " and _has_other_language(held)):
+    if not held or (not held.isascii() and _is_out_of_date(held)):
         return terms(text)
     return held.split()
+
+
+def _is_out_of_date(held: str) -> bool:
+    return bool(_SPECIAL_LETTER.search(held)) or (held[0] != " " and _has_other_language(held))
 
 
 def _has_other_language(text: str) -> bool:

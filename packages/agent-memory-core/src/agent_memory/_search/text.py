@@ -57,20 +57,19 @@ async def prepare(embedder: Embedder | None, texts: Sequence[str], *, query: boo
     try:
         return prepared if embedder is None else await with_vectors(embedder, prepared, query=query)
     except Exception as error:
-        log_failure(error, len(texts))
+        log_failure(error)
         return prepared
 
 
-def advice(error: BaseException, texts: int) -> str:
-    """Which setting may mend a failure to embed that many texts."""
-    if isinstance(error, TimeoutError):
-        return "If it is only slow, raise the setting embed_timeout."
-    return "If it takes fewer texts in a call, lower the setting embed_batch_size." * (texts > 1)
+def advice(error: BaseException) -> str:
+    """Which setting may fix a failure to embed."""
+    is_slow = isinstance(error, TimeoutError)
+    return "If it is only slow, raise the setting embed_timeout." if is_slow else ""
 
 
-def log_failure(error: BaseException, texts: int) -> None:
+def log_failure(error: BaseException) -> None:
     # Its message may quote the text, so only its type is logged.
-    hint = {"hint": found} if (found := advice(error, texts)) else {}
+    hint = {"hint": found} if (found := advice(error)) else {}
     log.warning("embedder_failed", error=type(error).__name__, mend="agent-memory reindex", **hint)
 
 

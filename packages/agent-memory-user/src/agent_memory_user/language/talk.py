@@ -1,0 +1,60 @@
+"""Whether a text asks, and whether it says anything. A language that is known makes this surer."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .text import compiled
+
+if TYPE_CHECKING:
+    from .language import Languages
+
+_QUESTION_MARK = re.compile("[?？؟¿]")
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
+_CONTRACTION = re.compile(r"(?<=\w)['’]\w{1,2}\b")
+_LONGEST_SMALL_TALK = 120
+_READ = 300
+"""Characters at the start of a text in which a question with no mark is looked for."""
+
+
+@dataclass(frozen=True)
+class TalkWords:
+    """Regular expressions, which ignore letter case.
+
+    Attributes:
+        question: Is found in a question that was typed with no question mark.
+        small_talk: Matches a greeting, thanks, or another phrase that tells nothing.
+    """
+
+    question: str
+    small_talk: str
+
+
+def asks(text: str, languages: Languages) -> bool:
+    return bool(_QUESTION_MARK.search(text)) or any(
+        compiled(each.talk.question).search(text[:_READ]) for each in languages if each.talk
+    )
+
+
+def says_nothing(text: str, languages: Languages) -> bool:
+    """Whether it has only small talk and common words, like "thanks" and "and how was it?"."""
+    return len(text) <= _LONGEST_SMALL_TALK and languages.common_words.issuperset(
+        _other_words(text, languages)
+    )
+
+
+def is_small_talk(text: str, languages: Languages) -> bool:
+    """It says nothing, and is no question about what went before."""
+    return says_nothing(text, languages) and not (
+        asks(text, languages) and len(_other_words(text, languages)) > 2
+    )
+
+
+def _other_words(text: str, languages: Languages) -> list[str]:
+    text = _CONTRACTION.sub("", text)
+    for language in languages:
+        if language.talk:
+            text = compiled(language.talk.small_talk).sub(" ", text)
+    return _WORD.findall(text.casefold())
