@@ -34,7 +34,7 @@ def main(memory, workspace):
         )
 
     print("its own file reached the model:", "Cite a source" in model.system_prompt)
-    print("so did her job:", "architect" in model.system_prompt)
+    print("so did her job:", "architect" in model.memory_sent)
     print("and the earlier thread:", "heat pumps" in model.prompts[-1][-1].text)
 
 

@@ -54,8 +54,8 @@ def main(memory):
     )
 
     alice = UserMemory(memory, "alice")
-    print("flights knew her home:", "Lyon" in flights.system_prompt)
-    print("meals knew her allergy:", "peanuts" in meals.system_prompt)
+    print("flights knew her home:", "Lyon" in flights.memory_sent)
+    print("meals knew her allergy:", "peanuts" in meals.memory_sent)
     print("learned:", sorted(entry.content for entry in alice.list_memories()))
     print("recorded:", [turn.speaker for turn in alice.session_history("trip")])
 

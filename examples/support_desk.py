@@ -73,7 +73,7 @@ def main(memory):
     request = "I live in Lyon. Please refund order 7, the kettle leaks."
     desk.ask("billing", "acme/alice", "ticket-2", request, wanted, "Your refund is on its way.")
     print("After staff approve:", desk.approve("ticket-2"))
-    print("  with Acme's policy still in the prompt:", POLICIES["acme"] in desk.model.system_prompt)
+    print("  with Acme's policy still in the prompt:", POLICIES["acme"] in desk.model.memory_sent)
     print("  Alice's turns:", [turn.speaker for turn in alice.session_history("ticket-2")])
 
     question = "What did I tell you about my kettle?"

@@ -7,9 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 from agent_memory import MemoryPlugin, Migration, hookimpl
+from agent_memory.http import ApiKeys, create_app
 from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
-from agent_memory_user.api import ApiKeys, create_app
 from agent_memory_user.demo.scripted import ScriptedModel
 from tests.support.agents import agent_for, config
 from tests.support.api import ROUTES, all_rows, bearer, path

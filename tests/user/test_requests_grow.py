@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -10,13 +11,15 @@ import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import SummarizationMiddleware, wrap_model_call
 from langchain_anthropic import ChatAnthropic
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 
-from agent_memory import estimate_tokens
+from agent_memory import MemoryPlugin, estimate_tokens, hookimpl
 from agent_memory_user import UserMemory
 from agent_memory_user.agent import MemoryMiddleware, memory_tools, with_memory
 from agent_memory_user.demo.scripted import ScriptedModel
@@ -147,8 +150,8 @@ class Chat:
 def added(request):
     """Our blocks in the users' messages."""
     contents = (each["content"] for each in request["messages"] if each["role"] == "user")
-    blocks = (block for content in contents if isinstance(content, list) for block in content)
-    return [block["text"] for block in blocks if block.get("text", "").startswith("<user_memory>")]
+    texts = (each for each in contents if isinstance(each, str) and each.startswith("<user_m"))
+    return [text.partition("</user_memory>")[0] for text in texts]
 
 
 def test_the_server_refuses_thinking_after_a_system_prompt_that_changes(claude):
@@ -182,7 +185,7 @@ def test_twenty_turns_with_tools_new_facts_a_restart_and_a_fork(
     ours = "\n".join(added(server.requests[-1]))
     assert all(word in ours for word in ("RabbitMQ", "Kyoto", "缺氮", "Rex", "Fido", "oboe"))
     assert last.count("nurse") == 1
-    lines = Counter(line for line in ours.splitlines() if line.startswith("- "))
+    lines = Counter(line for line in ours.splitlines() if line.startswith(("- ", "user")))
     assert max(lines.values()) == 1
     if hasattr(server, "refused"):
         answers = [each for each in server.requests[-1]["messages"] if each["role"] == "assistant"]
@@ -271,25 +274,24 @@ def test_two_agents_of_a_graph_each_have_requests_that_grow(gpt, open_memory, al
 
 
 def blocks_of(prompt):
-    return [m.content[1]["text"] for m in prompt if m.type == "human" and m.content != m.text]
+    """Those after the thread's first."""
+    later = [each.text for each in prompt if each.type == "human"][1:]
+    return [text.rpartition("\n\n")[0] for text in later if text.startswith("<user_memory>")]
 
 
-def test_a_turn_adds_a_budget_at_most_and_a_quarter_once_the_request_holds_four(memory):
-    alice, topics = UserMemory(memory, "alice"), ["kayak", "violin", "mortgage", "visa", "compost"]
-    topics += ["thesis", "bakery", "telescope"]
-    for topic in topics:
-        for number in range(12):
-            text = f"My {topic} plan number {number} needs more time and a little money."
-            alice.add_turn(f"{topic}-{number}", "user", text, at="2026-03-05")
-    model = ScriptedModel()
-    agent = agent_for(memory, model, budget_tokens=240)
-    for topic in topics:
-        agent.invoke({"messages": f"What did I tell you about my {topic} plan?"}, config())
+def test_however_long_a_thread_is_our_text_stays_under_three_budgets_or_a_fifth(memory):
+    alice, model = UserMemory(memory, "alice"), ScriptedModel()
+    notes = [f"My parcel{n} was left at the green door of house number {n}." for n in range(60)]
+    for number, note in enumerate(notes):
+        alice.add_turn(f"old-{number}", "user", note, at="2026-03-05")
+    agent = agent_for(memory, model, budget_tokens=200)
+    for number in range(60):
+        model.replies = ["A long reply. " * 150 * (number >= 45) or "OK."]
+        agent.invoke({"messages": f"Where was my parcel{number} left?"}, config())
+        whole = estimate_tokens("".join(each.text for each in model.prompts[-1]))
+        assert estimate_tokens(model.memory_sent) < max(600, whole / 5)
 
-    sizes = [estimate_tokens(block) for block in blocks_of(model.prompts[-1])]
-    assert len(sizes) == len(topics) and min(sizes[:4]) > 180 and sum(sizes[:-1]) >= 4 * 240
-    for at, size in enumerate(sizes):
-        assert size <= (60 if sum(sizes[:at]) >= 4 * 240 else 240)
+    assert notes[-1] in model.memory_sent or notes[-1] in model.prompts[0][0].text
 
 
 @pytest.mark.parametrize("said", ["Thanks!", "好的，谢谢", "What is the capital of Peru?"])
@@ -323,7 +325,7 @@ def test_word_of_a_change_comes_with_the_next_message(memory):
         agent.invoke({"messages": said}, config())
 
     (block,) = blocks_of(model.prompts[-1])
-    assert "Lyon" in model.system_prompt and "Oslo" not in model.system_prompt
+    assert "Lyon" in (first := model.prompts[-1][0].text) and "Oslo" not in first
     assert "No longer true" in block and block.index("Lyon") < block.index("Oslo")
 
 
@@ -336,8 +338,8 @@ def test_turns_that_were_summarized_away_count_as_past(memory):
     for said in ("At the gym we use locker 417 these days.", question, "Fine.", "Good.", question):
         agent.invoke({"messages": said}, config())
 
-    assert blocks_of(model.prompts[1]) == []
-    assert "locker 417" in blocks_of(model.prompts[-1])[-1]
+    assert "<user_memory>" not in repr(model.prompts[1])
+    assert "locker 417" in model.memory_sent
 
 
 def test_what_a_thread_stores_grows_in_step_with_it(memory, alice):
@@ -348,3 +350,54 @@ def test_what_a_thread_stores_grows_in_step_with_it(memory, alice):
         sizes.append(len(json.dumps(memory.export_user("alice")["plugins"]["user_memory"])))
 
     assert sizes[39] - sizes[29] <= 1.1 * (sizes[19] - sizes[9])
+
+
+def test_another_plugins_line_that_changes_back_is_sent_again(open_memory):
+    class Plan(MemoryPlugin):
+        name, plan = "plan", "free"
+
+        @hookimpl
+        def memory_context(self):
+            return f"Plan: {Plan.plan}"
+
+    model = ScriptedModel()
+    agent = agent_for(open_memory(plugins=[Plan]), model)
+    for Plan.plan in ("free", "free", "pro", "pro", "free", "free"):
+        agent.invoke({"messages": "Thanks."}, config())
+
+    assert re.findall(r"Plan: (\w+)\n</user_memory>", model.memory_sent) == ["free", "pro", "free"]
+
+
+@pytest.mark.parametrize("change", ["disabled", "no user", "no tools", "caching"])
+def test_claude_answers_when_what_precedes_its_thinking_changes(claude, memory, alice, change):
+    caching = [AnthropicPromptCachingMiddleware(min_messages_to_cache=4)] * (change == "caching")
+    options = {"checkpointer": InMemorySaver(), "system_prompt": "Be kind."}
+    for turn in range(4):
+        changed = turn == 2
+        middleware = [MemoryMiddleware(memory, tools=not (changed and change == "no tools"))]
+        agent = create_agent(claude.model, middleware=[*caching, *middleware], **options)
+        if change == "disabled":
+            (memory.plugins.disable if changed else memory.plugins.enable)("user_memory")
+        user = None if changed and change == "no user" else "alice"
+        agent.invoke({"messages": SAID[turn]}, config(user=user))
+
+    assert claude.refused == [] and len(claude.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("model", "is_kept"), [("claude-sonnet-4-5", False), ("deepseek-chat", True), ("gemini", True)]
+)
+def test_only_thinking_that_is_bound_to_the_prefix_leaves_with_a_line(
+    memory, alice, model, is_kept
+):
+    blocks = [
+        {"type": "thinking", "thinking": "Hm.", "signature": "x"},
+        {"type": "text", "text": "Hi"},
+    ]
+    scripted = ScriptedModel(replies=[AIMessage(blocks, response_metadata={"model_name": model})])
+    agent = agent_for(memory, scripted)
+    agent.invoke({"messages": "Hi!"}, config())
+    alice.forget(alice.recall("nurse")[0].id)
+    agent.invoke({"messages": "Thanks."}, config())
+
+    assert scripted.prompts[-1][1].content == blocks[not is_kept :]

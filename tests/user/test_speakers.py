@@ -61,7 +61,7 @@ def test_a_deep_agent_keeps_its_own_memory_file_beside_ours(memory):
     files = {"/AGENTS.md": create_file_data("Sign off as Sparrow.")}
     agent.invoke({"messages": "Hi", "files": files}, config())
 
-    assert "Sparrow" in model.system_prompt and "peanuts" in model.system_prompt
+    assert "Sparrow" in model.system_prompt and "peanuts" in model.memory_sent
 
 
 def test_a_deep_agents_subagent_reads_memory_and_records_nothing(memory):
@@ -77,7 +77,7 @@ def test_a_deep_agents_subagent_reads_memory_and_records_nothing(memory):
     )
     agent.invoke({"messages": "Plan my dinner"}, config())
 
-    assert "peanuts" in inner.system_prompt and known(memory) == ["I am allergic to peanuts"]
+    assert "peanuts" in inner.memory_sent and known(memory) == ["I am allergic to peanuts"]
     assert transcript(memory) == [("user", "Plan my dinner"), ("assistant", "Done.")]
 
 
@@ -128,7 +128,7 @@ async def test_an_agent_that_a_tool_calls_reads_memory_and_records_nothing(memor
     else:
         await asyncio.to_thread(supervisor.invoke, {"messages": "Check my bill"}, config())
 
-    assert kind == "model" or "peanuts" in inner.system_prompt
+    assert kind == "model" or "peanuts" in inner.memory_sent
     assert known(memory) == ["I am allergic to peanuts"]
     assert UserMemory(memory, "alice").load_preferences().max_response_length == 1000
     assert transcript(memory) == [("user", "Check my bill"), ("assistant", "All done.")]
@@ -264,7 +264,7 @@ def test_a_run_that_staff_resume_keeps_what_was_shared_with_the_customer(memory)
     agent.invoke({"messages": DIABETES}, customers)
     agent.invoke(APPROVE, config(user=None))
 
-    assert "a week" in model.system_prompt and model.prompts[1][:2] == model.prompts[0]
+    assert "a week" in model.memory_sent and model.prompts[1][:1] == model.prompts[0]
     assert transcript(memory) == [("user", DIABETES), ("assistant", "Refunded.")]
 
 
@@ -294,7 +294,7 @@ async def test_what_was_said_before_a_client_hung_up_is_known_in_the_next_thread
 
     model = ScriptedModel()
     await agent_for(memory, model).ainvoke({"messages": "I have a sore throat"}, config("tuesday"))
-    assert "penicillin" in model.system_prompt
+    assert "penicillin" in model.memory_sent
 
 
 def test_record_false_reads_memory_and_stores_nothing_that_was_said(memory):
@@ -302,5 +302,5 @@ def test_record_false_reads_memory_and_stores_nothing_that_was_said(memory):
     model = ScriptedModel()
     agent_for(memory, model, record=False).invoke({"messages": "I live in Lyon."}, config())
 
-    assert "peanuts" in model.system_prompt
+    assert "peanuts" in model.memory_sent
     assert "Lyon" not in json.dumps(memory.export_user("alice"))

@@ -38,7 +38,7 @@ async def test_a_graph_written_by_hand_remembers_learns_and_calls_the_tools(memo
     graph.add_conditional_edges("answer", tools_condition)
     await graph.compile(memory.checkpointer).ainvoke({"messages": LYON}, config())
 
-    assert model.system_prompt.startswith("Hi.\n\n") and "peanuts" in model.system_prompt
+    assert model.system_prompt == "Hi." and "peanuts" in model.memory_sent
     assert known(memory) == ["I am allergic to peanuts", "I keep bees", "I live in Lyon"]
     assert transcript(memory) == [("user", LYON), ("assistant", "Noted.")]
     (bees,) = UserMemory(memory, "alice").recall("bees")
@@ -56,7 +56,7 @@ async def test_it_streams_in_a_chain_with_no_graph(memory):
 
     assert [piece for piece in pieces if piece] == list("Bonjour!Salut!")
     assert [text for _, text in transcript(memory)] == [LYON, "Bonjour!", "Hello", "Salut!"]
-    assert "Lyon" in server.requests[1]["messages"][0]["content"]
+    assert "Lyon" in server.requests[1]["messages"][1]["content"]
 
 
 def test_it_takes_the_middlewares_options(memory):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from agent_memory import (
     AgentMemory,
     Database,
+    InvalidInput,
     MemoryPlugin,
     Migration,
     Text,
@@ -18,15 +20,13 @@ from agent_memory import (
 )
 from agent_memory.limits import parsed
 
-from . import checks, hookspecs, learning, schema
+from . import checks, hookspecs, learning, prompt, schema
 from .forgetting import erasure
 from .language import Language
 from .learning.workers import Workers
 from .memories import retention
-from .prompt import context, wrappers
 from .service import UserMemoryService
 from .settings import UserMemorySettings
-from .tables.additions import text_of
 from .tables.scope import Scope
 from .transfer import user_export
 
@@ -88,10 +88,8 @@ class UserMemoryPlugin(MemoryPlugin):
     def memory_context(
         self, tx: Transaction, user_id: str, query: Text, budget_tokens: int, agent: str | None
     ) -> str:
-        if (chosen := wrappers.chosen.get()) is not None:
-            return chosen
-        reader = context.Reader(Scope(user_id, agent))
-        return text_of(context.whole(tx, self.service, reader, query, budget_tokens))
+        reader = prompt.Reader(Scope(user_id, agent))
+        return prompt.whole(tx, self.service, reader, query, budget_tokens)
 
     @hookimpl
     def memory_export(self, tx: Transaction, user_id: str) -> dict[str, Any] | None:
@@ -129,10 +127,14 @@ class UserMemoryPlugin(MemoryPlugin):
 
     @hookimpl
     def memory_embedder(self, name: str) -> object:
+        if ":" not in name:
+            return None
+        if find_spec("langchain") is None:
+            raise InvalidInput(f"The embedder {name} needs LangChain. Install the extra `user`.")
         from langchain.embeddings import init_embeddings
 
         try:
-            return init_embeddings(name) if ":" in name else None
+            return init_embeddings(name)
         except ValueError as error:
             if "is not supported" in str(error):
                 return None  # Another plugin may know this provider.

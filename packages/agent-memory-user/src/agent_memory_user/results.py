@@ -82,7 +82,7 @@ class Preferences:
     """How a user wants to be answered."""
 
     language: str = "zh-CN"
-    timezone: str = "Asia/Shanghai"
+    timezone: str = "UTC"
     response_style: str = "professional"
     max_response_length: int = 1000
     preferred_formats: list[str] = field(default_factory=lambda: ["markdown"])

@@ -72,14 +72,6 @@ MIGRATIONS = [
             )""",
             "CREATE INDEX user_turns_by_session"
             " ON user_turns (user_id, session_id, said_at, ordinal)",
-            """CREATE TABLE user_api_keys (
-                user_id TEXT NOT NULL,
-                id TEXT NOT NULL,
-                digest BLOB NOT NULL UNIQUE,
-                is_admin INTEGER NOT NULL,
-                created_at INTEGER NOT NULL,
-                PRIMARY KEY (user_id, id)
-            ) WITHOUT ROWID""",
         ],
     ),
     Migration(
@@ -188,6 +180,8 @@ MIGRATIONS = [
         [
             # Where in its graph the message was answered, as JSON.
             "ALTER TABLE user_additions ADD COLUMN origin TEXT",
+            "CREATE INDEX user_additions_by_time"
+            " ON user_additions (session_id, user_id, created_at)",
             # The shared id that has yet to accept or refuse it.
             "ALTER TABLE user_memories ADD COLUMN proposed_to TEXT",
             "CREATE INDEX user_memories_proposed"

@@ -1,18 +1,17 @@
 """One user's view of the memory."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from types import EllipsisType
 from typing import Any, TypeVar
 
-from agent_memory import AgentMemory, Transaction, blocking, offload
-from agent_memory.limits import checked, checked_id, checked_text, parsed
+from agent_memory import AgentMemory, InvalidInput, Transaction, blocking, offload
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS, checked, checked_id, checked_text, parsed
 from agent_memory.telemetry import span
 
-from . import conversations, learning, preferences
-from . import recording as record
-from .forgetting.forget import forget
+from . import conversations, forgetting, learning, prompt, recording
 from .inputs import (
     MANY,
     Background,
@@ -26,15 +25,17 @@ from .inputs import (
     Selection,
     checked_agent,
 )
+from .memories import operations, recalling, sharing
+from .preferences import changes as valid_changes
+from .preferences import complete
 from .prompt import report
-from .prompt.context import Reader, whole
 from .recall import search_turns
 from .results import MemoryEntry, Preferences, Profile, Session, Source, Turn
 from .service import UserMemoryService
-from .tables import memories, profiles, turns
-from .tables.additions import text_of
+from .tables import memories, profiles, proposals, turns
 from .tables.scope import Scope
-from .view import View
+from .turn import Options, direct, tool_calls
+from .turn.options import shared_ids
 
 T = TypeVar("T")
 When = datetime | str | None
@@ -46,14 +47,13 @@ class UserMemory:
     With an `agent`, it writes in that agent's scope, and reads that and the general memory. With
     none it is the owner's view, which writes general memory and reaches every scope.
 
-    Each method has an async twin with an `a` in front. A time with no zone is taken as UTC.
+    Each method has an async version with an `a` in front. A time with no zone is taken as UTC.
     """
 
     def __init__(self, memory: AgentMemory, user_id: str | int, agent: str | None = None) -> None:
         self._user = checked_id(user_id)
         self._scope = Scope(self._user, checked_agent(agent), agent is None)
         self._service: UserMemoryService = memory.user_memory
-        self._view = View(self._service, self._scope)
 
     @property
     def user_id(self) -> str:
@@ -81,7 +81,9 @@ class UserMemory:
         times = {"created_at": _moment(at), "expires_at": expires_at}
         whose = {"agent": self._scope.agent, "source": Source("api")}
         rest = {"metadata": metadata, "key": key}
-        return await self._view.remember(parsed(NewMemory, given | times | whose | rest))
+        new = parsed(NewMemory, given | times | whose | rest)
+        with span("upsert_memory", "remember"):
+            return (await operations.remember(self._service, self._user, new)).entry.id
 
     async def arecall(
         self,
@@ -102,7 +104,8 @@ class UserMemory:
         """
         wanted = {"category": category, "limit": limit, "tags": tags, "where": where}
         times = {"as_of": as_of, "since": since, "until": until}
-        return await self._view.recall(await self._view.query(query), wanted | times)
+        text = await recalling.query(self._service, query)
+        return await recalling.recall(self._service, self._scope, text, wanted | times)
 
     async def alist_memories(
         self, category: str | None = None, *, limit: int | None = None, offset: int = 0
@@ -115,7 +118,8 @@ class UserMemory:
 
     async def aget(self, memory_id: str) -> MemoryEntry | None:
         """The memory with that id, current or not. It does not count as accessed."""
-        return await self._view.get(memory_id)
+        found = await self._entries(lambda tx: self._with_id(tx, memory_id))
+        return next(iter(found), None)
 
     async def aupdate(
         self,
@@ -137,23 +141,44 @@ class UserMemory:
         changes = {name: value for name, value in fields.items() if value is not None}
         if expires_at is not ...:
             changes["expires_at"] = expires_at
-        return await self._view.update(memory_id, changes)
+        service, wanted = self._service, _record_id(memory_id)
+        with span("upsert_memory", "update"):
+            reread = learning.reread(service)
+            entry = await operations.update(service, self._scope, wanted, changes, reread=reread)
+        return service.accesses.seen(self._user, [entry])[0]
 
     async def aversions(self, memory_id: str) -> list[MemoryEntry]:
         """Its earlier wordings and the present one, oldest first. Empty for an unknown id."""
 
         def read(tx: Transaction) -> list[MemoryEntry]:
-            entry = self._view.find(tx, memory_id)
-            return memories.versions(tx, self._user, entry) if entry else []
+            found = self._with_id(tx, memory_id)
+            return memories.versions(tx, self._user, found[0]) if found else []
 
         return await self._entries(read)
 
     async def aforget(self, memory_id: str) -> bool:
-        """Delete a memory for good, and show it to no model again. False if there is none."""
+        """Delete a memory or a turn for good, or refuse a proposal. False if there is none."""
+        service, wanted = self._service, _record_id(memory_id)
         with span("delete_memory", "forget"):
-            return memory_id != "" and await forget(
-                self._service, self._scope, checked_id(memory_id, "The memory's id")
-            )
+            forgotten = await forgetting.forget(service, self._scope, wanted)
+            return forgotten or await sharing.refuse(service, self._user, wanted)
+
+    async def aclear(self) -> None:
+        """Delete all of this user's memories, turns, profile and preferences. They can go on."""
+        if not self._scope.as_owner:
+            raise InvalidInput("An agent cannot clear a user. Use UserMemory with no agent.")
+        with span("delete_memory", "clear"):
+            await forgetting.clear(self._service, self._user)
+
+    async def aproposals(self) -> list[MemoryEntry]:
+        """What users have proposed for this shared id, oldest first. No model is shown these."""
+        waiting = await self._read(lambda tx: proposals.waiting(tx, self._user))
+        return [replace(entry, source=None, metadata={"proposed_by": by}) for by, entry in waiting]
+
+    async def aaccept(self, proposal_id: str) -> MemoryEntry:
+        """Make a proposal a memory of this shared id, and return that."""
+        with span("upsert_memory", "accept"):
+            return await sharing.accept(self._service, self._user, _record_id(proposal_id))
 
     async def ahistory(self, key: str) -> list[MemoryEntry]:
         """Every version of the memory under `key`, oldest first."""
@@ -169,53 +194,114 @@ class UserMemory:
         return await self.aget_profile() or await self.aupdate_profile()
 
     async def aupdate_profile(
-        self, name: str | None = None, context: Mapping[str, Any] | str | None = None
+        self,
+        name: str | None = None,
+        context: Mapping[str, Any] | str | None = None,
+        *,
+        summary: str | None = None,
+        preferences: Mapping[str, Any] | None = None,
     ) -> Profile:
-        """Replace the fields that are given, and return the profile. An empty value clears one."""
+        """Replace the fields that are given, all or none, and return the profile.
+
+        An empty value clears a field. `preferences` are as for `update_preference`, by name.
+        """
         fields = {}
         if name is not None:
             fields["name"] = checked(Name, name, "name").strip() or None
         if context is not None:
             fields["context"] = checked(Background, context, "context")
-        return await self._write(lambda tx: profiles.save(tx, self._user, **fields))
+        if summary is not None:
+            fields["summary"] = checked(Prose, summary, "summary")
+        # Time zones are on disk.
+        updates = await offload(lambda: valid_changes(preferences)) if preferences else {}
+
+        def write(tx: Transaction) -> Profile:
+            if updates:
+                profiles.change_preferences(tx, self._user, updates)
+            return profiles.save(tx, self._user, **fields)
+
+        return await self._write(write)
 
     async def aload_preferences(self) -> Preferences:
         """The user's own preferences, over the defaults."""
         chosen = await self._read(lambda tx: self._service.chosen(tx, self._user))
-        return preferences.complete(chosen)
+        return complete(chosen)
 
     async def aupdate_preference(self, key: str, value: Any) -> Preferences:
         """Set one preference, and return them all. `None` goes back to the default.
 
         A key that is no field of `Preferences` goes to `custom_settings`.
         """
-        given = {checked(Label, key, "key"): value}
-        updates = await offload(lambda: preferences.changes(given))  # Time zones are on disk.
-
-        def write(tx: Transaction) -> dict[str, Any]:
-            profiles.change_preferences(tx, self._user, updates)
-            return self._service.chosen(tx, self._user)
-
-        return preferences.complete(await self._write(write))
+        await self.aupdate_profile(preferences={checked(Label, key, "key"): value})
+        return await self.aload_preferences()
 
     async def aadd_turn(self, session_id: str, speaker: str, text: str, at: When = None) -> str:
         """Record one message of a session, and return its id. Nothing is learned from it."""
         turn = {"session_id": session_id, "speaker": speaker, "text": text, "at": at}
-        recording = await record.prepare(self._service, self._scope, [parsed(NewTurn, turn)])
-        return (await self._write(recording.store)).turn_ids[0]
+        said = [parsed(NewTurn, turn)]
+        ready = await recording.prepare(self._service, self._scope, said, learn=False)
+        return (await self._write(ready.store)).turn_ids[0]
 
     async def aadd_conversation(
         self, session_id: str, messages: Iterable[Any], *, at: When = None, learn: bool = True
     ) -> list[MemoryEntry]:
         """Record a conversation, learn from it as of `at`, and return what was learned.
 
-        `messages` are dicts with `role` and `content`, or LangChain messages. Those that an
-        earlier call brought add nothing.
+        `messages` are in the form of OpenAI, Anthropic or LangChain. Those that an earlier call
+        brought add nothing.
         """
-        session = checked_id(session_id, "The session's id")
+        session = _session_id(session_id)
         return await conversations.add(
             self._service, self._scope, session, messages, at=_moment(at), learn=learn
         )
+
+    async def aprepare(
+        self,
+        session_id: str,
+        messages: Iterable[Any],
+        *,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
+        learn: bool = True,
+        record: bool = True,
+        history: bool = True,
+        shared: Iterable[str] = (),
+        record_results: Collection[str] = (),
+    ) -> Any:
+        """Record the user's message, and return the messages to give the model, with memory.
+
+        `messages` is your own history, whole or its last part, in the form of OpenAI, Anthropic or
+        LangChain. It is not changed, and the result has the same form.
+        """
+        options = Options(budget_tokens, learn, record, history, self._scope.agent, record_results)
+        scope, others = self._scope.for_a_model(), shared_ids(shared, self._user)
+        session = _session_id(session_id)
+        return await direct.prepare(self._service, scope, session, messages, options, others)
+
+    async def arecord_reply(self, session_id: str, message: Any) -> None:
+        """Record what the model answered to the last `prepare`: a message, a response, or text."""
+        scope = self._scope.for_a_model()
+        await direct.record_reply(self._service, scope, _session_id(session_id), message)
+
+    def tool_schemas(
+        self, form: tool_calls.Form = "openai", *, propose: bool = False
+    ) -> list[dict[str, Any]]:
+        """The plugins' tools, for OpenAI's Chat Completions or Responses, or for Anthropic."""
+        tools = tool_calls.offered(self._service.memory, propose=propose).values()
+        return [tool_calls.described(tool, form) for tool in tools]
+
+    async def acall_tool(
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | str,
+        *,
+        session_id: str | None = None,
+        propose_to: str | None = None,
+    ) -> str:
+        """Run a model's call of one of those tools for this user, and return the text for it."""
+        tool = tool_calls.offered(self._service.memory, propose=bool(propose_to)).get(name)
+        session = None if session_id is None else _session_id(session_id)
+        scope = self._scope.for_a_model()
+        return await direct.call_tool(self._service, scope, tool, arguments, session, propose_to)
 
     async def asessions(self, *, limit: int | None = None, offset: int = 0) -> list[Session]:
         """A page of the user's sessions, the one with the latest turn first."""
@@ -223,21 +309,32 @@ class UserMemory:
         return await self._read(lambda tx: turns.sessions(tx, self._scope, wanted))
 
     async def asession_history(
-        self, session_id: str, *, limit: int | None = None, offset: int = 0
+        self, session_id: str, *, limit: int | None = None, offset: int = 0, tools: bool = False
     ) -> list[Turn]:
-        """A page of the turns of one session, oldest first."""
-        session = checked_id(session_id, "The session's id")
-        page = {"limit": limit, "offset": offset, "since": self._service.unexpired()}
+        """A page of the turns of one session, oldest first. `tools` adds its tool calls."""
+        session = _session_id(session_id)
+        page = {
+            "limit": limit,
+            "offset": offset,
+            "since": self._service.unexpired(),
+            "tools": tools,
+        }
         wanted = parsed(Selection, page)
         found = await self._read(lambda tx: turns.of_session(tx, self._scope, session, wanted))
         return [stored.turn for stored in found]
 
     async def asearch_history(
-        self, query: str, limit: int = 10, *, since: When = None, until: When = None
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        since: When = None,
+        until: When = None,
+        tools: bool = False,
     ) -> list[Turn]:
         """The turns of all sessions that best match `query`, from `since` and before `until`."""
         wanted = parsed(Selection, {"limit": limit, "since": since, "until": until})
-        text = await self._view.query(query)
+        text = await recalling.query(self._service, query)
 
         def read(tx: Transaction) -> list[Turn]:
             found = search_turns.matching(
@@ -245,6 +342,7 @@ class UserMemory:
                 first=wanted.most,
                 since=wanted.since,
                 until=wanted.until,
+                tools=tools,
             )
             return [stored.turn for stored, _ in islice(found, wanted.most)]
 
@@ -275,22 +373,22 @@ class UserMemory:
         query: str = "",
         include_memory: bool = True,
         include_preferences: bool = True,
-        budget_tokens: int = 800,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
         *,
         include_history: bool = True,
     ) -> str:
         """Markdown for a prompt, within the budget. Empty if nothing is known."""
         budget = checked(Count, budget_tokens, "budget_tokens")
-        reader = Reader(
+        reader = prompt.Reader(
             self._scope.for_a_model(),
             history=include_history,
             memories=include_memory,
             preferences=include_preferences,
         )
-        text = await self._view.query(query)
+        text = await recalling.query(self._service, query)
         with span("search_memory", "prompt"):
-            return text_of(
-                await self._read(lambda tx: whole(tx, self._service, reader, text, budget))
+            return await self._read(
+                lambda tx: prompt.whole(tx, self._service, reader, text, budget)
             )
 
     async def asummary(self, *, all_agents: bool = True) -> str:
@@ -299,14 +397,11 @@ class UserMemory:
         With `all_agents=False`, the owner's view reports general memory alone.
         """
         scope = self._scope if all_agents else self._scope.for_a_model()
-        return await self._read(
-            lambda tx: report.build(tx, scope, self._service.chosen(tx, self._user))
-        )
+        return await self._read(lambda tx: report.build(tx, self._service, scope))
 
     async def aset_summary(self, text: str) -> None:
         """Set the running summary, which the prompt and the report show."""
-        checked(Prose, text, "summary")
-        await self._write(lambda tx: profiles.save(tx, self._user, summary=text))
+        await self.aupdate_profile(summary=checked(Prose, text, "summary"))
 
     remember = blocking(aremember)
     recall = blocking(arecall)
@@ -315,6 +410,12 @@ class UserMemory:
     update = blocking(aupdate)
     versions = blocking(aversions)
     forget = blocking(aforget)
+    clear = blocking(aclear)
+    proposals = blocking(aproposals)
+    accept = blocking(aaccept)
+    prepare = blocking(aprepare)
+    record_reply = blocking(arecord_reply)
+    call_tool = blocking(acall_tool)
     history = blocking(ahistory)
     get_profile = blocking(aget_profile)
     get_or_create_profile = blocking(aget_or_create_profile)
@@ -336,6 +437,9 @@ class UserMemory:
         agent = "" if self._scope.agent is None else f", agent={self._scope.agent!r}"
         return f"UserMemory(user_id={self._user!r}{agent})"
 
+    def _with_id(self, tx: Transaction, memory_id: str) -> list[MemoryEntry]:
+        return list(memories.by_id(tx, self._scope, [_record_id(memory_id)]).values())
+
     async def _entries(self, fn: Callable[[Transaction], list[MemoryEntry]]) -> list[MemoryEntry]:
         return self._service.accesses.seen(self._user, await self._read(fn))
 
@@ -344,6 +448,15 @@ class UserMemory:
 
     async def _write(self, fn: Callable[[Transaction], T]) -> T:
         return await self._service.db.awrite(fn, self._user)
+
+
+def _record_id(given: str) -> str:
+    """An empty id is no error. It finds nothing."""
+    return given if given == "" else checked_id(given, "The memory's id")
+
+
+def _session_id(given: str) -> str:
+    return checked_id(given, "The session's id")
 
 
 def _moment(at: When) -> datetime | None:

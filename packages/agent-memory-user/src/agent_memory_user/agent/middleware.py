@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from functools import partial
+import json
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any, cast
 
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -12,12 +12,12 @@ from langchain_core.messages import AnyMessage
 from langgraph.config import get_config
 from langgraph.runtime import Runtime
 
-from agent_memory import AgentMemory
+from agent_memory import AgentMemory, blocking
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS
 
-from .exchange import Exchange
-from .keeper import Keeper, Prepared
-from .options import Options, Shared
-from .request import extended
+from ..turn import Exchange, Options
+from .adapter import Adapter
+from .shared import Shared, checked_shared
 from .tools import memory_tools
 
 
@@ -32,15 +32,17 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         learn: Whether to learn from what the user says. Turns are recorded either way.
         tools: Whether the model gets the plugins' tools, such as `remember` and `recall`.
         record: Whether to record turns. Without that, nothing is learned either.
-        history: Whether to show excerpts of past conversations.
+        history: Whether to show passages of past conversations.
         agent: The scope to write in. The agent reads that, and the user's general memory.
         shared: Ids whose memories are shown too, or a function from the run's config to them.
+        record_results: The tools whose results are recorded with their calls.
+        propose: Whether the tool `remember` may propose a memory for the first shared id.
     """
 
     def __init__(
         self,
         memory: AgentMemory,
-        budget_tokens: int = 800,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
         learn: bool = True,
         tools: bool = True,
         *,
@@ -48,10 +50,15 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         history: bool = True,
         agent: str | None = None,
         shared: Shared = (),
+        record_results: Collection[str] = (),
+        propose: bool = False,
     ) -> None:
-        self._keeper = Keeper(memory, Options(budget_tokens, learn, record, history, agent, shared))
+        options = Options(budget_tokens, learn, record, history, agent, record_results)
+        shared = checked_shared(shared)
+        self._adapter = Adapter(memory, options, shared)
         self._direct: set[str] = set()
-        self.tools = memory_tools(memory, agent=agent, history=history) if tools else []
+        given: dict[str, Any] = {"history": history, "shared": shared, "propose": propose}
+        self.tools = memory_tools(memory, agent=agent, **given) if tools else []
 
     @property
     def name(self) -> str:
@@ -62,8 +69,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         """Call the model with the user's memory in the request."""
-        prepared = self._keeper.before(get_config(), request.messages, _written(request))
-        return handler(self._changed(request, prepared))
+        return handler(self._with_memory(get_config(), request))
 
     async def awrap_model_call(
         self,
@@ -71,32 +77,47 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
         """Call the model with the user's memory in the request."""
-        prepared = await self._keeper.abefore(get_config(), request.messages, _written(request))
-        return await handler(self._changed(request, prepared))
+        return await handler(await self._awith_memory(get_config(), request))
 
     def after_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         """Record the reply."""
-        self._keeper.after(get_config(), state["messages"], self._reply_in(state))
+        self._adapter.after(get_config(), state["messages"], self._reply_in(state))
 
     async def aafter_agent(self, state: AgentState[Any], runtime: Runtime[Any]) -> None:
         """Record the reply."""
         # A client that hangs up once it has the reply must not cancel its recording.
-        finish = self._keeper.aafter(get_config(), state["messages"], self._reply_in(state))
+        finish = self._adapter.aafter(get_config(), state["messages"], self._reply_in(state))
         await asyncio.shield(finish)
 
-    def _changed(self, request: ModelRequest[Any], prepared: Prepared) -> ModelRequest[Any]:
-        self._direct.update(
-            tool.name for tool in request.tools if not isinstance(tool, dict) and tool.return_direct
-        )
-        return request.override(
-            system_message=extended(request.system_message, prepared.system),
-            messages=cast(list[AnyMessage], prepared.messages),
-        )
+    async def _awith_memory(self, config: Any, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        tools = request.tools
+        self._direct.update(t.name for t in tools if not isinstance(t, dict) and t.return_direct)
+        offered = [
+            tool if isinstance(tool, dict) else (tool.name, tool.description) for tool in tools
+        ]
+        preamble = repr((request.system_prompt, offered))
+        state = request.state["messages"]
+        sent = await self._adapter.abefore(config, request.messages, preamble, state)
+        return request.override(messages=cast(list[AnyMessage], sent.messages))
+
+    _with_memory = blocking(_awith_memory)
 
     def _reply_in(self, state: AgentState[Any]) -> Callable[[Exchange], str]:
-        structured = state.get("structured_response")
-        return partial(Exchange.reply, structured=structured, direct=self._direct)
+        return lambda exchange: _reply(exchange, state.get("structured_response"), self._direct)
 
 
-def _written(request: ModelRequest[Any]) -> set[str | None]:
-    return {message.id for message in request.state["messages"]}
+def _reply(exchange: Exchange, structured: object, direct: Collection[str]) -> str:
+    """The text that the user got. `direct` names the tools whose result ends a run."""
+    last = exchange.after[-1]
+    if last.role == "assistant":
+        return "" if last.calls or last.generated else last.text
+    if not last.results or (result := last.results[0]).failed:
+        return ""
+    if last.name in direct:
+        return result.text
+    calls = (call for each in exchange.after for call in each.calls if call.id == result.call_id)
+    arguments = next((call.arguments for call in calls), None)
+    is_it = arguments == structured or last.name == type(structured).__name__
+    if structured is not None and arguments and is_it:
+        return json.dumps(arguments, ensure_ascii=False, default=str)
+    return ""

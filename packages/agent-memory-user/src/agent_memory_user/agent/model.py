@@ -13,7 +13,6 @@ from langchain_core.messages import (
     AIMessage,
     BaseMessage,
     HumanMessage,
-    SystemMessage,
     convert_to_messages,
 )
 from langchain_core.prompt_values import PromptValue
@@ -21,9 +20,8 @@ from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 
 from agent_memory import AgentMemory, InvalidInput, blocking
 
-from .keeper import Keeper, Prepared
-from .options import Options
-from .request import extended
+from ..turn import Exchange, Options
+from .adapter import Adapter, Prepared
 
 
 def with_memory(model: Runnable[Any, Any], memory: AgentMemory, **options: Any) -> ModelWithMemory:
@@ -35,23 +33,25 @@ def with_memory(model: Runnable[Any, Any], memory: AgentMemory, **options: Any) 
         raise InvalidInput(f"model must be a LangChain chat model, not {type(model).__name__}.")
     if options.pop("tools", False):
         raise InvalidInput("with_memory cannot run tools. Bind memory_tools(memory) to the model.")
-    return ModelWithMemory(model, Keeper(memory, Options(**options)))
+    options.pop("propose", None)  # That is for the tools.
+    shared = options.pop("shared", ())
+    return ModelWithMemory(model, Adapter(memory, Options(**options), shared))
 
 
 class ModelWithMemory(Runnable[LanguageModelInput, Any]):
     """An answer that calls no tool is recorded as the reply."""
 
-    def __init__(self, model: Runnable[Any, Any], keeper: Keeper) -> None:
+    def __init__(self, model: Runnable[Any, Any], adapter: Adapter) -> None:
         self._model: Any = model
-        self._keeper = keeper
+        self._adapter = adapter
 
     def bind_tools(self, *args: Any, **kwargs: Any) -> Self:
         """The same, around the model with these tools."""
-        return type(self)(self._model.bind_tools(*args, **kwargs), self._keeper)
+        return type(self)(self._model.bind_tools(*args, **kwargs), self._adapter)
 
     def with_structured_output(self, *args: Any, **kwargs: Any) -> Self:
         """The same, around a model that answers with data. That is recorded as no reply."""
-        return type(self)(self._model.with_structured_output(*args, **kwargs), self._keeper)
+        return type(self)(self._model.with_structured_output(*args, **kwargs), self._adapter)
 
     @property
     def profile(self) -> Any:
@@ -94,31 +94,31 @@ class ModelWithMemory(Runnable[LanguageModelInput, Any]):
 
     async def _abegin(self, given: LanguageModelInput, config: RunnableConfig | None) -> _Call:
         messages, whole = _as_messages(given), ensure_config(config)
-        return _Call(self._keeper, whole, messages, await self._keeper.abefore(whole, messages))
+        preamble = repr(getattr(self._model, "kwargs", {}).get("tools"))
+        sent = await self._adapter.abefore(whole, messages, preamble)
+        return _Call(self._adapter, whole, messages, sent)
 
     _begin = blocking(_abegin)
 
 
 class _Call:
     def __init__(
-        self, keeper: Keeper, config: RunnableConfig, given: list[BaseMessage], sent: Prepared
+        self, adapter: Adapter, config: RunnableConfig, given: list[BaseMessage], sent: Prepared
     ) -> None:
-        self._keeper, self._config, self._given, self._sent = keeper, config, given, sent
-
-    @property
-    def request(self) -> list[BaseMessage]:
-        rest = list(self._sent.messages)
-        first = rest[0] if rest and isinstance(rest[0], SystemMessage) else None
-        system = extended(first, self._sent.system)
-        return [*filter(None, [system]), *rest[first is not None :]]
+        self._adapter, self._config, self._given, self._sent = adapter, config, given, sent
+        self.request = sent.messages
 
     async def aend(self, chunks: Sequence[Any]) -> None:
         spoken = [chunk for chunk in chunks if isinstance(chunk, AIMessage)]
         answer: Any = reduce(add, spoken) if spoken else AIMessage("")
         if not answer.tool_calls:
-            await self._keeper.aafter(self._config, [*self._given, answer], sent=self._sent)
+            await self._adapter.aafter(self._config, [*self._given, answer], _reply, self._sent)
 
     end = blocking(aend)
+
+
+def _reply(exchange: Exchange) -> str:
+    return exchange.after[-1].text
 
 
 def _as_messages(given: LanguageModelInput) -> list[BaseMessage]:

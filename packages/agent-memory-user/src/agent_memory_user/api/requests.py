@@ -8,8 +8,12 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent_memory.http import long_text
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS
 
-from ..limits import MAX_CONTENT, MAX_LABEL, MAX_TAGS
+from ..limits import MAX_CONTENT, MAX_LABEL, MAX_QUERY, MAX_TAGS
+from ..turn.options import MOST_SHARED
+
+_MOST_TOKENS = 100_000
 
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 Content = Annotated[str, Field(max_length=MAX_CONTENT), long_text(MAX_CONTENT, least=1)]
@@ -51,19 +55,68 @@ class ChangeBody(Body):
     expires_at: datetime | None = Field(None, description="`null` means never.")
 
 
-class Message(BaseModel):
-    """One message, as chat APIs write it."""
+Messages = Annotated[
+    list[dict[str, Any]],
+    Field(
+        fail_fast=True,
+        description="In the form of OpenAI's Chat Completions or Responses, or of Anthropic's.",
+        examples=[[{"role": "user", "content": "I live in Lyon."}]],
+    ),
+]
 
-    model_config = ConfigDict(extra="allow")
 
-    role: Label = Field(examples=["user"])
-    content: str | list[dict[str, Any]] | None = Field(examples=["I live in Lyon."])
+class PrepareBody(Body):
+    """The conversation so far, whole or its last part, without what was added to it."""
+
+    messages: Messages
+    budget_tokens: int = Field(DEFAULT_BUDGET_TOKENS, ge=0, le=_MOST_TOKENS)
+    learn: bool = True
+    record: bool = True
+    history: bool = True
+    shared: list[str] = Field([], max_length=MOST_SHARED, description="For admins alone.")
+    record_results: list[Label] = Field([], max_length=MAX_TAGS)
+
+
+class ReplyBody(Body):
+    """What the model answered."""
+
+    message: dict[str, Any] | list[dict[str, Any]] | str = Field(
+        examples=[{"role": "assistant", "content": "Noted."}]
+    )
+
+
+class ToolCallBody(Body):
+    """A model's call of a tool."""
+
+    arguments: dict[str, Any] | str
+    session_id: str | None = None
+    propose_to: str | None = Field(None, description="For admins alone.")
+
+
+class SearchBody(Body):
+    """What to look for. Unlike a URL, a body is not written to the logs of proxies."""
+
+    query: Annotated[str, Field(max_length=MAX_QUERY), long_text(MAX_QUERY)] = ""
+    limit: int = Field(10, ge=1, le=1000)
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+class MemorySearchBody(SearchBody):
+    category: Label | None = None
+    tags: list[Label] = Field([], max_length=MAX_TAGS)
+    where: dict[str, Any] | None = None
+    as_of: datetime | None = None
+
+
+class TurnSearchBody(SearchBody):
+    tools: bool = False
 
 
 class ConversationBody(Body):
     """Messages to record, oldest first."""
 
-    messages: list[Message] = Field(fail_fast=True)
+    messages: Messages
     at: datetime | None = Field(None, description="When they were said.")
     learn: bool = True
 

@@ -36,3 +36,15 @@ class UserProfile(BaseModel):
 
 class Summary(BaseModel):
     summary: str
+
+
+class Prepared(BaseModel):
+    messages: list[dict[str, Any]]
+
+
+class Recorded(BaseModel):
+    recorded: Literal[True]
+
+
+class ToolOutput(BaseModel):
+    result: str

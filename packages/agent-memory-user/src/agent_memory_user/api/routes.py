@@ -13,6 +13,7 @@ from ..results import MemoryEntry, Preferences, Session, Turn
 from ..user import UserMemory
 from . import requests, responses
 from .requests import Agent, Category, Tags, Time, Where
+from .turn_routes import add_turn_routes
 
 T = TypeVar("T")
 
@@ -23,6 +24,8 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
 
     for add in (_memories, _one_memory, _sessions, _person):
         add(routes.user, Depends(named))
+    add_turn_routes(routes.user, Depends(named), routes.caller)
+    _proposals(routes.admin, Depends(named))
 
 
 def _memories(users: APIRouter, named: Any) -> None:
@@ -65,6 +68,13 @@ def _memories(users: APIRouter, named: Any) -> None:
         )
         return responses.Found[MemoryEntry](results=found)
 
+    @users.post("/memory/search")
+    async def recall(
+        body: requests.MemorySearchBody, user: UserMemory = named
+    ) -> responses.Found[MemoryEntry]:
+        """The same search, with its text in the body."""
+        return responses.Found[MemoryEntry](results=await user.arecall(**dict(body)))
+
 
 def _one_memory(users: APIRouter, named: Any) -> None:
     path = "/memory/{memory_id}"
@@ -92,7 +102,7 @@ def _one_memory(users: APIRouter, named: Any) -> None:
 
     @users.delete(path, responses=refusals(404))
     async def forget(memory_id: str, user: UserMemory = named) -> responses.Deleted:
-        """Delete one memory."""
+        """Delete one memory, or one turn with what only it taught."""
         _found(await user.aforget(memory_id), "Memory")
         return responses.Deleted(deleted=True)
 
@@ -108,10 +118,14 @@ def _sessions(users: APIRouter, named: Any) -> None:
 
     @users.get("/sessions/{session_id}", responses=refusals(404))
     async def list_turns(
-        session_id: str, limit: Limit = 50, offset: Offset = 0, user: UserMemory = named
+        session_id: str,
+        limit: Limit = 50,
+        offset: Offset = 0,
+        tools: bool = False,
+        user: UserMemory = named,
     ) -> Page[Turn]:
         """The turns of one session, oldest first."""
-        found = await user.asession_history(session_id, limit=limit + 1, offset=offset)
+        found = await user.asession_history(session_id, limit=limit + 1, offset=offset, tools=tools)
         return Page[Turn].of(found if offset else _found(found, "Session"), limit, offset)
 
     @users.post("/sessions/{session_id}")
@@ -128,11 +142,21 @@ def _sessions(users: APIRouter, named: Any) -> None:
         since: Time = "",
         until: Time = "",
         limit: Limit = 10,
+        tools: bool = False,
         user: UserMemory = named,
     ) -> responses.Found[Turn]:
         """The turns that best match `query`, from all sessions."""
-        found = await user.asearch_history(query, limit, since=since or None, until=until or None)
+        found = await user.asearch_history(
+            query, limit, since=since or None, until=until or None, tools=tools
+        )
         return responses.Found[Turn](results=found)
+
+    @users.post("/turns/search")
+    async def search_history(
+        body: requests.TurnSearchBody, user: UserMemory = named
+    ) -> responses.Found[Turn]:
+        """The same search, with its text in the body."""
+        return responses.Found[Turn](results=await user.asearch_history(**dict(body)))
 
 
 def _person(users: APIRouter, named: Any) -> None:
@@ -159,6 +183,37 @@ def _person(users: APIRouter, named: Any) -> None:
     async def get_summary(user: UserMemory = named) -> responses.Summary:
         """A Markdown report on the user."""
         return responses.Summary(summary=await user.asummary())
+
+    @users.post("/clear")
+    async def clear_user(user: UserMemory = named) -> responses.Deleted:
+        """Delete the user's memories, turns, profile and preferences. They can go on chatting."""
+        await user.aclear()
+        return responses.Deleted(deleted=True)
+
+
+def _proposals(admins: APIRouter, named: Any) -> None:
+    path = "/users/{user_id}/proposals"
+
+    async def waiting(shared: UserMemory, proposal_id: str) -> None:
+        _found([each for each in await shared.aproposals() if each.id == proposal_id], "Proposal")
+
+    @admins.get(path)
+    async def list_proposals(shared: UserMemory = named) -> responses.Found[MemoryEntry]:
+        """What users have proposed for this shared id, oldest first."""
+        return responses.Found[MemoryEntry](results=await shared.aproposals())
+
+    @admins.post(path + "/{proposal_id}/accept", responses=refusals(404))
+    async def accept_proposal(proposal_id: str, shared: UserMemory = named) -> MemoryEntry:
+        """Make a proposal a memory of this shared id."""
+        await waiting(shared, proposal_id)
+        return await shared.aaccept(proposal_id)
+
+    @admins.delete(path + "/{proposal_id}", responses=refusals(404))
+    async def refuse_proposal(proposal_id: str, shared: UserMemory = named) -> responses.Deleted:
+        """Refuse a proposal. Its user keeps their own memory."""
+        await waiting(shared, proposal_id)
+        await shared.aforget(proposal_id)
+        return responses.Deleted(deleted=True)
 
 
 def _found(result: T | None, kind: str) -> T:

@@ -37,10 +37,14 @@ CAST = [
         "Alice",
         meeting=[
             ("Hi, I'm Alice. I live in Lyon and I'm allergic to peanuts.", "Hello, Alice!"),
-            ("I love hiking. Any ideas for Saturday?", "The Monts d'Or are close by."),
+            ("cant make lunch, back is playing up again, no stairs for me", "Get well soon."),
+            ("I love hiking. Any ideas for Saturday?", "The path along the Saône is flat."),
         ],
-        going_on=("Good news: I moved to Oslo.", "Congratulations! Try Nordmarka, then."),
-        new_thread=("What should I cook tonight?", "Baked salmon, with no peanuts near it."),
+        going_on=("Good news: I moved to Oslo.", "Congratulations!"),
+        new_thread=(
+            "find me a hotel for friday",
+            "The Bristol has a lift, which spares your back.",
+        ),
     ),
     Part(
         "Bob",
@@ -56,7 +60,6 @@ DECISION: list[Line] = [
     ("Kafka or RabbitMQ for our job queue?", "RabbitMQ is simpler to run at your size."),
     ("OK, let's go with that.", "RabbitMQ it is."),
 ]
-QUESTION: Line = ("What did we decide about the queue?", "You chose RabbitMQ, as the simpler one.")
 
 
 def first_day(memory: AgentMemory, run: str) -> Iterator[str]:
@@ -84,13 +87,11 @@ def second_day(memory: AgentMemory, run: str) -> Iterator[str]:
     for part in CAST:
         yield _heading(f"Second process {os.getpid()}: {part.name} starts a new thread")
         model = yield from _say(memory, part, f"tuesday-{run}", part.new_thread)
-        prompts[part.name] = model.system_prompt
-        yield "  The model's system prompt was:"
-        yield _quoted(model.system_prompt, "  | ")
-    yield _heading(f"Second process {os.getpid()}: Alice asks about her decision, in a new thread")
-    model = yield from _say(memory, CAST[0], f"review-{run}", QUESTION)
-    yield "  Beside her question, the model got:"
-    yield _quoted(model.prompts[-1][-1].text.removeprefix(QUESTION[0]), "  > ")
+        prompts[part.name] = model.memory_sent
+        yield "  Before those words, the model got:"
+        yield _quoted(model.memory_sent, "  | ")
+    yield _heading("What was told in passing reaches a request that never asks for it")
+    yield from (f"  {line}" for line in prompts["Alice"].splitlines() if "no stairs" in line)
     yield _heading("Neither sees the other's memories")
     for part, other in (CAST, CAST[::-1]):
         theirs = _memories(memory, other)

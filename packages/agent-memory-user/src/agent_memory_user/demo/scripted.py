@@ -7,6 +7,8 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
+from ..messages.tags import CLOSE
+
 
 class ScriptedModel(BaseChatModel):
     """Gives its `replies` in order, then "OK.", and keeps the `prompts` that it was sent."""
@@ -22,6 +24,12 @@ class ScriptedModel(BaseChatModel):
     def system_prompt(self) -> str:
         """The system prompt of the latest call."""
         return "\n".join(message.text for message in self.prompts[-1] if message.type == "system")
+
+    @property
+    def memory_sent(self) -> str:
+        """What user memory added to the latest call."""
+        texts = (message.text for message in self.prompts[-1] if message.type == "human")
+        return "\n".join(text[: text.index(CLOSE)] + CLOSE for text in texts if CLOSE in text)
 
     def bind_tools(self, tools: Any, **kwargs: Any) -> Self:
         """The script decides which tools are called."""

@@ -104,7 +104,9 @@ def _tool_use(
 
 
 def _call(call_id: object, given: Mapping[str, Any]) -> ToolCall:
-    arguments = next((given[key] for key in ("args", "arguments", "input") if key in given), {})
+    arguments: Any = next(
+        (given[key] for key in ("args", "arguments", "input") if key in given), {}
+    )
     if isinstance(arguments, str):
         with suppress(ValueError):
             arguments = from_json(arguments.encode(errors="replace") or b"{}")

@@ -1,77 +1,200 @@
-"""What one new message adds to its thread, from every plugin, inside the budget."""
+"""What one message adds to its thread, from every plugin, inside the budget."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
 
-from agent_memory import AgentMemory, Transaction, estimate_tokens
+from agent_memory import Text, Transaction, estimate_tokens
 from agent_memory.telemetry import span
 
-from .. import recall
+from ..messages.tags import CLOSE
 from ..service import UserMemoryService
-from ..tables.additions import OTHER_PLUGINS, Addition, Line, text_of
-from . import news
-from .context import Draft, Held, Reader
-from .page import KNOWN, PAST
-from .wrappers import PLUGIN, wrapped
+from ..tables import additions, summary
+from ..tables.additions import Line, text_of
+from ..tables.memories import Fact
+from . import excerpts, plugins
+from .block import (
+    CHANGES,
+    INSTRUCTIONS,
+    MEMORIES,
+    PAST,
+    PREFERENCES,
+    PROFILE,
+    SHARED,
+    SUMMARY,
+    Block,
+)
+from .changes import changes, unsent
+from .known import INSTRUCTION, Known
+from .occasion import Occasion, Reader
 
-_FULL = 4
-"""Once a request holds this many budgets of ours, a turn adds this share of one."""
+MOST_BUDGETS = 3
+"""A request holds under this many budgets of ours, or under a fifth of itself if that is more."""
+
+_QUERY_EDGE = 1000
+_LEAST_FOR_FACTS = 100
+_TOKENS_FOR_A_MATCH = 80
+_LEAST_ROOM = 160
 
 
-async def compose(
-    memory: AgentMemory,
-    reader: Reader,
-    text: str,
-    budget: int,
-    chain: Sequence[Addition],
-    held: Held,
-) -> tuple[list[Line], list[Line]]:
-    """The lines for the system prompt, and those for a block in the message."""
-    service: UserMemoryService = memory.user_memory
-    scope, query = reader.scope, await service.memory_index.aprepare(text, query=True)
-    parts = [part for addition in chain for part in (addition.system, addition.block)]
-    if sum(estimate_tokens(text_of(part)) for part in parts) >= _FULL * budget:
-        budget //= _FULL
-    earlier = [line for part in parts for line in part]
-
-    async def other_plugins(room: int) -> list[Line]:
-        sections = await memory.acontext_by_plugin(
-            scope.user_id, text, max(room - 1, 0), agent=scope.agent, skip=[PLUGIN]
-        )
-        return _unseen(sections, {line.text for line in earlier})
-
-    def ours(tx: Transaction, room: int) -> tuple[list[Line], list[Line]]:
-        draft = Draft(tx, service, reader, query, room, held)
-        if not chain:
-            page = draft.page(draft.everything_known(), apart=True)
-            return page.lines(KNOWN), page.lines([PAST])
-        shown = news.shown_in(earlier)
-        return [], draft.page(news.offers(draft, shown), shown={r for _, r in shown}).lines()
-
+async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
+    memory, query = service.memory, _ends(occasion.message)
+    searched = [query, "\n".join(map(_ends, occasion.before))][: 1 + bool(occasion.before)]
     with span("search_memory", "prompt") as counts:
-        theirs = await other_plugins(budget)
-        room = budget - min(_cost(theirs), budget // 2)
-        system, block = await service.db.aread(lambda tx: ours(tx, room))
-        system = await wrapped(memory, scope, text, room - _cost(block), system)
-        block = await wrapped(memory, scope, text, room - _cost(system), block)
-        if chain and theirs and recall.is_small_talk(query):
-            theirs = []
-        if _cost(theirs) > (left := budget - _cost(system) - _cost(block)):
-            theirs = await other_plugins(left)
-        system, block = (system, block + theirs) if chain else (system + theirs, block)
-        counts["tokens"] = _cost(system) + _cost(block)
-    return system, block
+        text, *before = await service.turn_index.aprepare_many(searched, query=True)
+        room, for_changes = _room(occasion)
+        theirs = await plugins.their_lines(memory, occasion, query, for_changes)
+        kept_for_them = min(_cost(theirs), for_changes // 2)
+
+        def ours(tx: Transaction) -> Block:
+            known = Known(tx, service, occasion.reader, text)
+            block = Block(known.say, for_changes - kept_for_them)
+            _fill(block, known, occasion, next(iter(before), None), for_changes - room)
+            return block
+
+        block = await service.db.aread(ours)
+        lines = await plugins.wrapped(memory, occasion, query, block.lines())
+        if theirs:
+            lines = lines or block.lines(even_if_empty=True)
+            if _cost(theirs) > (left := for_changes - _cost(lines)):
+                theirs = await plugins.their_lines(memory, occasion, query, left - 1)
+            end = len(lines) - (lines[-1].text == CLOSE)
+            lines[end:end] = theirs
+        counts["tokens"] = estimate_tokens(text_of(lines))
+    return lines if text_of(lines) else []
+
+
+async def preview(
+    service: UserMemoryService, reader: Reader, message: str, budget: int
+) -> list[Line]:
+    """What would be added if this message began a new thread."""
+    return await compose(service, Occasion(reader, message, budget, held_texts={message.strip()}))
+
+
+def whole(
+    tx: Transaction, service: UserMemoryService, reader: Reader, query: Text, budget: int
+) -> str:
+    """Our part of the same, for a caller that has a transaction."""
+    known = Known(tx, service, reader, query)
+    block = Block(known.say, budget)
+    _fill(block, known, Occasion(reader, query.text, budget, held_texts={query.text.strip()}))
+    return text_of(block.lines())
+
+
+def _room(occasion: Occasion) -> tuple[int, int]:
+    """The tokens for what matches, and for all with the changes, which are never left unsaid.
+
+    Additions stay in a thread for good, so a message takes only a part of what is left.
+    """
+    budget = occasion.budget
+    if not occasion.earlier:
+        return budget, budget
+    used = sum(estimate_tokens(text_of(block)) + 1 for block in occasion.earlier if block)
+    left = max(MOST_BUDGETS * budget, occasion.held_tokens // 4) - used - 1
+    spare = left - budget // 4
+    room = min(max(spare // 3, min(spare, _LEAST_ROOM), 0), budget)
+    return room, min(max(left, _LEAST_ROOM), budget)
+
+
+def _fill(
+    block: Block, known: Known, occasion: Occasion, before: Text | None = None, kept_back: int = 0
+) -> None:
+    opening = not occasion.earlier
+    if not opening:
+        block.fill(CHANGES, changes(known, occasion))
+    standing = unsent(occasion, None, known.standing(known.own))
+    _add_memories(block, known, standing, 2 / 3)
+    block.room -= kept_back if opening else min(kept_back, max(block.room, 0))
+
+    # The facts take their share, passages take what they need, and the facts have the rest.
+    for_passages = max(block.room - max(occasion.budget // 5, _LEAST_FOR_FACTS), 0)
+    limit = max(10, occasion.budget // _TOKENS_FOR_A_MATCH)
+    matches = unsent(occasion, None, known.matches(known.own, limit, well=not opening))
+    shared = _shared_lines(known, occasion, limit)
+    block.room -= for_passages
+    _add_facts(block, known, occasion, matches, shared, 1 / 2)
+    block.room += for_passages
+    if occasion.reader.history and block.room_under(PAST) > 0:
+        wanted = _wanted(known, occasion, before, block.lines())
+        room = block.room_under(PAST)
+        block.add(
+            PAST, excerpts.choose(known.tx, known.service, known.own, wanted, known.say, room)
+        )
+    _add_memories(block, known, standing)
+    _add_facts(block, known, occasion, matches, shared, 1)
+    block.lengthen()
+
+
+def _add_facts(
+    block: Block,
+    known: Known,
+    occasion: Occasion,
+    matches: Sequence[Fact],
+    shared: Sequence[Line],
+    share: float,
+) -> None:
+    """Each kind takes a share of the room that is left, so that none crowds out the rest."""
+
+    def new(lines: Iterable[Line]) -> list[Line]:
+        return [line for line in lines if (None, line.record) not in occasion.shown]
+
+    _add_memories(block, known, matches[:1])
+    block.fill(SHARED, shared[:1])
+    block.fill(PROFILE, new(known.profile()), share)
+    block.fill(PREFERENCES, new(known.preferences()), share)
+    block.fill(SUMMARY, _summary(known, occasion), share)
+    block.fill(SHARED, shared, share)
+    _add_memories(block, known, matches)
+    if not occasion.earlier:
+        block.fill(MEMORIES, known.lines(known.foremost(known.own), known.own))
+
+
+def _add_memories(block: Block, known: Known, facts: Sequence[Fact], share: float = 1) -> None:
+    for heading, is_instruction in ((MEMORIES, False), (INSTRUCTIONS, True)):
+        some = (fact for fact in facts if (fact.category == INSTRUCTION) == is_instruction)
+        block.fill(heading, known.lines(some, known.own), share)
+
+
+def _summary(known: Known, occasion: Occasion) -> list[Line]:
+    """The extractor's changes to it come from the thread itself, so they are no news."""
+    sent = occasion.shown.get((None, additions.SUMMARY), Line(""))
+    lines = [line for line in known.summary() if line.state != sent.state]
+    if lines and occasion.earlier and summary.learned(known.tx, known.own.user_id) is not None:
+        return []
+    return lines
+
+
+def _shared_lines(known: Known, occasion: Occasion, limit: int) -> list[Line]:
+    """The best of each shared id first."""
+    ranked = []
+    for scope in known.shared:
+        facts = [*known.matches(scope, limit, well=bool(occasion.earlier)), *known.standing(scope)]
+        if not occasion.earlier:
+            facts += (
+                fact for fact, _ in zip(known.foremost(scope), range(8 * limit), strict=False)
+            )
+        ranked.append(known.lines(unsent(occasion, scope.user_id, facts), scope))
+    return list(filter(None, chain.from_iterable(zip_longest(*ranked))))
+
+
+def _wanted(
+    known: Known, occasion: Occasion, before: Text | None, lines: Sequence[Line]
+) -> excerpts.Wanted:
+    shown: dict[str, str] = defaultdict(str)
+    for line in chain.from_iterable(occasion.earlier):
+        kind, _, turn_id = (line.record or "").partition(":")
+        if kind == "turn":
+            shown[turn_id] += line.text
+    facts = [known.offered[line.record] for line in lines if line.record in known.offered]
+    held = occasion.held_turns, occasion.held_texts
+    return excerpts.Wanted(known.query, before, not occasion.earlier, *held, dict(shown), facts)
+
+
+def _ends(text: str) -> str:
+    """In a long message, the question is at one of the ends."""
+    text = text if len(text) <= 2 * _QUERY_EDGE else f"{text[:_QUERY_EDGE]}\n{text[-_QUERY_EDGE:]}"
+    return text.encode(errors="replace").decode()
 
 
 def _cost(lines: Sequence[Line]) -> int:
-    return estimate_tokens(text_of(lines) + "\n") if lines else 0
-
-
-def _unseen(sections: Mapping[str, str], seen: set[str]) -> list[Line]:
-    """Their lines that are new, with the headings and tags that say what those are."""
-    lines: list[Line] = []
-    for plugin, section in sections.items():
-        texts = section.splitlines()
-        if not seen.issuperset(texts):
-            kept = (text for text in texts if text not in seen or text.startswith(("#", "<")))
-            lines += (Line(text, OTHER_PLUGINS, plugin) for text in kept)
-    return lines
+    return estimate_tokens("".join(f"{line.text}\n" for line in lines))

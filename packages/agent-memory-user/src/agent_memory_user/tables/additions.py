@@ -6,7 +6,7 @@ changes, except that a line leaves it when the record that it shows is deleted.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -18,6 +18,9 @@ SUMMARY = "summary"
 NAME = "profile:Name"
 OTHER_PLUGINS = "plugins"
 """We cannot tell what another plugin's line was made from, so they all count as one record."""
+
+REWRITTEN = "rewritten"
+"""What another plugin's wrapper made of our lines, which then stand beside it with no text."""
 
 
 BY_TEXT = "~"
@@ -59,8 +62,24 @@ class Line(NamedTuple):
     score: float | None = None
 
 
+_REMOVED = Line("", state="removed")
+
+
 def text_of(lines: Sequence[Line]) -> str:
-    return "\n".join(line.text for line in lines) if any(line.record for line in lines) else ""
+    if not any(line.record and line.text for line in lines):
+        return ""
+    return "\n".join(line.text for line in lines if line.text or line.record == OTHER_PLUGINS)
+
+
+def without(
+    lines: Sequence[Line], is_gone: Callable[[Line], bool], *, marked: bool = True
+) -> list[Line]:
+    kept = [line for line in lines if not is_gone(line)]
+    if len(kept) == len(lines):
+        return kept
+    if any(line.record == REWRITTEN for line in kept):
+        kept = []
+    return [*kept, _REMOVED] if marked and _REMOVED not in kept else kept
 
 
 class Addition(NamedTuple):
@@ -71,7 +90,7 @@ class Addition(NamedTuple):
     place: str
     """Stands for the human messages up to this one, and for the options of the middleware."""
     parent: str | None
-    """The addition before it. The first has none, and only the first has a `system`."""
+    """The addition before it. The first has none."""
     message: str
     """Stands for the message."""
     basis: str
@@ -86,15 +105,33 @@ class Addition(NamedTuple):
     turn_ids: list[str]
     """Every turn that was recorded with it, replies too."""
     system: list[Line]
+    """What format 2 put in the system prompt. It is kept for the inspector, and never sent."""
     block: list[Line]
+    origin: str | None = None
+    """Where in its graph the message was answered, as JSON."""
+
+    @property
+    def lost_lines(self) -> bool:
+        return _REMOVED in self.block or _REMOVED in self.system
 
 
-_COLUMNS = ", ".join([*Addition._fields[:-2], "lines"])
+class Rival(NamedTuple):
+    """One of the additions at a place, as after a fork."""
+
+    id: str
+    message: str
+    reply: str | None
+    created_at: int
+    turn_id: str | None
+
+
+_COLUMNS = ", ".join([*Addition._fields[:-3], "lines", "origin"])
 
 
 def add(tx: Transaction, user_id: str, addition: Addition) -> Addition:
     """Store it and return it or, if one with its id is there already, return that."""
-    row = (user_id, *addition[:-3], to_json(addition.turn_ids).decode(), _encoded(addition))
+    turn_ids = to_json(addition.turn_ids).decode()
+    row = (user_id, *addition[:-4], turn_ids, _encoded(addition), addition.origin)
     sql = f"INSERT INTO user_additions (user_id, {_COLUMNS}) VALUES ({marks(row)})"
     if not tx.execute(f"{sql} ON CONFLICT DO NOTHING", row).rowcount:
         return by_id(tx, user_id, [addition.id])[addition.id]
@@ -113,11 +150,13 @@ def _quotes(user_id: str, addition: Addition) -> list[tuple[str, str, str, str]]
     return [(owner, record, user_id, addition.id) for owner, record in sorted(quoted)]
 
 
-def answered(tx: Transaction, user_id: str, addition: Addition) -> None:
-    """Store its `reply` and `turn_ids`."""
+def save_turns(tx: Transaction, user_id: str, addition: Addition) -> None:
+    """Store its `reply`, `turn_id` and `turn_ids`."""
+    turn_ids = to_json(addition.turn_ids).decode()
     tx.execute(
-        "UPDATE user_additions SET reply = ?, turn_ids = ? WHERE user_id = ? AND id = ?",
-        (addition.reply, to_json(addition.turn_ids).decode(), user_id, addition.id),
+        "UPDATE user_additions SET reply = ?, turn_id = ?, turn_ids = ?"
+        " WHERE user_id = ? AND id = ?",
+        (addition.reply, addition.turn_id, turn_ids, user_id, addition.id),
     )
 
 
@@ -127,8 +166,67 @@ def select(tx: Transaction, user_id: str, rest: str, *params: Any) -> list[Addit
 
 
 def _addition(row: Any) -> Addition:
-    system, block = (list(map(Line._make, lines)) for lines in from_json(row[-1]))
-    return Addition._make((*row[:-2], from_json(row[-2]), system, block))
+    *plain, turn_ids, lines, origin = row
+    system, block = (list(map(Line._make, part)) for part in from_json(lines))
+    return Addition._make((*plain, from_json(turn_ids), system, block, origin))
+
+
+def chain(tx: Transaction, user_id: str, last: str) -> list[Addition]:
+    """All that a request held which ended in this addition, first to last."""
+    found = select(
+        tx,
+        user_id,
+        "id IN (WITH RECURSIVE earlier (id) AS (SELECT CAST(? AS TEXT) UNION SELECT"
+        " (SELECT parent FROM user_additions a WHERE a.user_id = ? AND a.id = earlier.id)"
+        " FROM earlier) SELECT id FROM earlier)",
+        *(last, user_id),
+    )
+    unused, held = {addition.id: addition for addition in found}, []
+    wanted: str | None = last
+    while wanted is not None:
+        if wanted not in unused:
+            return []  # Its start has expired.
+        held.append(unused.pop(wanted))
+        wanted = held[-1].parent
+    return held[::-1]
+
+
+def at_places(tx: Transaction, user_id: str, places: Sequence[str]) -> dict[str, list[Rival]]:
+    found = defaultdict(list)
+    for place, *row in tx.execute(
+        f"SELECT place, {', '.join(Rival._fields)} FROM user_additions"
+        f" WHERE user_id = ? AND place IN ({marks(places)})",
+        (user_id, *places),
+    ):
+        found[place].append(Rival(*row))
+    return found
+
+
+def latest(tx: Transaction, user_id: str, session_id: str, start: str) -> Addition | None:
+    """The newest of a session, of those whose place begins with `start`."""
+    rest = "session_id = ? AND SUBSTR(place, 1, ?) = ? ORDER BY created_at DESC LIMIT 1"
+    return next(iter(select(tx, user_id, rest, session_id, len(start), start)), None)
+
+
+def with_origin(tx: Transaction, user_id: str, session_id: str) -> list[Addition]:
+    """The last of a session that have a turn and an origin, newest first."""
+    rest = "session_id = ? AND origin IS NOT NULL AND turn_id IS NOT NULL"
+    return select(tx, user_id, f"{rest} ORDER BY created_at DESC LIMIT 200", session_id)
+
+
+def turns_of(
+    tx: Transaction, user_id: str, session_id: str, messages: Iterable[str]
+) -> dict[str, str]:
+    """The turns that were recorded for these messages, each with its message."""
+    return {
+        turn_id: message
+        for some in chunks(messages)
+        for turn_id, message in tx.execute(
+            "SELECT turn_id, message FROM user_additions WHERE user_id = ? AND session_id = ?"
+            f" AND turn_id IS NOT NULL AND message IN ({marks(some)})",
+            (user_id, session_id, *some),
+        )
+    }
 
 
 def by_id(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, Addition]:
@@ -140,11 +238,11 @@ def by_id(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, Add
 
 
 def of_message(
-    tx: Transaction, user_id: str, session_id: str, message: str, seed: str = ""
+    tx: Transaction, user_id: str, session_id: str, message: str, start: str = ""
 ) -> Addition | None:
-    """The latest for this message, of those whose place begins with `seed`."""
+    """The latest for this message, of those whose place begins with `start`."""
     found = select(tx, user_id, "session_id = ? AND message = ?", session_id, message)
-    ours = [addition for addition in found if addition.place.startswith(seed)]
+    ours = [addition for addition in found if addition.place.startswith(start)]
     return max(ours, key=lambda addition: addition.created_at, default=None)
 
 
@@ -207,18 +305,17 @@ def _take_out(tx: Transaction, owner_id: str, where: str, params: Sequence[str])
         gone[user_id][addition_id].add(record)
     for user_id, records in gone.items():
         whose = None if user_id == owner_id else owner_id
-        rows = []
-        for old in by_id(tx, user_id, records).values():
-            system, block = (
-                [
-                    line
-                    for line in lines
-                    if line.owner != whose or line.record not in records[old.id]
-                ]
-                for lines in (old.system, old.block)
-            )
-            rows.append((_encoded(old._replace(system=system, block=block)), user_id, old.id))
+        found = by_id(tx, user_id, records).values()
+        rows = [(_encoded(_less(old, whose, records[old.id])), user_id, old.id) for old in found]
         tx.executemany("UPDATE user_additions SET lines = ? WHERE user_id = ? AND id = ?", rows)
+
+
+def _less(addition: Addition, whose: str | None, records: set[str]) -> Addition:
+    system, block = (
+        without(lines, lambda line: line.owner == whose and line.record in records)
+        for lines in (addition.system, addition.block)
+    )
+    return addition._replace(system=system, block=block)
 
 
 def delete(tx: Transaction, user_id: str, additions: Sequence[Addition]) -> int:
