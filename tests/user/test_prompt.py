@@ -51,7 +51,7 @@ def test_the_prompt_has_profile_preferences_summary_matches_and_then_the_rest(me
     ]
     assert memory.context("alice", "kayak trip") == alice.build_full_context("kayak trip")
     assert "twins" not in alice.build_full_context("twins", include_memory=False)
-    assert "New_York" not in alice.build_full_context(include_preferences=False)
+    assert "timezone" not in alice.build_full_context(include_preferences=False)
 
 
 def test_only_preferences_that_someone_set_reach_the_prompt(open_memory):

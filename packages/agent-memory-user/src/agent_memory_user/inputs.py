@@ -22,6 +22,9 @@ from agent_memory.limits import checked, checked_id, checked_text, json_text
 from .limits import MAX_CONTENT, MAX_JSON_BYTES, MAX_LABEL, MAX_TAGS, MAX_TURN
 from .results import Source
 
+INSTRUCTION = "instruction"
+"""The category of what a user has asked the assistant always to do."""
+
 MANY = 2**53
 """More than any count, and still exact in JSON and in both engines' integers."""
 
@@ -132,6 +135,11 @@ class NewMemory(Input):
     stands_alone: bool | None = None
     version_of: Id | None = None
     corrected: bool = False
+
+    @model_validator(mode="after")
+    def _an_instruction_stands(self) -> Self:
+        self.stands = self.stands or self.category == INSTRUCTION
+        return self
 
     @model_validator(mode="after")
     def _a_wording_is_history(self) -> Self:

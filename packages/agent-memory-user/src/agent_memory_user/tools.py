@@ -190,7 +190,7 @@ class MemoryTools:
                 "importance": usual if importance is None else importance,
                 "key": key or lesson.key,
                 "tags": lesson.tags,
-                "stands": lesson.stands or kind == "instruction",
+                "stands": lesson.stands,
                 "agent": caller.agent,
                 "source": Source("tool", caller.thread_id, caller.turn_id),
                 "proposed_to": proposed_to,

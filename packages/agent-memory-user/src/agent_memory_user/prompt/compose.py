@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from agent_memory import Text, Transaction, estimate_tokens
 from agent_memory.telemetry import span
 
+from ..inputs import INSTRUCTION
 from ..messages.tags import CLOSE
 from ..service import UserMemoryService
 from ..tables import additions, summary
@@ -25,7 +26,7 @@ from .block import (
     Block,
 )
 from .changes import changes, unsent
-from .known import INSTRUCTION, Known
+from .known import Known
 from .occasion import Occasion, Reader
 
 MOST_BUDGETS = 3

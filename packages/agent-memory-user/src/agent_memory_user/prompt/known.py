@@ -15,9 +15,6 @@ from ..tables.scope import Scope
 from .occasion import Reader
 from .wording import Wording
 
-INSTRUCTION = "instruction"
-"""The category of what a user has asked the assistant always to do."""
-
 _FIRST_FACTS = 20
 _MOST_STANDING = 100
 
