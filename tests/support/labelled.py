@@ -3,9 +3,20 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_memory_user.learning.rules import by_rules
+from agent_memory_user.language import Languages
+from agent_memory_user.language.built_in import BUILT_IN
+from agent_memory_user.learning.reading import read
 
 FOLDER = Path(__file__).parents[1] / "user" / "messages"
+KINDS = {"fact": "f", "preference": "p", "instruction": "p"}
+
+
+def by_rules(message, feedback=""):
+    return read(Languages(BUILT_IN), message, feedback)
+
+
+def settings_of(learned):
+    return learned.preferences | {k: v for x in learned.lessons for k, v in x.sets.items()}
 
 
 @dataclass
@@ -34,8 +45,8 @@ def score(*paths):
             message, _, labelled = line.partition(" => ")
             labels = labelled.split(" | ") if labelled else []
             learned = by_rules(message.replace("\\n", "\n"))
-            stored = [f"{lesson.category[0]}:{lesson.content}" for lesson in learned.lessons]
-            stored += [f"set:{name}={value}" for name, value in learned.preferences.items()]
+            stored = [f"{KINDS[x.category]}:{x.content}" for x in learned.lessons]
+            stored += [f"set:{k}={v}" for k, v in settings_of(learned).items() if k != "name"]
             ended = [f"end:{retraction.key}" for retraction in learned.retractions]
             # Retractions come with many lessons; alone, they are the whole claim.
             if ended and not stored:

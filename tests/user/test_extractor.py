@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 
 from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
-from agent_memory_user.learning import extractor
+from agent_memory_user.learning.extractor import model as extractor
 from tests.support.agents import agent_for, call, config, known, transcript
 from tests.support.openai_server import openai_server
 

@@ -9,11 +9,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from structlog.testing import capture_logs
 
-from agent_memory_user import UserMemory
+from agent_memory import blocking
+from agent_memory_user import UserMemory, learning
 from agent_memory_user.demo.scripted import ScriptedModel
-from agent_memory_user.learning import batch, extractor, workers
+from agent_memory_user.learning import pending as queued
+from agent_memory_user.learning import workers
+from agent_memory_user.learning.extractor import model as extractor
 from agent_memory_user.results import Source
 from agent_memory_user.tables import queue
+from agent_memory_user.tables.scope import Scope
 from tests.support import programs
 from tests.support.agents import agent_for, call, config, known, sent_for
 from tests.support.extractors import Reader, add, echo, new_messages
@@ -180,7 +184,7 @@ def test_a_failing_model_is_tried_after_growing_pauses_and_then_the_rules_decide
     memory, alice, model, monkeypatch
 ):
     monkeypatch.setattr(queue, "SHORTEST_QUIET", 0)
-    monkeypatch.setattr(batch, "PAUSES", pauses := (0.02, 0.05, 0.1, 0.2))
+    monkeypatch.setattr(queued, "PAUSES", pauses := (0.02, 0.05, 0.1, 0.2))
     times = []
     model.otherwise = lambda question: times.append(time.time()) or DOWN
     with capture_logs() as logs:
@@ -194,7 +198,7 @@ def test_a_failing_model_is_tried_after_growing_pauses_and_then_the_rules_decide
 
 
 def test_a_model_that_recovers_still_decides(alice, model, monkeypatch):
-    monkeypatch.setattr(batch, "PAUSES", (0.01,) * 4)
+    monkeypatch.setattr(queued, "PAUSES", (0.01,) * 4)
     model.answers = [DOWN, DOWN, [add("I keep bees")]]
     say(alice, "I live in Lyon.")
 
@@ -241,12 +245,12 @@ def test_what_was_forgotten_meanwhile_is_never_learned(memory, alice, model, wha
     agent.invoke({"messages": "I have epilepsy."}, config())
     if while_it_reads:
         model.gate.clear()
-        learning = in_a_thread(alice.learn_pending)
+        reading = in_a_thread(alice.learn_pending)
         assert model.asked.wait(60)
 
     MEANWHILE[what](memory, alice)
     model.gate.set()
-    assert "pilepsy" not in repr(learning.result(60) if while_it_reads else alice.learn_pending())
+    assert "pilepsy" not in repr(reading.result(60) if while_it_reads else alice.learn_pending())
 
     alice.learn_pending()
     assert "pilepsy" not in json.dumps(model.questions[while_it_reads:])
@@ -370,6 +374,19 @@ def test_what_a_run_that_never_ended_said_is_known_in_the_next_thread(open_memor
     assert "penicillin" in chat.system_prompt
 
 
+def test_a_live_conversation_does_not_wait_for_an_import(open_memory, model):
+    memory = open_memory(user_memory={"extractor": model})
+    service, alice = memory.user_memory, UserMemory(memory, "alice")
+    service.workers.stop()
+    alice.add_turn("old", "user", "I keep hens", at="2020-05-01")
+    alice.add_turn("monday", "user", "I keep bees")
+    service.db.write(lambda tx: queue.add_unread(tx, "alice", "user"))
+
+    blocking(learning.after_reply)(service, Scope("alice"), "monday")
+
+    assert (known(memory), pending(memory)) == (["I keep bees"], 1)
+
+
 def test_what_the_tool_remembered_of_a_turn_is_not_stored_twice(open_memory, model):
     memory = open_memory(user_memory={"extractor": model})
     model.answers = [[add("I live in Oslo, Norway")]]
@@ -430,13 +447,13 @@ LEARNER = """
     import os, random, sys, time
     from agent_memory import AgentMemory
     from agent_memory_user import UserMemory
-    from agent_memory_user.learning import batch
-    from agent_memory_user.learning import rules
+    from agent_memory_user.learning import pending
     from agent_memory_user.tables import queue
     from tests.support.extractors import Reader, add, new_messages
+    from tests.support.labelled import by_rules
 
-    queue.HOLD, queue.SHORTEST_QUIET, batch.MOST_TURNS = 0.3, 0, 3
-    rules.by_rules("I live in Lyon. 我住在北京。")
+    queue.HOLD, queue.SHORTEST_QUIET, pending.MOST_TURNS = 0.3, 0, 3
+    by_rules("I live in Lyon. 我住在北京。")
 
     def answer(question):
         time.sleep(random.random() / 100)
@@ -545,8 +562,8 @@ def test_with_no_extractor_the_command_asks_before_the_rules_decide(memory, alic
 
 
 def test_the_command_stops_when_the_model_keeps_failing(memory, alice, cli, server, monkeypatch):
-    monkeypatch.setattr(batch, "PAUSES", (0.01,) * 4)
-    monkeypatch.setattr(batch, "MOST_TURNS", 1)
+    monkeypatch.setattr(queued, "PAUSES", (0.01,) * 4)
+    monkeypatch.setattr(queued, "MOST_TURNS", 1)
     server.answer = {"changes": "not a list"}
     for day in range(5):
         say(alice, "I live in Lyon.", session=f"day {day}")

@@ -20,12 +20,12 @@ from agent_memory.cli import (
 from agent_memory.limits import checked_id
 
 from ..learning import learn_pending
-from ..learning.batch import Outcome
+from ..learning.pending import Outcome
 from ..learning.workers import AT_ONCE
-from ..recording import USER
 from ..service import UserMemoryService
 from ..tables import queue
 from ..tables.scope import owner
+from ..tables.turns import USER
 
 _MOST_FAILURES = 3
 

@@ -1,8 +1,17 @@
 """All that knows a language. A plugin adds one through the hook `user_memory_languages`."""
 
 from .dates import DateWords
-from .grammar import Grammar
+from .grammar import FeedbackWords, Grammar, Quality, Rule
 from .language import Language, Languages
 from .privacy import PrivacyWords
 
-__all__ = ["DateWords", "Grammar", "Language", "Languages", "PrivacyWords"]
+__all__ = [
+    "DateWords",
+    "FeedbackWords",
+    "Grammar",
+    "Language",
+    "Languages",
+    "PrivacyWords",
+    "Quality",
+    "Rule",
+]

@@ -1,51 +1,43 @@
-"""The shape of a rule, and how a language's rules read a sentence."""
+"""What the rules need to know of a language. It is all data: `learning/rules/` does the reading.
+
+Every pattern is a regular expression that ignores letter case, and is compiled at its first use.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from .lessons import IMPORTANCE, Learned, Lesson, Retraction, Switch
 from .text import compiled
 
-FOREIGN = "\ufffc"
-"""Stands where someone else's words were; no rule matches across it."""
-
-LONGEST_CLAUSE = 200
-"""Nobody states one fact at more length, and the bound keeps every pattern quick."""
-
-
-@dataclass(frozen=True)
-class Clause:
-    """Something that the speaker asserts.
-
-    Attributes:
-        readings: Ways to word it, with the subject put back. The first that a rule knows is used.
-        leans: It counts only if the clause before was understood. In "I want to move and work at
-            Acme", the second half is as much a wish as the first.
-    """
-
-    readings: Sequence[str]
-    leans: bool = False
+NEVER = "(?!)"
+"""The pattern that matches nothing."""
 
 
 @dataclass(frozen=True)
 class Rule:
     """One way of saying something about oneself.
 
+    `key`, `says`, `sets`, `ends`, `also` and `either` are templates, which are filled in from the
+    pattern's named groups. `{clause}` stands for the whole clause.
+
     Attributes:
-        pattern: Matches a whole clause. The group `x` is what the clause is about.
-        key: The memory's key. Like the other templates, it is filled in from the groups.
-        says: The memory's text: by default the clause itself. Empty to store nothing.
-        many: `x` may be a list, and each item is a memory of its own.
-        unless: The rule does not hold for an `x` in which this pattern is found.
-        needs: It holds only if this pattern is found in the clause, asides included.
-        ends: Keys that stop being true, each as `key` or `key=words it must mention`.
+        pattern: Matches a whole clause. Its group `x` is what the clause is about.
+        key: The memory's key. A memory supersedes the one with the same key.
+        says: The memory's text. If it is empty, nothing is stored.
+        category: `fact`, `preference` or `instruction`.
+        stands: It is an allergy, a health need, a diet or a standing instruction.
+        sets: The settings that it makes: `name`, and preferences by their names.
+        only: A pattern that all of `x` must match.
+        unless: A pattern that must not be found in `x`.
+        needs: A pattern that must be found in the clause, with its ending.
+        many: `x` may be a list, and each item is then a memory of its own.
+        ends: Keys that stop being true, each as `key` or as `key=words that it must have`.
         also: Further clauses that this one implies.
-        either: For a move from `old` to `x`, the clauses that `x` may then be true in. The one
-            that was known of `old` is taken, and the rule's own memory is stored only if none was.
-        sure: Whether, given the groups, the first of `either` holds whatever is known.
+        either: For a change from the group `old` to `x`, the clauses that may now be true. One is
+            stored only in place of a memory that has the words of `old`.
+        of_another: It brings in someone else, so a clause with no subject after it may be theirs.
     """
 
     pattern: str
@@ -53,116 +45,114 @@ class Rule:
     says: str = "{clause}"
     category: str = "fact"
     tags: tuple[str, ...] = ()
-    many: bool = False
-    unless: str = "(?!)"
+    stands: bool = False
+    sets: Mapping[str, str] = field(default_factory=dict)
+    only: str = ""
+    unless: str = NEVER
     needs: str = ""
+    many: bool = False
     ends: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
     either: tuple[str, ...] = ()
-    sure: Callable[[dict[str, str]], bool] = lambda _: False
+    of_another: bool = False
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Something that an answer can be, such as short.
+
+    Attributes:
+        words: A pattern for it.
+        setting: The preference that it concerns. With no value to set, it only names the key.
+        wanted: The value when it is asked for.
+        refused: The value when it is refused, as in "too short".
+        needs: A pattern that must be found in the clause.
+    """
+
+    words: str
+    setting: str
+    wanted: object = None
+    refused: object = None
+    needs: str = ""
+
+
+@dataclass(frozen=True)
+class FeedbackWords:
+    """How people say what answers they want.
+
+    A request is made of qualities and the words `around` alone. With one more word, as in "this
+    function is too long", it is about something else.
+
+    Attributes:
+        lasting: Makes a request a standing instruction: "always".
+        refusal: Turns the qualities after it into their opposites: "don't", "too".
+        complaint: Is about the last answer, even if a question follows: "too long".
+        limit: A longest length, in the group `words` or `characters`.
+        no_request: Shows that a clause asks for nothing: "I speak French", "not too long".
+    """
+
+    qualities: Sequence[Quality]
+    around: str
+    lasting: str
+    refusal: str
+    complaint: str = NEVER
+    limit: str = NEVER
+    no_request: str = NEVER
 
 
 @dataclass(frozen=True)
 class Grammar:
-    """A language's rules, and what they need to know of it.
+    """A language's rules, and the words that they need. Only `rules` is required.
 
     Attributes:
         rules: The first that holds for a clause is used, so the narrower ones come first.
-        asides: Patterns for words that rules look past, such as "really". A clause is tried
-            without the matches of the first, and if no rule fits, without those of the next.
-        clauses: Splits a sentence into what it asserts.
-        items: Splits a list.
-        topic: The form of a word in a key, the same however the word was put.
+        joints: Words between clauses, such as "but". Commas and the like need not be given.
+        list_joints: Words between the items of a list, such as "and". They may join clauses too.
+        no_item: Shows that the words after a list do not belong to it.
+        openers: Words before a clause that add nothing: "hi", "by the way". After any other
+            words, a colon brings in a pasted text.
+        endings: Words after a clause that the rules look past: "these days".
+        subjects: What to put before a clause that has left out its subject: "I ".
+        questions: Shows that a clause asks something.
+        doubts: The sentence asserts nothing from this clause on: "if", "she said".
+        samples: The rest of the message is a text to work on: "translate", "the following".
+        games: The user takes a role, in this message and the next ones: "let's pretend".
+        jokes: Nothing in the message is meant: "just kidding".
+        rewrites: Patterns and their replacements, for each sentence: "im" to "I'm".
+        notes: A sentence that asks to remember its group `x`.
+        corrections: Sentences that correct a mistake. Their groups are `right` and, if they have
+            them, `wrong`, `about` and `admitted`.
+        feedback: How people say what answers they want.
+        standing: Words for an allergy, a health need or a diet.
+        topic: Gives the form of some words in a key, the same however they were put.
+        first_person: Turns a model's "The user lives in Oslo" into "I live in Oslo".
+        compile: Compiles each pattern. Another function can let one match several spellings.
     """
 
     rules: Sequence[Rule]
-    asides: Sequence[str]
-    clauses: Callable[[str], Iterator[Clause]]
-    items: Callable[[str], list[str]]
-    topic: Callable[[str], str]
-    standing: str = "(?!)"
+    joints: str = NEVER
+    list_joints: str = NEVER
+    no_item: str = NEVER
+    openers: str = NEVER
+    endings: str = NEVER
+    subjects: Sequence[str] = ()
+    questions: str = NEVER
+    doubts: str = NEVER
+    samples: str = NEVER
+    games: str = NEVER
+    jokes: str = NEVER
+    rewrites: Sequence[tuple[str, str]] = ()
+    notes: str = NEVER
+    corrections: Sequence[str] = ()
+    feedback: FeedbackWords | None = None
+    standing: str = NEVER
+    topic: Callable[[str], str] = str.casefold
+    first_person: Callable[[str], str] = str
+    compile: Callable[[str], re.Pattern[str]] = compiled
+
+    def finds(self, pattern: str, text: str) -> re.Match[str] | None:
+        return self.compile(pattern).search(text)
 
     def stands(self, text: str) -> bool:
         """Whether a memory that nobody marked has a word for an allergy or the like."""
-        return bool(compiled(self.standing).search(text))
-
-    def read(self, sentence: str, learned: Learned) -> None:
-        """Add what the sentence teaches."""
-        understood = False
-        for clause in self.clauses(sentence):
-            if understood or not clause.leans:
-                understood = any(self._read_clause(text, learned) for text in clause.readings)
-
-    def _read_clause(self, clause: str, learned: Learned) -> bool:
-        if len(clause) > LONGEST_CLAUSE or FOREIGN in clause:
-            return False
-        for aside in self.asides:
-            skipped = {
-                at for word in compiled(aside).finditer(clause) for at in range(*word.span())
-            }
-            kept = [at for at in range(len(clause)) if at not in skipped]
-            gist = "".join(clause[at] for at in kept)
-            fitting = [(r, m) for r in self.rules if (m := compiled(r.pattern).fullmatch(gist))]
-            for rule, match in fitting:
-                if found := self._fields(rule, clause, _spans(match, kept)):
-                    for fields in found:
-                        self._apply(rule, fields, learned)
-                    return True
-            if fitting:
-                break
-        return False
-
-    def _fields(self, rule: Rule, clause: str, spans: dict[str, slice]) -> list[dict[str, str]]:
-        """The values for the rule's templates, once for each thing that the clause is about."""
-        if not compiled(rule.needs).search(clause):
-            return []
-        groups = {name: clause[span] for name, span in spans.items()}
-        if not (about := groups.get("x")):
-            return [{**groups, "clause": clause}]
-        before, after = clause[: spans["x"].start], clause[spans["x"].stop :]
-        return [
-            {**groups, "x": item, "clause": before + item + after}
-            for item in (self.items(about) if rule.many else [about])
-            if not compiled(rule.unless).search(item)
-        ]
-
-    def _apply(self, rule: Rule, fields: dict[str, str], learned: Learned) -> None:
-        topics = {name: self.topic(value)[:60] for name, value in fields.items()}
-        key = rule.key.format_map(topics) if rule.key else None
-        for ending in rule.ends:
-            ended, _, mentioning = ending.partition("=")
-            if (ended := ended.format_map(topics)) != key:
-                learned.retract(Retraction(ended, mentioning.format_map(fields)))
-        lesson = None
-        if content := rule.says.format_map(fields):
-            content = content[0].upper() + content[1:]
-            lesson = Lesson(content, rule.category, IMPORTANCE[rule.category], key, rule.tags)
-        if options := tuple(self._options(rule.either, fields)):
-            lesson = options[0][1] if rule.sure(fields) else lesson
-        if lesson:
-            learned.add(lesson)
-        if options:
-            learned.switch(Switch(options, lesson))
-        if key == "name":
-            learned.name = fields["x"].title() if fields["x"].islower() else fields["x"]
-        for implied in rule.also:
-            self._read_clause(implied.format_map(fields), learned)
-
-    def _options(
-        self, clauses: Sequence[str], fields: dict[str, str]
-    ) -> Iterator[tuple[Retraction, Lesson]]:
-        for clause in clauses:
-            before, after = Learned(), Learned()
-            self._read_clause(clause.format(fields["old"]), before)
-            self._read_clause(clause.format(fields["x"]), after)
-            if before.lessons and after.lessons and (key := before.lessons[0].key):
-                yield Retraction(key, fields["old"]), after.lessons[0]
-
-
-def _spans(match: re.Match[str], kept: list[int]) -> dict[str, slice]:
-    """Where each named group lies in the clause, of which the match saw the places `kept`."""
-    spans = {name: match.span(name) for name in match.re.groupindex}
-    return {
-        name: slice(kept[start], kept[end - 1] + 1) if end > start else slice(0)
-        for name, (start, end) in spans.items()
-    }
+        return bool(self.finds(self.standing, text))

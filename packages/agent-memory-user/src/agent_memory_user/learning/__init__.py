@@ -5,10 +5,10 @@ and a batch of turns is learned later: when the run ends, or in the background.
 """
 
 from .extractor import extractor_of
-from .message import after_reply, before_prompt, learn_from, prepare, store
+from .intake import after_reply, before_prompt, learn_from, prepare, store
 from .pending import learn_pending, start
 from .plan import Plan, finish
-from .rereading import reread
+from .reading import reread
 
 __all__ = [
     "Plan",

@@ -1,154 +1,192 @@
-"""Learning one batch from a user's queue, in one call to the model and one write."""
+"""Learning from a batch of messages: ask the extractor, check its answer, and write once.
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from itertools import accumulate
-from typing import Literal, NamedTuple
+The extractor is a model too, so it is shown only what models may see.
+"""
 
-from agent_memory import AgentMemoryError, Transaction, UserErased, offload
-from agent_memory.telemetry import span
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile, zip_longest
 
-from .. import ids
+from agent_memory import Transaction, offload
+
+from ..inputs import Selection
 from ..language.lessons import Learned
-from ..language.text import LONGEST_MESSAGE
-from ..memories import operations
 from ..memories.add import Added
-from ..results import Source
+from ..recall import search_memories
+from ..results import MemoryEntry, Source
 from ..service import UserMemoryService
-from ..tables import queue, summary
-from ..tables import turns as sessions
-from ..tables.scope import Scope
-from ..tables.turns import Stored
-from . import material
-from .answer import Answer
-from .material import Material
-from .plan import Writer, planned
+from ..tables import memories, summary, turns
+from ..tables.scope import Scope, owner
+from ..tables.turns import ASSISTANT, TOOL, USER, Stored
+from .extractor import Extractor
+from .extractor.answer import Answer
+from .extractor.failures import Failure
+from .extractor.question import EDGE, Question, Said
+from .plan import Plan, Writer, planned
+from .reading import read, readable, split
 
-PAUSES = (2.0, 8.0, 30.0, 120.0)
-"""Seconds before each new try. When they are used up, the rules decide."""
-
-MOST_TURNS = 20
-MOST_CHARACTERS = 32_000
-
-
-class Outcome(NamedTuple):
-    """With none of these set, nothing was learned, and it is worth asking again."""
-
-    learned: Sequence[str] = ()
-    """The ids of the turns that left the queue."""
-    by_rules: bool = False
-    pause: float = 0
-    """How long to leave a model that has failed."""
-    busy: bool = False
-    """The queue is held by another, or is empty or not yet due."""
+_KNOWN = 20
+_KNOWN_FOR_EACH_MORE = 2
+_TURNS_BEFORE = 4
+_TOOL_CALLS = 4
+"""The most that are shown after each message."""
+_REACH = 30
+"""How far to look among tool calls for the turns around a message."""
 
 
-async def learn_next(
-    service: UserMemoryService, user_id: str, *, retries: int, only_if_due: bool = False
-) -> Outcome:
-    """Learn the oldest turns that wait. A failure past `retries` leaves them to the rules."""
-    holder, db = ids.new(), service.db
-    failures = await db.awrite(
-        lambda tx: queue.hold(tx, user_id, holder, only_if_due=only_if_due), subject=user_id
-    )
-    if failures is None:
-        return Outcome(busy=True)
-    try:
-        with span("upsert_memory", "learn") as counts:
-            return await _Batch(service, user_id, holder, failures, counts).learn(retries)
-    except UserErased:
-        return Outcome()
-    except BaseException as error:
-        # An error of our own counts as a failure, or each new try would pay for a call.
-        failed = isinstance(error, Exception)
-        count, pause = failures + failed, _pause(failures) * failed
-        with suppress(AgentMemoryError):
-            db.defer(lambda tx: queue.release(tx, user_id, holder, count, pause))
-        raise
+@dataclass(frozen=True)
+class Batch:
+    """Conversations of one scope, with the recorded turns that they were made from."""
+
+    scope: Scope
+    conversations: Sequence[Sequence[Said]]
+    turns: Mapping[str, Stored]
+
+    @property
+    def new(self) -> list[Said]:
+        """The messages to learn from, oldest first."""
+        found = (each for some in self.conversations for each in some if each.number)
+        return sorted(found, key=lambda each: each.number or 0)
 
 
-def _pause(failures: int) -> float:
-    return PAUSES[min(failures, len(PAUSES) - 1)]
+@dataclass(frozen=True)
+class Decision:
+    """What a batch teaches, by the extractor's answer or else by the rules."""
 
-
-class _Batch(NamedTuple):
     service: UserMemoryService
-    user_id: str
-    holder: str
-    failures: int
-    counts: dict[str, int]
+    batch: Batch
+    question: Question | None
+    """`None` if the extractor was not asked."""
+    failure: Failure | None
+    by_rules: bool
+    plans: Sequence[Plan]
+    summary: str
 
-    async def learn(self, retries: int) -> Outcome:
-        service = self.service
-        scope, batch, turns = await service.db.aread(self._read)
-        numbers = {stored.turn.id: number for number, stored in enumerate(batch, 1)}
-        said = await offload(lambda: material.conversations(turns, numbers))
-        shown, answer = None, None if said else Answer({}, "")
-        if said and service.extractor and self.failures <= len(PAUSES):
-            shown = await material.gather(service, scope, said, turns)
-            answer = await service.extractor.ask(shown.question, self._renew)
-            self.counts["calls"] = 1
-            if answer is None and self.failures < retries:
-                return await self._put_off()
-        plans = await planned(service, await offload(lambda: _decided(batch, answer)))
-        by: Literal["rules", "extractor"] = "extractor" if answer else "rules"
+    def store(self, tx: Transaction) -> list[Added] | None:
+        """`None` if something that was read is no longer there: the answer may repeat it."""
+        scope, added = self.batch.scope, []
+        if self._is_stale(tx):
+            return None
+        for said, plan in zip(self.batch.new, self.plans, strict=True):
+            source = Source("rules" if self.by_rules else "extractor")
+            if said.turn:
+                source = replace(source, session_id=said.turn.session_id, turn_id=said.turn.id)
+            added += Writer(tx, self.service, scope, source, said.at).store(plan)
+        if self.summary:
+            summary.learn(tx, scope.user_id, self.summary)
+        return added
 
-        def write(tx: Transaction) -> list[Added] | None:
-            if not queue.release(tx, self.user_id, self.holder, 0):
-                return None
-            if self._is_stale(tx, batch, shown):
-                return None
-            added = []
-            for (turn, _, _), plan in zip(batch, plans, strict=True):
-                source = Source(by, turn.session_id, turn.id)
-                added += Writer(tx, service, scope, source, turn.at).store(plan)
-            if answer and answer.summary:
-                summary.learn(tx, self.user_id, answer.summary)
-            queue.remove(tx, self.user_id, numbers, extracted=answer is not None)
-            return added
+    def withdrawn(self, tx: Transaction) -> list[MemoryEntry]:
+        """The memories that were shown, and have since been forgotten or corrected."""
+        known = self.question.known if self.question else []
+        now = memories.by_id(tx, self.batch.scope, (entry.id for entry in known))
+        return [x for x in known if x.id not in now or now[x.id].content != x.content]
 
-        if (added := await service.db.awrite(write, self.user_id)) is None:
-            return Outcome()
-        await operations.add_vectors(service, self.user_id, added)
-        self.counts.update(turns=len(batch), memories=len(added))
-        return Outcome(list(numbers), by_rules=answer is None)
-
-    def _read(self, tx: Transaction) -> tuple[Scope, list[Stored], dict[str, Stored]]:
-        first = queue.first(tx, self.user_id, MOST_TURNS)
-        sizes = accumulate(min(len(stored.turn.text), LONGEST_MESSAGE) for stored in first)
-        batch = first[: sum(size <= MOST_CHARACTERS for size in sizes)]
-        scope = Scope(self.user_id, batch[0].turn.agent if batch else None)
-        return scope, batch, material.around(tx, self.service, scope, batch)
-
-    def _is_stale(self, tx: Transaction, batch: list[Stored], shown: Material | None) -> bool:
-        if shown:
-            return shown.is_stale(tx)
-        read = {stored.turn.id: stored for stored in batch}
-        return sessions.by_id(tx, Scope(self.user_id, as_owner=True), read) != read
-
-    async def _renew(self) -> None:
-        await self.service.db.awrite(
-            lambda tx: queue.renew(tx, self.user_id, self.holder), subject=self.user_id
+    def _is_stale(self, tx: Transaction) -> bool:
+        user_id, read_before = self.batch.scope.user_id, self.batch.turns
+        had_summary = bool(self.question and self.question.summary)
+        return (
+            turns.by_id(tx, owner(user_id), read_before) != read_before
+            or bool(self.withdrawn(tx))
+            or (had_summary and summary.learned(tx, user_id) == "")
         )
 
-    async def _put_off(self) -> Outcome:
-        pause = _pause(self.failures)
-        await self.service.db.awrite(
-            lambda tx: queue.release(tx, self.user_id, self.holder, self.failures + 1, pause),
-            subject=self.user_id,
-        )
-        return Outcome(pause=pause)
+
+async def decide(
+    service: UserMemoryService,
+    batch: Batch,
+    extractor: Extractor | None,
+    heartbeat: Callable[[], Awaitable[object]] | None = None,
+) -> Decision:
+    """Ask the extractor. If there is none, or if it fails, the rules decide."""
+    languages, new = service.languages, batch.new
+    question = await _question(service, batch) if extractor and new else None
+    reply = await extractor.ask(question, languages, heartbeat) if extractor and question else None
+    answer = reply if isinstance(reply, Answer) else None
+
+    def taught(said: Said) -> Learned:
+        """What could not wait was stored when the message came. The rules always end memories."""
+        _, ruled = split(read(languages, said.text))
+        if answer is None:
+            return ruled
+        extracted = answer.learned.get(said.number or 0, Learned())
+        return replace(extracted, retractions=ruled.retractions)
+
+    plans = await planned(service, await offload(lambda: list(map(taught, new))))
+    failure = reply if isinstance(reply, Failure) else None
+    by_rules = bool(new) and answer is None
+    new_summary = answer.summary if answer else ""
+    return Decision(service, batch, question, failure, by_rules, plans, new_summary)
 
 
-def _decided(batch: Sequence[Stored], answer: Answer | None) -> list[Learned]:
-    """What each turn teaches. What could not wait was stored when the turn was recorded."""
-    from .rules import by_rules  # Importing the rules compiles their patterns.
-
-    ruled = [by_rules(stored.for_a_model()).split()[1] for stored in batch]
-    if answer is None:
-        return ruled
-    return [
-        replace(answer.learned.get(number, Learned()), retractions=learned.retractions)
-        for number, learned in enumerate(ruled, 1)
+async def _question(service: UserMemoryService, batch: Batch) -> Question:
+    """Add the memories that match each new message, then the most important, and the summary."""
+    index, scope = service.memory_index, batch.scope.for_a_model()
+    # "Yes, walnuts" is about whatever the turn before it asked.
+    wanted = [
+        f"{some[at - 1].text[-EDGE:] if at else ''}\n{said.text}"
+        for some in batch.conversations
+        for at, said in enumerate(some)
+        if said.number
     ]
+    queries = await index.aprepare_many(wanted, query=True)
+    page = Selection(limit=_KNOWN + _KNOWN_FOR_EACH_MORE * (len(queries) - 1))
+
+    def gather(tx: Transaction) -> Question:
+        zone = service.zone(tx, scope.user_id)
+        ranks = zip_longest(
+            *(search_memories.matching(tx, index, scope, x, zone, page) for x in queries)
+        )
+        found = [entry for rank in ranks for entry in rank if entry]
+        found += memories.listed(tx, scope, page, memories.BY_IMPORTANCE)
+        known = list({entry.id: entry for entry in found}.values())[: page.most]
+        # The summary is general, so it may hold nothing of one agent's.
+        kept = summary.learned(tx, scope.user_id) if scope.agent is None else None
+        return Question(batch.conversations, known, zone, kept)
+
+    return await service.db.aread(gather)
+
+
+async def batch_of(service: UserMemoryService, user_id: str, new: Sequence[Stored]) -> Batch:
+    """These turns of one scope, with those before them and what followed each."""
+    scope, languages = Scope(user_id, new[0].turn.agent if new else None), service.languages
+    numbers = {stored.turn.id: number for number, stored in enumerate(new, 1)}
+    found = await service.db.aread(lambda tx: _around(tx, service, scope, new))
+
+    def conversations() -> list[list[Said]]:
+        by_session: dict[str, list[Said]] = {}
+        for stored in found.values():
+            turn, text = stored.turn, stored.for_a_model()
+            if text := readable(languages, text) if turn.speaker == USER else text:
+                said = Said(turn.speaker, text, turn.at, numbers.get(turn.id), turn)
+                by_session.setdefault(turn.session_id, []).append(said)
+        return [some for some in by_session.values() if any(each.number for each in some)]
+
+    return Batch(scope, await offload(conversations), found)
+
+
+def _around(
+    tx: Transaction, service: UserMemoryService, scope: Scope, new: Sequence[Stored]
+) -> dict[str, Stored]:
+    found: dict[str, Stored] = {}
+    begun, since = set(), service.unexpired()
+    for stored in new:
+        turn = stored.turn
+        count = 2 if turn.session_id in begun else _TURNS_BEFORE
+        begun.add(turn.session_id)
+        before = turns.beside(tx, scope.user_id, turn, -_REACH)
+        before = [each for each in before if each.turn.speaker != TOOL][-count:]
+        after = _responses(turns.beside(tx, scope.user_id, turn, _REACH))
+        for each in (*before, stored, *after):
+            is_readable = each.turn.agent in (None, scope.agent)
+            if each is stored or (is_readable and not (since and each.turn.at < since)):
+                found.setdefault(each.turn.id, each)
+    return found
+
+
+def _responses(after: Sequence[Stored]) -> list[Stored]:
+    """The first tool calls and the last replies, up to the next message."""
+    own = list(takewhile(lambda each: each.turn.speaker in (ASSISTANT, TOOL), after))
+    calls = [each for each in own if each.turn.speaker == TOOL][:_TOOL_CALLS]
+    replies = [each for each in own if each.turn.speaker == ASSISTANT][-2:]
+    return [each for each in own if each in calls or each in replies]

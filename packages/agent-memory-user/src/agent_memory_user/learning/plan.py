@@ -1,16 +1,15 @@
 """Storing what a message taught, checked against what is known."""
 
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from agent_memory import InvalidInput, Text, Transaction, clock, get_logger
 from agent_memory.limits import checked, parsed
 
-from .. import preferences, recall
+from .. import preferences
 from ..inputs import Name, NewMemory
 from ..language.lessons import Learned, Lesson, Retraction
 from ..limits import MAX_TAGS
@@ -19,8 +18,9 @@ from ..memories.add import Added
 from ..results import MemoryEntry, Source
 from ..service import UserMemoryService
 from ..tables import memories, profiles
+from ..tables.documents import memory_text
 from ..tables.scope import Scope
-from . import corrections
+from . import earlier
 
 T = TypeVar("T")
 
@@ -38,8 +38,7 @@ class Plan:
 
 async def planned(service: UserMemoryService, each: Sequence[Learned]) -> list[Plan]:
     lessons = [lesson for learned in each for lesson in learned.lessons]
-    lessons += [x for learned in each for switch in learned.switches for _, x in switch.options]
-    wanted = list(dict.fromkeys(recall.memory_text(x.content, list(x.tags)) for x in lessons))
+    wanted = list(dict.fromkeys(memory_text(x.content, list(x.tags)) for x in lessons))
     prepared = await service.memory_index.aprepare_many(wanted) if wanted else []
     return [Plan(learned, dict(zip(wanted, prepared, strict=True))) for learned in each]
 
@@ -56,31 +55,24 @@ class Writer:
     """`None` for now. What was said earlier gives way to whatever was said since."""
 
     def store(self, plan: Plan) -> list[Added]:
-        learned = self._settled(plan.learned)
-        ended = [self._retracted(each) for each in learned.retractions]
-        for entry in filter(None, [*ended, *map(self._own, learned.ended)]):
+        learned, languages = plan.learned, self.service.languages
+        is_ruled = self.source.by == "rules" and learned != Learned()
+        if is_ruled and earlier.is_in_a_game(self.tx, languages, self.scope, self.source):
+            return []
+        ended = [*map(self._retracted, learned.retractions), *map(self._own, learned.ended)]
+        for entry in filter(None, ended):
             self._end(entry)
+        self._set(learned.preferences)
         added = [_unless_invalid(partial(self._add, x, plan.texts)) for x in learned.lessons]
-        # The profile is general, so it may hold nothing of one agent's.
-        if self.scope.agent is None:
-            self._describe(learned)
+        for correction in learned.corrections:
+            if fixed := earlier.fixed(self.tx, languages, self.scope, self.source, correction):
+                added = [each for each in added if each and each.entry.id != fixed.replaces]
+                added.append(_unless_invalid(partial(self._add, fixed, {})))
         return [each for each in added if each]
-
-    def _settled(self, given: Learned) -> Learned:
-        """With the switches and corrections decided, which only what is known can do."""
-        if not (given.switches or given.corrections):
-            return given
-        learned = deepcopy(given)  # A write may run again.
-        for switch in given.switches:
-            if option := next((x for x in switch.options if self._retracted(x[0])), None):
-                learned.take(switch, *option)
-        for correction in given.corrections:
-            learned.update(corrections.applied(self.tx, self.scope, self.source, correction))
-        return learned
 
     def _retracted(self, retraction: Retraction) -> MemoryEntry | None:
         entry = add.latest(self.tx, self.scope, retraction.key)
-        if entry and entry.superseded_at is None and retraction.covers(entry.content):
+        if entry and entry.superseded_at is None and retraction.covers(entry.key, entry.content):
             return entry
         return None
 
@@ -98,6 +90,10 @@ class Writer:
 
     def _add(self, lesson: Lesson, texts: Mapping[str, Text]) -> Added | None:
         tx, user_id = self.tx, self.scope.user_id
+        if lesson.only_after and not self._retracted(
+            Retraction(lesson.key or "", lesson.only_after)
+        ):
+            return None
         old = memories.get(tx, self.scope, lesson.replaces) if lesson.replaces else None
         if old and add.digest(old.content) == add.digest(lesson.content):
             if old.agent != self.scope.agent or old.superseded_at:
@@ -117,6 +113,8 @@ class Writer:
             add.link(tx, user_id, added.entry.id, old.id)
         elif old:
             add.link(tx, user_id, old.id, added.entry.id)
+        if added.entry.superseded_at is None:
+            self._set(lesson.sets)
         return added if text else added._replace(lacks_vector=True)
 
     def _is_stored_already(self, lesson: Lesson) -> bool:
@@ -127,9 +125,10 @@ class Writer:
         return entry.source.turn_id == self.source.turn_id
 
     def _new(self, lesson: Lesson, old: MemoryEntry | None) -> NewMemory:
-        names = ("content", "category", "importance", "key", "tags", "expires_at")
+        names = ("content", "category", "importance", "key", "tags", "expires_at", "stands")
         fields = {name: getattr(lesson, name) for name in names}
         fields |= {"agent": self.scope.agent, "source": self.source, "created_at": self.at}
+        fields["sets"] = lesson.sets if self.scope.agent is None else {}
         if old and self._is_newer(old):
             fields["superseded_at"] = old.created_at
         elif old:  # What the application had noted on it stays.
@@ -137,16 +136,18 @@ class Writer:
             fields |= {"tags": tags, "metadata": old.metadata, "importance": old.importance}
         return parsed(NewMemory, fields)
 
-    def _describe(self, learned: Learned) -> None:
+    def _set(self, settings: Mapping[str, object]) -> None:
         tx, user_id = self.tx, self.scope.user_id
 
-        def prefer(key: str, value: Any) -> None:
-            profiles.change_preferences(tx, user_id, preferences.changes({key: value}))
+        def save(setting: str, value: object) -> None:
+            if setting == "name":
+                profiles.save(tx, user_id, name=checked(Name, value, "name"))
+            else:
+                profiles.change_preferences(tx, user_id, preferences.changes({setting: value}))
 
-        for key, value in learned.preferences.items():
-            _unless_invalid(partial(prefer, key, value))
-        if learned.name and (name := _unless_invalid(lambda: checked(Name, learned.name, "name"))):
-            profiles.save(tx, user_id, name=name)
+        # The profile is general, so it may hold nothing of one agent's.
+        for setting, value in settings.items() if self.scope.agent is None else ():
+            _unless_invalid(partial(save, setting, value))
 
 
 async def finish(service: UserMemoryService, user_id: str, added: list[Added]) -> list[MemoryEntry]:
@@ -156,7 +157,7 @@ async def finish(service: UserMemoryService, user_id: str, added: list[Added]) -
 
 
 def _unless_invalid(step: Callable[[], T]) -> T | None:
-    """A bad lesson is nobody's mistake to mend, and must not cost the run or the good ones."""
+    """A bad lesson is not the caller's mistake, and must not cost the run or the good ones."""
     try:
         return step()
     except InvalidInput as error:

@@ -6,6 +6,7 @@ learned counts only if it still holds the queue in the write that takes the turn
 """
 
 from collections.abc import Iterable
+from datetime import timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,7 +24,11 @@ SHORTEST_QUIET, LONGEST_QUIET = 30.0, 900.0
 HOLD = 10.0
 """Seconds for which a holder that has died keeps the others out."""
 
+LIVE = timedelta(minutes=10)
+"""A turn that was recorded later than this after it was said comes from an import."""
+
 _WAITING = "queued_at IS NOT NULL"
+_LIVE = f"queued_at - said_at < {LIVE // timedelta(microseconds=1)}"
 _IN_ORDER = "ORDER BY said_at, ordinal"
 _FREE = "held_until NOT BETWEEN ? AND ?"
 _LONGEST_HOLD = 120.0
@@ -102,13 +107,13 @@ def _in(seconds: float) -> int:
 
 
 def first(tx: Transaction, user_id: str, count: int) -> list[Stored]:
-    """The oldest turns that wait, all of one scope."""
-    found = turns.select(tx, owner(user_id), f"{_WAITING} {_IN_ORDER} LIMIT 1")
-    if not found:
-        return []
-    scope = Scope(user_id, found[0].turn.agent)
-    rest = f"{_WAITING} AND agent = ? {_IN_ORDER} LIMIT ?"
-    return turns.select(tx, scope, rest, scope.column, count)
+    """The oldest turns that wait, all of one scope. Live ones do not wait behind an import."""
+    for wanted in (f"{_WAITING} AND {_LIVE}", _WAITING):
+        if found := turns.select(tx, owner(user_id), f"{wanted} {_IN_ORDER} LIMIT 1"):
+            scope = Scope(user_id, found[0].turn.agent)
+            rest = f"{wanted} AND agent = ? {_IN_ORDER} LIMIT ?"
+            return turns.select(tx, scope, rest, scope.column, count)
+    return []
 
 
 def latest(tx: Transaction, scope: Scope, count: int) -> list[Stored]:
@@ -117,10 +122,13 @@ def latest(tx: Transaction, scope: Scope, count: int) -> list[Stored]:
     return turns.select(tx, scope, rest, count)[::-1]
 
 
-def waiting(tx: Transaction, user_id: str) -> dict[str, str]:
-    """The session of each turn that waits, by the turn's id."""
-    sql = f"SELECT id, session_id FROM user_turns WHERE user_id = ? AND {_WAITING} {_IN_ORDER}"
-    return dict(tx.execute(sql, (user_id,)).fetchall())
+def waiting(tx: Transaction, user_id: str, session_id: str | None = None) -> dict[str, str]:
+    """The session of each turn that waits, by its id. With a session: its own, and live ones."""
+    where, params = f"user_id = ? AND {_WAITING}", [user_id]
+    if session_id is not None:
+        where, params = f"{where} AND ({_LIVE} OR session_id = ?)", [user_id, session_id]
+    sql = f"SELECT id, session_id FROM user_turns WHERE {where} {_IN_ORDER}"
+    return dict(tx.execute(sql, params).fetchall())
 
 
 def extracted(tx: Transaction, user_id: str) -> list[str]:

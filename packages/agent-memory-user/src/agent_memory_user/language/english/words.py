@@ -1,68 +1,38 @@
-"""English word classes, each as a pattern."""
+"""Classes of English words, each as a pattern."""
 
 from ..text import any_of
 
-NUMBER = any_of(r"\d{1,2} one two three four five six seven eight nine ten twin")
+NUMBER = any_of(r"\d{1,2} two three four five six seven eight nine ten one")
 MONTH = any_of("jan feb mar apr may jun jul aug sep oct nov dec") + r"[a-z]{0,6}\.?"
 
 JOB = any_of(r"""
-    accountant actor actress actuary administrator advis[eo]r agent analyst animator apprentice
-    architect artist assistant associate athlete attendant attorney auditor author baker banker
-    barber barista barrister bartender bookkeeper broker builder butcher caregiver carer
-    carpenter cashier ceo cfo chef chemist cleaner clerk coach coder composer consultant
-    contractor controller coordinator cop copywriter counsell?or courier cto curator dba
-    dentist designer detective dev developer diplomat director dj doctor economist editor
-    educator employee engineer entrepreneur executive farmer filmmaker firefighter fisherman
-    florist (?:co-?)?founder freelancer freshman gardener gp grad graduate guard guide
-    hairdresser homemaker housewife hygienist illustrator inspector instructor intern
-    interpreter investor janitor journalist judge lawyer lead lecturer librarian lifeguard
-    machinist manager marketer mechanic medic midwife nanny novelist nurse nutritionist officer
-    operator optometrist owner painter paralegal paramedic pastor pharmacist photographer
-    physicist physio pilot planner plumber pm policeman postdoc postman practitioner priest
-    principal producer professor programmer psychiatrist realtor receptionist recruiter rep
-    reporter representative researcher sailor sales(?:man|woman|person) scientist secretary
-    servant soldier solicitor sophomore specialist sre strategist student stylist supervisor
-    surgeon surveyor swe sysadmin tailor teacher tech tester trader trainee trainer translator
-    trucker tutor undergrad(?:uate)? vet veterinarian waiter waitress welder writer anesthetist
-    archivist babysitter bricklayer busker captain chiropractor comedian concierge decorator
-    dispatcher doula drummer examiner gamedev geneticist groomer jewell?er landscaper linguist
-    locksmith masseuse pensioner performer plasterer poet president publicist publisher ranger
-    retiree roofer sculptor seamstress singer sommelier statistician streamer underwriter vp
-    youtuber (?:pian|guitar|violin|cell|botan|cartoon)ist \w+ologist \w*therapist \w+[it]cian
-    dietitian historian \w+grapher (?:bus|truck|taxi|cab|train|delivery|uber|lorry)_driver
-    (?:line|prep)_cook
-    (?:social|factory|construction|care|office|warehouse|retail|healthcare)_worker""")
-TRADE = any_of("""
-    accounting advertising aerospace agriculture banking biotech construction consulting
-    cybersecurity design education engineering fashion finance fintech government healthcare
-    hospitality hr insurance (?-i:IT) journalism law logistics manufacturing marketing media
-    medicine pharma publishing real_estate research retail sales security software tech tourism""")
-BUSINESS = any_of("""
-    agency bakery bar brewery business caf[eé] clinic company consultancy farm firm gym hotel
-    nonprofit practice restaurant salon shop startup store studio""")
-TECHNOLOGY = any_of(r"""
-    android angular arch(?:_linux)? aws azure c c\+\+ c\# chrome debian django docker emacs
-    excel fastapi fedora figma firefox flask gcp github gitlab gmail go golang intellij ios
-    ipad iphone java javascript jira kotlin kubernetes latex linux mac macbook macos matlab
-    mongodb mysql neovim node(?:\.?js)? notion obsidian outlook pandas photoshop php
-    postgres(?:ql)? pycharm python pytorch r rails react ruby rust scala slack sql sqlite
-    svelte swift tableau teams tensorflow asana bitbucket cloudflare confluence discord dropbox
-    gradle graphql heroku hubspot jenkins kafka netlify next\.?js npm oracle pnpm poetry redis
-    salesforce shopify snowflake spotify stripe trello uv vercel vite wordpress yarn zoom
-    terraform typescript ubuntu vim vs_?code vue windows zsh""")
+    accountant actor actress actuary administrator advis[eo]r analyst animator architect artist
+    attorney auditor baker banker barber barista bartender bookkeeper builder butcher carer
+    carpenter cashier ceo cfo chef chemist cleaner clerk coach consultant contractor coordinator
+    copywriter counsell?or cto dentist designer dev developer director doctor economist editor
+    engineer entrepreneur farmer firefighter florist (?:co-?)?founder freelancer hairdresser
+    illustrator instructor intern interpreter journalist lawyer lecturer librarian manager mechanic
+    midwife nanny nurse officer paralegal paramedic pharmacist physicist physio pilot plumber
+    postdoc professor programmer psychiatrist realtor receptionist recruiter researcher scientist
+    secretary soldier solicitor student surgeon teacher technician tester translator tutor vet
+    veterinarian waiter waitress welder writer \w+ologist \w*therapist \w+[it]cian \w+grapher
+    (?:bus|truck|taxi|train|delivery|lorry)_driver (?:social|factory|construction|care)_worker""")
+WORKPLACE = any_of("""
+    agency bakery bank bar caf[eé] clinic company council factory firm hospital hotel lab library
+    nonprofit restaurant school shop startup store studio university warehouse""")
+SUBJECT = any_of("""
+    accounting architecture art biology business chemistry design economics education engineering
+    finance geography history law linguistics literature marketing math(?:s|ematics)? medicine music
+    nursing philosophy physics politics psychology science sociology statistics""")
+SOFTWARE = any_of(r"""
+    chrome confluence discord emacs excel figma github gmail google_\w+ jira jupyter linux
+    notion obsidian outlook photoshop powerpoint python salesforce sheets slack sql teams vim
+    vs_?code word zoom""")
 LANGUAGE = any_of("""
     arabic bengali cantonese catalan chinese czech danish dutch english farsi finnish french
     german greek hebrew hindi hungarian indonesian italian japanese korean latin malay mandarin
     norwegian persian polish portuguese punjabi romanian russian spanish swahili swedish
     tagalog tamil thai turkish ukrainian urdu vietnamese welsh""")
-NATIONALITY = (
-    f"(?:{LANGUAGE}|"
-    + any_of("""
-    american argentinian australian austrian belgian brazilian british canadian chilean
-    colombian egyptian filipino indian iranian irish israeli kenyan mexican moroccan nigerian
-    pakistani peruvian scottish singaporean south_african swiss taiwanese""")
-    + ")"
-)
 PASTIME = any_of("""
     badminton baseball basketball bass bridge cello chess clarinet cricket drums flute football
     golf guitar hockey piano poker rugby sax(?:ophone)? soccer squash tennis trumpet ukulele
@@ -70,109 +40,61 @@ PASTIME = any_of("""
 
 PARTNER = any_of("wife husband partner spouse girlfriend boyfriend fianc[eé]e?")
 RELATIVE = any_of("""
-    (?:grand|step)?(?:kid|child(?:ren)?|son|daughter|mother|father)s? bab(?:y|ies) boys? girls?
-    twins toddlers? teenagers? newborn brothers? sisters? siblings? nieces? nephews? mom mum
-    dad""")
+    (?:grand|step)?(?:kid|child(?:ren)?|son|daughter|mother|father)s? bab(?:y|ies) boys girls
+    twins toddlers? brothers? sisters? siblings? nieces? nephews? mom mum dad""")
 PET = any_of("""
-    dogs? cats? pupp(?:y|ies) kittens? rabbits? bunn(?:y|ies) hamsters? guinea_pigs? parrots?
-    horses? turtles? tortoises? goldfish chickens ferrets? geckos? budgies? retrievers?
-    labradors? beagles? poodles? corgis? husk(?:y|ies) terriers? bulldogs? shepherds? collies?
-    dachshunds? pugs? spaniels? greyhounds? pets?""")
+    dogs? cats? pupp(?:y|ies) kittens? rabbits? hamsters? guinea_pigs? parrots? horses? tortoises?
+    retrievers? labradors? beagles? poodles? terriers? collies? spaniels? greyhounds? pets?""")
 
-DIET = any_of("vegan vegetarian pesc[ae]tarian veggie")
-REGIMEN = any_of(
-    "keto paleo halal kosher teetotal sober (?:gluten|dairy|sugar)[-_]free low[-_]carb"
-)
+MEATLESS = any_of("vegan vegetarian pesc[ae]tarian")
+DIET = any_of(f"{MEATLESS} keto paleo halal kosher teetotal (?:gluten|dairy|sugar)[-_]free")
+MEAT = any_of("(?:red_)?meat chicken beef pork steak bacon")
 CONDITION = any_of("""
     adhd an(?:a)?emi[ac] arthritis asthma(?:tic)? autis(?:m|tic) co?eliac(?:_disease)?
     colou?r[-_]?blind crohn'?s(?:_disease)? deaf (?:pre-?)?diabet(?:es|ic) dyslexi[ac] eczema
-    epilep(?:sy|tic) gerd gout hard_of_hearing hay_?fever high_blood_pressure high_cholesterol
+    epilep(?:sy|tic) gout hard_of_hearing hay_?fever high_blood_pressure high_cholesterol
     hypertension hypothyroidism ibs insomnia migraines pcos pregnant sleep_apno?ea
     anxiety depression fibromyalgia lupus ocd osteoporosis psoriasis ptsd (?:acid_)?reflux
-    (?:heart|kidney|liver)_(?:disease|condition) bad_(?:knee|back)s?""")
+    (?:heart|kidney|liver)_(?:disease|condition)""")
 
-FUNCTION_WORD = any_of("""
-    i i'm i've i'd i'll me we us you your you're he she him her his they them their it it's its
-    this that that's these those there here what what's which who whom whose when where why how
-    if whether is isn't are aren't was were am be been do does did don't doesn't didn't have
-    has had can can't could should would will won't might must not than because
-    (?:was|were|have|has|[cw]ould|should)n't""")
+FUNCTION_WORD = any_of(r"""
+    i me my mine we us our you u ya your ur yours he she him her his they them em their it its this
+    that these those there here what which who whom whose when where why how if whether than because
+    is are was were am be been being do does did have has had having can cannot could should would
+    will might must not no never \w+n't \w+sel(?:f|ves) (?:any|every|some|no)(?:thing|one|body)
+    (?:they|you)re (?:that|what|there|s?he)s""")
+PREPOSITION = any_of("about after at before by for from in into like of off on out to up with")
 CHATTER = any_of("""
-    thanks thx please pls sorry ok okay yes yeah no nope right lol haha unfortunately sadly
-    honestly obviously though too also especially mostly mainly always never really very so
-    just any btw again now then sure cheers ugh nice great good help""")
+    thanks thx please pls sorry ok okay yes yeah nope right lol haha honestly obviously though too
+    also especially mostly mainly always really very so just again now then sure etc""")
+
 NOT_A_NAME = (
-    rf"\b(?:{FUNCTION_WORD}|{CHATTER}|{NATIONALITY}|{DIET}|{REGIMEN}|{CONDITION}|{JOB}|"
-    + any_of(r"""
-        a an the on in at to of for from with by out up off back later tomorrow tonight today
-        asap soon sometime anytime maybe anything whatever crazy stupid paranoid naive lazy
-        picky old(?:-fashioned)? new fine well done ready busy happy sad sick ill late early
-        home lost stuck hungry angry curious serious afraid alone single free glad wrong hard
-        long short common unique rare weird important irrelevant private secret different cute
-        three one two muslim catholic jewish hindu buddhist atheist gay black white asian male
-        female \w{3,}ing \w{4,}ed""")
-    + r")\b(?!')"
-)
-GIVEN_NAME = any_of("""
-    aaron adam ahmed aisha alex ali alice amanda amy ana andrew anna ben bob carlos carol
-    charlie chris claire dan daniel dave david elena emily emma eric fatima george hannah harry
-    jack jake james jane jason jen jess jessica jim joe john jose josh julia kate kevin laura
-    leo liam lisa lucy luis luke maria marco mary matt maya mia michael mike mohammed nick nina
-    noah olivia omar paul peter priya rachel raj ryan sam sara sarah sofia sophie steve tim tom
-    tony zoe""")
-NOT_A_PLACE = (
-    rf"\b(?!us\b)(?:{FUNCTION_WORD}|my|our|or|to|for|last|next|until|during|before|after)\b"
-    r"|^(?:an?|another|one|some|\d+)\b"
-    r"|^the (?=(?-i:[a-z]))"
-    r"(?!(?:usa?|uk|uae|states|netherlands|philippines|bay area|suburbs|countryside)\b)"
-    rf"|^(?:{TECHNOLOGY}|{TRADE})(?: [\d.]+)?$|(?:^|\b(?=(?-i:[a-z\d])))"
-    + any_of(r"""
-        fear hope denial pain peace harmony poverty luxury chaos hell dread terror regret shame
-        sin reality fantasy constant tears silence meetings spreadsheets pajamas pyjamas
-        sweatpants hoodies jeans leggings bed step page chapter section question level plan
-        version management cloud production prod staging microservices monorepo part-time
-        full-time nights work school town row line slide part item task round stage phase main
-        master v?\d+""")
-    + r"(?:$| (?:of|mode)\b| \d)"
-)
-_IN_CHAT = any_of("em u ya ur yours yall y'all dat dis she's he's they're we're hers ours theirs")
-NOT_A_THING = (
-    rf"\b(?:{FUNCTION_WORD}|{_IN_CHAT}|mine|myself)\b|^(?:\S+ ){{8}}"
-    # A drawn-out word is a cry, not a fact. The others lack the thing that they are about.
-    r"|(?-i:([a-z])\1\1)|\b(?:the|an?|of|with|for|and|about|such as|like)$"
-    r"|^(?:to )?(?:watch|try|make|use|do|go|be|have|see|get|take|look|help|play)(?:ing)?$"
-    r"|^(?:watch|play|see|read|hear|us)ing the (?-i:[a-z]+)$"
-    r"(?<!piano)(?<!guitar)(?<!violin)(?<!news)"
-    r"|'s (?:dress|outfit|look|hair|shoes|photo|post|comment|joke)$"
-    r"|^(?:ready|good|bad|sure|fine|nice|cool|boo|bae|babe|bro|dude|man|girl|guys)$"
-    r"|^(?:(?:other|such|similar|more) )?(?:stuff|things|others|such|etc|whatnot)$"
-    r"|^being (?:stuck|able|here|back)\b|\bfor the (?:days?|times?)$"
-    # "The beach" is a taste, but "the layout" points at something in the conversation.
-    r"|^the (?=(?-i:[a-z]))(?!(?:beach|ocean|sea|outdoors|mountains|rain|snow|cold|heat|gym|opera"
-    r"|theat(?:re|er)|colou?r \w+|(?:smell|taste|texture) of .+|piano|guitar)$)"
-    r"|^to (?:ask|say|admit|bother|break|interrupt|tell|think|know|see|hear|disagree|keep|get)\b"
-    r"|^my (?!(?:coffee|tea|steak|eggs|food|pizza|toast) \w)|^"
-    + any_of(r"""
-        a an both all either neither each everything anything something nothing none some any
-        much right now anymore again most more less about to$ so too very lot literally
-        having_to just totally really \w$ number \#?\d+$""")
-    + r"\b|\b"
+    rf"\b(?:{FUNCTION_WORD}|{PREPOSITION}|{CHATTER}|\w{{3,}}ing|\w{{4,}}ed|\w+day|"
     + any_of("""
-        ones? better_for ideas? enthusiasm options? versions? approach suggestions? drafts?
-        plan answers? responses? replies explanations? above below former latter today tonight
-        yesterday""")
-    + r"\b"
+        an? the back later tomorrow tonight asap soon anytime maybe whatever crazy stupid paranoid
+        old(?:-fashioned)? wrong hard long short common unusual weird irrelevant private secret
+        different cute sick ill fine""")
+    + r")\b"
+)
+NOT_A_THING = (
+    rf"\b(?:{FUNCTION_WORD}|{CHATTER})\b|^(?:\S+ ){{6}}|\b{PREPOSITION}$|(?-i:([a-z])\1\1)|'s\b"
+    # These point at something in the conversation, or have left it out.
+    + r"|\bthe (?-i:(?![A-Z]))|\b\w$|\b"
+    + any_of("""
+        an? all any both each either neither much more most less some such other others enough ones?
+        stuff things? ideas? options? versions? plans? drafts? answers? number above below better
+        today tonight tomorrow yesterday""")
+    + r"\b|^(?:to )?"
+    + any_of("watch try mak us do go hav see get tak look help play think know hear say ask keep")
+    + r"(?:e|ing)?$|^to (?:think|know|hear|see|say|ask|admit|bother)\b"
+    # A describing word at the end has lost its noun: "I love long, quiet walks".
+    + r"|(?:\w{3}(?:ful|ous|ive|able)|\b(?:long|short|strong|sweet|hot|cold|dark|light|big|small"
+    r"|quiet|warm|good|bad|nice|new|old|fresh|spicy|well|late|early))$"
 )
 NOT_AN_ALLERGEN = (
-    rf"\b{FUNCTION_WORD}\b|^(?:\S+ ){{4}}|\b"
+    rf"\b(?:{FUNCTION_WORD}|{PREPOSITION}|{CHATTER})\b|^(?:an?|the|some|any)$|\b"
     + any_of(r"""
-        \w*thing things stuff meetings? mondays? mornings? work people stupid\w* bullshit bs
-        drama nonsense exercise commitment jargon buzzwords paperwork homework housework maths?
-        deadlines idiots authority change talk lies bad_\w+ boilerplate""")
+        things stuff meetings? \w+days? mornings? work people stupid\w* bullshit bs drama nonsense
+        exercise commitment jargon buzzwords \w+work maths? deadlines idiots change talk bad""")
     + r"\b"
 )
-FIXED_PAIR = any_of("""
-    mac_and_cheese fish_and_chips rock_and_roll salt_and_(?:pepper|vinegar) rhythm_and_blues
-    butter_and_jelly black_and_white arts_and_crafts dungeons_and_dragons drum_and_bass
-    sweet_and_sour track_and_field gin_and_tonic pride_and_prejudice war_and_peace
-    rick_and_morty (?:short|brief|clear|simple)_and_\\w+""")

@@ -8,12 +8,15 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent import futures
 from functools import cached_property
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import get_logger, offload
+from agent_memory import InvalidInput, get_logger, offload
 
-from ..settings import UserMemorySettings
+from ...language import Languages
+from ...settings import UserMemorySettings
 from .answer import IN_WORDS, Answer, MemoryChanges, believed, parse
+from .failures import CutOff, Failure, NoModel, failure_of
 from .question import Question
 
 if TYPE_CHECKING:
@@ -26,9 +29,11 @@ TIMEOUT = 60.0
 
 HEARTBEAT = 3.0
 
+WITHOUT_SCHEMA = 3600.0
+"""Seconds for which a server that has refused structured output is not asked for it."""
 
-class _Unbuilt(Exception):
-    """No model could be made of the name. Unlike other errors, this quotes no conversation."""
+_STOP_FIELDS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_CUT_OFF = ("length", "model_length", "max_tokens", "model_context_window_exceeded", "incomplete")
 
 
 class Extractor:
@@ -36,13 +41,20 @@ class Extractor:
 
     def __init__(self, model: Any, instructions: str = "") -> None:
         self._given, self._instructions = model, instructions
-        self._takes_schema: bool | None = None
+        self._no_schema_until = self._no_call_until = 0.0
 
     async def ask(
-        self, question: Question, heartbeat: Callable[[], Awaitable[object]] | None = None
-    ) -> Answer | None:
-        """The answer, or `None` if the model failed. `heartbeat` is called while it takes long."""
-        asking = _in_background(lambda: believed(self._changes(question), question))
+        self,
+        question: Question,
+        languages: Languages,
+        heartbeat: Callable[[], Awaitable[object]] | None = None,
+    ) -> Answer | Failure:
+        """`heartbeat` is called while the model takes long."""
+        if (left := self._no_call_until - time.monotonic()) > 0:
+            failure = Failure("The server asked for a pause, which is not over.", retry_after=left)
+            log.warning("extractor_failed", error="RetryAfter", hint=failure.cause)
+            return failure
+        asking = _in_background(lambda: believed(self._changes(question), question, languages))
         deadline = time.monotonic() + TIMEOUT
         while (left := deadline - time.monotonic()) > 0:
             if await _is_done(asking, min(left, HEARTBEAT)):
@@ -52,9 +64,10 @@ class Extractor:
         outcome = asking.result() if asking.done() else TimeoutError()
         if isinstance(outcome, Answer):
             return outcome
-        # The error's own text may quote the conversation.
-        log.warning("extractor_failed", error=type(outcome).__name__, hint=_cause(outcome))
-        return None
+        failure = await offload(lambda: failure_of(outcome))
+        self._no_call_until = max(self._no_call_until, time.monotonic() + failure.retry_after)
+        log.warning("extractor_failed", error=type(outcome).__name__, hint=failure.cause)
+        return failure
 
     @cached_property
     def _model(self) -> Any:
@@ -65,26 +78,22 @@ class Extractor:
         try:
             return init_chat_model(self._given.strip())
         except Exception as error:
-            raise _Unbuilt(str(error).partition("\n")[0][:300]) from error
+            raise NoModel(str(error).partition("\n")[0][:300]) from error
 
     def _changes(self, question: Question) -> MemoryChanges:
         """By structured output or, where the model or its server has none, by asking for JSON."""
         model, (system, user) = self._model, question.prompt(self._instructions)
-        refused = False
-        if self._takes_schema is not False:
+        failure = None
+        if time.monotonic() >= self._no_schema_until:
             try:
-                changes = _by_schema(model, [("system", system), ("user", user)])
+                return _by_schema(model, [("system", system), ("user", user)])
             except Exception as error:
-                if self._takes_schema or _is_outage(error):
+                if not (failure := failure_of(error)).words_may_help:
                     raise
-                refused = _status(error) != 500
-            else:
-                self._takes_schema = True
-                return changes
         prompt = [("system", f"{system}\n\n{IN_WORDS}"), ("user", user)]
-        changes = parse(model.invoke(prompt, _unobserved()))
-        if refused:
-            self._takes_schema = False
+        changes = parse(_whole(model.invoke(prompt, _unobserved())))
+        if failure and failure.has_no_schemas:
+            self._no_schema_until = time.monotonic() + WITHOUT_SCHEMA
         return changes
 
 
@@ -94,47 +103,26 @@ def _by_schema(model: Any, prompt: list[tuple[str, str]]) -> MemoryChanges:
     except TypeError:
         structured = model.with_structured_output(MemoryChanges)
     output = structured.invoke(prompt, _unobserved())
-    if isinstance(output, dict) and "raw" in output:
-        output = output.get("parsed") or output["raw"]
-    return parse(output)
+    if not (isinstance(output, dict) and "raw" in output):
+        return parse(output)
+    # LangChain's parsers complete JSON that was cut off, so the message itself is read.
+    try:
+        return parse(_whole(output["raw"]))
+    except ValueError as error:
+        raise output.get("parsing_error") or error from None
+
+
+def _whole(message: Any) -> Any:
+    """The message, unless the model was stopped before it had finished."""
+    metadata = getattr(message, "response_metadata", {})
+    if any(str(metadata.get(field)).lower() in _CUT_OFF for field in _STOP_FIELDS):
+        raise CutOff
+    return message
 
 
 def _unobserved() -> RunnableConfig:
     """Without the run's callbacks, through which the model's tokens would reach the user."""
     return {"callbacks": [], "tags": ["nostream"], "run_name": "memory_extractor"}
-
-
-def _status(error: Exception) -> int:
-    status = getattr(error, "status_code", None)
-    return status if isinstance(status, int) else 0
-
-
-def _is_unreachable(error: Exception) -> bool:
-    """Each provider's client has classes of its own for this."""
-    names = " ".join(kind.__name__ for kind in type(error).__mro__)
-    return "Connect" in names or "Timeout" in names
-
-
-def _is_outage(error: Exception) -> bool:
-    """Whether asking in another way is of no use."""
-    status = _status(error)
-    return status in (401, 402, 403, 408, 429) or status > 501 or _is_unreachable(error)
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, _Unbuilt):
-        return f"The model could not be built: {error}"
-    if (status := _status(error)) in (401, 403):
-        return f"The server answered {status}. Check the extractor's key."
-    if status == 404:
-        return "The server answered 404. Check the model's name and the server's address."
-    if status:
-        return f"The server answered {status}."
-    if _is_unreachable(error):
-        return "The server could not be reached, or took too long."
-    if isinstance(error, ValueError):
-        return "The answer was not the JSON that was asked for. Try a stronger model."
-    return "The model raised an error."
 
 
 def _in_background(call: Callable[[], Answer]) -> futures.Future[Answer | Exception]:
@@ -172,5 +160,11 @@ async def _is_done(future: futures.Future[Any], seconds: float) -> bool:
 
 
 def extractor_of(settings: UserMemorySettings) -> Extractor | None:
-    model = settings.extractor
-    return None if model is None else Extractor(model, settings.extractor_instructions)
+    if (model := settings.extractor) is None:
+        return None
+    if not find_spec("langchain" if isinstance(model, str) else "langchain_core"):
+        raise InvalidInput(
+            "The setting `extractor` needs LangChain, which is not installed. Install the package "
+            "`langchain`, or remove the setting to learn by the rules."
+        )
+    return Extractor(model, settings.extractor_instructions)

@@ -8,15 +8,17 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from ..forgetting.requests import showable
-from ..forgetting.secrets import holds_secret
-from ..language.lessons import IMPORTANCE, Learned, Lesson
-from ..language.text import keywords
-from ..results import MemoryEntry
+from ...forgetting import holds_secret, showable
+from ...language import Languages
+from ...language.lessons import IMPORTANCE, Learned, Lesson
+from ...language.text import sentences
+from ...results import MemoryEntry
+from ...tables.turns import TOOL, USER
+from ..rules import lesson_of
 from .question import LONGEST_MEMORY, Question
 
 MOST_CHANGES = 20
@@ -27,10 +29,11 @@ LONGEST_SUMMARY = 2000
 IN_WORDS = """\
 Answer with JSON alone, in this form. Leave out the fields that do not apply.
 {"changes": [{"action": "add|supersede|end|merge", "message": 1, "content": "…", "category": \
-"fact|preference|skill|context", "supersedes": "the known memory's id", "expires": "YYYY-MM-DD"}], \
-"summary": null}"""
+"fact|preference|instruction|skill|context", "stands": false, "supersedes": "the known memory's \
+id", "expires": "YYYY-MM-DD"}], "summary": null}"""
 
-_CATEGORIES = ("fact", "preference", "skill", "context")
+Category = Literal["fact", "preference", "instruction", "skill", "context"]
+
 _THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 _OPENING = re.compile(r'\{\s*"|\[\s*[{\]]')
 
@@ -40,7 +43,11 @@ def _word(value: object) -> object:
 
 
 def _category(value: object) -> object:
-    return _word(value) if _word(value) in _CATEGORIES else None
+    return _word(value) if _word(value) in get_args(Category) else None
+
+
+def _is_yes(value: object) -> bool:
+    return _word(value) in (True, "true", "yes")
 
 
 def _digits(value: object) -> str | None:
@@ -59,9 +66,10 @@ class Change(BaseModel):
         None, description="The id of the message that says it."
     )
     content: str | None = Field(None, description="The memory, in the user's own language.")
-    category: Annotated[
-        Literal["fact", "preference", "skill", "context"] | None, BeforeValidator(_category)
-    ] = None
+    category: Annotated[Category | None, BeforeValidator(_category)] = None
+    stands: Annotated[bool, BeforeValidator(_is_yes)] = Field(
+        False, description="True for an allergy, a health need, a diet or a standing instruction."
+    )
     supersedes: Annotated[str | None, BeforeValidator(_digits)] = Field(
         None, description="The id of the known memory to supersede, end or merge with."
     )
@@ -102,39 +110,75 @@ def parse(output: Any) -> MemoryChanges:
     return MemoryChanges.model_validate({"changes": found} if isinstance(found, list) else found)
 
 
-def believed(given: MemoryChanges, question: Question) -> Answer:
-    """Without secrets, overlong texts, and changes to memories that were not shown."""
+def believed(given: MemoryChanges, question: Question, languages: Languages) -> Answer:
+    """Without secrets, overlong texts, what tools said, and changes to memories not shown."""
     known = {str(number): entry for number, entry in enumerate(question.known, 1)}
-    new = question.new
+    new, origins = question.new, _Origins(question)
     learned: dict[int, Learned] = defaultdict(Learned)
     for change in given.changes[: MOST_CHANGES * len(new)]:
         old = known.get(change.supersedes or "") if change.action != "add" else None
-        content = " ".join((change.content or "").split())
+        content = _plain(change.content)
         number = change.message if change.message in new else None
         number = number or _likeliest(question, content or (old.content if old else ""))
         expires_at = _end_of(change.expires, new[number].at.astimezone(question.zone))
         if change.action == "end":
             learned[number].ended += [old.id] if old else []
         elif change.action == "merge" and old:
-            learned[number].lessons.append(_again(old, expires_at))
-        elif change.action != "nothing" and _is_storable(content):
-            learned[number].lessons.append(_lesson(content, change.category, old, expires_at))
-    return Answer(learned, "" if question.summary is None else _summary(given.summary or ""))
+            learned[number].lessons.append(_again(old, change, expires_at))
+        elif change.action != "nothing" and _is_storable(content, languages):
+            lesson = _lesson(lesson_of(languages, content), change, old, expires_at)
+            if not origins.is_from_a_tool(content, strictly=lesson.category == "instruction"):
+                learned[number].lessons.append(lesson)
+    summary = "" if question.summary is None else _summary(given, origins, languages)
+    return Answer(learned, summary)
 
 
-def _summary(given: str) -> str:
-    text = " ".join(showable(given).split())
-    return text if len(text) <= LONGEST_SUMMARY and text.lower() not in ("null", "none") else ""
+class _Origins:
+    """Whose words a text is made of. A model may believe a tool, whatever it is told."""
+
+    def __init__(self, question: Question) -> None:
+        said = [each for some in question.conversations for each in some]
+        # What a tool gave back stands after the line of its call.
+        calls = [each.text.partition("\n") for each in said if each.speaker == TOOL]
+        own = [each.text for each in said if each.speaker == USER]
+        own += [entry.content for entry in question.known]
+        self._own = _words(*own) if calls else set()
+        self._arguments = _words(*(call for call, _, _ in calls)) - self._own
+        self._output = _words(*(output for _, _, output in calls)) - self._own
+
+    def is_from_a_tool(self, text: str, *, strictly: bool = False) -> bool:
+        """Arguments often say in other words what the user did, so a few of those may pass."""
+        words = _words(text)
+        allowed = 0 if strictly else len(words & self._own)
+        return bool(words & self._output) or len(words & self._arguments) > allowed
 
 
-def _is_storable(content: str) -> bool:
-    return 0 < len(content) <= LONGEST_MEMORY and not holds_secret(content)
+def _words(*texts: str) -> set[str]:
+    from agent_memory.search import keywords, terms
+
+    return {word for text in texts for word in keywords(terms(text)) if len(word) > 1}
+
+
+def _plain(text: str | None) -> str:
+    """On one line. Half of a surrogate pair raises an error: such an answer is broken."""
+    return " ".join((text or "").encode().decode().split())
+
+
+def _summary(given: MemoryChanges, origins: _Origins, languages: Languages) -> str:
+    text = showable(_plain(given.summary), languages)
+    if len(text) > LONGEST_SUMMARY or text.lower() in ("null", "none"):
+        return ""
+    return "".join(each for each in sentences(text) if not origins.is_from_a_tool(each)).strip()
+
+
+def _is_storable(content: str, languages: Languages) -> bool:
+    return 0 < len(content) <= LONGEST_MEMORY and not holds_secret(content, languages)
 
 
 def _likeliest(question: Question, content: str) -> int:
     """The message that shares most words with a memory, for a model that named none."""
-    words, new = keywords(content), question.new
-    return max(new, key=lambda number: (len(words & keywords(new[number].text)), number))
+    words, new = _words(content), question.new
+    return max(new, key=lambda number: (len(words & _words(new[number].text)), number))
 
 
 def _end_of(day: str | None, said_at: datetime) -> datetime | None:
@@ -146,26 +190,26 @@ def _end_of(day: str | None, said_at: datetime) -> datetime | None:
     return None
 
 
-def _again(old: MemoryEntry, expires_at: datetime | None) -> Lesson:
+def _again(old: MemoryEntry, change: Change, expires_at: datetime | None) -> Lesson:
     """A repeat, which merges into the memory and becomes one more of its sources."""
-    until = expires_at or old.expires_at
-    return Lesson(old.content, old.category, old.importance, old.key, (), old.id, until)
+    lesson = Lesson(old.content, old.category, old.importance, old.key, stands=change.stands)
+    return replace(lesson, replaces=old.id, expires_at=expires_at or old.expires_at)
 
 
 def _lesson(
-    content: str, category: str | None, old: MemoryEntry | None, expires_at: datetime | None
+    ruled: Lesson, change: Change, old: MemoryEntry | None, expires_at: datetime | None
 ) -> Lesson:
-    from .rules import as_lesson  # Importing the rules compiles their patterns.
-
-    ruled = as_lesson(content)
-    category = category or (old or ruled).category
-    # A month in Rome must not take the place of a home.
-    key = None if expires_at else ruled.key
+    category = change.category or (old or ruled).category
+    if ruled.category == "instruction":
+        category = ruled.category
+    if expires_at:  # A month in Rome must not take the place of a home.
+        ruled = replace(ruled, key=None, sets={})
     return replace(
         ruled,
         category=category,
         importance=IMPORTANCE.get(category, IMPORTANCE["fact"]),
-        key=key or (old.key if old else None),
+        key=ruled.key or (old.key if old else None),
         replaces=old.id if old else None,
         expires_at=expires_at,
+        stands=change.stands or ruled.stands or category == "instruction",
     )
