@@ -13,7 +13,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Send, interrupt
 
 from agent_memory import InvalidInput
-from agent_memory_checkpointer import Page, ThreadDamaged
+from agent_memory_checkpointer import Page, StoppedThreads, TaskError, ThreadDamaged
 from tests.checkpointer.graphs import (
     DeltaState,
     Ticket,
@@ -139,6 +139,26 @@ def test_the_state_says_what_langgraph_waits_for(open_memory, serde, compact):
     json.dumps(dataclasses.asdict(look())["values"])
 
 
+def test_threads_are_stopped_until_they_go_on(saver):
+    def charge(state):
+        if not state.get("answers"):
+            raise ValueError("Declined")
+
+    paying = StateGraph(Order).add_node(charge).add_edge(START, "charge").compile(saver)
+    with pytest.raises(ValueError):
+        paying.invoke({"answers": []}, on("failed", "bob"))
+    say(approval(saver), on("waiting", "alice"), "Pay")
+    say(chat(saver), on("done", "alice"), "Hi")
+
+    assert saver.stopped_threads() == StoppedThreads({"waiting"}, {"failed"})
+    assert saver.stopped_threads("alice") == StoppedThreads({"waiting"}, set())
+    assert saver.stopped_threads(among=["failed", "done"]) == StoppedThreads(set(), {"failed"})
+    assert saver.thread_state("failed").errors == (TaskError("charge", "ValueError('Declined')"),)
+    approval(saver).invoke(Command(resume="yes"), on("waiting", "alice"))
+    paying.invoke({"answers": ["a new card"]}, on("failed", "bob"))
+    assert saver.stopped_threads() == StoppedThreads(set(), set())
+
+
 def test_a_subgraphs_question_is_the_threads(saver):
     say(approval(saver), on("t"), "Pay")
 
@@ -151,6 +171,8 @@ def test_transcripts_read_as_lists_and_delta_channels_as_their_updates(saver):
 
     messages = saver.thread_state("transcript").values["messages"]
     assert [message["content"] for message in messages] == dialogue("a")
+    assert saver.thread_state("transcript").updates_only == ()
+    assert saver.thread_state("delta").updates_only == ("messages",)
     updates = saver.thread_state("delta").values["messages"]["updates"]
     assert [message["content"] for (message,) in updates] == dialogue("a")
 

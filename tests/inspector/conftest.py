@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -55,3 +56,40 @@ def alice(memory):
     alice = UserMemory(memory, "alice")
     alice.update_profile(name="Alice Liddell")
     return alice
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "These tests need Chromium on PATH. Run: apt-get install chromium"
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def open_page(browser, url):
+    """`page.errors` gathers what went wrong, and a test takes out what it has caused."""
+    pages = []
+
+    def open_(url=url, **options):
+        page = browser.new_context(**{"locale": "en-US"} | options).new_page()
+        page.errors, page.origin = [], url.partition("/?")[0]
+        page.on("console", lambda m: m.type in ("error", "warning") and page.errors.append(m.text))
+        page.on("pageerror", lambda error: page.errors.append(error.message))
+        page.on("request", lambda r: "//127.0.0.1:" in r.url or page.errors.append(r.url))
+        page.goto(url)
+        pages.append(page)
+        return page
+
+    yield open_
+    for page in pages:
+        page.context.close()
+        assert page.errors == []
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()

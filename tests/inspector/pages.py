@@ -11,7 +11,7 @@ SAME_SITE = {"Sec-Fetch-Site": "same-origin"}
 class Page:
     def __init__(self, http, response):
         self.http, self.response, self.status = http, response, response.status_code
-        self.html = BeautifulSoup(response.text, "html.parser")
+        self.html = BeautifulSoup(re.sub("</?mark>", "", response.text), "html.parser")
 
     @property
     def text(self):

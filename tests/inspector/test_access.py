@@ -74,6 +74,8 @@ def test_two_servers_share_sessions_only_with_a_secret_key(
     first, second = open_site(memory), stranger(memory)
     second.http.cookies = first.http.cookies
     assert second().status == status
+    first.http.post("/inspector/sign-out", headers=SAME_SITE)
+    assert second.http.cookies and second().status == 401
 
 
 def test_a_link_signs_in_and_leaves_the_address_bar(memory, stranger):
@@ -157,7 +159,9 @@ def test_what_destroys_data_needs_its_confirmation(memory, site, say, alice):
     before = all_rows(memory)
     for path, id_ in [
         ("/user/erase", ""),
+        ("/user/clear", ""),
         ("/thread/erase", "monday"),
+        ("/user/turn/forget", alice.session_history("monday")[0].id),
         ("/user/memory/forget", alice.list_memories()[0].id),
     ]:
         params = {"user": "alice", "id": id_}
@@ -172,6 +176,7 @@ def test_stored_text_stays_text_on_every_page(memory, site, say):
     theirs.remember(odd, odd, tags=[odd], metadata={odd: odd}, key=odd)
     theirs.update_profile(odd, odd)
     theirs.update_preference(odd, odd)
+    theirs.call_tool("remember", {"content": f"{odd}!", "share": True}, propose_to=f"{odd}2")
     theirs.add_turn(odd, odd, odd)
     say(odd, thread=odd, user=odd)
     memory.store.put((label := odd.replace(".", ""), label), odd, {odd: odd})
@@ -179,8 +184,9 @@ def test_stored_text_stays_text_on_every_page(memory, site, say):
     answers = site.crawl()
     searches = ["/", "/user/memories", "/user/conversations", "/user/preview", "/store"]
     answers |= {path: site(path, user=odd, q=odd, message=odd).response for path in searches}
+    redirects = {"/user/turn", "/user/conversation/end"}
     seen = {answer.url.path.removeprefix(site.root) for answer in answers.values()}
-    assert seen >= {path for method, path in ROUTES if method == "GET"} - {"/user/turn"}
+    assert seen >= {path for method, path in ROUTES if method == "GET"} - redirects
     for url, answer in answers.items():
         assert answer.status_code == 200, url
         assert "default-src 'none'" in answer.headers["content-security-policy"]
@@ -189,4 +195,4 @@ def test_stored_text_stays_text_on_every_page(memory, site, say):
             assert not Page(site.http, answer).html.select("x-odd, [style], [src*='//']"), url
         else:
             assert answer.headers["content-disposition"].startswith("attachment;")
-    assert site("/user/memories", user=odd).texts("h1, .row") == [odd, odd]
+    assert site("/user/memories", user=odd).texts("h1, .row") == [odd, f"{odd}!", odd]

@@ -1,21 +1,19 @@
 """Every screen and action in Chromium, against the real command. No test may log an error."""
 
-import json
 import re
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from agent_memory import AgentMemory
 from agent_memory.http import ApiKeys
 from agent_memory_inspector.demo import populate
 from agent_memory_inspector.paging import PAGE_SIZE
 from agent_memory_user import UserMemory
+from tests.inspector.browsing import click, download, misfits, search
 from tests.inspector.pages import Site
 from tests.support.inspector import inspecting, signed_in
 from tests.support.servers import shared_db_url
@@ -49,61 +47,6 @@ def url(memory, location):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "These tests need Chromium on PATH. Run: apt-get install chromium"
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def open_page(browser, url):
-    """`page.errors` gathers what went wrong, and a test takes out what it has caused."""
-    pages = []
-
-    def open_(**options):
-        page = browser.new_context(**{"locale": "en-US"} | options).new_page()
-        page.errors, page.origin = [], url.partition("/?")[0]
-        page.on("console", lambda m: m.type in ("error", "warning") and page.errors.append(m.text))
-        page.on("pageerror", lambda error: page.errors.append(error.message))
-        page.on("request", lambda r: "//127.0.0.1:" in r.url or page.errors.append(r.url))
-        page.goto(url)
-        pages.append(page)
-        return page
-
-    yield open_
-    for page in pages:
-        page.context.close()
-        assert page.errors == []
-
-
-@pytest.fixture
-def page(open_page):
-    return open_page()
-
-
-def click(page, *names):
-    """Each is a link or a button, and leads to another page."""
-    for name in names:
-        named = partial(page.get_by_role, name=re.compile(f"^{re.escape(name)}"))
-        with page.expect_navigation():
-            named("link").or_(named("button")).last.click()
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=name).click()
-    return json.loads(Path(started.value.path()).read_bytes())
-
-
-def search(page, text):
-    page.get_by_role("searchbox").fill(text)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-
-
-@pytest.fixture(scope="module")
 def screens(url):
     """The first URL of each screen, and those that show the longest texts."""
     with signed_in(url) as http:
@@ -123,19 +66,8 @@ def test_every_screen_fits_and_names_its_controls(open_page, screens, width, sch
     assert len(screens) > 20
     for screen in screens:
         page.goto(page.origin + screen)
-        too_wide, unnamed, language = page.evaluate(
-            """() => [
-                [...document.querySelectorAll("main :not(svg *)")]
-                    .filter(e => e.getBoundingClientRect().right > innerWidth)
-                    .map(e => e.outerHTML),
-                [...document.querySelectorAll("a, button, select, textarea, input")]
-                    .filter(e => e.type != "hidden" && !e.ariaLabel && !e.labels?.length)
-                    .filter(e => !e.matches("a, button") || !e.textContent.trim())
-                    .map(e => e.outerHTML),
-                document.documentElement.lang,
-            ]"""
-        )
-        assert (too_wide, unnamed, language[:2]) == ([], [], locale[:2]), screen
+        language = page.locator("html").get_attribute("lang")
+        assert (misfits(page), language[:2]) == ([], locale[:2]), screen
 
 
 def test_a_wrong_belief_is_traced_to_its_message_and_its_prompts(page):
@@ -192,9 +124,8 @@ def test_a_user_is_edited_exported_and_erased(page, memory):
     dave.add_turn("long", "user", "x" * 2000 + " The end.")
     click(page, "Users", "dave", "Profile")
     page.get_by_label("Name").fill("David")
-    click(page, "Save profile")
     page.get_by_label("Time zone").fill("Europe/Oslo")
-    click(page, "Save preferences")
+    click(page, "Save")
     assert (dave.get_profile().name, dave.load_preferences().timezone) == ("David", "Europe/Oslo")
     assert download(page, "Export")["user_id"] == "dave"
 
@@ -213,8 +144,9 @@ def test_a_user_is_edited_exported_and_erased(page, memory):
 
 def test_threads_the_store_and_health(page):
     click(page, "Threads")
-    search(page, "demo-alice-cabin")
-    expect(page.locator(".waiting")).to_contain_text("Book the cabin?")
+    search(page, "cabin")
+    click(page, "demo-alice-cabin")
+    expect(page.locator(".stopped")).to_contain_text("Book the cabin?")
     assert len(download(page, "Download")["messages"]) == 2
     click(page, "Step 0")
     expect(page.locator(".bubble")).to_have_count(1)

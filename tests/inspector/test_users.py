@@ -7,6 +7,7 @@ import pytest
 from agent_memory import estimate_tokens
 from agent_memory_inspector.paging import PAGE_SIZE
 from agent_memory_user import UserMemory
+from tests.checkpointer.graphs import chat
 from tests.support.agents import known
 from tests.support.notebook import NotebookPlugin
 
@@ -55,7 +56,7 @@ def test_a_memory_is_added_corrected_and_forgotten(site, alice):
     )
     assert page.texts(".timeline .text") == ["Allergic to walnuts", "Allergic to peanuts"]
 
-    assert "was forgotten" in page.follow("Forget").submit("Forget for good").text
+    assert "Forgotten" in page.follow("Forget").submit("Forget for good").text
     assert alice.list_memories() == []
 
 
@@ -92,9 +93,11 @@ def test_the_profile_and_preferences_are_changed(site, alice):
     alice.update_preference("response_style", "concise")
     alice.update_preference("pet", "cat")
     page = site("/user/profile", user="alice")
-    assert page.html.select_one("#timezone")["placeholder"] == "Asia/Shanghai"
+    assert page.html.select_one("#timezone")["placeholder"] == "UTC"
 
-    page = page.submit("Save profile", name="爱丽丝", context='{"job": "pilot"}', summary="Flies.")
+    page = page.submit(
+        "Save profile and preferences", name="爱丽丝", context='{"job": "pilot"}', summary="Flies."
+    )
     profile = alice.get_profile()
     assert (profile.name, profile.context, profile.summary) == (
         "爱丽丝",
@@ -103,9 +106,11 @@ def test_the_profile_and_preferences_are_changed(site, alice):
     )
 
     typed = {"response_style": "", "max_response_length": "50", "others": '{"seat": "aisle"}'}
-    refused = page.submit("Save preferences", timezone="Mars", **typed)
+    refused = page.submit("Save profile and preferences", timezone="Mars", **typed)
     assert "IANA" in refused.text and alice.load_preferences().response_style == "concise"
-    refused.submit("Save preferences", timezone="europe/oslo", preferred_formats="text, table")
+    refused.submit(
+        "Save profile and preferences", timezone="europe/oslo", preferred_formats="text, table"
+    )
     chosen = alice.load_preferences()
     assert (chosen.timezone, chosen.response_style) == ("Europe/Oslo", "professional")
     assert (chosen.max_response_length, chosen.preferred_formats) == (50, ["text", "table"])
@@ -118,9 +123,8 @@ def test_a_conversation_shows_what_the_model_was_sent_and_what_was_learned(site,
     model = say("What did we decide about the queue?", "I live in Lyon. My password is tulip77.")
 
     page = site("/user/conversations", user="alice").follow("monday")
-    system, message = model.prompts[0]
-    sent = ["\n".join(cell.text for cell in t.select(".text")) for t in page.html.select(".prompt")]
-    assert sent[:2] == [system.text, message.content[1]["text"]]
+    sent = "\n".join(cell.text for cell in page.html.select("#turn-1 .prompt .text"))
+    assert "RabbitMQ" in sent and model.prompts[0][-1].text.startswith(sent)
     assert page.texts("#turn-3 .learned a") == ["I live in Lyon"]
     assert page.texts("#turn-3 .plain .text") == ["I live in Lyon."]
     assert page.follow("peanuts").texts("#content") == ["I am allergic to peanuts"]
@@ -166,6 +170,19 @@ def test_a_conversation_is_erased_with_what_it_taught(memory, site, say):
     page = page.submit("Erase for good")
     assert page.texts("[role=status], .row") == ["Erased.", "tuesday"]
     assert known(memory) == ["I love hiking"] and not memory.checkpointer.thread_state("monday")
+
+
+def test_a_thread_with_no_owner_names_all_whose_conversation_is_erased_with_it(memory, site):
+    chat(memory.checkpointer).invoke({"messages": "Hi"}, {"configurable": {"thread_id": "1"}})
+    mona = UserMemory(memory, "mona")
+    mona.add_turn("1", "user", "Hi")
+
+    page = site("/thread", id="1").follow("Erase conversation")
+    assert "each of these users: mona" in page.text
+    page.submit("Erase for good")
+    assert mona.sessions() == []
+    mona.add_turn("1", "user", "Hi again")
+    assert "Erased." in page.submit("Erase for good").text and len(mona.sessions()) == 1
 
 
 def test_a_user_is_exported_and_erased(memory, site, say):

@@ -9,9 +9,10 @@ from tests.support import programs
 
 
 @contextmanager
-def inspecting(*arguments):
-    """Runs the command with these arguments, and gives the URL that it printed."""
-    source = "from agent_memory._commands import main; main()"
+def inspecting(*arguments, **variables):
+    """Runs the command with these arguments and variables, and gives the URL that it printed."""
+    source = f"import os; os.environ.update({variables})\n"
+    source += "from agent_memory._commands import main; main()"
     process = programs.start(source, *arguments)
     try:
         url = process.stdout.readline().strip()

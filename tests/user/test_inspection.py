@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
@@ -7,9 +9,13 @@ from agent_memory import InvalidInput, estimate_tokens
 from agent_memory_user import Inspection, Overview, UserMemory
 from agent_memory_user.agent import MemoryMiddleware
 from agent_memory_user.demo.scripted import ScriptedModel
-from tests.support.agents import agent_for, config
+from tests.support.agents import agent_for, config, known
 
 QUESTION = "What did we decide about the queue?"
+
+
+def text_of(lines):
+    return "\n".join(line.text for line in lines)
 
 
 @pytest.fixture
@@ -65,9 +71,7 @@ def test_a_conversation_shows_what_each_turn_was_sent_and_what_it_taught(memory,
         agent.invoke({"messages": said}, config())
 
     first, reply, second, _ = look.conversation("alice", "monday")
-    system, message = model.prompts[0]
-    assert "\n".join(line.text for line in first.system) == system.text
-    assert "\n".join(line.text for line in first.added) == message.content[1]["text"]
+    assert model.prompts[0][-1].text.startswith(text_of(first.added)) and first.system == []
     (excerpt,) = (line for line in first.added if line.kind == "turn")
     assert excerpt.record_id == alice.session_history("old")[0].id and excerpt.score
     assert reply.system == reply.added == reply.learned == first.learned == []
@@ -93,7 +97,8 @@ def test_two_agents_that_read_one_message_show_at_one_turn(memory, look, alice):
     graph.compile(InMemorySaver()).invoke({"messages": "I live in Lyon."}, config())
 
     asked, *replies = look.conversation("alice", "monday")
-    assert len(replies) == 2 and sum("peanuts" in line.text for line in asked.system) == 2
+    assert len(replies) == 2 and sum("peanuts" in line.text for line in asked.added) == 2
+    assert len(look.held("alice", asked.turn.id)) == 2
     assert sorted(entry.agent for entry in asked.learned) == ["billing", "triage"]
     assert {look.position("alice", "monday", e.source.turn_id) for e in asked.learned} == {0}
 
@@ -106,10 +111,49 @@ def test_a_preview_is_what_a_new_thread_gets_and_changes_nothing(memory, look, a
 
     model = ScriptedModel()
     agent_for(memory, model, budget_tokens=300).invoke({"messages": QUESTION}, config())
-    system, message = model.prompts[0]
-    text = "\n".join(line.text for line in lines)
-    assert text == f"{system.text}\n{message.content[1]['text']}" and "RabbitMQ" in text
+    text = text_of(lines)
+    assert model.prompts[0][-1].text.split() == [*text.split(), *QUESTION.split()]
+    assert "RabbitMQ" in text
     assert estimate_tokens(text) <= sum(line.tokens for line in lines) <= 300
+
+
+def test_exact_text_is_found_in_any_case_and_script(memory, look, alice):
+    UserMemory(memory, "ΟΔΥΣΣΕΥΣ").remember("Sails")
+    alice.update_profile(name="Işık Straße")
+    for text in ("Привет, ИВАН", "What do you\nthink?", "50% of it"):
+        alice.add_turn("new", "user", text)
+    alice.remember("Our database is PostgreSQL", at="2024-01-01")
+    alice.remember("I like to post letters")
+
+    def said(text):
+        return [turn.text for turn in look.find_turns("alice", text)]
+
+    assert (look.find_users("οδυσσεύς"), look.find_users("ISIK STRASSE")) == (
+        ["ΟΔΥΣΣΕΥΣ"],
+        ["alice"],
+    )
+    assert (said("иван"), said("%"), said("_")) == (["Привет, ИВАН"], ["50% of it"], [])
+    assert said("what do you think?") == ["What do you\nthink?"] and len(said("rabbit")) == 1
+    assert look.find_turns("bob", "rabbit") == []
+    found = [entry.content for entry in look.memories("alice", "postgres")]
+    assert found == ["Our database is PostgreSQL"]
+
+
+def test_extents_count_what_an_erasure_then_deletes(memory, look):
+    def say(user, session, *texts):
+        said = [{"role": "user", "content": text} for text in texts]
+        UserMemory(memory, user).add_conversation(session, said)
+
+    say("liam", "1", "I live in Cork.", "I love jazz.", "I have a cat.")
+    say("liam", "2", "I love jazz.")
+    say("mona", "1", "Hello\nthere")
+
+    assert list(map(astuple, look.extents("1"))) == [("liam", 3, 2, 1), ("mona", 1, 0, 0)]
+    cork = look.conversation("liam", "1")[0].turn
+    assert astuple(look.extents("1", cork.id)[0])[2:] == (1, 0)
+    assert look.first_lines({"1": "mona", "2": "mona"}) == {"1": "Hello"}
+    memory.erase_thread("1", user_id="liam")
+    assert known(memory, "liam") == ["I love jazz"]
 
 
 def test_a_bad_argument_is_named(look):

@@ -36,9 +36,9 @@ class Phrase:
         if not (self and self.is_in(text)):
             return
         # Folding changes lengths: "ß" becomes two letters, and an accent none.
-        ends = list(itertools.accumulate(len(_folded(letter)) for letter in text))
-        done = 0
-        for found in self._pattern.finditer(_folded(text)):
+        letters = list(map(_folded, text))
+        ends, done = list(itertools.accumulate(map(len, letters))), 0
+        for found in self._pattern.finditer("".join(letters)):
             start = bisect.bisect_right(ends, found.start())
             if start >= done:
                 done = bisect.bisect_right(ends, ends[bisect.bisect_left(ends, found.end())])

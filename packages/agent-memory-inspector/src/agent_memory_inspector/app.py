@@ -1,7 +1,6 @@
 """The ASGI app. Each request passes the same checks, in `Inspector.answer`, before any screen."""
 
 from collections.abc import Collection
-from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -13,6 +12,7 @@ from agent_memory import AgentMemory
 from . import assets, guards, screens
 from .errors import no_such_page, problem_of
 from .forms import read_form
+from .kept import Kept
 from .language import LANGUAGES
 from .sessions import Sessions, keep
 from .visit import THEMES, Visit, redirect
@@ -28,7 +28,7 @@ def create_app(memory: AgentMemory, sessions: Sessions, hosts: Collection[str]) 
 class Inspector:
     def __init__(self, memory: AgentMemory, sessions: Sessions, hosts: Collection[str]) -> None:
         self._memory, self._sessions, self._hosts = memory, sessions, hosts
-        self._kept: dict[str, Any] = {}
+        self._kept = Kept()
 
     async def respond(self, request: Request) -> Response:
         visit = Visit(request, self._memory, self._kept)
@@ -37,6 +37,8 @@ class Inspector:
         except Exception as error:
             problem = problem_of(error)
             response = visit.show("problem", problem.status, problem=problem)
+        if visit.signed_in and request.method == "POST":
+            self._kept.clear()
         for name, value in guards.HEADERS.items():
             response.headers.setdefault(name, value)
         return response
@@ -74,6 +76,7 @@ class Inspector:
                     return keep(request, redirect(back), session)
                 return visit.show("sign_in", 401, back=back, failed="key")
             case "/sign-out", True:
+                await self._sessions.end(request)
                 return keep(request, visit.go("/sign-in"), None)
             case "/appearance", True:
                 return _set_appearance(visit)

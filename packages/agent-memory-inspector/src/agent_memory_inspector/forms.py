@@ -1,6 +1,5 @@
 """What a form sent, and which of its fields the person changed."""
 
-import hashlib
 import json
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,20 +12,28 @@ MAX_FORM_BYTES = 2 * 2**20
 _MAX_FIELDS = 100
 
 
-def fingerprint(text: str) -> str:
-    """Of a field's first value, for the hidden field `was.NAME`."""
-    return hashlib.sha256(_plain_newlines(text).encode(errors="replace")).hexdigest()[:16]
-
-
 class Form(dict[str, str]):
-    """A field that was not sent is empty."""
+    """A field that was not sent is empty. The hidden `was.NAME` is what a field first held."""
 
     def __missing__(self, name: str) -> str:
         return ""
 
     def changed(self, name: str) -> bool:
         """A field that was left alone must not undo what the agent has learned since."""
-        return name in self and fingerprint(self[name]) != self[f"was.{name}"]
+        return name in self and self[name] != self[f"was.{name}"]
+
+    def changed_keys(self, name: str) -> dict[str, Any]:
+        """What was edited in a field with a JSON object. `None` stands for a removed key."""
+        old, new = self.json_object(f"was.{name}"), self.json_object(name)
+        edited = {
+            key: new[key] for key in new if key not in old or repr(new[key]) != repr(old[key])
+        }
+        return {key: None for key in old if key not in new} | edited
+
+    def merged(self, name: str, stored: dict[str, Any]) -> dict[str, Any]:
+        """`stored`, which may have changed since the form was shown, with the field's edits."""
+        edits, typed = self.changed_keys(name), self.json_object(name)
+        return {key: v for key, v in (stored | edits).items() if key in typed or key not in edits}
 
     def require_confirmation(self) -> None:
         if self["confirm"] != "yes":

@@ -1,6 +1,6 @@
 """One page of a list."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -8,6 +8,7 @@ T = TypeVar("T")
 
 PAGE_SIZE = 20
 MAX_PAGE = 10**7
+DEEPEST_SEARCH = 1000
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,20 @@ class Window:
     def cut(self, from_start: Sequence[T]) -> Page[T]:
         """From a list that begins with the first page."""
         return self.page(from_start[self.offset : self.end])
+
+    async def found(
+        self,
+        exact: Callable[[int], Awaitable[Sequence[T]]],
+        ranked: Callable[[int], Awaitable[Sequence[T]]],
+        identity: Callable[[T], Hashable],
+    ) -> Page[T]:
+        """What holds the exact text, then the ranked matches. Each is asked for so many."""
+        most = min(self.end, DEEPEST_SEARCH)
+        hits = {identity(hit): hit for hit in await exact(most)}
+        if len(hits) < most:
+            for hit in await ranked(most):
+                hits.setdefault(identity(hit), hit)
+        return self.cut(list(hits.values())[:most])
 
 
 def page_of(offset: int) -> int:

@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from . import assets
-from .forms import fingerprint
 from .language import LANGUAGES, catalog
-from .paging import page_of
+from .messages import awaited_calls
+from .text import excerpt, markdown, marked
 
 _CODE = re.compile("`([^`]+)`")
 _UNITS = ("B", "kB", "MB", "GB", "TB")
@@ -41,10 +41,14 @@ def templates(language: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {"_": translate, "n_": count, "language": language}
-    environment.globals |= {"languages": LANGUAGES, "asset": assets.path_of, "page_of": page_of}
+    environment.globals |= {"languages": LANGUAGES, "asset": assets.path_of}
+    environment.tests["known"] = known.__contains__
     environment.filters |= {
-        "fingerprint": fingerprint,
+        "awaited_calls": awaited_calls,
+        "excerpt": excerpt,
         "json": as_json,
+        "markdown": markdown,
+        "marked": marked,
         "number": "{:,}".format,
         "size": _size,
         "time": _time,

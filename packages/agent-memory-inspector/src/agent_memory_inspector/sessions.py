@@ -2,6 +2,8 @@
 
 import hashlib
 import secrets
+import time
+from typing import Any
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 from pydantic import SecretStr
@@ -15,16 +17,22 @@ LIFETIME_SECONDS = 12 * 3600
 
 
 class Sessions:
-    """A session is a signed cookie. It names the key that opened it, and ends with that key."""
+    """A session is a signed cookie. It names the key that opened it, and ends with that key.
+
+    This process remembers which sessions were signed out. Processes that share a secret cannot
+    know that of each other, so there signing out ends every session of the key.
+    """
 
     def __init__(self, memory: AgentMemory, secret: SecretStr | None = None) -> None:
         self._keys = ApiKeys(memory)
         self._signer = URLSafeTimedSerializer(
             secret.get_secret_value() if secret else secrets.token_bytes(32),
-            salt="agent-memory-inspector",
+            salt="agent-memory-inspector session",
             signer_kwargs={"digest_method": hashlib.sha256},
         )
+        self._shared = secret is not None
         self._invitations: dict[bytes, bool] = {}
+        self._ended: dict[str, float] = {}
 
     def invite(self, *, once: bool = False) -> str:
         """A token for a URL. It signs in for as long as this process runs, or only once."""
@@ -38,14 +46,14 @@ class Sessions:
             return None
         if once:
             del self._invitations[_digest(token)]
-        return self._signer.dumps({})
+        return self._open()
 
     async def for_key(self, key: str) -> str | None:
         """A new session, if that is an admin's key."""
         found = await self._keys.averify(key)
         if found is None or not found.admin:
             return None
-        return self._signer.dumps({"user": found.user_id, "key": found.id})
+        return self._open(user=found.user_id, key=found.id, sign_outs=found.sign_outs)
 
     async def admits(self, request: Request) -> bool:
         """Whether the server around us, an admin's key or a session vouches for this request."""
@@ -54,13 +62,32 @@ class Sessions:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and await self.for_key(key.strip()):
             return True
+        return await self._valid(request) is not None
+
+    async def end(self, request: Request) -> None:
+        """Refuse this request's cookie from now on, and every copy of it."""
+        if (held := await self._valid(request)) is None:
+            return
+        now = time.time()
+        self._ended = {id_: at for id_, at in self._ended.items() if now - at <= LIFETIME_SECONDS}
+        self._ended[held["id"]] = now
+        if self._shared and "key" in held:
+            await self._keys.asign_out(held["key"])
+
+    def _open(self, **key: object) -> str:
+        return self._signer.dumps({"id": secrets.token_urlsafe(12), **key})
+
+    async def _valid(self, request: Request) -> dict[str, Any] | None:
         try:
-            held = self._signer.loads(session_of(request), max_age=LIFETIME_SECONDS)
+            held: dict[str, Any] = self._signer.loads(session_of(request), max_age=LIFETIME_SECONDS)
         except BadData:
-            return False
-        if not held:
-            return True
-        return any(key.id == held["key"] for key in await self._keys.aissued(held["user"]))
+            return None
+        if held["id"] in self._ended:
+            return None
+        if "key" not in held:
+            return held
+        keys = {(key.id, key.sign_outs) for key in await self._keys.aissued(held["user"])}
+        return held if (held["key"], held["sign_outs"]) in keys else None
 
 
 def session_of(request: Request) -> str:

@@ -1,6 +1,7 @@
 """One request, as a screen and its template see it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -8,23 +9,24 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from agent_memory import AgentMemory, InvalidInput, PluginState, offload
+from agent_memory.phrases import Phrase
 
 from .forms import Form
+from .kept import Kept
 from .language import language_of
 from .paging import MAX_PAGE, Window
 from .rendering import as_bytes, as_json, templates
 from .sessions import session_of
 
 THEMES = ("auto", "light", "dark")
+_FOR_ONE_VISIT = ("done", "repeated", "token")
 
 
 class Visit:
     """Ids travel in the query: a browser would take the id `..` out of a path."""
 
-    def __init__(self, request: Request, memory: AgentMemory, kept: dict[str, Any]) -> None:
-        self.request, self.memory = request, memory
-        self.kept = kept
-        """What screens keep from one request to the next."""
+    def __init__(self, request: Request, memory: AgentMemory, kept: Kept) -> None:
+        self.request, self.memory, self.kept = request, memory, kept
         self.root = quote(request.scope.get("root_path", ""))
         self.path = "/" + request.path_params["path"]
         self.form = Form()
@@ -50,6 +52,14 @@ class Visit:
         chosen = self.request.cookies.get("inspector_theme")
         return chosen if chosen in THEMES else "auto"
 
+    @cached_property
+    def phrase(self) -> Phrase:
+        """What was typed in the search box."""
+        return Phrase(self.param("q"))
+
+    def params(self, name: str) -> list[str]:
+        return self.request.query_params.getlist(name)
+
     def param(self, name: str) -> str:
         return self.request.query_params.get(name, "")
 
@@ -67,8 +77,8 @@ class Visit:
 
     def here(self, **changes: object) -> str:
         """This page, with other parameters."""
-        query = self.request.query_params
-        kept = {name: query.getlist(name) for name in query if name not in ("done", "token")}
+        names = [name for name in self.request.query_params if name not in _FOR_ONE_VISIT]
+        kept = {name: self.params(name) for name in names}
         return self.root + _with_query(self.path, kept | changes)
 
     def show(self, template: str, status: int = 200, /, **values: Any) -> Response:

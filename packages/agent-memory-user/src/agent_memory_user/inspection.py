@@ -1,43 +1,30 @@
 """Looking at what is known of users and at what models were sent. Looking changes nothing."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from agent_memory import AgentMemory, Transaction, blocking, clock
-from agent_memory.limits import checked, checked_id, checked_text, parsed
-from agent_memory.sql import chunks, marks
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS, checked, checked_id, checked_text, parsed
+from agent_memory.phrases import Phrase
+from agent_memory.sql import chunks
 
+from . import prompt
 from .inputs import MANY, Count, Selection, checked_agent
 from .limits import MAX_QUERY
-from .prompt.compose import compose
-from .prompt.context import Held, Reader
-from .prompt.page import cost
-from .prompt.wrappers import PLUGIN
+from .prompt import PLUGIN
+from .prompt.wording import cost
 from .recall import search_memories
 from .results import MemoryEntry, Source, Turn
 from .service import UserMemoryService
-from .tables import additions, memories, profiles, sources
+from .tables import additions, memories, overviews, profiles, sources
 from .tables import turns as sessions
-from .tables.additions import Line
+from .tables.additions import Addition, Line
+from .tables.overviews import Correction, Extent, Overview, Proposal
 from .tables.scope import Scope, owner
-from .view import View
-
-
-@dataclass(frozen=True)
-class Overview:
-    """How much is known of one user."""
-
-    user_id: str
-    name: str | None
-    memories: int
-    sessions: int
-    turns: int
-    last_active: datetime | None
-    """The time of their latest turn or memory."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +50,23 @@ class TurnRecord:
     shown: str
     """As much of its text as a model may still be shown."""
     system: list[PromptLine]
+    """Empty, but for turns from releases that added to the system prompt."""
     added: list[PromptLine]
     learned: list[MemoryEntry]
+    was_sent: bool
+    """Whether a request is stored for it, which `held` shows."""
+    lost_lines: bool
+    """Whether lines that were sent with it have been deleted since."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    """What was added to one message, and sent again with every later one."""
+
+    turn_id: str | None
+    at: datetime
+    lines: list[PromptLine]
+    lost_lines: bool
 
 
 class Inspection:
@@ -78,21 +80,15 @@ class Inspection:
         """One for each id, such as a page of `memory.list_users`."""
         wanted = [checked_id(user_id) for user_id in user_ids]
         return await self._service.db.aread(
-            lambda tx: [each for some in chunks(wanted) for each in _overviews(tx, some)]
+            lambda tx: [each for some in chunks(wanted) for each in overviews.of_users(tx, some)]
         )
 
     async def afind_users(self, text: str, *, limit: int = 50) -> list[str]:
-        """Sorted ids of those with a profile whose id or name holds `text`, in any ASCII case."""
-        literal = re.sub(r"[!%_]", r"!\g<0>", checked_text(text, "The text", MAX_QUERY))
-        params = f"%{literal}%", f"%{literal}%", checked(Count, limit, "limit")
-        # Both ignore case. LOWER would do for both engines, at three times the cost.
-        like = "ILIKE" if self._service.db.location.partition("://")[1] else "LIKE"
-        sql = (
-            f"SELECT user_id FROM user_profiles WHERE user_id {like} ? ESCAPE '!'"
-            f" OR name {like} ? ESCAPE '!' ORDER BY user_id LIMIT ?"
-        )
-        rows = await self._service.db.aread(lambda tx: tx.execute(sql, params).fetchall())
-        return [user_id for (user_id,) in rows]
+        """Sorted ids of the users whose id or name holds `text`, in any case."""
+        phrase, most = Phrase(text), checked(Count, limit, "limit")
+        ids, names = await self._memory.alist_users(), await self._service.db.aread(overviews.names)
+        found = (id_ for id_ in ids if phrase.is_in(f"{id_}\0{names.get(id_, '')}"))
+        return list(islice(found, most))
 
     async def apreferences(self, user_id: str) -> dict[str, Any]:
         """Those that the user set, without the defaults."""
@@ -110,7 +106,7 @@ class Inspection:
         limit: int = 50,
         offset: int = 0,
     ) -> list[MemoryEntry]:
-        """A page of the best matches or, with no query, of the newest.
+        """A page of those that hold `query`, then of the best matches; with none, of the newest.
 
         `agent` keeps one scope alone, and `""` general memory. With `ended`, those that do not
         hold now are listed too.
@@ -119,13 +115,19 @@ class Inspection:
         page = {"category": category, "limit": limit, "offset": offset}
         written_by = agent if agent == "" else checked_agent(agent)
         wanted = parsed(Selection, page | {"written_by": written_by, "ended": ended})
-        text = await View(service, scope).query(query)
+        phrase = Phrase(query)
+        text = await service.memory_index.aprepare(query, query=True)
 
         def read(tx: Transaction) -> list[MemoryEntry]:
-            if not text:
+            if not phrase:
                 return memories.listed(tx, scope, wanted, memories.NEWEST_FIRST)
-            zone = service.zone(tx, scope.user_id)
-            return search_memories.matching(tx, service.memory_index, scope, text, zone, wanted)
+            end, zone = wanted.offset + wanted.most, service.zone(tx, scope.user_id)
+            ids = overviews.memories_holding(tx, scope.user_id, phrase, wanted)[:end]
+            first = wanted.model_copy(update={"limit": end, "offset": 0})
+            ranked = search_memories.matching(tx, service.memory_index, scope, text, zone, first)
+            found = memories.by_id(tx, scope, ids) | {entry.id: entry for entry in ranked}
+            ids += [entry.id for entry in ranked]
+            return [found[id_] for id_ in dict.fromkeys(ids)][wanted.offset : end]
 
         return service.accesses.seen(scope.user_id, await service.db.aread(read))
 
@@ -135,11 +137,16 @@ class Inspection:
         return await self._service.db.aread(lambda tx: memories.count_by_category(tx, scope))
 
     async def aagents(self, user_id: str) -> list[str]:
-        """The agents that have memories of the user."""
-        sql = "SELECT DISTINCT agent FROM user_memories WHERE user_id = ? AND agent <> ''"
-        params = [checked_id(user_id)]
-        rows = await self._service.db.aread(lambda tx: tx.execute(sql, params).fetchall())
-        return sorted(agent for (agent,) in rows)
+        """The agents that have memories of the user, or have talked with them lately."""
+        user = checked_id(user_id)
+        return await self._service.db.aread(lambda tx: overviews.agents(tx, user))
+
+    async def acorrections(
+        self, user_id: str, memory_ids: Iterable[str]
+    ) -> dict[str, list[Correction]]:
+        """For each of these memories whose content was changed, the changes, oldest first."""
+        user, ids = checked_id(user_id), [checked_id(id_, "The memory's id") for id_ in memory_ids]
+        return await self._service.db.aread(lambda tx: overviews.corrections(tx, user, ids))
 
     async def asources(self, user_id: str, memory_id: str) -> list[Source]:
         """Every turn in which a memory was said."""
@@ -149,10 +156,23 @@ class Inspection:
     async def aconversation(
         self, user_id: str, session_id: str, *, limit: int = 50, offset: int = 0
     ) -> list[TurnRecord]:
-        """A page of the turns of one session, oldest first."""
+        """A page of the turns of one session, with its tool calls, oldest first."""
         user, session = checked_id(user_id), checked_id(session_id, "The session's id")
         wanted = self._page(limit, offset)
         return await self._service.db.aread(lambda tx: _conversation(tx, user, session, wanted))
+
+    async def aheld(self, user_id: str, turn_id: str) -> list[list[Sent]]:
+        """For each agent that answered a message, all of ours in its request, first to last."""
+        user, found = checked_id(user_id), await self.aturns(user_id, [turn_id])
+
+        def read(tx: Transaction) -> list[list[Sent]]:
+            return [
+                list(map(_sent, additions.chain(tx, user, last.id) or [last]))
+                for turn in found
+                for last in additions.of_turns(tx, user, turn.session_id, [turn.id])[turn.id]
+            ]
+
+        return await self._service.db.aread(read)
 
     async def aturns(self, user_id: str, turn_ids: Iterable[str]) -> list[Turn]:
         """The turns with these ids, as in a `PromptLine` or a `Source`, less any that are gone."""
@@ -163,24 +183,61 @@ class Inspection:
         since = self._service.unexpired()
         return [turn for turn in turns if since is None or turn.at >= since]
 
-    async def aposition(self, user_id: str, session_id: str, turn_id: str) -> int | None:
-        """The offset of a turn in `conversation`, or `None` if it is not there."""
+    async def afind_turns(self, user_id: str, text: str, *, limit: int = 50) -> list[Turn]:
+        """The turns that hold `text`, in any case. The latest conversation's come first."""
+        user, phrase, wanted = checked_id(user_id), Phrase(text), self._page(limit, 0)
+
+        def read(tx: Transaction) -> list[str]:
+            ids = overviews.turns_holding(tx, user, phrase, wanted.span[0])
+            return list(islice(ids, wanted.most))
+
+        return await self.aturns(user, await self._service.db.aread(read))
+
+    async def aposition(self, user_id: str, session_id: str, turn_id: str | None) -> int | None:
+        """The offset in `conversation` of a turn, or of the last one. `None` if it is gone."""
         user, session = checked_id(user_id), checked_id(session_id, "The session's id")
-        turn, wanted = checked_id(turn_id, "The turn's id"), self._page(MANY, 0)
+        turn = None if turn_id is None else checked_id(turn_id, "The turn's id")
+        since = self._page(MANY, 0).span[0]
         return await self._service.db.aread(
-            lambda tx: sessions.position(tx, user, session, turn, wanted)
+            lambda tx: overviews.position(tx, user, session, turn, since)
         )
 
+    async def afirst_lines(self, owners: Mapping[str, str]) -> dict[str, str]:
+        """How each of some sessions begins. `owners` has the user's id under each session's."""
+        valid = {checked_id(id_, "The session's id"): checked_id(owners[id_]) for id_ in owners}
+        since = self._page(MANY, 0).span[0]
+        return await self._service.db.aread(lambda tx: overviews.first_lines(tx, valid, since))
+
+    async def aextents(self, session_id: str, turn_id: str | None = None) -> list[Extent]:
+        """For each user with a session of that id, what it taught, or what one turn of it did."""
+        session = checked_id(session_id, "The session's id")
+        turn = None if turn_id is None else checked_id(turn_id, "The turn's id")
+        return await self._service.db.aread(lambda tx: overviews.extents(tx, session, turn))
+
+    async def aproposals(self) -> list[Proposal]:
+        """All that wait, for every shared id, oldest first."""
+        return await self._service.db.aread(overviews.proposals)
+
     async def apreview(
-        self, user_id: str, message: str, budget_tokens: int = 800, *, agent: str | None = None
+        self,
+        user_id: str,
+        message: str,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
+        *,
+        agent: str | None = None,
+        shared: Iterable[str] = (),
     ) -> list[PromptLine]:
         """What the middleware would add if this message began a new thread."""
-        reader = Reader(Scope(checked_id(user_id), checked_agent(agent)))
+        scope = Scope(checked_id(user_id), checked_agent(agent))
+        reader = prompt.Reader(scope, [checked_id(id_, "A shared id") for id_ in shared])
         text = checked_text(message, "The message", MAX_QUERY)
         budget = checked(Count, budget_tokens, "budget_tokens")
-        held = Held(texts={text.strip()})
-        system, block = await compose(self._memory, reader, text, budget, [], held)
-        return _described(system) + _described(block)
+        return _described(await prompt.preview(self._service, reader, text, budget))
+
+    async def ashared_ids(self, user_id: str) -> list[str]:
+        """The ids whose shared memory this user's latest conversations were sent."""
+        user = checked_id(user_id)
+        return await self._service.db.aread(lambda tx: overviews.shared_ids(tx, user))
 
     overviews = blocking(aoverviews)
     find_users = blocking(afind_users)
@@ -188,41 +245,28 @@ class Inspection:
     memories = blocking(amemories)
     categories = blocking(acategories)
     agents = blocking(aagents)
+    corrections = blocking(acorrections)
     sources = blocking(asources)
     conversation = blocking(aconversation)
+    held = blocking(aheld)
     turns = blocking(aturns)
+    find_turns = blocking(afind_turns)
     position = blocking(aposition)
+    first_lines = blocking(afirst_lines)
+    extents = blocking(aextents)
+    proposals = blocking(aproposals)
     preview = blocking(apreview)
+    shared_ids = blocking(ashared_ids)
 
     def _page(self, limit: int, offset: int) -> Selection:
-        page = {"limit": limit, "offset": offset, "since": self._service.unexpired()}
+        page = {"limit": limit, "offset": offset, "since": self._service.unexpired(), "tools": True}
         return parsed(Selection, page)
-
-
-def _overviews(tx: Transaction, user_ids: Sequence[str]) -> list[Overview]:
-    def by_user(columns: str, table: str, rest: str = "", *params: Any) -> dict[str, Any]:
-        sql = f"SELECT user_id, {columns} FROM {table} WHERE user_id IN ({marks(user_ids)}) {rest}"
-        return {user_id: row for user_id, *row in tx.execute(sql, (*user_ids, *params))}
-
-    (true, times), each = memories.true_at(), "GROUP BY user_id"
-    names = by_user("name", "user_profiles")
-    learned = by_user("COUNT(*), MAX(created_at)", "user_memories", f"AND {true} {each}", *times)
-    spoken = by_user("COUNT(*), SUM(turn_count), MAX(updated_at)", "user_sessions", each)
-
-    def overview(user_id: str) -> Overview:
-        (name,) = names.get(user_id, [None])
-        known, learned_at = learned.get(user_id, (0, None))
-        count, turns, spoke_at = spoken.get(user_id, (0, 0, None))
-        last = max(filter(None, (learned_at, spoke_at)), default=None)
-        return Overview(user_id, name, known, count, int(turns), clock.moment(last))
-
-    return list(map(overview, user_ids))
 
 
 def _conversation(
     tx: Transaction, user_id: str, session_id: str, wanted: Selection
 ) -> list[TurnRecord]:
-    page = _from_nearer_end(tx, user_id, session_id, wanted)
+    page = sessions.of_session(tx, owner(user_id), session_id, wanted)
     sent = additions.of_turns(tx, user_id, session_id, [stored.turn.id for stored in page])
     # A second agent has its own record of a message, and may have learned from that.
     shown_as = {each.turn_id: turn_id for turn_id, own in sent.items() for each in own}
@@ -240,31 +284,24 @@ def _conversation(
             [line for each in sent[stored.turn.id] for line in _described(each.system)],
             [line for each in sent[stored.turn.id] for line in _described(each.block)],
             [entries[id_] for id_ in taught[stored.turn.id] if id_ in entries],
+            bool(sent[stored.turn.id]),
+            any(each.lost_lines for each in sent[stored.turn.id]),
         )
         for stored in page
     ]
 
 
-def _from_nearer_end(
-    tx: Transaction, user_id: str, session_id: str, wanted: Selection
-) -> list[sessions.Stored]:
-    """A page of turns. Skipping rows takes time, and a long session is mostly read at its end."""
-    sql = "SELECT turn_count FROM user_sessions WHERE user_id = ? AND session_id = ?"
-    (total,) = tx.execute(sql, (user_id, session_id)).fetchone() or (0,)
-    if wanted.since or wanted.offset <= total / 2:
-        return sessions.of_session(tx, owner(user_id), session_id, wanted)
-    left = max(total - wanted.offset, 0)
-    count = min(wanted.most, left)
-    rest = "session_id = ? AND repeated = 0 ORDER BY said_at DESC, ordinal DESC LIMIT ? OFFSET ?"
-    return sessions.select(tx, owner(user_id), rest, session_id, count, left - count)[::-1]
+def _sent(addition: Addition) -> Sent:
+    lines = _described(addition.system) + _described(addition.block)
+    return Sent(addition.turn_id, clock.moment(addition.created_at), lines, addition.lost_lines)
 
 
 def _described(lines: Sequence[Line]) -> list[PromptLine]:
-    return [_line(line) for line in lines] if additions.text_of(lines) else []
+    return [_line(line) for line in lines if line.text] if additions.text_of(lines) else []
 
 
 def _line(line: Line) -> PromptLine:
-    if line.record == additions.OTHER_PLUGINS:
+    if line.record in (additions.OTHER_PLUGINS, additions.REWRITTEN):
         return PromptLine(line.text, line.state or PLUGIN, cost(line.text), None, None, None, None)
     kind, _, record_id = (line.record or "").partition(":")
     shows = kind or None, record_id or None, line.owner

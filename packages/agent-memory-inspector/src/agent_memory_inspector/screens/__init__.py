@@ -17,6 +17,8 @@ _NEEDS = {
     "memories": "user_memory",
     "profile": "user_memory",
     "conversations": "user_memory",
+    "turns": "user_memory",
+    "proposals": "user_memory",
     "threads": "checkpointer",
     "store": "store",
 }

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from starlette.responses import Response
 
@@ -10,7 +10,6 @@ from agent_memory import AgentMemory, Finding, PluginStats, clock
 
 from ..visit import Visit
 
-_FRESH_FOR = timedelta(minutes=5)
 _WORST_FIRST = ("problem", "warning", "ok")
 
 
@@ -31,9 +30,7 @@ async def _examine(memory: AgentMemory) -> Report:
 
 async def show(visit: Visit) -> Response:
     await visit.memory.alist_users(limit=1)  # A kept report must not hide that it is down now.
-    report = visit.kept.get("health")
-    if report is None or clock.now() - report.at > _FRESH_FOR:
-        report = visit.kept["health"] = await _examine(visit.memory)
+    report = await visit.kept.get("health", lambda: _examine(visit.memory))
     return visit.show(
         "health",
         report=report,
@@ -44,7 +41,7 @@ async def show(visit: Visit) -> Response:
 
 
 async def check_again(visit: Visit) -> Response:
-    visit.kept.pop("health", None)
+    """Like every change that is made here, this request drops what was kept."""
     return visit.go("/health")
 
 

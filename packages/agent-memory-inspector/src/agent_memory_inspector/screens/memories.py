@@ -1,6 +1,6 @@
 """A user's memories: the list, and one with its versions and sources."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -28,6 +28,10 @@ _READERS: dict[str, Callable[[Form, str], Any]] = {
     "metadata": Form.json_object,
     "expires_at": lambda form, name: form[name] or None,
 }
+_OVER_THE_LIMIT = N_(
+    "The user is at their limit of memories, and all of those matter more. "
+    "Give this one a higher importance, or forget another."
+)
 _BLANK = dict.fromkeys(_READERS, "") | {"category": "fact", "importance": "0.5", "agent": ""}
 
 
@@ -49,6 +53,7 @@ async def list_memories(visit: Visit) -> Response:
         page=window.page(found),
         categories=await looking.acategories(user.id),
         agents=await looking.aagents(user.id),
+        corrections=await looking.acorrections(user.id, [entry.id for entry in found]),
         now=clock.now(),
     )
 
@@ -59,12 +64,21 @@ async def new_memory(visit: Visit, error: InvalidInput | None = None) -> Respons
 
 async def add(visit: Visit) -> Response:
     user, form = await user_of(visit), Form(_BLANK | visit.form)
+    began, before = clock.now(), user.overview.memories if user.overview else 0
     try:
         theirs = UserMemory(visit.memory, user.id, form["agent"].strip() or None)
-        await theirs.aremember(**{name: read(form, name) for name, read in _READERS.items()})
+        given = {name: read(form, name) for name, read in _READERS.items()}
+        if (entry := await theirs.aget(await theirs.aremember(**given))) is None:
+            raise InvalidInput(_OVER_THE_LIMIT)
     except InvalidInput as error:
         return await new_memory(visit, error)
-    return visit.go("/user/memories", user=user.id, done="added")
+    if entry.created_at < began:
+        return visit.go("/user/memory", user=user.id, id=entry.id, done="repeat")
+    if entry.expires_at and entry.expires_at <= clock.now():
+        return visit.go("/user/memory", user=user.id, id=entry.id, done="expired")
+    (after,) = await inspection(visit).aoverviews([user.id])
+    done = "added" if after.memories > before else "crowded"
+    return visit.go("/user/memories", user=user.id, done=done)
 
 
 async def show(visit: Visit, error: InvalidInput | None = None) -> Response:
@@ -79,6 +93,7 @@ async def show(visit: Visit, error: InvalidInput | None = None) -> Response:
         user=user,
         entry=entry,
         fields=_fields(entry),
+        corrections=await _corrections(visit, user, entry),
         versions=visit.window().cut(versions[::-1]),
         sources=Page([(by_turn[turn.id], turn) for turn in turns], said_in.number, said_in.more),
         now=clock.now(),
@@ -89,23 +104,42 @@ async def update(visit: Visit) -> Response:
     (user, entry), form = await _named(visit), visit.form
     try:
         changes = {name: read(form, name) for name, read in _READERS.items() if form.changed(name)}
+        if "metadata" in changes:
+            changes["metadata"] = form.merged("metadata", entry.metadata)
         if changes:
             await UserMemory(visit.memory, user.id).aupdate(entry.id, **changes)
     except InvalidInput as error:
         return await show(visit, error)
-    return visit.go("/user/memory", user=user.id, id=entry.id, done="saved")
+    return visit.go(
+        "/user/memory", user=user.id, id=entry.id, done="saved" if changes else "unchanged"
+    )
 
 
 async def ask_to_forget(visit: Visit) -> Response:
     user, entry = await _named(visit)
-    return visit.show("memory_forget", user=user, entry=entry)
+    wordings = len(await _corrections(visit, user, entry))
+    versions = await UserMemory(visit.memory, user.id).aversions(entry.id)
+    said_in = [source.turn_id for source in await inspection(visit).asources(user.id, entry.id)]
+    return visit.show(
+        "memory_forget",
+        user=user,
+        entry=entry,
+        wordings=wordings,
+        versions=len(versions) - wordings - 1,
+        said_in=len(await inspection(visit).aturns(user.id, filter(None, said_in))),
+    )
 
 
 async def forget(visit: Visit) -> Response:
-    user, entry = await _named(visit)
+    """A second click finds it gone, and leads to the same page."""
+    user = await user_of(visit)
     visit.form.require_confirmation()
-    await UserMemory(visit.memory, user.id).aforget(entry.id)
+    await UserMemory(visit.memory, user.id).aforget(visit.param("id"))
     return visit.go("/user/memories", user=user.id, done="forgotten")
+
+
+async def _corrections(visit: Visit, user: User, entry: MemoryEntry) -> Sequence[object]:
+    return (await inspection(visit).acorrections(user.id, [entry.id])).get(entry.id, [])
 
 
 async def _named(visit: Visit) -> tuple[User, MemoryEntry]:

@@ -1,16 +1,16 @@
 """What would be added to a message, by plugin."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from starlette.responses import Response
 
 from agent_memory import estimate_tokens
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS
 
 from ..visit import Visit
-from .users import inspection, user_of
+from .users import inspection, is_user, user_of
 
-_DEFAULT_BUDGET = 800
 _MAX_BUDGET = 100_000
 
 
@@ -26,17 +26,31 @@ class _Line:
 
 async def show(visit: Visit) -> Response:
     user, message = await user_of(visit), visit.param("message")
-    budget = visit.whole_number("budget", _DEFAULT_BUDGET, 0, _MAX_BUDGET)
-    lines = await _lines(visit, user.id, message, budget) if message.strip() else None
-    return visit.show("preview", user=user, lines=lines, budget=budget, most=_MAX_BUDGET)
-
-
-async def _lines(visit: Visit, user_id: str, message: str, budget: int) -> Sequence[object]:
+    budget = visit.whole_number("budget", DEFAULT_BUDGET_TOKENS, 0, _MAX_BUDGET)
     agent = visit.param("agent").strip() or None
+    shared = list(dict.fromkeys(filter(None, visit.params("shared"))))
+    values: dict[str, Any] = {"lines": None, "left_out": [], "agents": [], "shared_ids": []}
     if visit.has("user_memory"):
-        return await inspection(visit).apreview(user_id, message, budget, agent=agent)
-    sections = await visit.memory.acontext_by_plugin(user_id, message, budget, agent=agent)
-    return [_Line(text, plugin, estimate_tokens(text)) for plugin, text in sections.items()]
+        looking = inspection(visit)
+        agents = [await looking.aagents(owner) for owner in (user.id, *shared)]
+        values["agents"] = sorted(set().union(*agents))
+        values["shared_ids"] = await looking.ashared_ids(user.id)
+        if message.strip():
+            lines = await looking.apreview(user.id, message, budget, agent=agent, shared=shared)
+            values["lines"] = lines
+    elif message.strip():
+        parts = await visit.memory.acontext_by_plugin(user.id, message, budget, agent=agent)
+        values["lines"] = [_Line(text, name, estimate_tokens(text)) for name, text in parts.items()]
+    return visit.show(
+        "preview",
+        user=user,
+        budget=budget,
+        most=_MAX_BUDGET,
+        agent=agent,
+        shared=shared,
+        unknown=[id_ for id_ in shared if not await is_user(visit, id_)],
+        **values,
+    )
 
 
 ROUTES = {"GET /user/preview": show}

@@ -1,4 +1,4 @@
-"""A user's profile and preferences."""
+"""A user's profile and preferences, and clearing all that is known of them."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..rendering import as_json
 from ..visit import Visit
 from .users import inspection, user_of
 
+_PROFILE = ("name", "context", "summary")
 _BUILT_IN = ("language", "timezone", "response_style", "max_response_length", "preferred_formats")
 
 
@@ -37,26 +38,31 @@ async def save(visit: Visit) -> Response:
     user, form = await user_of(visit), visit.form
     theirs = UserMemory(visit.memory, user.id)
     try:
-        if changes := {key: _value(form, key) for key in ("name", "context") if form.changed(key)}:
+        changes = {name: _value(form, name) for name in _PROFILE if form.changed(name)}
+        if isinstance(changes.get("context"), dict) and form["was.context"].startswith("{"):
+            stored = (await theirs.aget_or_create_profile()).context
+            changes["context"] = form.merged("context", stored if isinstance(stored, dict) else {})
+        chosen = {name: _value(form, name) or None for name in _BUILT_IN if form.changed(name)}
+        if preferences := form.changed_keys("others") | chosen:
+            changes["preferences"] = preferences
+        if changes:
             await theirs.aupdate_profile(**changes)
-        if form.changed("summary"):
-            await theirs.aset_summary(form["summary"].strip())
-        if changes := await _changed_preferences(visit, user.id):
-            # Under this key many are set at once: all of them, or none.
-            await theirs.aupdate_preference("custom_settings", changes)
     except InvalidInput as error:
         return await show(visit, error)
-    return visit.go("/user/profile", user=user.id, done="saved")
+    return visit.go("/user/profile", user=user.id, done="saved" if changes else "unchanged")
 
 
-async def _changed_preferences(visit: Visit, user_id: str) -> dict[str, Any]:
-    """`None` takes a preference away."""
-    form = visit.form
-    changes = {name: _value(form, name) or None for name in _BUILT_IN if form.changed(name)}
-    if not form.changed("others"):
-        return changes
-    before = _others(await inspection(visit).apreferences(user_id))
-    return dict.fromkeys(before) | form.json_object("others") | changes
+async def ask_to_clear(visit: Visit) -> Response:
+    user, saver = await user_of(visit), visit.has("checkpointer") and visit.memory.checkpointer
+    threads = await saver.alist_threads(user.id) if saver else []
+    return visit.show("clear_user", user=user, threads=len(threads))
+
+
+async def clear(visit: Visit) -> Response:
+    user = await user_of(visit)
+    visit.form.require_confirmation()
+    await UserMemory(visit.memory, user.id).aclear()
+    return visit.go("/user/memories", user=user.id, done="cleared")
 
 
 def _others(preferences: dict[str, Any]) -> dict[str, Any]:
@@ -78,4 +84,9 @@ def _value(form: Form, name: str) -> Any:
     return form.json_object(name) if name == "context" and text.startswith("{") else text
 
 
-ROUTES = {"GET /user/profile": show, "POST /user/profile": save}
+ROUTES = {
+    "GET /user/profile": show,
+    "POST /user/profile": save,
+    "GET /user/clear": ask_to_clear,
+    "POST /user/clear": clear,
+}

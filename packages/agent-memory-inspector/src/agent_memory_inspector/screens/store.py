@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 from starlette.responses import Response
 
+from agent_memory_store import user_namespace
+
 from ..errors import Problem
 from ..language import N_
 from ..visit import Visit, download
@@ -14,24 +16,22 @@ if TYPE_CHECKING:
 
 async def browse(visit: Visit) -> Response:
     store, namespace, window = visit.memory.store, _namespace(visit), visit.window()
-    branches = visit.window("branch_page")
+    query, branches = visit.param("q").strip(), visit.window("branch_page")
+    if visit.phrase:
+        page = await window.found(
+            lambda most: store.afind(namespace, query, limit=most),
+            lambda most: store.abrowse(namespace, query, nested=True, limit=most),
+            lambda item: (item.namespace, item.key),
+        )
+    else:
+        page = window.page(await store.abrowse(namespace, limit=window.limit, offset=window.offset))
     below = await store.alist_namespaces(
         prefix=(*namespace, "*"),
         max_depth=len(namespace) + 1,
         limit=branches.limit,
         offset=branches.offset,
     )
-    query = visit.param("q").strip()
-    items = await store.abrowse(
-        namespace, query, nested=bool(query), limit=window.limit, offset=window.offset
-    )
-    return visit.show(
-        "store",
-        namespace=namespace,
-        below=branches.page(below),
-        page=window.page(items),
-        query=query,
-    )
+    return visit.show("store", namespace=namespace, below=branches.page(below), page=page)
 
 
 async def show(visit: Visit) -> Response:
@@ -55,7 +55,9 @@ async def _item(visit: Visit) -> "Item":
 
 
 def _namespace(visit: Visit) -> tuple[str, ...]:
-    return tuple(visit.request.query_params.getlist("ns"))
+    """No stored label has a period. One that does is an id, such as an e-mail address, as typed."""
+    labels = visit.params("ns")
+    return tuple(user_namespace(label)[1] if "." in label else label for label in labels)
 
 
 ROUTES = {"GET /store": browse, "GET /store/item": show, "GET /store/item/export": export}

@@ -1,26 +1,76 @@
-"""The checkpointer's threads: their state, checkpoints and interrupts."""
+"""The checkpointer's threads: their state, checkpoints, interrupts and errors."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from starlette.responses import Response
 
-from agent_memory_checkpointer import ThreadDamaged, ThreadState
+from agent_memory import StorageError
 
 from ..errors import Problem
 from ..language import N_
 from ..messages import messages_of
 from ..paging import PAGE_SIZE
 from ..visit import Visit, download
-from .users import user_of
+from .users import inspection, user_of
+
+if TYPE_CHECKING:
+    from agent_memory_checkpointer import StoppedThreads, ThreadInfo, ThreadState
 
 
 async def list_threads(visit: Visit) -> Response:
-    user = await user_of(visit) if visit.param("user") else None
-    page = await visit.memory.checkpointer.athread_page(
-        user.id if user else None, limit=PAGE_SIZE, cursor=visit.param("cursor") or None
+    saver, user = visit.memory.checkpointer, await user_of(visit) if visit.param("user") else None
+    owner, status = user.id if user else None, visit.param("status")
+    if user or status:
+        stopped = await saver.astopped_threads(owner)
+    else:
+        stopped = await visit.kept.get("stopped threads", saver.astopped_threads)
+    page: Any
+    if visit.phrase or status:
+        page = visit.window().cut(await _wanted(visit, owner, stopped))
+    else:
+        cursor = visit.param("cursor") or None
+        page = await saver.athread_page(owner, limit=PAGE_SIZE, cursor=cursor)
+    return visit.show(
+        "threads",
+        user=user,
+        page=page,
+        stopped=stopped,
+        states=await _stopped_states(visit, page.items),
+        first_lines=await _first_lines(visit, page.items),
     )
-    return visit.show("threads", user=user, page=page)
+
+
+async def _wanted(visit: Visit, owner: str | None, stopped: "StoppedThreads") -> "list[ThreadInfo]":
+    """Those that pass the filter and the search. The one with that very id comes first."""
+    only = {"waiting": stopped.waiting, "failed": stopped.failed}.get(visit.param("status"))
+    found = [
+        thread
+        for thread in await visit.memory.checkpointer.alist_threads(owner)
+        if only is None or thread.thread_id in only
+        if visit.phrase.is_in(f"{thread.thread_id}\0{thread.user_id or ''}")
+    ]
+    return sorted(found, key=lambda thread: thread.thread_id != visit.param("q").strip())
+
+
+async def _stopped_states(
+    visit: Visit, threads: "Sequence[ThreadInfo]"
+) -> "dict[str, ThreadState | None]":
+    saver = visit.memory.checkpointer
+    stopped = await saver.astopped_threads(among=[thread.thread_id for thread in threads])
+    return {id_: await readable_state(visit, id_) for id_ in stopped.waiting | stopped.failed}
+
+
+async def _first_lines(visit: Visit, threads: "Sequence[ThreadInfo]") -> dict[str, str]:
+    if not visit.has("user_memory"):
+        return {}
+    owners = {thread.thread_id: thread.user_id for thread in threads if thread.user_id}
+    return await inspection(visit).afirst_lines(owners)
 
 
 async def show(visit: Visit) -> Response:
+    from agent_memory_checkpointer import ThreadDamaged
+
     try:
         state = await _state(visit)
         checkpoints = await visit.memory.checkpointer.acheckpoint_page(
@@ -37,6 +87,7 @@ async def show(visit: Visit) -> Response:
         checkpoints=checkpoints,
         messages=visit.window().cut(messages[::-1]),
         values=values,
+        recorded=bool(await _first_lines(visit, [state.thread])),
     )
 
 
@@ -44,7 +95,7 @@ async def export(visit: Visit) -> Response:
     return await download(f"thread-{visit.param('id')}", (await _state(visit)).values)
 
 
-async def _state(visit: Visit) -> ThreadState:
+async def _state(visit: Visit) -> "ThreadState":
     state: ThreadState | None = await visit.memory.checkpointer.athread_state(
         visit.param("id"), visit.param("checkpoint") or None, namespace=visit.param("namespace")
     )
@@ -56,6 +107,32 @@ async def _state(visit: Visit) -> ThreadState:
             visit.param("id"),
         )
     return state
+
+
+async def readable_state(
+    visit: Visit, thread_id: str, checkpoint_id: str | None = None
+) -> "ThreadState | None":
+    """`None` also for a damaged thread, which its own page explains."""
+    try:
+        state: ThreadState | None = await visit.memory.checkpointer.athread_state(
+            thread_id, checkpoint_id
+        )
+    except StorageError:
+        return None
+    return state
+
+
+async def thread_named(visit: Visit, thread_id: str) -> "ThreadInfo | None":
+    """The thread with that id, whoever's it is, even if it is damaged."""
+    if not visit.has("checkpointer"):
+        return None
+    saver = visit.memory.checkpointer
+    try:
+        state: ThreadState | None = await saver.athread_state(thread_id)
+    except StorageError:
+        listed: list[ThreadInfo] = await saver.alist_threads()
+        return next((thread for thread in listed if thread.thread_id == thread_id), None)
+    return state.thread if state else None
 
 
 ROUTES = {"GET /threads": list_threads, "GET /thread": show, "GET /thread/export": export}

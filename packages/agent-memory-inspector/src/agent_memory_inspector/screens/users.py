@@ -31,10 +31,14 @@ def inspection(visit: Visit) -> "Inspection":
     return Inspection(visit.memory)
 
 
+async def is_user(visit: Visit, user_id: str) -> bool:
+    return await visit.memory.alist_users(user_id, limit=1) == [user_id]
+
+
 async def user_of(visit: Visit) -> User:
     """The one whom the URL names. A typing error must not pass for a user with no data."""
     user_id = visit.param("user")
-    if await visit.memory.alist_users(user_id, limit=1) != [user_id]:
+    if not await is_user(visit, user_id):
         raise Problem(
             404,
             N_("There is no such user"),
@@ -54,15 +58,24 @@ async def _described(visit: Visit, ids: Sequence[str]) -> list[User]:
 
 
 async def list_users(visit: Visit) -> Response:
-    text, window = visit.param("q").strip(), visit.window()
-    if text and visit.has("user_memory"):
-        by_id = await visit.memory.alist_users(text, limit=window.end)
-        by_profile = await inspection(visit).afind_users(text, limit=window.end)
-        page = window.cut(sorted({*by_id, *by_profile}))
+    window = visit.window()
+    if visit.phrase:
+        page = window.cut(await _found(visit, window.end))
     else:
-        ids = await visit.memory.alist_users(text, limit=window.limit, offset=window.offset)
-        page = window.page(ids)
-    return visit.show("users", page=page, users=await _described(visit, page.items))
+        page = window.page(await visit.memory.alist_users(limit=window.limit, offset=window.offset))
+    proposals = await inspection(visit).aproposals() if visit.has("user_memory") else []
+    users = await _described(visit, page.items)
+    return visit.show("users", page=page, users=users, proposals=len(proposals))
+
+
+async def _found(visit: Visit, most: int) -> list[str]:
+    """The user with that very id, and then those whose id or name holds the text."""
+    text = visit.param("q").strip()
+    if visit.has("user_memory"):
+        found = await inspection(visit).afind_users(text, limit=most)
+    else:
+        found = list(filter(visit.phrase.is_in, await visit.memory.alist_users()))
+    return list(dict.fromkeys([text, *found])) if await is_user(visit, text) else found
 
 
 async def export(visit: Visit) -> Response:

@@ -15,8 +15,21 @@ for (const time of document.querySelectorAll("time")) {
 const address = new URL(location);
 if (address.searchParams.has("done")) {
   address.searchParams.delete("done");
+  address.searchParams.delete("repeated");
   history.replaceState(null, "", address);
 }
+
+// A search leads to a message, in which the phrase may stand far down.
+addEventListener("load", () => {
+  document.querySelector(":target mark, pre mark")?.scrollIntoView({ block: "center" });
+});
+
+// A double click sends a form once, so that the page tells what the first click did.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.timeStamp - sentAt < 1000) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
