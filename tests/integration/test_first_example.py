@@ -28,7 +28,7 @@ seen = {}
 for thread, user in [("monday", "alice"), ("tuesday", "alice"), ("other", "bob")]:
     state = agent.invoke({"messages": "What shall I cook?"},
                          {"configurable": {"thread_id": thread, "user_id": user}})
-    seen[thread] = {"prompt": model.system_prompt, "texts": [m.text for m in state["messages"]]}
+    seen[thread] = {"prompt": model.memory_sent, "texts": [m.text for m in state["messages"]]}
 print(json.dumps(seen))
 """
 
@@ -79,7 +79,7 @@ async def test_a_new_thread_knows_its_user_and_no_other(memory, run, named_in):
         else:
             context = Context(user) if named_in == "dataclass" else {"user_id": user}
             await run(agent, {"messages": text}, config, context=context)
-        return model.system_prompt, repr(list(agent.get_state_history(config)))
+        return model.memory_sent, repr(list(agent.get_state_history(config)))
 
     await say("alice", "monday", SAID)
     prompt, states = await say("alice", "tuesday", "What shall I cook?")
