@@ -4,7 +4,6 @@ The database and the memory are real. The model is a stand-in that knows nothing
 it repeats a query that it is shown, and otherwise guesses.
 """
 
-import re
 import sqlite3
 import tempfile
 from pathlib import Path
@@ -20,7 +19,7 @@ from agent_memory_user.demo.scripted import ScriptedModel
 
 GUESS = "SELECT SUM(amount) FROM orders"
 FOUND = "SELECT SUM(amount) FROM fct_sales"
-LESSON = "Revenue is in fct_sales. Always exclude rows where is_test is 1."
+LESSON = "Revenue is in fct_sales. Always exclude is_test rows."
 
 sales = sqlite3.connect(":memory:", check_same_thread=False)
 sales.execute("CREATE TABLE fct_sales (amount, is_test)")
@@ -44,13 +43,13 @@ def calling(name, **arguments):
 
 class Analyst(ScriptedModel):
     def _generate(self, messages, *args, **kwargs):
-        request, last = "\n".join(each.text for each in messages), messages[-1]
-        if last.type == "human" and last.text.endswith("rows"):
+        request, last = repr(messages), messages[-1]
+        if last.type == "human" and last.text.endswith("is_test rows"):
             self.replies = [calling("remember", content=LESSON, share=True)]
         elif last.type == "human" or last.name == "remember":
             sql = FOUND if "fct_sales" in request else GUESS
-            is_told = re.search(r"exclude .*is_test", request)
-            self.replies = [calling("run_sql", sql=sql + " WHERE is_test = 0" * bool(is_told))]
+            is_told = "exclude is_test" in request
+            self.replies = [calling("run_sql", sql=sql + " WHERE is_test = 0" * is_told)]
         elif last.text.startswith("Error"):
             self.replies = [calling("run_sql", sql=FOUND)]
         else:

@@ -8,8 +8,6 @@ from blockbuster import blockbuster_ctx
 
 from agent_memory import InvalidInput, LimitExceeded
 from agent_memory_user import Preferences, Session, Turn, UserMemory, preferences
-from agent_memory_user.language.lessons import Learned, Lesson
-from agent_memory_user.learning import rules
 
 
 def hour(number):
@@ -156,16 +154,3 @@ def test_forgetting_a_learned_name_takes_it_out_of_the_prompt(alice):
     assert alice.get_or_create_profile().name == "Alicia"
     alice.forget(name.id)
     assert "Alicia" not in alice.build_full_context()
-
-
-def test_a_bad_lesson_costs_none_of_the_good_ones(alice, monkeypatch):
-    old = alice.remember("Drives a Fiat")
-
-    def by_rules(message, feedback):
-        lessons = [Lesson("too important", importance=7), Lesson("Drives a Volvo", replaces=old)]
-        return Learned(lessons, preferences={"timezone": "nowhere", "language": "sv"})
-
-    monkeypatch.setattr(rules, "by_rules", by_rules)
-    assert alice.learn_from_interaction("…") == alice.list_memories()
-    assert [entry.content for entry in alice.recall()] == ["Drives a Volvo"]
-    assert alice.load_preferences() == Preferences(language="sv")

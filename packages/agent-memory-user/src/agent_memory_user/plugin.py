@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from agent_memory import (
     AgentMemory,
     Database,
-    InvalidInput,
     MemoryPlugin,
     Migration,
     Text,
@@ -21,6 +19,7 @@ from agent_memory import (
 from agent_memory.limits import parsed
 
 from . import checks, hookspecs, learning, prompt, schema
+from .extras import need_langchain
 from .forgetting import erasure
 from .language import Language
 from .learning.workers import Workers
@@ -129,8 +128,7 @@ class UserMemoryPlugin(MemoryPlugin):
     def memory_embedder(self, name: str) -> object:
         if ":" not in name:
             return None
-        if find_spec("langchain") is None:
-            raise InvalidInput(f"The embedder {name} needs LangChain. Install the extra `user`.")
+        need_langchain("An embedder that is given by name")
         from langchain.embeddings import init_embeddings
 
         try:

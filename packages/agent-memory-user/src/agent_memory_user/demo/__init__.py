@@ -12,6 +12,8 @@ import click
 
 from agent_memory import AgentMemory
 
+from ..extras import need_langchain
+
 
 def populate(memory: AgentMemory) -> None:
     """Play the demo into `memory`, in this process and with no output."""
@@ -24,6 +26,7 @@ def populate(memory: AgentMemory) -> None:
 @click.option("--db", metavar="PATH", help="Keep the demo's data here, not in a temporary file.")
 def demo(db: str | None) -> None:
     """Watch an agent remember two users. Needs no key, model or network."""
+    need_langchain("The command demo")
     from .scenes import first_day
 
     with tempfile.TemporaryDirectory(prefix="agent-memory-demo-") as folder:

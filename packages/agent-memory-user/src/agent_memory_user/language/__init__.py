@@ -4,6 +4,7 @@ from .dates import DateWords
 from .grammar import FeedbackWords, Grammar, Quality, Rule
 from .language import Language, Languages
 from .privacy import PrivacyWords
+from .talk import TalkWords
 
 __all__ = [
     "DateWords",
@@ -14,4 +15,5 @@ __all__ = [
     "PrivacyWords",
     "Quality",
     "Rule",
+    "TalkWords",
 ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from .dates import DateWords
 from .grammar import Grammar
 from .privacy import PrivacyWords
+from .talk import TalkWords
 
 _SAMPLE = 200
 
@@ -22,6 +23,7 @@ class Language:
         dates: How people name a day.
         common_words: Words that say nothing of what a text is about.
         headings: Our own words in the prompt and the report, by their English.
+        talk: How people ask, and what they say that tells nothing.
     """
 
     code: str
@@ -31,6 +33,7 @@ class Language:
     dates: DateWords | None = None
     common_words: frozenset[str] = frozenset()
     headings: Mapping[str, str] = field(default_factory=dict)
+    talk: TalkWords | None = None
 
 
 class Languages:

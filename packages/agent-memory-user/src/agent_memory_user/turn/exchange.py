@@ -52,6 +52,10 @@ class Exchange:
     def is_answered(self) -> bool:
         return any(each.role == "assistant" for each in self.after)
 
+    @property
+    def has_only_results(self) -> bool:
+        return {each.role for each in self.messages} == {"tool"}
+
     def following(self, at: int) -> Sequence[ChatMessage]:
         """What lies between this human message and the next."""
         return self.messages[at + 1 : self._next_human(at)]

@@ -21,12 +21,15 @@ from .replies import Reply
 class Sent(NamedTuple):
     messages: list[Any]
     """For the model, in the form in which they were given."""
-    addition: Addition
+    addition: Addition | None
     """What was added to the message that is being answered."""
 
 
 async def prepare(service: UserMemoryService, call: ModelCall) -> Sent:
     db, scope, learns = service.db, call.scope, call.options.learn
+
+    if call.exchange.has_only_results:  # The provider keeps the conversation, and our block.
+        return Sent(list(call.exchange.given), None)
 
     # 1. Find where the thread stands, and take back what it has gone on without.
     branch, added = await db.aread(lambda tx: branches.follow(tx, call))
@@ -67,4 +70,4 @@ async def record_reply(service: UserMemoryService, reply: Reply) -> None:
     ready = await recording.prepare(service, reply.scope, reply.turns(), learn=False)
     await service.db.awrite(lambda tx: reply.store(tx, ready), reply.scope.user_id)
     if reply.options.learn and reply.addition.turn_id:
-        await learning.after_reply(service, reply.scope)
+        await learning.after_reply(service, reply.scope, reply.addition.session_id)

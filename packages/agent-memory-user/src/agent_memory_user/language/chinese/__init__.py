@@ -8,6 +8,7 @@ from .dates import DATES
 from .grammar import GRAMMAR
 from .headings import HEADINGS
 from .privacy import PRIVACY
+from .talk import TALK
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _KANA = re.compile("[\u3040-\u30ff]")
@@ -18,4 +19,4 @@ def _words_in(text: str) -> int:
     return max(len(_HAN.findall(text)) - 3 * len(_KANA.findall(text)), 0)
 
 
-CHINESE = Language("zh", _words_in, GRAMMAR, PRIVACY, DATES, COMMON_WORDS, HEADINGS)
+CHINESE = Language("zh", _words_in, GRAMMAR, PRIVACY, DATES, COMMON_WORDS, HEADINGS, talk=TALK)
