@@ -14,8 +14,8 @@ def test_a_file_is_read_as_an_editor_saved_it(tmp_path, encoding):
     assert read_json(file) == {"名": "é"}
 
 
-def test_lines_keep_their_numbers_and_end_only_at_a_line_feed():
-    data = '\ufeff"a\u2028b"\r\n\r\n[1]'.encode()
+def test_lines_keep_their_numbers_and_do_not_end_inside_a_string():
+    data = '\ufeff"a\u2028b"\r\n\r[1]'.encode()
     assert list(read_json_lines(io.BytesIO(data))) == [(1, "a\u2028b"), (3, [1])]
 
 

@@ -35,7 +35,7 @@ def parse_json(data: str | bytes, what: str) -> Any:
     except json.JSONDecodeError as error:
         raise InvalidInput(f"{what} is not JSON: {error}.") from None
     except UnicodeDecodeError as error:
-        raise InvalidInput(f"{what} is not UTF-8 ({error.reason}). Save it as UTF-8.") from None
+        raise _not_utf8(what, error) from None
     except TypeError:
         raise InvalidInput(f"{what} is not JSON: it is not text.") from None
     except ValueError:
@@ -55,10 +55,13 @@ def read_json(source: Source, what: str = "") -> Any:
 def read_json_lines(source: Source, what: str = "") -> Iterator[tuple[int, Any]]:
     """The number and the value of each line of a file that is not blank."""
     what = what or str(source)
-    lines = io.BytesIO(_with_few_containers(read_bytes(source, what), what))
-    for number, line in enumerate(lines, 1):
-        if not line.isspace():
-            yield number, parse_json(line, f"{what}, line {number}: the line")
+    data = io.BytesIO(_with_few_containers(read_bytes(source, what), what))
+    try:
+        for number, line in enumerate(io.TextIOWrapper(data, "utf-8-sig"), 1):
+            if not line.isspace():
+                yield number, parse_json(line, f"{what}, line {number}: the line")
+    except UnicodeDecodeError as error:
+        raise _not_utf8(what, error) from None
 
 
 def read_bytes(source: Source, what: str = "") -> bytes:
@@ -86,3 +89,7 @@ def _with_few_containers(data: bytes, what: str) -> bytes:
             f"{what} is over the limit of {MAX_CONTAINERS:,} objects and lists. Split it up."
         )
     return data
+
+
+def _not_utf8(what: str, error: UnicodeDecodeError) -> InvalidInput:
+    return InvalidInput(f"{what} is not UTF-8 ({error.reason}). Save it as UTF-8.")

@@ -34,7 +34,7 @@ class ApiKey:
 
 
 class ApiKeys:
-    """The keys of one database. Each method has an async twin with an `a` in front."""
+    """The keys of one database. Each method has an async version with an `a` in front."""
 
     def __init__(self, memory: AgentMemory) -> None:
         self._db = memory.db

@@ -47,7 +47,7 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
         budget_tokens: Budget = DEFAULT_BUDGET_TOKENS,
         agent: Agent = None,
     ) -> Context:
-        """What all plugins know that bears on `query`, as a section of a system prompt."""
+        """What all plugins know that bears on `query`, as text for a prompt."""
         text = await memory.acontext(user_id, query, budget_tokens, agent=agent)
         return Context(context=text)
 
