@@ -1,0 +1,110 @@
+"""User memory for the OpenAI Agents SDK."""
+
+import inspect
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any, Unpack
+
+from agents import Agent, FunctionTool, RunConfig, Runner, RunResult, RunResultStreaming, UserError
+from agents.result import RunResultBase
+from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
+from agents.stream_events import StreamEvent
+from agents.tool_context import ToolContext
+from pydantic_core import to_json
+
+from agent_memory_user import UserMemory
+
+from .options import Options, only
+
+
+class MemoryRunner:
+    """Takes the place of `Runner`, for one user's session. The methods take what `Runner`'s do."""
+
+    def __init__(
+        self, user: UserMemory, session_id: str, *, tools: bool = True, **options: Unpack[Options]
+    ) -> None:
+        self.user, self.session_id, self.tools, self.options = user, session_id, tools, options
+
+    async def run(self, starting_agent: Agent[Any], input: Any, **given: Any) -> RunResult:
+        result = await Runner.run(input=input, **self._with_memory(starting_agent, given))
+        if reply := _reply(result):
+            await self.user.arecord_reply(self.session_id, reply)
+        return result
+
+    def run_sync(self, starting_agent: Agent[Any], input: Any, **given: Any) -> RunResult:
+        result = Runner.run_sync(input=input, **self._with_memory(starting_agent, given))
+        if reply := _reply(result):
+            self.user.record_reply(self.session_id, reply)
+        return result
+
+    def run_streamed(
+        self, starting_agent: Agent[Any], input: Any, **given: Any
+    ) -> RunResultStreaming:
+        result = Runner.run_streamed(input=input, **self._with_memory(starting_agent, given))
+        events = result.stream_events
+
+        # The SDK's own hook for the end of a run comes before a guardrail can refuse the reply.
+        async def then_record() -> AsyncIterator[StreamEvent]:
+            async with aclosing(events()) as stream:  # type: ignore[type-var]
+                async for event in stream:
+                    yield event
+            if reply := _reply(result):
+                await self.user.arecord_reply(self.session_id, reply)
+
+        result.stream_events = then_record  # type: ignore[method-assign]
+        return result
+
+    def _with_memory(self, agent: Agent[Any], given: dict[str, Any]) -> dict[str, Any]:
+        config = given.get("run_config") or {}
+        config = config if isinstance(config, RunConfig) else RunConfig(**config)
+        schemas = self.user.tool_schemas("responses", **only(self.options, "propose"))
+        has = {tool.name for tool in agent.tools}
+        if tools := [_tool(each) for each in schemas if self.tools and each["name"] not in has]:
+            agent = agent.clone(tools=[*agent.tools, *tools])
+        prepare = _Prepare(self, agent, config.call_model_input_filter)
+        config = replace(config, call_model_input_filter=prepare)
+        return given | {"starting_agent": agent, "run_config": config}
+
+
+class _Prepare:
+    """The input filter of one run. It follows the application's own."""
+
+    def __init__(
+        self, runner: MemoryRunner, agent: Agent[Any], earlier: CallModelInputFilter | None
+    ) -> None:
+        self.runner, self._agent, self._earlier = runner, agent, earlier
+        self._asked: list[Any] | None = None
+
+    async def __call__(self, call: CallModelData[Any]) -> ModelInputData:
+        filtered = self._earlier(call) if self._earlier else call.model_data
+        data = await filtered if inspect.isawaitable(filtered) else filtered
+        asked = [item for item in data.input if item.get("role") == "user"][-1:]
+        self._asked = asked if self._asked is None else self._asked
+        if call.agent is not self._agent and asked != self._asked:
+            return data  # An agent that is a tool inherits this filter, but a model wrote its task.
+        runner = self.runner
+        sent = await runner.user.aprepare(runner.session_id, data.input, **runner.options)
+        return replace(data, input=sent)
+
+
+def _tool(schema: dict[str, Any]) -> FunctionTool:
+    described = schema["name"], schema["description"], schema["parameters"]
+    return FunctionTool(*described, on_invoke_tool=_call, strict_json_schema=False)
+
+
+async def _call(context: ToolContext[Any], arguments: str) -> str:
+    """The user comes from the run, since `result.last_agent` may go on to serve another."""
+    prepare = context.run_config and context.run_config.call_model_input_filter
+    if not isinstance(prepare, _Prepare):
+        raise UserError("This agent has memory's tools, so it must be run by a MemoryRunner.")
+    runner, sharing = prepare.runner, only(prepare.runner.options, "shared", "propose")
+    return await runner.user.acall_tool(
+        context.tool_name, arguments, session_id=runner.session_id, **sharing
+    )
+
+
+def _reply(result: RunResultBase) -> str | None:
+    """A run that waits for approval, or was cancelled, has none."""
+    output = result.final_output
+    return output if isinstance(output, str | None) else to_json(output, fallback=str).decode()
