@@ -296,7 +296,7 @@ def test_what_the_middleware_recorded_is_not_recorded_again(memory, backfill):
         graph.invoke({"messages": text}, config())
     backfill()
     assert backfill()["turns_added"] == 0
-    said = [text for _, text in transcript(memory) if text != "Let me look."]
+    said = [text for _, text in transcript(memory)]
     assert said == ["yes", "ok", "yes", "ok", "Where is the ferry?", "It is late."]
 
 

@@ -15,16 +15,23 @@ from pydantic_core import to_json
 
 from agent_memory_user import UserMemory
 
-from .options import Options, only
+from .options import Options, proposed_to
 
 
 class MemoryRunner:
     """Takes the place of `Runner`, for one user's session. The methods take what `Runner`'s do."""
 
     def __init__(
-        self, user: UserMemory, session_id: str, *, tools: bool = True, **options: Unpack[Options]
+        self,
+        user: UserMemory,
+        session_id: str,
+        *,
+        tools: bool = True,
+        propose: bool = False,
+        **options: Unpack[Options],
     ) -> None:
         self.user, self.session_id, self.tools, self.options = user, session_id, tools, options
+        self.propose_to = proposed_to(options, propose)
 
     async def run(self, starting_agent: Agent[Any], input: Any, **given: Any) -> RunResult:
         result = await Runner.run(input=input, **self._with_memory(starting_agent, given))
@@ -58,7 +65,7 @@ class MemoryRunner:
     def _with_memory(self, agent: Agent[Any], given: dict[str, Any]) -> dict[str, Any]:
         config = given.get("run_config") or {}
         config = config if isinstance(config, RunConfig) else RunConfig(**config)
-        schemas = self.user.tool_schemas("responses", **only(self.options, "propose"))
+        schemas = self.user.tool_schemas("responses", propose=bool(self.propose_to))
         has = {tool.name for tool in agent.tools}
         if tools := [_tool(each) for each in schemas if self.tools and each["name"] not in has]:
             agent = agent.clone(tools=[*agent.tools, *tools])
@@ -98,9 +105,9 @@ async def _call(context: ToolContext[Any], arguments: str) -> str:
     prepare = context.run_config and context.run_config.call_model_input_filter
     if not isinstance(prepare, _Prepare):
         raise UserError("This agent has memory's tools, so it must be run by a MemoryRunner.")
-    runner, sharing = prepare.runner, only(prepare.runner.options, "shared", "propose")
+    runner = prepare.runner
     return await runner.user.acall_tool(
-        context.tool_name, arguments, session_id=runner.session_id, **sharing
+        context.tool_name, arguments, session_id=runner.session_id, propose_to=runner.propose_to
     )
 
 

@@ -1,7 +1,9 @@
 """What both adapters can be told."""
 
-from collections.abc import Collection
-from typing import Any, TypedDict
+from collections.abc import Sequence
+from typing import TypedDict
+
+from agent_memory import InvalidInput
 
 
 class Options(TypedDict, total=False):
@@ -11,10 +13,14 @@ class Options(TypedDict, total=False):
     learn: bool
     record: bool
     history: bool
-    shared: Collection[str]
-    record_results: Collection[str]
-    propose: bool
+    shared: Sequence[str]
+    record_results: Sequence[str]
 
 
-def only(options: Options, *names: str) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if name in names}
+def proposed_to(options: Options, propose: bool) -> str | None:
+    """Proposals go to the first shared id."""
+    if not propose:
+        return None
+    if not (shared := options.get("shared")):
+        raise InvalidInput("propose=True needs an id in shared, to which the proposals go.")
+    return shared if isinstance(shared, str) else shared[0]

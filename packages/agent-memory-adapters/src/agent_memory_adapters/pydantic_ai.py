@@ -23,7 +23,7 @@ from pydantic_core import to_json
 from agent_memory import AgentMemory
 from agent_memory_user import UserMemory
 
-from .options import Options, only
+from .options import Options, proposed_to
 
 Message = dict[str, Any]
 """In the form of a provider's API. Under `"from"`, it and its blocks keep what they came from."""
@@ -41,9 +41,11 @@ class Memory(AbstractCapability[Any]):
         *,
         agent: str | None = None,
         tools: bool = True,
+        propose: bool = False,
         **options: Unpack[Options],
     ) -> None:
         self._memory, self._agent, self._tools, self._options = memory, agent, tools, options
+        self._propose_to = proposed_to(options, propose)
 
     def get_toolset(self) -> Any:
         return self._toolset if self._tools else None
@@ -87,13 +89,15 @@ class Memory(AbstractCapability[Any]):
     def _toolset(self, ctx: RunContext[Any]) -> FunctionToolset[Any] | None:
         if ctx.user_id is None:
             return None
-        user, sharing = self._user(ctx), only(self._options, "shared", "propose")
+        user = self._user(ctx)
 
         async def call(ctx: RunContext[Any], /, **arguments: Any) -> str:
             name = ctx.tool_name or ""
-            return await user.acall_tool(name, arguments, session_id=_session(ctx), **sharing)
+            return await user.acall_tool(
+                name, arguments, session_id=_session(ctx), propose_to=self._propose_to
+            )
 
-        schemas = user.tool_schemas("anthropic", **only(self._options, "propose"))
+        schemas = user.tool_schemas("anthropic", propose=bool(self._propose_to))
         return FunctionToolset(
             [
                 Tool.from_schema(call, x["name"], x["description"], x["input_schema"], True)

@@ -90,7 +90,10 @@ def _messages(value: Any) -> dict[str, ChatMessage]:
                 given = ("user", given) if isinstance(given, str) else tuple(given)
             message_id = fields_of(given).get("id")
             if fields_of(given).get("type") != "remove":
-                found[message_id or str(len(found))] = read(given)
+                message = read(given)
+                # The middleware does not record what a model says on its way to a tool either.
+                text = "" if message.calls else message.text
+                found[message_id or str(len(found))] = message._replace(text=text)
             elif message_id == "__remove_all__":
                 found.clear()
             else:
