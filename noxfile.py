@@ -16,12 +16,13 @@ nox.options.download_python = "never"
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 PYTHONS = nox.project.python_versions(PROJECT)
+EXTRAS = {"user": "[api,langchain]", "adapters": "[openai-agents,pydantic-ai]"}
 
 
 def install(session, *groups):
     """Every package, editable, and these dependency groups."""
     packages = [f"packages/{path.parent.name}" for path in ROOT.glob("packages/*/pyproject.toml")]
-    packages = [f"{name}[api]" if name.endswith("-user") else name for name in packages]
+    packages = [name + EXTRAS.get(name.rpartition("-")[2], "") for name in packages]
     requirements = nox.project.dependency_groups(PROJECT, *groups)
     session.install(*(word for name in packages for word in ("-e", name)), *requirements)
     # Tests start many processes, each of which would otherwise compile LangChain for itself.
@@ -106,11 +107,9 @@ def stress(session):
     session.run("pytest", "-q", "-m", "stress", "--durations=0", *session.posargs)
 
 
-@nox.session(venv_backend="uv", venv_params=["--seed"])
+@nox.session
 def embed(session):
     """The tests that download and run a real embedding model."""
-    # With pip, whose configuration can offer the CPU build: see CONTRIBUTING.md.
-    session.run_install("python", "-m", "pip", "install", "torch==2.13.0")
     install(session, "test")
     session.install("-e", "packages/agent-memory-core[embed]")
     session.run("pytest", "-q", "-m", "embed", *session.posargs)

@@ -27,7 +27,8 @@ POSTGRES = [
         inspector="problems screens",
         integration="contracts erasure",
         store="equivalence filters items retention search users",
-        user="correcting isolation learning_queue memories requests_grow retention scopes",
+        user="conversations correcting isolation learning_queue memories requests_grow retention"
+        " scopes",
     ),
 ]
 """What rests on SQL, isolation and locks."""

@@ -20,6 +20,8 @@ EXTRAS = {
 
 PLUGINS = {plugin for plugins in EXTRAS.values() for plugin in plugins}
 EVERY_CHECK = ("core", *EXTRAS, "api", "encrypted", "together")
+SHIPPED = {"agent-memory-host": "agent-memory-core", "agent-memory-user": "agent-memory-user"}
+"""The folder of each distribution that the ways of shipping are tried on."""
 
 session = nox.session(venv_backend="none", tags=["installs"])
 
@@ -27,7 +29,17 @@ session = nox.session(venv_backend="none", tags=["installs"])
 def with_extras(path):
     """A package's folder or wheel, with the extras that `EVERY_CHECK` needs of it."""
     name = path.name.replace("_", "-").split("-")[2]
-    return str(path) + {"core": "[encrypted]", "host": "[encrypted]", "user": "[api]"}.get(name, "")
+    extras = {"core": "[encrypted]", "host": "[encrypted]", "user": "[api,langchain]"}
+    return str(path) + extras.get(name, "")
+
+
+def git_url(env):
+    """Makes the copy of the work tree a repository."""
+    env.run("git", "init", "--quiet")
+    env.run("git", "add", ".")
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    env.run("git", *identity, "commit", "--quiet", "--no-gpg-sign", "--message", "A copy")
+    return f"git+file://localhost{env.source.as_uri().removeprefix('file://')}"
 
 
 @session
@@ -54,6 +66,48 @@ def install_one(session, extra):
 
 
 @session
+def install_without_langchain(session):
+    """User memory, and then the adapters, with no LangChain or LangGraph."""
+    with clean_environment(session) as env:
+        env.install("packages/agent-memory-core", "packages/agent-memory-user")
+        env.expect("user_memory")
+        env.check("without_langchain")
+    with clean_environment(session) as env:
+        env.install(".[pydantic-ai,openai-agents]", "anthropic")
+        env.expect("user_memory")
+        env.check("without_langchain", also=["tests/adapters/test_openai_agents.py"])
+
+
+@session
+def install_offline(session):
+    """The way of docs/shipping.md: a folder of wheels, and an install that has no index."""
+    with clean_environment(session, with_pip=True) as env:
+        env.pip(
+            "wheel", "--wheel-dir", "wheels", *(f"./packages/{name}" for name in SHIPPED.values())
+        )
+        env.pip(
+            "install", "--no-compile", "--no-index", "--find-links", "wheels", "agent-memory-user"
+        )
+        env.expect("user_memory")
+        env.check("without_langchain")
+
+
+@session
+def install_frozen(session):
+    """The way of docs/shipping.md: what `pip freeze` lists installs in another environment."""
+    with clean_environment(session, with_pip=True) as first:
+        url = git_url(first)
+        needs = (f"{name} @ {url}#subdirectory=packages/{at}" for name, at in SHIPPED.items())
+        first.pip("install", "--no-compile", *needs)
+        frozen = first.run(first.python, "-m", "pip", "freeze", silent=True, stderr=None)
+        with clean_environment(session, with_pip=True) as env:
+            (env.source / "frozen.txt").write_text(frozen, encoding="utf-8")
+            env.pip("install", "--no-compile", "--requirement", "frozen.txt")
+            env.expect("user_memory")
+            env.check("without_langchain")
+
+
+@session
 def install_wheels(session):
     """Every package, from a wheel that was built from its source archive."""
     with clean_environment(session) as env:
@@ -69,12 +123,7 @@ def install_wheels(session):
 def install_git(session):
     """The extra `all`, from a git URL, with the pip that comes with Python."""
     with clean_environment(session, with_pip=True) as env:
-        env.run("git", "init", "--quiet")
-        env.run("git", "add", ".")
-        identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
-        env.run("git", *identity, "commit", "--quiet", "--no-gpg-sign", "--message", "A copy")
-        url = f"git+file://localhost{env.source.as_uri().removeprefix('file://')}"
-        env.pip("install", "--no-compile", f"agent-memory-plugins[all] @ {url}")
+        env.pip("install", "--no-compile", f"agent-memory-plugins[all] @ {git_url(env)}")
         env.expect(*PLUGINS - {"postgres"})
         env.check("together", "api")
 

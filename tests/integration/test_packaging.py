@@ -16,6 +16,8 @@ from tests import selections
 from tests.support.programs import ROOT
 
 FOLDERS = sorted(path.parent for path in ROOT.glob("packages/*/pyproject.toml"))
+IF_INSTALLED = {"sentence_transformers"}
+"""Used only where the application has installed it for itself."""
 
 each_package = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
@@ -60,7 +62,7 @@ def test_it_has_a_readme_and_classifiers(folder):
 @each_package
 def test_it_declares_all_that_it_imports(folder, providers):
     declared = {canonicalize_name(need.name) for need in requirements(folder)}
-    outside = set(imported(folder)) - sys.stdlib_module_names - {module(folder)}
+    outside = set(imported(folder)) - sys.stdlib_module_names - {module(folder)} - IF_INSTALLED
     assert "agent_memory" in outside | {module(folder)}
     assert {
         name
@@ -80,10 +82,12 @@ def test_its_version_is_the_cores_and_so_are_its_pins(folder):
 def test_the_root_offers_and_checks_every_package():
     root = pyproject(ROOT)
     extras = root["project"]["optional-dependencies"]
-    plugins = [folder for folder in FOLDERS if module(folder) != "agent_memory"]
+    plugins = [folder for folder in FOLDERS if "entry-points" in pyproject(folder)["project"]]
     assert {f"agent-memory-{extra}" for extra in BUNDLED.values() if extra in extras} == {
         folder.name for folder in plugins
     }
+    adapters = pyproject(ROOT / "packages" / "agent-memory-adapters")["project"]
+    assert set(adapters["optional-dependencies"]) < set(extras)
     in_all = {re.match(r"[\w-]+", line)[0] for line in extras["all"]}
     assert {folder.name for folder in plugins} - in_all == {"agent-memory-postgres"}
     assert set(root["tool"]["importlinter"]["root_packages"]) == set(map(module, FOLDERS))

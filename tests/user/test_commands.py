@@ -111,3 +111,36 @@ def test_users_are_listed_by_prefix_and_in_pages(cli, memory):
         UserMemory(memory, user_id).remember("Here")
     assert cli("list-users").stdout.split() == ["user_id", "a1", "a2", "b"]
     assert json.loads(cli("list-users", "--prefix=a", "--offset=1", "--json").stdout) == ["a2"]
+
+
+def test_a_turn_is_forgotten_by_its_id_and_a_user_is_cleared(result, error, alice):
+    alice.add_conversation("s", [("user", "I live in Lyon."), ("user", "I'm allergic to sesame.")])
+    turn_id = result("sessions", "show", "s")[0]["id"]
+    assert "--yes" in error("sessions", "forget", turn_id)
+    result("sessions", "forget", turn_id, "--yes")
+    assert contents(result("memories", "list")) == ["I'm allergic to sesame"]
+    assert "no memory, turn or proposal" in error("memories", "forget", turn_id, "--yes")
+    assert "--yes" in error("memories", "clear")
+    result("memories", "clear", "--yes")
+    assert result("memories", "list") == result("sessions", "list") == []
+
+
+def test_tool_calls_are_listed_when_asked_for_and_cannot_steer_the_terminal(cli, result, alice):
+    call = {"role": "assistant", "tool_calls": [{"id": "c", "name": "track\x1b[2J", "args": {}}]}
+    alice.add_conversation(
+        "s", [("user", "Go"), call, {"role": "tool", "tool_call_id": "c", "content": ""}]
+    )
+    for command in (("show", "s"), ("search", "track")):
+        assert "track" not in str(result("sessions", *command))
+        assert "track\\x1b[2J()" in cli("sessions", *command, "--tools", "--user", "alice").stdout
+
+
+def test_proposals_are_listed_accepted_and_refused(memory, result, alice):
+    for content in ("The office is shut on Friday", "Lunch is free"):
+        arguments = {"content": content, "share": True}
+        UserMemory(memory, "bob").call_tool("remember", arguments, propose_to="alice")
+    shut, lunch = result("memories", "proposals")
+    result("memories", "accept", shut["id"])
+    result("memories", "forget", lunch["id"], "--yes")
+    assert result("memories", "proposals") == []
+    assert contents(result("memories", "list")) == ["The office is shut on Friday"]

@@ -88,8 +88,10 @@ class _Prepare:
         data = await filtered if inspect.isawaitable(filtered) else filtered
         asked = [item for item in data.input if item.get("role") == "user"][-1:]
         self._asked = asked if self._asked is None else self._asked
-        if call.agent is not self._agent and asked != self._asked:
-            return data  # An agent that is a tool inherits this filter, but a model wrote its task.
+        # An agent that is a tool inherits this filter, but a model wrote its task.
+        is_a_tool = call.agent is not self._agent and asked != self._asked
+        if is_a_tool or not asked:  # Where the provider keeps the conversation, it has our text.
+            return data
         runner = self.runner
         sent = await runner.user.aprepare(runner.session_id, data.input, **runner.options)
         return replace(data, input=sent)

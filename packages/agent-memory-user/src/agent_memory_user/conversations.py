@@ -17,7 +17,6 @@ from . import ids, learning, recording
 from .inputs import NewTurn
 from .memories.add import Added
 from .messages import ChatMessage, calls, quirks, read_all
-from .messages.text import storable
 from .results import MemoryEntry, Turn
 from .service import UserMemoryService
 from .tables import forgotten, turns
@@ -68,7 +67,7 @@ async def add(
     new = await offload(lambda: _new(session_id, given, stored, marks, at=at))
     learned = await _store(service, scope, session_id, new, learn)
     entries = await learning.finish(service, scope.user_id, learned)
-    return entries + (await learning.after_reply(service, scope) if learn else [])
+    return entries + (await learning.after_reply(service, scope, session_id) if learn else [])
 
 
 async def add_whole(
@@ -82,7 +81,7 @@ async def add_whole(
 
     Returns how many turns it has, and how many of them were added.
     """
-    given = _given(session_id, [each._replace(text=storable(each.text)) for each in messages])
+    given = _given(session_id, messages)
     stored, marks = await _stored(service, owner(user_id), session_id, len(given))
     oldest, new = service.unexpired(), _new(session_id, given, stored, marks, whole=True)
     new = [turn for turn in new if not (oldest and turn.at and turn.at < oldest)]

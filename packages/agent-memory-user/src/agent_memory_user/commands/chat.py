@@ -13,6 +13,8 @@ from agent_memory import AgentMemory, AgentMemoryError
 from agent_memory.cli import pass_memory, printable
 from agent_memory.limits import checked_id
 
+from ..extras import need_langchain
+
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langchain_core.runnables import RunnableConfig
@@ -31,6 +33,7 @@ def chat(user_id: str, thread: str | None, model: str) -> None:
 
 
 def _load(name: str) -> BaseChatModel:
+    need_langchain("The command chat")
     from langchain.chat_models import init_chat_model
 
     try:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from agent_memory import AgentMemory, InvalidInput
-from agent_memory.cli import confirm, json_option, pass_memory, show, yes_option
+from agent_memory.cli import confirm, json_option, must_exist, pass_memory, show, yes_option
 from agent_memory.limits import checked_id
 
 from ..results import MemoryEntry
@@ -103,13 +103,45 @@ def versions(user: UserMemory, memory_id: str) -> None:
 
 
 @memories.command()
-@click.argument("memory_id")
+@click.argument("record_id", metavar="ID")
 @yes_option
 @pass_user
-def forget(user: UserMemory, memory_id: str) -> None:
-    """Delete one memory."""
-    confirm(f"Forget {_entry(user, memory_id).content[:200]!r}?")
-    show({"forgotten": user.forget(memory_id)}, message="Forgotten.")
+def forget(user: UserMemory, record_id: str) -> None:
+    """Delete a memory, or a turn with what only it taught, or refuse a proposal."""
+    entry = user.get(record_id)
+    confirm(f"Forget {entry.content[:200] if entry else record_id!r}?")
+    if not user.forget(record_id):
+        raise InvalidInput(
+            f"{user.user_id!r} has no memory, turn or proposal {record_id!r}. "
+            "`memories list`, `sessions show` and `memories proposals` show the ids."
+        )
+    show({"forgotten": True}, message="Forgotten.")
+
+
+@memories.command()
+@yes_option
+@must_exist
+@pass_user
+def clear(user: UserMemory) -> None:
+    """Delete a user's memories, turns, profile and preferences. They can go on chatting."""
+    confirm(f"Delete all memories, turns, the profile and preferences of {user.user_id!r}?")
+    user.clear()
+    show({"cleared": True}, message="Cleared.")
+
+
+@memories.command()
+@pass_user
+def proposals(user: UserMemory) -> None:
+    """List what users have proposed for the shared id in --user, oldest first."""
+    show(user.proposals(), columns=("id", "created_at", "metadata", "content"))
+
+
+@memories.command()
+@click.argument("proposal_id")
+@pass_user
+def accept(user: UserMemory, proposal_id: str) -> None:
+    """Make a proposal a memory of the shared id in --user. `memories forget` refuses one."""
+    show(user.accept(proposal_id))
 
 
 def _encoding(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:

@@ -12,6 +12,7 @@ from agent_memory.limits import checked_id
 
 from ..transfer import kinds
 from ..user import UserMemory
+from .memories import forget
 from .options import counted, dates, limit_option, pass_user
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = ("id", "at", "agent", "speaker", "text")
 
+tools_option = click.option("--tools", is_flag=True, help="Tool calls too.")
 learn_option = click.option(
     "--learn/--no-learn", default=True, help="Whether to learn from it too."
 )
@@ -27,6 +29,9 @@ learn_option = click.option(
 @click.group()
 def sessions() -> None:
     """Read, search and add a user's conversations. `erase-thread` erases one."""
+
+
+sessions.add_command(forget)
 
 
 @sessions.command("list")
@@ -39,10 +44,11 @@ def list_(user: UserMemory, limit: int | None) -> None:
 
 @sessions.command("show")
 @click.argument("session_id")
+@tools_option
 @pass_user
-def show_(user: UserMemory, session_id: str) -> None:
+def show_(user: UserMemory, session_id: str, tools: bool) -> None:
     """Show the turns of one session, oldest first."""
-    if not (turns := user.session_history(session_id)):
+    if not (turns := user.session_history(session_id, tools=tools)):
         raise InvalidInput(
             f"{user.user_id!r} has no session {session_id!r}. `sessions list` shows the ids."
         )
@@ -53,6 +59,7 @@ def show_(user: UserMemory, session_id: str) -> None:
 @click.argument("query")
 @dates
 @limit_option
+@tools_option
 @pass_user
 def search(user: UserMemory, /, **given: Any) -> None:
     """Find the turns that best match QUERY, in all sessions."""

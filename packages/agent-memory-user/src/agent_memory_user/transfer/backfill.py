@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from agent_memory import AgentMemory, InvalidInput, StorageError, UserErased
 from agent_memory.cli import progress
 
-from ..messages import ChatMessage, read
+from ..messages import ChatMessage
 from ..messages.fields import fields_of
+from ..turn.exchange import Exchange
 from .session_import import Outcome, store
 
 MAX_RUNS = 200
@@ -44,19 +46,26 @@ def _conversation(checkpointer: Any, thread_id: str, user_id: str) -> list[ChatM
 
     Each has the time of the first run that held it: a user's its start, and any other its end.
     """
-    kept: dict[str, ChatMessage] = {}
+    kept: dict[str, Any] = {}
+    times: dict[str, tuple[datetime, datetime]] = {}
     for checkpoint_id, began, ended in _runs(checkpointer, thread_id):
         state = checkpointer.thread_state(thread_id, checkpoint_id)
         held = _messages(state.values.get("messages", []) if state else [])
-        earlier, trimmed = {}, True
-        for key, message in held.items():
-            at = message.at or (began if message.role == "user" else ended)
-            if key in kept:
-                kept[key], trimmed = kept[key]._replace(at=at), False
-            elif trimmed:  # One that went missing further on was taken back.
-                earlier[key] = message._replace(at=at)
-        kept = earlier | kept
-    return _without_other_speakers(list(kept.values()), user_id)
+        # A message that went missing from further on was taken back.
+        trimmed = next((n for n, key in enumerate(held) if key in kept), len(held))
+        kept = dict(islice(held.items(), trimmed)) | kept
+        times |= dict.fromkeys(held.keys() & kept.keys(), (began, ended))
+    exchange = Exchange(list(kept.values()), user_id)
+    others = set(exchange.humans) - set(exchange.own)
+    return [
+        # The middleware does not record what a model says on its way to a tool either.
+        message._replace(
+            text="" if message.calls else message.text,
+            at=message.at or times[key][0 if message.role == "user" else 1],
+        )
+        for place, (key, message) in enumerate(zip(kept, exchange.messages, strict=True))
+        if place not in others
+    ]
 
 
 def _runs(checkpointer: Any, thread_id: str) -> list[tuple[str, datetime, datetime]]:
@@ -81,28 +90,18 @@ def _checkpoints(checkpointer: Any, thread_id: str) -> Iterator[Any]:
         yield from page.items
 
 
-def _messages(value: Any) -> dict[str, ChatMessage]:
+def _messages(value: Any) -> dict[str, Any]:
     """By their ids. A `DeltaChannel` shows its updates, which are joined as `add_messages` does."""
-    found: dict[str, ChatMessage] = {}
+    found: dict[str, Any] = {}
     for update in value.get("updates", []) if isinstance(value, dict) else [value]:
         for given in update if isinstance(update, list) else [update]:
             if isinstance(given, str | list):
                 given = ("user", given) if isinstance(given, str) else tuple(given)
             message_id = fields_of(given).get("id")
             if fields_of(given).get("type") != "remove":
-                message = read(given)
-                # The middleware does not record what a model says on its way to a tool either.
-                text = "" if message.calls else message.text
-                found[message_id or str(len(found))] = message._replace(text=text)
+                found[message_id or str(len(found))] = given
             elif message_id == "__remove_all__":
                 found.clear()
             else:
                 found.pop(str(message_id), None)
     return found
-
-
-def _without_other_speakers(messages: list[ChatMessage], user_id: str) -> list[ChatMessage]:
-    """Among different names, the user's is their id, or no name where none is their id."""
-    names = {each.name for each in messages if each.role == "user"}
-    own = names if len(names) == 1 else {user_id if user_id in names else None}
-    return [each for each in messages if each.role != "user" or each.name in own]

@@ -15,6 +15,7 @@ from agent_memory.limits import checked_id
 from .. import conversations
 from ..messages import ChatMessage, read_all
 from ..service import UserMemoryService
+from ..turn.exchange import storable
 from . import kinds
 from .chat_exports import READERS, account_of
 from .files import records
@@ -46,7 +47,8 @@ def store(
     learn: bool,
     outcome: Outcome,
 ) -> None:
-    said, added = blocking(conversations.add_whole)(service, user_id, session_id, messages, learn)
+    cut = [message._replace(text=storable(message.text)) for message in messages]
+    said, added = blocking(conversations.add_whole)(service, user_id, session_id, cut, learn)
     outcome.conversations += bool(said)
     outcome.turns_added += added
     outcome.turns_left_out += said - added
