@@ -3,6 +3,8 @@
 import inspect
 import itertools
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -134,3 +136,17 @@ def test_one_users_limit_evicts_nothing_of_anothers(open_memory):
     for number in range(4):
         UserMemory(memory, "alice").remember(f"note {number}")
     assert len(UserMemory(memory, "bob").recall("trifle")) == 1
+
+
+def test_a_shared_id_that_is_erased_as_a_run_starts_leaves_no_line_in_its_thread(memory):
+    bob = UserMemory(memory, "bob")
+    with ThreadPoolExecutor(3) as pool:
+        for number in range(25):
+            team, asked = f"team-{number}", [("user", "Any refunds?")]
+            UserMemory(memory, team).remember("Refunds take a week")
+            runs = [pool.submit(bob.prepare, f"{team}-{n}", asked, shared=[team]) for n in (1, 2)]
+            time.sleep(number / 5000)
+            memory.erase_user(team, scrub=False)
+            assert all(run.result() for run in runs)
+
+    assert "a week" not in repr(memory.export_user("bob"))

@@ -5,6 +5,7 @@ import re
 OPEN, CLOSE = "<user_memory>", "</user_memory>"
 
 _LIKE_OURS = re.compile(r"[<＜](?=[\s/]{0,9}user[_ -]?memory)", re.IGNORECASE)
+_RECALLED = re.compile(r"<([\w-]{0,30}(?:memories|[_-]memory))(?:\s[^<>]{0,200})?>", re.IGNORECASE)
 
 
 def harmless(text: str) -> str:
@@ -13,9 +14,11 @@ def harmless(text: str) -> str:
 
 
 def without_blocks(text: str) -> str:
-    """The text less what stands between our tags, which is memory and was not said."""
+    """The text less the memory that we or another library put into it, which was not said."""
     kept, at = [], 0
-    while (start := text.find(OPEN, at)) >= 0 and (stop := text.find(CLOSE, start)) >= 0:
-        kept.append(text[at:start])
-        at = stop + len(CLOSE)
+    while (start := _RECALLED.search(text, at)) and (
+        (stop := text.find(closing := f"</{start[1]}>", start.end())) >= 0
+    ):
+        kept.append(text[at : start.start()])
+        at = stop + len(closing)
     return "".join([*kept, text[at:]])

@@ -100,6 +100,8 @@ def store(
     user_id, exchange = call.scope.user_id, call.exchange
     *earlier, last = reread(tx, call, added)
     last = last._replace(block=prompt.still_true(tx, service, user_id, last.block))
+    # On PostgreSQL, this write must not overlap the erasure of a shared id that it quotes.
+    service.db.admit(tx, *{line.owner for line in last.block if line.owner})
     if not last.basis:
         last = last._replace(basis=bases(call, [*earlier, last])[-1])
     last = _with_turns(_renewed(call, [*earlier, last]), turn_id, recorded)
