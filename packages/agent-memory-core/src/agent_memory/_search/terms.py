@@ -80,14 +80,18 @@ def _plain_words(text: str) -> list[str]:
     return text.translate(_SIGNS_AS_SPACES).split()  # The same words, several times as fast.
 
 
+def bare(text: str) -> str:
+    """In lower case and decomposed, with no accents, strokes or wide letters."""
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("’", "'")
+    return _SPECIAL_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], text)
+
+
 def terms(text: str) -> list[str]:
     """Every term of a text, in order, whatever its letter case, accents or character width."""
     if text.isascii():
         return list(map(_stem, _plain_words(text.lower())))
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("’", "'")
-    bare = _SPECIAL_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], bare)
     found: list[str] = []
-    for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare)):
+    for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare(text))):
         if word:
             found.append(_stem(word))
         else:

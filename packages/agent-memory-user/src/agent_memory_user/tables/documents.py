@@ -1,7 +1,8 @@
 """What the index holds of a memory and of a turn. It is stored, so its form must last."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
@@ -84,3 +85,12 @@ def count_problems(tx: Transaction, index: Index) -> list[str]:
     rows, indexed = count_rows(tx, "user_turns"), index.count(tx)
     problem = f"user_turns has {rows:,} rows, but its search index has {indexed:,}."
     return [problem] * (rows != indexed)
+
+
+def turns_with(
+    tx: Transaction, index: Index, user_id: str, terms: Collection[str], at_least: int
+) -> list[str]:
+    """The ids of the turns that hold at least so many of these terms."""
+    corpus = index.corpus(tx, user_id)
+    found = Counter(corpus.counts(list(set(terms)))[1].tolist())
+    return [str(corpus.ids[place]) for place, count in found.items() if count >= at_least]
