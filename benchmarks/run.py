@@ -17,6 +17,8 @@ SCRIPTS = [
     "user_scale",
     "middleware",
     "overhead",
+    "tool_call_cost",
+    "every_call",
     "encryption",
     "mcp_start",
     "inspector",
