@@ -1,7 +1,9 @@
-"""The extractor's calls and input tokens for one conversation. Its answers are scripted."""
+"""The extractor's calls and tokens, with scripted answers, and the rules' time on hard input."""
 
 import json
+import random
 import tempfile
+import time
 from pathlib import Path
 
 from checkpointer_size import text
@@ -15,6 +17,9 @@ from agent_memory import AgentMemory, estimate_tokens
 from agent_memory_user import UserMemory
 from agent_memory_user.agent import MemoryMiddleware
 from agent_memory_user.demo.scripted import ScriptedModel
+from agent_memory_user.language import Languages
+from agent_memory_user.language.built_in import BUILT_IN
+from agent_memory_user.learning.reading import read
 
 MESSAGE, REPLY, MEMORY, SUMMARY = 120, 800, 50, 400
 """Their lengths in characters."""
@@ -52,6 +57,34 @@ def converse(path, turns, **settings):
     return [len(extractor.prompts), f"{extractor.tokens / turns:,.0f}"]
 
 
+PIECES = [
+    *".,:!?\n *<>@[('\"`-1我和的了、",
+    *("<a>", "<context ", "</a", "@a.", "1:11 ", "so ", "not", "typo, ", "too long ", "very "),
+    *("I love ", "I'm a ", " and ", "allergic to ", "my favorite ", "Remember that ", "A ", "a"),
+    *("我喜欢", "我对", "过敏", "以后", "不是", "记住", "我从", "很"),
+]
+LANGUAGES = Languages(BUILT_IN)
+
+
+def seconds(unit, length):
+    message = unit * (length // len(unit))
+    started = time.process_time()
+    read(LANGUAGES, message)
+    return time.process_time() - started
+
+
+def slowest_repetitions(count):
+    """The rules read 10,000 characters at most. Linear time gives a growth of 4."""
+    chance = random.Random(0)
+    units = [".", *("".join(chance.choices(PIECES, k=chance.randint(1, 5))) for _ in range(count))]
+    slowest = sorted(units, key=lambda unit: seconds(unit, 10_000))[-3:]
+    for unit in [".", *slowest]:
+        quarter, full, over = (
+            min(seconds(unit, n) for _ in range(3)) for n in (2500, 10_000, 99_900)
+        )
+        yield [f"`{unit!r}`", f"{max(full, over) * 1000:,.0f}", f"{full / quarter:.1f}"]
+
+
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--no-background", action="store_true", help="for a release without it")
@@ -63,6 +96,8 @@ def main():
             later = converse(Path(folder, "b.db"), turns, extract_in_background=True)
             rows.append(["In the background", *later])
     print_table(["Learning", f"Calls for {turns} turns", "Input tokens a turn"], rows)
+    header = ["Repeated text", "Most CPU ms, up to 99,900 characters", "Growth from 2,500 to 10,000"]
+    print_table(header, list(slowest_repetitions(3 if args.quick else 1000)))
 
 
 if __name__ == "__main__":

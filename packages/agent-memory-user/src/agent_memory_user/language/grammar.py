@@ -108,7 +108,7 @@ class Grammar:
         rules: The first that holds for a clause is used, so the narrower ones come first.
         joints: Words between clauses, such as "but". Commas and the like need not be given.
         list_joints: Words between the items of a list, such as "and". They may join clauses too.
-        no_item: Shows that the words after a list do not belong to it.
+        no_item: Shows that a joint and the words after it begin something other than an item.
         openers: Words before a clause that add nothing: "hi", "by the way". After any other
             words, a colon brings in a pasted text.
         endings: Words after a clause that the rules look past: "these days".

@@ -48,14 +48,14 @@ _NOTES = (
     "(?P<x>(?![了这那你])[^?]{4,}?)(?<![吗没])[。.!]?"
 )
 
-_ADMITS = "(?:我?(?:刚才?)?[打写说记输搞弄]错了?字?了?|口误|笔误|更正(?:一下)?|应该是)"
+_ADMITS = "(?:我?(?:刚才?)?[打写说记输搞弄]错了?字?了?|口误|笔误|更正(?:一下)?)"
 _OPENING = f"(?P<admitted>(?:(?:{_ADMITS}|抱歉|不好意思|对不起|不对|哦|等等)[ ,!]*){{1,3}})?"
 _ABOUT = "(?P<about>[^,是]{2,20}?)?"
 _VALUE = r"(?:[^\W我你这那是不]|[:./-]\d){1,30}"
 _CORRECTIONS = [
-    f"{_OPENING}(?:{_ABOUT}是)? ?(?P<right>{_VALUE}?)[, ]*而?不是 ?(?P<wrong>{_VALUE})[。.!]*",
+    f"{_OPENING}(?:{_ABOUT}(?:应该)?是)? ?(?P<right>{_VALUE}?)[, ]*而?不是 ?(?P<wrong>{_VALUE})[。.!]*",
     f"{_OPENING}{_ABOUT}不是 ?(?P<wrong>{_VALUE}?)[, ]*而?是 ?(?P<right>{_VALUE})[。.!]*",
-    f"(?P<admitted>(?:{_ADMITS}[ ,]*){{1,2}})是? ?(?P<right>{_VALUE})[。.!]*",
+    f"(?P<admitted>(?:{_ADMITS}[ ,]*){{1,2}})(?:应该)?是? ?(?P<right>{_VALUE})[。.!]*",
 ]
 
 
@@ -74,7 +74,7 @@ GRAMMAR = Grammar(
     RULES,
     joints=f"(?<={_HAN}) (?={_HAN})|(?=(?<!不)但|可是|而且|因为|所以)",
     list_joints="、|以及|(?<![,我])[和与或](?![平服牛果])",
-    no_item="[我你他她不没很是有]|^.{7}",
+    no_item="^,|[我你他她不没很是有]|^.{8}",
     openers=_OPENERS,
     endings=f"[了的]|(?:已经|快)?(?:{NUMBER}|半|好几|多)个?多?年[多半]?",
     subjects=("我",),

@@ -52,6 +52,7 @@ IDENTITY = [
         f"(?:我是|叫我){X}",
         only=rf"[小老阿]{SURNAME}|{SURNAME}[\u4e00-\u9fff]{{1,2}}",
         unless=f"{NOT_A_NAME}|{KNOWN_PLACE}|[呢者党族军粉迷]$",
+        needs="[^的]$",
     ),
     Rule(rf"{I} ?{NUMBER} ?周?岁|我今年 ?[1-9]\d", "age", tags=("年龄",)),
     Rule(r"我的?生日[是在]?(?:农历)? ?[\d一二三四五六七八九十年 ]{1,9}月.{0,5}", "birthday"),

@@ -6,7 +6,16 @@ from ..grammar import Grammar
 from ..text import any_of, compiled
 from .feedback import FEEDBACK
 from .rules import RULES
-from .words import CHATTER, CONDITION, DIET, FUNCTION_WORD, MONTH, PARTNER, PREPOSITION
+from .words import (
+    CHATTER,
+    CONDITION,
+    DIET,
+    FUNCTION_WORD,
+    MONTH,
+    PARTNER,
+    PREPOSITION,
+    WITH_A_CONDITION,
+)
 
 
 def _words(words: str) -> str:
@@ -129,12 +138,13 @@ def _first_person(text: str) -> str:
 
 GRAMMAR = Grammar(
     RULES,
-    joints=r" (?:but|because|although|so(?! much| many| far| long)|(?:since|as)(?= I\b)"
+    joints=r" (?:but|because|although|(?<!be )so(?! much| many| far| long)|(?:since|as)(?= I\b)"
     r"|and(?= (?:keep|be|never|always|answer|reply|don't) )) ",
     # The second half of a pair such as "rock and roll" is no item.
     list_joints=r" (?:and|or|&) (?!(?:roll|chips|cheese|vinegar|white|crafts|dragons|sour)\b)",
-    no_item=rf"\b(?:{FUNCTION_WORD}|{CHATTER})\b|^(?:\S+ ){{3}}|^(?:{PREPOSITION}|an?|need|want"
-    r"|looking|trying|make|keep|find|show|use|go|get|give|avoid|except|without|even|only)\b",
+    no_item=rf"^,? ?(?:(?:and|or|&) )?(?:{FUNCTION_WORD}|{PREPOSITION}|(?!very|really){CHATTER}|an?"
+    r"|the|need|want|looking|trying|make|keep|find|show|suggest|recommend|give|avoid|except"
+    r"|without|even|only|stuff|things)\b",
     openers=_OPENERS,
     endings=_ENDINGS,
     subjects=("I ", "I'm "),
@@ -147,7 +157,7 @@ GRAMMAR = Grammar(
     notes=_NOTES,
     corrections=_CORRECTIONS,
     feedback=FEEDBACK,
-    standing=rf"allerg|anaphyla|intoleran|wheelchair|\b(?:{DIET}|{CONDITION})\b",
+    standing=rf"allerg|anaphyla|intoleran|wheelchair|\b(?:{DIET}|{CONDITION}|{WITH_A_CONDITION})\b",
     topic=_topic,
     first_person=_first_person,
 )

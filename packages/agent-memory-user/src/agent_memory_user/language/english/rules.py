@@ -25,6 +25,7 @@ from .words import (
     RELATIVE,
     SOFTWARE,
     SUBJECT,
+    WITH_A_CONDITION,
     WORKPLACE,
 )
 
@@ -211,8 +212,10 @@ HEALTH = [
     ),
     ending(f"I can (?:eat|drink) {X}", needs=" again$", ends=("allergy:{x}", "avoid:{x}")),
     ending(f"my {X} (?:is gone|went away)", only=CONDITION, ends=("health:{x}",)),
-    condition(f"(?:{AM}{NOT}|{DONT}have ){X}"),
-    condition(f"(?:{AM}|{HAVE}|{I}suffer from |I was diagnosed with ){_DEGREE}{X}", stands=True),
+    condition(f"{DONT}have {X}"),
+    condition(f"{AM}{NOT}{X}", only=WITH_A_CONDITION),
+    condition(f"{AM}{_DEGREE}{X}", only=WITH_A_CONDITION, stands=True),
+    condition(f"(?:{HAVE}|{I}suffer from |I was diagnosed with ){_DEGREE}{X}", stands=True),
     condition(f"{I}use an? {X}", only="wheelchair|screen reader|hearing aid", stands=True),
 ]
 
@@ -236,14 +239,23 @@ _FAVORITE = (
     r" (?!one|part|thing|bit)(?P<kind>\w+(?: \w+)??)(?: now| these days| at the moment| right now)?"
 )
 _FEEL = any_of("like love enjoy adore prefer hate dislike detest")
+_OF_TASTE = any_of("""
+    animal colou?r cuisine dessert dish drink flavou?r flower food fruit genre music season sport
+    subject tea""")
 TASTES = [
+    # A name is safe after any kind. Other words may tell its state: "my favorite mug is broken".
     favorite(
-        f"{_FAVORITE} (?:is|are) (?:now )?{X}",
-        unless=rf"\b{FUNCTION_WORD}\b|^(?-i:[a-z]{{3,}}ed|gone)\b|^{PREPOSITION}\b|\b(?:one|\w)$",
+        f"{_FAVORITE} (?:is|are) (?:now )?(?:the )?(?P<x>{_CAPITALIZED}(?: \\S+){{0,6}})",
+        unless=r"\b\w$",
+    ),
+    favorite(
+        f"{_FAVORITE} (?:is|are) (?:now )?(?:the )?{X}",
+        needs=f"rite {_OF_TASTE} ",
+        unless=rf"{NOT_A_THING}|^(?:\w{{3,}}ed|gone|over|{PREPOSITION})\b",
     ),
     favorite(f"{X} (?:is|are) (?:now )?{_FAVORITE}", unless=NOT_A_THING),
     taste(f"{I}prefer {X} (?:over|to) (?P<other>.+)", ends=("like:{other}=prefer",), many=False),
-    taste(f"(?:{I}|{DONT}){_FEEL} {X}"),
+    taste(f"(?:{I}|{DONT})(?!hate to ){_FEEL} {X}"),
     taste(f"{I}(?:can't|cannot) stand {X}", unless=f"{NOT_A_THING}|^{PREPOSITION} |^still"),
     taste(f"{AM}(?:{NOT})?an? (?:big |huge )?fan of {X}"),
     taste(

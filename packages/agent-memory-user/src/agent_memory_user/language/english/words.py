@@ -50,12 +50,13 @@ MEATLESS = any_of("vegan vegetarian pesc[ae]tarian")
 DIET = any_of(f"{MEATLESS} keto paleo halal kosher teetotal (?:gluten|dairy|sugar)[-_]free")
 MEAT = any_of("(?:red_)?meat chicken beef pork steak bacon")
 CONDITION = any_of("""
-    adhd an(?:a)?emi[ac] arthritis asthma(?:tic)? autis(?:m|tic) co?eliac(?:_disease)?
-    colou?r[-_]?blind crohn'?s(?:_disease)? deaf (?:pre-?)?diabet(?:es|ic) dyslexi[ac] eczema
-    epilep(?:sy|tic) gout hard_of_hearing hay_?fever high_blood_pressure high_cholesterol
-    hypertension hypothyroidism ibs insomnia migraines pcos pregnant sleep_apno?ea
-    anxiety depression fibromyalgia lupus ocd osteoporosis psoriasis ptsd (?:acid_)?reflux
-    (?:heart|kidney|liver)_(?:disease|condition)""")
+    adhd ana?emia anxiety arthritis asthma autism co?eliac(?:_disease)? crohn'?s(?:_disease)?
+    depression diabetes dyslexia eczema epilepsy fibromyalgia gout hay_?fever high_blood_pressure
+    high_cholesterol hypertension hypothyroidism ibs insomnia lupus migraines ocd osteoporosis pcos
+    psoriasis ptsd (?:acid_)?reflux sleep_apno?ea (?:heart|kidney|liver)_(?:disease|condition)""")
+WITH_A_CONDITION = any_of("""
+    ana?emic asthmatic autistic co?eliac colou?r[-_]?blind deaf (?:pre-?)?diabetic dyslexic
+    epileptic hard_of_hearing pregnant""")
 
 FUNCTION_WORD = any_of(r"""
     i me my mine we us our you u ya your ur yours he she him her his they them em their it its this
@@ -79,17 +80,14 @@ NOT_A_NAME = (
 NOT_A_THING = (
     rf"\b(?:{FUNCTION_WORD}|{CHATTER})\b|^(?:\S+ ){{6}}|\b{PREPOSITION}$|(?-i:([a-z])\1\1)|'s\b"
     # These point at something in the conversation, or have left it out.
-    + r"|\bthe (?-i:(?![A-Z]))|\b\w$|\b"
+    + r"|\bthe (?-i:(?![A-Z]))|\b\w$|^(?:and|or|well)\b|^\w+day$|\b"
     + any_of("""
-        an? all any both each either neither much more most less some such other others enough ones?
+        an? another all any both each either neither much more most less some such other others enough ones?
         stuff things? ideas? options? versions? plans? drafts? answers? number above below better
         today tonight tomorrow yesterday""")
     + r"\b|^(?:to )?"
     + any_of("watch try mak us do go hav see get tak look help play think know hear say ask keep")
     + r"(?:e|ing)?$|^to (?:think|know|hear|see|say|ask|admit|bother)\b"
-    # A describing word at the end has lost its noun: "I love long, quiet walks".
-    + r"|(?:\w{3}(?:ful|ous|ive|able)|\b(?:long|short|strong|sweet|hot|cold|dark|light|big|small"
-    r"|quiet|warm|good|bad|nice|new|old|fresh|spicy|well|late|early))$"
 )
 NOT_AN_ALLERGEN = (
     rf"\b(?:{FUNCTION_WORD}|{PREPOSITION}|{CHATTER})\b|^(?:an?|the|some|any)$|\b"

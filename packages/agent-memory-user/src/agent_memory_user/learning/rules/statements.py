@@ -32,40 +32,52 @@ def read_statements(grammar: Grammar, sentence: str, learned: Learned) -> None:
 
 
 def _fits(grammar: Grammar, clauses: Sequence[Clause]) -> Iterator[Fit]:
-    before: Fit | None = None
+    fit: Fit | None = None
     at = 0
     while at < len(clauses):
         joint, text = clauses[at]
         at += 1
         # In "write that my name is Jo and I live in Ohio", both halves hang on "write that".
-        if at > 1 and not before and grammar.compile(grammar.list_joints).fullmatch(joint):
+        if at > 1 and not fit and grammar.compile(grammar.list_joints).fullmatch(joint):
             continue
-        subjects = grammar.subjects if before and not before[0].of_another else ()
-        before = _fit(grammar, text, subjects)
-        rest = _rest_of_list(grammar, clauses[at : at + _LONGEST_LIST], is_open=not before)
-        listed = _fit(grammar, text + "".join(rest), subjects) if rest else None
+        subjects = grammar.subjects if fit and not fit[0].of_another else ()
+        fit, items = _with_its_list(grammar, text, subjects, clauses[at : at + _LONGEST_LIST])
+        at += items
+        if fit:
+            yield fit
+
+
+def _with_its_list(
+    grammar: Grammar, clause: str, subjects: Sequence[str], following: Sequence[Clause]
+) -> tuple[Fit | None, int]:
+    """The rule that holds, and how many of the following clauses were items of its list."""
+    alone = _fit(grammar, clause, subjects)
+    rest = _rest_of_list(grammar, following, is_open=not alone)
+    # One comma alone may bring a remark: "I love pizza, yum".
+    if len(rest) > 1 or grammar.finds(grammar.list_joints, "".join(rest)):
+        listed = _fit(grammar, clause + "".join(rest), subjects)
         if listed and listed[0].many:
-            before, at = listed, at + len(rest)
-        if before:
-            yield before
+            return listed, len(rest)
+    # Where any words may stand, they may also go on: "I love long, quiet walks".
+    is_cut_short = alone and rest and alone[0].many and not alone[0].only
+    return None if is_cut_short else alone, 0
 
 
 def _rest_of_list(grammar: Grammar, following: Sequence[Clause], *, is_open: bool) -> list[str]:
     """The ", pollen and dust" after "I'm allergic to cats". An open clause still lacks its end."""
     rest: list[str] = []
     for joint, text in following:
-        if not (text and _list_joints(grammar).fullmatch(joint)):
-            break
-        if grammar.finds(grammar.no_item, text):
-            break
         is_closed = rest and grammar.finds(grammar.list_joints, rest[-1])
         if is_closed and not grammar.finds(grammar.list_joints, joint):
+            break
+        if not (text and _list_joints(grammar).fullmatch(joint)):
+            break
+        if grammar.finds(grammar.no_item, joint + text):
             break
         if not is_open and _fit(grammar, text, grammar.subjects):
             break
         rest.append(joint + text)
-    # One comma alone may bring a remark: "I love Paris, beautiful city".
-    return [] if len(rest) == 1 and not grammar.finds(grammar.list_joints, rest[0]) else rest
+    return rest
 
 
 def _list_joints(grammar: Grammar) -> re.Pattern[str]:
