@@ -96,7 +96,11 @@ def main():
             later = converse(Path(folder, "b.db"), turns, extract_in_background=True)
             rows.append(["In the background", *later])
     print_table(["Learning", f"Calls for {turns} turns", "Input tokens a turn"], rows)
-    header = ["Repeated text", "Most CPU ms, up to 99,900 characters", "Growth from 2,500 to 10,000"]
+    header = [
+        "Repeated text",
+        "Most CPU ms, up to 99,900 characters",
+        "Growth from 2,500 to 10,000",
+    ]
     print_table(header, list(slowest_repetitions(3 if args.quick else 1000)))
 
 

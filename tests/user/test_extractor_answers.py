@@ -13,6 +13,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from structlog.testing import capture_logs
 
+from agent_memory import AgentMemoryError
 from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
 from agent_memory_user.messages.calls import RETURNED
@@ -260,5 +261,5 @@ def test_it_is_not_shown_recalled_text_as_the_users(model, tell):
 def test_without_langchain_the_setting_is_refused_with_the_cause(open_memory, monkeypatch):
     monkeypatch.setitem(sys.modules, "langchain", None)
 
-    with pytest.raises(Exception, match="`extractor` needs LangChain"):
+    with pytest.raises(AgentMemoryError, match=r"extractor .* needs LangChain"):
         UserMemory(open_memory(user_memory={"extractor": "openai:gpt-4o-mini"}), "alice")

@@ -159,6 +159,8 @@ def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, la
         "I live in Lyon, right?",
         "I love long, quiet walks",
         "I prefer upbeat, catchy songs when I drive",
+        "I'm a chef at heart",
+        "I'm a doctor in training",
         "My favorite mug is broken",
         "I can't eat another bite",
         "我是张家界的",

@@ -53,7 +53,8 @@ _OPENING = f"(?P<admitted>(?:(?:{_ADMITS}|抱歉|不好意思|对不起|不对|�
 _ABOUT = "(?P<about>[^,是]{2,20}?)?"
 _VALUE = r"(?:[^\W我你这那是不]|[:./-]\d){1,30}"
 _CORRECTIONS = [
-    f"{_OPENING}(?:{_ABOUT}(?:应该)?是)? ?(?P<right>{_VALUE}?)[, ]*而?不是 ?(?P<wrong>{_VALUE})[。.!]*",
+    f"{_OPENING}(?:{_ABOUT}(?:应该)?是)? ?(?P<right>{_VALUE}?)"
+    f"[, ]*而?不是 ?(?P<wrong>{_VALUE})[。.!]*",
     f"{_OPENING}{_ABOUT}不是 ?(?P<wrong>{_VALUE}?)[, ]*而?是 ?(?P<right>{_VALUE})[。.!]*",
     f"(?P<admitted>(?:{_ADMITS}[ ,]*){{1,2}})(?:应该)?是? ?(?P<right>{_VALUE})[。.!]*",
 ]

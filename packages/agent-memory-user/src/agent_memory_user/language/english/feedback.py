@@ -54,9 +54,9 @@ FEEDBACK = FeedbackWords(
     ],
     around=_words(f"""
         i'd i me my you're you u your it's it that's that this the a an and or to in with of for is
-        was are be_so be can could would do_not please thanks just only really much way far bit little
-        very too more less fewer no not don't never always stop without avoid enough from now on
-        going forward future by default like love prefer want need hate keep make give use using
+        was are be_so be can could would do_not please thanks just only really much way far bit
+        little very too more less fewer no not don't never always stop without avoid enough from now
+        on going forward future by default like love prefer want need hate keep make give use using
         include go into {_ANSWERS} answer response reply respond explain speak talk write tone"""),
     lasting=_words(f"""
         always never from_now_on going_forward in_(?:the_)?future by_default stop prefer

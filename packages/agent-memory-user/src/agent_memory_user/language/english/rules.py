@@ -67,36 +67,39 @@ IDENTITY = [
     Rule(r"my time ?zone is (?P<x>\w+/[\w/-]+|UTC)", "timezone", sets={"timezone": "{x}"}),
 ]
 
-place = partial(
-    Rule, only=f"{KNOWN_PLACE}|(?:the )?{PROPER}", unless=f"^{SOFTWARE}$|'s\\b|(?-i:[A-Z]{{4}})"
+home = partial(
+    Rule,
+    key="home",
+    says="I live in {x}",
+    tags=("home",),
+    only=f"{KNOWN_PLACE}|(?:the )?{PROPER}",
+    unless=f"^{SOFTWARE}$|'s\\b|(?-i:[A-Z]{{4}})",
 )
-home = partial(place, key="home", says="I live in {x}", tags=("home",))
 _WITH = "(?: with my .+)?"
 HOME = [
     home(f"(?:{WE}(?:live|reside)|(?:{AM}|we're )(?:living|based)) in {X}{_WITH}"),
     # "I've lived in Peru" may be long over, but with "since 2019" it is not.
     home(f"(?:I|we)(?:'ve| have) lived in {X}", needs=r" (?:since|for \w+ years)\b"),
     home(
-        f"{DID}(?:moved|relocated) (?:back )?(?:from .+ )?to {X}{_WITH}",
+        f"{DID}(?:moved|relocated) (?:back |house )?(?:from .+ )?to {X}{_WITH}",
         only=KNOWN_PLACE,
         unless="^us$",
     ),
-    home(f"{DID}(?:moved house|emigrated) to {X}"),
     ending(
         f"{DID}(?:moved|switched|changed jobs) from (?P<old>.+) to {X}",
         either=("I live in {x}", "I work at {x}"),
     ),
     ending(f"(?:{DONT}live in|{DID}moved (?:away from|out of)) {X}", ends=("home={x}",)),
     Rule(rf"(?:my (?:home )?address is|{WE}live at) \d+\w? .+", "home:address", tags=("home",)),
-    place(
+    Rule(
         f"(?:{AM}(?:originally )?from|my hometown is) {X}(?: originally)?",
         "origin",
         tags=("hometown",),
         only=KNOWN_PLACE,
     ),
-    place(f"I (?:grew up|was born) in {X}", tags=("hometown",), unless=f"^{MONTH}$"),
 ]
 
+_EMPLOYER = f"(?:the )?{PROPER}|(?:an?|the) {WORDS}{WORKPLACE}"
 role = partial(
     Rule,
     key="work:role",
@@ -109,7 +112,7 @@ employer = partial(
     Rule,
     key="work:employer",
     tags=("work", "job"),
-    only=f"(?:the )?{PROPER}|(?:an?|the) {WORDS}{WORKPLACE}",
+    only=_EMPLOYER,
     unless=rf"^(?:{FUNCTION_WORD}|home|nights?|free)$",
 )
 _AS = "(?: as (?P<job>an? .+))?"
@@ -117,8 +120,8 @@ _COMPANY = f"{X}(?: (?:inc|corp|ltd|llc|gmbh))?"
 WORK = [
     role(
         f"(?:{AM}|{I}work as |{AM}working as )(?P<a>an?) {X}"
-        "(?: (?:at|for) (?P<employer>.+?))?"
-        "(?: (?:based|living) in (?P<place>.+)| (?:with|in|working) .+)?",
+        f"(?: (?:at|for) (?P<employer>{_EMPLOYER}))?"
+        f"(?: (?:based|living) in (?P<place>.+)| in {PROPER}| (?:with|working) .+)?",
         says="I'm {a} {x}",
         also=("I work at {employer}", "I live in {place}"),
     ),

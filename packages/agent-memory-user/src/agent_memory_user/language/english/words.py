@@ -82,9 +82,9 @@ NOT_A_THING = (
     # These point at something in the conversation, or have left it out.
     + r"|\bthe (?-i:(?![A-Z]))|\b\w$|^(?:and|or|well)\b|^\w+day$|\b"
     + any_of("""
-        an? another all any both each either neither much more most less some such other others enough ones?
-        stuff things? ideas? options? versions? plans? drafts? answers? number above below better
-        today tonight tomorrow yesterday""")
+        an? another all any both each either neither much more most less some such other others
+        enough ones? stuff things? ideas? options? versions? plans? drafts? answers? number above
+        below better today tonight tomorrow yesterday""")
     + r"\b|^(?:to )?"
     + any_of("watch try mak us do go hav see get tak look help play think know hear say ask keep")
     + r"(?:e|ing)?$|^to (?:think|know|hear|see|say|ask|admit|bother)\b"

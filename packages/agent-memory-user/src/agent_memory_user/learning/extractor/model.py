@@ -8,11 +8,11 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent import futures
 from functools import cached_property
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import InvalidInput, get_logger, offload
+from agent_memory import get_logger, offload
 
+from ...extras import need_langchain
 from ...language import Languages
 from ...settings import UserMemorySettings
 from .answer import IN_WORDS, Answer, MemoryChanges, believed, parse
@@ -162,9 +162,6 @@ async def _is_done(future: futures.Future[Any], seconds: float) -> bool:
 def extractor_of(settings: UserMemorySettings) -> Extractor | None:
     if (model := settings.extractor) is None:
         return None
-    if not find_spec("langchain" if isinstance(model, str) else "langchain_core"):
-        raise InvalidInput(
-            "The setting `extractor` needs LangChain, which is not installed. Install the package "
-            "`langchain`, or remove the setting to learn by the rules."
-        )
+    if isinstance(model, str):
+        need_langchain("An extractor that is given by name")
     return Extractor(model, settings.extractor_instructions)
