@@ -12,9 +12,6 @@ Change = str | Sequence[str] | Callable[[Transaction], object]
 
 CORE = "core"
 
-_TAKEN_OVER = "CREATE TABLE user_api_keys ("
-"""A released migration of `user_memory` holds this statement. The core now makes that table."""
-
 
 @dataclass(frozen=True)
 class Migration:
@@ -97,5 +94,4 @@ def _run(tx: Transaction, change: Change) -> None:
         change(tx)
     else:
         for statement in [change] if isinstance(change, str) else change:
-            if not statement.startswith(_TAKEN_OVER):
-                tx.execute(statement)
+            tx.execute(statement)

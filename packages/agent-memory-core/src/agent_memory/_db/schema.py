@@ -1,5 +1,6 @@
 """The core's own tables."""
 
+from .._search.migrations import PACKS
 from .migrations import Migration
 
 LEDGER_TABLES = ("memory_migrations", "memory_tables")
@@ -9,6 +10,7 @@ TABLES = (
     "memory_sweeps",
     "search_scopes",
     "search_documents",
+    "search_packs",
     "memory_erased_threads",
     "user_api_keys",
     "memory_revoked_keys",
@@ -97,4 +99,5 @@ MIGRATIONS = [
     Migration(
         "sign-outs", "ALTER TABLE user_api_keys ADD COLUMN sign_outs INTEGER NOT NULL DEFAULT 0"
     ),
+    Migration("search packs", PACKS),
 ]

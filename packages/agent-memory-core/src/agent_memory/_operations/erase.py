@@ -128,7 +128,7 @@ def _require_no_newcomer(registry: Registry, found: Reach, tx: Transaction) -> N
 
 
 def _finish(registry: Registry, what: str, counts: Counts, began: float, *, scrub: bool) -> Counts:
-    registry.db.catalog.forget()
+    registry.db.read(registry.db.catalog.forget)
     if scrub and (obstacle := finish_scrub(registry.db, time.monotonic() - began)):
         raise ErasePending(
             f"The {what}'s rows are gone, but their bytes are still in the file. {obstacle} "

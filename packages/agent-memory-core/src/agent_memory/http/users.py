@@ -6,14 +6,15 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import Query, Response
+from pydantic import BaseModel, Field
 
 from .._errors import ErasePending
 from .._logging import get_logger
 from .._memory import AgentMemory
 from .._operations.erase import ErasedThread
 from .._twins import offload
-from ..limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES
-from .requests import Limit, Offset, QueryText
+from ..limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES, MAX_QUERY_LENGTH
+from .requests import Limit, Offset, QueryText, long_text
 from .responses import Context, Export, Page
 from .routes import Routes
 
@@ -33,6 +34,12 @@ _PENDING: dict[int | str, dict[str, Any]] = {
 }
 
 
+class ContextRequest(BaseModel, extra="forbid"):
+    query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH), long_text(MAX_QUERY_LENGTH)] = ""
+    budget_tokens: int = Field(DEFAULT_BUDGET_TOKENS, ge=0, le=MAX_BUDGET)
+    agent: str | None = Field(None, min_length=1, max_length=MAX_ID_BYTES)
+
+
 def add_routes(memory: AgentMemory, routes: Routes) -> None:
     @routes.admin.get("/users")
     async def list_users(prefix: Prefix = "", limit: Limit = 50, offset: Offset = 0) -> Page[str]:
@@ -47,9 +54,14 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
         budget_tokens: Budget = DEFAULT_BUDGET_TOKENS,
         agent: Agent = None,
     ) -> Context:
-        """What all plugins know that bears on `query`, as text for a prompt."""
+        """What all plugins know that bears on `query`, as text for the user's message."""
         text = await memory.acontext(user_id, query, budget_tokens, agent=agent)
         return Context(context=text)
+
+    @routes.user.post("/context")
+    async def find_context(user_id: str, asked: ContextRequest) -> Context:
+        """The same, with the query in the body, so that it stays out of URLs and their logs."""
+        return await get_context(user_id, asked.query, asked.budget_tokens, asked.agent)
 
     @routes.user.get("/export", response_model=Export)
     async def export_user(user_id: str) -> Response:
