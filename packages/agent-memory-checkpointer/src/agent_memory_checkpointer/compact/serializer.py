@@ -137,7 +137,7 @@ class Packer:
         name, ciphertext = self._cipher.encrypt(typed[1])
         return f"{typed[0]}+{name}", ciphertext
 
-    def unseal(self, type_: str, data: bytes) -> Piece:
+    def unseal(self, type_: str, data: bytes) -> Typed:
         if self._cipher is None or "+" not in type_:
             return type_, data
         kind, name = type_.split("+", 1)

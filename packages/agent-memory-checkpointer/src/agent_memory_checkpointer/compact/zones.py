@@ -31,4 +31,5 @@ def with_zones(value: Any, packed: bytes) -> bytes:
 
 def as_text(fields: dict[str, Any]) -> str:
     """A stored call, whose zone is a name, as the text that any other `datetime` is stored as."""
-    return datetime(**fields | {"tzinfo": ZoneInfo(fields["tzinfo"])}).isoformat()  # noqa: DTZ001
+    *numbers, zone, fold = (fields[name] for name in _FIELDS)
+    return datetime(*numbers).replace(tzinfo=ZoneInfo(zone), fold=fold).isoformat()  # noqa: DTZ001
