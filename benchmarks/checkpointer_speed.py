@@ -19,6 +19,7 @@ from contextlib import ExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
 
+import slow_disk
 from checkpointer_size import ours, stock, text
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -168,8 +169,12 @@ def main():
     options = parser.parse_args()
     rounds, turn, chats, threads = (1, 10, 4, 2) if options.quick else (options.rounds, 200, 64, 50)
     few, many = (1, 2) if options.quick else (5, 20)
-    works = {
-        f"A turn in chats of {TIMED_TURNS}": partial(one_at_a_time, chats=few, turns=TIMED_TURNS),
+    short = f"A turn in chats of {TIMED_TURNS}"
+    short_chats = partial(one_at_a_time, chats=few, turns=TIMED_TURNS)
+    works = {short: short_chats}
+    if slow_disk.AVAILABLE:
+        works[f"{short}, an fsync of 2 ms"] = partial(slow_disk.on_a_slow_disk, short_chats)
+    works |= {
         f"Turn {turn} of a chat": partial(one_at_a_time, chats=1, turns=turn + TIMED_TURNS // 2),
         f"{chats} chats at once, {few} turns each": partial(at_once, chats=chats, turns=few),
         f"{chats} chats at once, {many} turns each": partial(at_once, chats=chats, turns=many),

@@ -1,14 +1,18 @@
 """Calls of many chats that wait together, and so share their statements."""
 
 import asyncio
+import uuid
 
 import pytest
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.base import empty_checkpoint
+from langgraph.graph import MessagesState
 
 from agent_memory import UserErased
 from agent_memory_checkpointer import NotYourThread, ThreadDamaged, ThreadErased, checks
+from agent_memory_checkpointer import saver as saver_module
 from agent_memory_checkpointer.tables import checkpoints
-from tests.checkpointer.graphs import copies, on, put, text
+from tests.checkpointer.graphs import DeltaState, approval, chat, contents, copies, on, put, text
 
 
 def aput(saver, config, value):
@@ -72,3 +76,16 @@ async def test_a_refused_or_damaged_read_fails_alone(saver, open_memory, sql):
     found = await together(map(open_memory().checkpointer.aget, configs))
 
     assert list(map(value_or_error, found)) == [ThreadDamaged, NotYourThread, text(0)]
+
+
+@pytest.mark.parametrize("state", [MessagesState, DeltaState])
+@pytest.mark.parametrize("options", [{}, {"max_concurrency": 1}])
+async def test_a_run_never_waits_for_writes_that_linger_for_its_next_checkpoint(
+    saver, monkeypatch, state, options
+):
+    monkeypatch.setattr(saver_module, "_LINGER", 3600)
+    for graph in (chat(saver, state), approval(saver)):
+        for durability in ("async", "sync", "exit"):
+            config = on(str(uuid.uuid4())) | options
+            run = graph.ainvoke({"messages": [HumanMessage("a")]}, config, durability=durability)
+            assert contents(await asyncio.wait_for(run, 30))[0] == "a"

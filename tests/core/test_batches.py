@@ -69,10 +69,8 @@ def from_threads(db, fn, pairs):
         pool.submit(puts.call, ("first", 1), ["subject"])
         programs.wait_until(lambda: sizes)
         calls = [pool.submit(puts.call, pair, ["subject"]) for pair in pairs]
-        (line,) = puts._lines.values()
-        programs.wait_until(lambda: len(line.waiting) == len(pairs))
+        programs.wait_until(lambda: len(puts._lines[frozenset(["subject"])].waiting) == len(pairs))
         go_on.set()
-    assert not puts._lines
     return sizes, [type(call.exception()) if call.exception() else call.result() for call in calls]
 
 
@@ -98,6 +96,22 @@ def test_an_interrupted_thread_leaves_no_other_waiting_or_believing_in_its_write
 
     _, outcomes = from_threads(db, interrupted, [("a", 1), ("b", 2)])
     assert set(outcomes) == {KeyboardInterrupt, StorageError}
+
+
+async def test_a_write_that_lingers_shares_the_next_commit_or_goes_alone_in_time(db):
+    sizes = []
+    puts = db.batched_write(lambda tx, pairs: sizes.append(len(pairs)) or store(tx, pairs))
+    for call in (
+        puts.acall,
+        lambda *args, **options: asyncio.to_thread(puts.call, *args, **options),
+    ):
+        assert await call(("a", 0), ["s"], linger=0.001) == 0
+        first = asyncio.ensure_future(call(("a", 1), ["s"], linger=60))
+        await asyncio.sleep(0.2)
+        assert rows(db)["a"] == 0
+        assert await asyncio.gather(first, call(("a", 2), ["s"])) == [1, 2]
+        assert rows(db)["a"] == 2
+    assert sizes == [1, 2, 1, 2]
 
 
 async def test_only_the_caller_at_fault_fails_and_the_rest_keep_their_order(db):

@@ -19,6 +19,7 @@ from agent_memory import AgentMemoryError, Database, Transaction, blocking
 from . import errors, leases, lines
 from .gets import Got
 from .graph_call import GraphCall
+from .langgraph_private import CONTROL_WRITES, INTERRUPT
 from .leases import Lease, Renewals
 from .tables import threads
 from .tables.threads import ThreadRow
@@ -40,6 +41,7 @@ class Claim:
         """Only a run whose end we hear of may keep a lease."""
         self._may_hold = False
         self._has_written = False
+        self._last_sent = ""
         self._has_stopped = False
         """It has sent its last checkpoint or an interrupt, and the next run may have begun."""
         self.key = db.location, thread_id
@@ -128,9 +130,15 @@ class Claim:
         """A holder that is still ours, and that no run can have read before."""
         return f"{self.holder}{threads.new_revision():x}"
 
-    def sending(self, *, stops: bool) -> None:
-        if stops and self._has_written:
-            self._has_stopped = True
+    def sending_checkpoint(self, checkpoint_id: str, *, is_last: bool) -> None:
+        self._last_sent = checkpoint_id
+        self._has_stopped |= is_last and self._has_written
+
+    def sending_writes(self, checkpoint_id: str, channels: Collection[str]) -> bool:
+        """Returns whether a checkpoint is about to follow them, without waiting for them."""
+        self._has_stopped |= INTERRUPT in channels and self._has_written
+        is_next = self._last_sent <= checkpoint_id
+        return is_next and CONTROL_WRITES.isdisjoint(channels) and self.call.goes_on_past(channels)
 
     def wrote(self, *, is_last: bool) -> None:
         self._has_written, self.is_starting = True, False

@@ -8,13 +8,14 @@ longer wait for each other, and the one that is overtaken still gets `ThreadBusy
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AsyncExitStack
 from types import FrameType
 from typing import Any, Protocol
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
+from langgraph.channels.delta import DeltaChannel
 from langgraph.types import Command
 
 from .langgraph_private import CALL_KEY
@@ -60,6 +61,16 @@ class GraphCall:
         """Put a value in the config that the run's subgraphs get."""
         if self._loop:
             self._loop.config["configurable"][key] = value
+
+    def goes_on_past(self, channels: Iterable[str]) -> bool:
+        """Whether the next checkpoint is sent while writes to these channels are under way."""
+        if (
+            not (loop := self._loop)
+            or loop.durability == "exit"
+            or loop.config.get("max_concurrency")
+        ):
+            return False
+        return not any(type(loop.specs.get(channel)) is DeltaChannel for channel in channels)
 
     def is_at_rest(self) -> bool:
         """Whether it waits at a `yield`, with no node or write under way."""

@@ -92,12 +92,8 @@ class Put(NamedTuple):
 
 
 def write(operations: Operations, tx: Transaction, calls: list[Put], *, fast: bool) -> list[None]:
-    users: set[str | None] = set()
-    for at, run, new, *_ in calls:
-        if fast and isinstance(new, NewCheckpoint) and new.appends:
-            raise Conflict  # The rules of transcripts rest on rows that are only read.
-        users.update((at.user_id, run.owner if run else None))
-    operations.db.admit(tx, *filter(None, users))
+    if fast and any(isinstance(call.new, NewCheckpoint) and call.new.appends for call in calls):
+        raise Conflict  # The rules of transcripts rest on rows that are only read.
     batch = _Batch(operations, tx, fast=fast)
     batch.open(calls)
     batch.add(calls)
@@ -115,15 +111,11 @@ class _Batch:
 
     def open(self, calls: Sequence[Put]) -> None:
         """Open or begin each thread, provided that every caller may write to it."""
-        peek, cached, unknown = self._operations.cache.peek, {}, set()
-        for at, *_ in calls:
-            if known := peek(at.thread_id):
-                cached[at.thread_id] = known.row
-            if not (self._fast and known and cached[at.thread_id].is_stored):
-                unknown.add(at.thread_id)
-        rows = cached
-        if unknown:
-            rows = {i: row for i, row in cached.items() if i not in unknown}
+        found = map(self._operations.cache.peek, {call.at.thread_id for call in calls})
+        cached = {known.row.thread_id: known.row for known in found if known}
+        rows = {i: row for i, row in cached.items() if row.is_stored} if self._fast else {}
+        self._admit(calls, rows)
+        if unknown := {call.at.thread_id for call in calls} - rows.keys():
             rows |= threads.find_many(self._tx, unknown)
         doubtful = []
         for at, run, *_ in calls:
@@ -151,6 +143,19 @@ class _Batch:
                     isinstance(new, NewCheckpoint) and not at.ns,
                 )
                 thread.row = claim.after_write(thread.row, advances=advances, is_last=is_last)
+
+    def _admit(self, calls: Sequence[Put], expected: Mapping[str, ThreadRow]) -> None:
+        """Erasing a user deletes their threads' rows. So once a run's user has been admitted, the
+        write's own check of its row shows that they have not been erased since.
+        """
+        users: set[str | None] = set()
+        for at, run, *_ in calls:
+            if run is None:
+                users.add(at.user_id)
+            elif not ((row := expected.get(at.thread_id)) and run.is_admitted_by(row, at.user_id)):
+                users.update((at.user_id, run.owner))
+        if users := users - {None}:
+            self._db.admit(self._tx, *filter(None, users))
 
     def _open(self, thread_id: str, row: ThreadRow | None) -> OpenThread:
         if row and not row.is_stored:  # The stock saver began it.

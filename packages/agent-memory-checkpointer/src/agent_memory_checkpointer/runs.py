@@ -15,6 +15,7 @@ from agent_memory import after_fork
 
 from .inputs import configurable
 from .langgraph_private import RUN_KEY, control_of, is_nested
+from .tables.threads import ThreadRow
 
 _MOST_RUNS = 4096
 
@@ -33,7 +34,15 @@ class Run:
     created_at: float | None = None
     """Of the thread's row, once the run has met one. While that row stands, nothing was erased."""
 
+    admitted: str | None = None
+    """The user whom one of its writes has found not to be erased."""
+
     began_at: float = field(default_factory=time.time)
+
+    def is_admitted_by(self, row: ThreadRow, user_id: str | None) -> bool:
+        """Whether this is still the row of the user whom an earlier write of the run admitted."""
+        same_row = row.created_at == self.created_at
+        return same_row and row.user_id == user_id == self.owner == self.admitted
 
 
 class Runs:

@@ -49,7 +49,6 @@ from .inputs import (
 )
 from .langgraph_private import (
     CLAIM_KEY,
-    INTERRUPT,
     Transcript,
     TranscriptRef,
     has_nodes_due,
@@ -67,6 +66,9 @@ from .views import CheckpointInfo, Page, StoppedThreads, ThreadInfo, ThreadState
 
 _PAGE = 16
 """How many checkpoints `list` loads in one transaction."""
+
+_LINGER = 0.01
+"""Seconds that a task's writes wait to share the commit of the checkpoint that follows them."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -193,13 +195,18 @@ class Checkpointer(BaseCheckpointSaver[str]):
         claim = configurable(config).get(CLAIM_KEY)
         if not (isinstance(claim, Claim) and claim.key == (self._db.location, at.thread_id)):
             claim = None
-        call = puts.Put(at, run_of(config, at.thread_id), new, claim, is_last)
-        if claim:
-            asks = isinstance(new, puts.NewWrites) and not at.ns and INTERRUPT in new.channels
-            claim.sending(stops=is_last or asks)
-        await self._current.puts.acall(call, [at.thread_id])
+        run, linger = run_of(config, at.thread_id), 0.0
+        if claim and not at.ns:
+            if isinstance(new, puts.NewCheckpoint):
+                claim.sending_checkpoint(new.id, is_last=is_last)
+            elif claim.sending_writes(at.checkpoint_id or "", new.channels):
+                linger = _LINGER
+        call = puts.Put(at, run, new, claim, is_last)
+        await self._current.puts.acall(call, [at.thread_id], linger=linger)
         if claim:
             claim.wrote(is_last=is_last)
+        if run:
+            run.admitted = at.user_id
 
     async def alist(
         self,

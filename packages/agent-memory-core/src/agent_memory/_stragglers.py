@@ -40,6 +40,8 @@ class Stragglers:
 
     def ahead(self, subjects: Collection[str] | None = None) -> list[Future[None]]:
         """The ends of the cancelled writes with any of these subjects, or of all."""
+        if not self._running:
+            return []
         return [
             ended
             for ended, callers in self._running.copy().items()

@@ -65,8 +65,8 @@ class Engine(ABC):
 
     def __init__(self) -> None:
         # Two pools, so that reads do not queue behind writes that wait for a lock.
-        self.reading = self._reading = Workers("read")
-        self.writing = self._writing = Workers("write")
+        self.reading = Workers("read")
+        self.writing = Workers("write")
         self.stragglers = Stragglers()
 
     @abstractmethod
@@ -94,9 +94,15 @@ class Engine(ABC):
 
     @abstractmethod
     def defer(
-        self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
+        self,
+        fn: Callable[[Transaction], object],
+        failed: Callable[[BaseException], None],
+        committed: Callable[[], None],
     ) -> None:
-        """Start a write and return at once, from any thread. `close` waits for it."""
+        """Start a write and return at once, from any thread. `close` waits for it.
+
+        Afterwards one of the two functions is called. Both return at once.
+        """
 
     # The methods from here to `migrate` have defaults that are right for any engine. One whose
     # writes run side by side, or across a network, gains by having its own.
@@ -112,15 +118,6 @@ class Engine(ABC):
             return result
 
         return await asyncio.shield(both())
-
-    def defer_then(
-        self,
-        fn: Callable[[Transaction], object],
-        failed: Callable[[BaseException], None],
-        committed: Callable[[], None],
-    ) -> None:
-        """`defer`, and then `committed()`, which returns at once. The default cannot call it."""
-        self.defer(fn, failed)
 
     def write_batch(
         self,

@@ -87,11 +87,6 @@ class PostgresEngine(Engine):
         return await waiter
 
     def defer(
-        self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
-    ) -> None:
-        self.defer_then(fn, failed, lambda: None)
-
-    def defer_then(
         self,
         fn: Callable[[Transaction], object],
         failed: Callable[[BaseException], None],

@@ -16,6 +16,7 @@ from langgraph.store.base import (
     Item,
     NotProvided,
     Op,
+    PutOp,
     Result,
     SearchItem,
     SearchOp,
@@ -78,7 +79,11 @@ class Store(BaseStore):
 
         With no `ttl` the item gets the configured one; with `ttl=None` it never expires.
         """
-        await super().aput(namespace, key, value, index, ttl=math.inf if ttl is None else ttl)
+        if isinstance(ttl, NotProvided):
+            ttl = (self.ttl_config or {}).get("default_ttl")
+        elif ttl is None:
+            ttl = math.inf
+        await self.abatch([PutOp(namespace, str(key), value, index, ttl)])
 
     async def aupdate(
         self,

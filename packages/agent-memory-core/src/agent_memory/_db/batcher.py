@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from .._concurrency import after_fork
 from .._errors import StorageError
@@ -22,6 +23,9 @@ _LARGEST = 256
 _SIDE_BY_SIDE = 2
 """Batches on their way at once. Calls that come meanwhile wait, and so make the next one."""
 
+_MOST_LINGERING = 2
+"""On threads, with the same subjects. More would keep a pool's threads from other work."""
+
 _PATIENCE = 0.05
 """Seconds after which a batch counts as stuck, and no longer keeps the next one back."""
 
@@ -32,6 +36,8 @@ class Call:
     subjects: Collection[str]
     waiter: asyncio.Future[Any] | None = None
     context: contextvars.Context | None = None
+    lingering: "threading.Lock | None" = None
+    """Released once another thread has tried to write it."""
     company: int = _LARGEST
     """The size of the largest batch that it may join, which shrinks when one fails."""
 
@@ -45,6 +51,7 @@ class Batch:
 
     def __init__(self, calls: list[Call]) -> None:
         self.calls = calls
+        self.subjects = {subject for call in calls for subject in call.subjects}
         self.first_try = calls[0].company == _LARGEST
         self.outcomes: list[tuple[Call, Any]] = []
         self.preparing = False
@@ -69,66 +76,77 @@ class Batcher(Generic[Item, Result]):
     def __init__(
         self,
         check: Callable[[], None],
-        run: Callable[[Batch], Awaitable[None]],
+        run: Callable[[Batch], None],
+        arun: Callable[[Batch], Awaitable[None]],
         prepare: Callable[[list[Item]], Awaitable[object]] | None = None,
     ) -> None:
-        self._check, self._run, self._prepare = check, run, prepare
+        self._check, self._run, self._arun, self._prepare = check, run, arun, prepare
         self._queues: dict[asyncio.AbstractEventLoop, _Queue] = {}
         self.after_fork()
         after_fork(self)
 
     def after_fork(self) -> None:
-        self._lines: dict[frozenset[str], _Line] = {}
+        self._lines: WeakValueDictionary[frozenset[str], _Line] = WeakValueDictionary()
 
-    async def acall(self, item: Item, subjects: Collection[str] = ()) -> Result:
+    async def acall(
+        self, item: Item, subjects: Collection[str] = (), *, linger: float = 0
+    ) -> Result:
         """The result for `item`, after the commit. `subjects` name what a write changes.
 
         Calls of one loop that share a subject take effect in the order in which they were made.
+        A write waits up to `linger` seconds to share the commit of the next with the same subjects.
         """
         self._check()
         result: Result
-        if (loop := running_loop()) is None:
-            # A preparation may be slow, and nothing makes those of two threads take turns.
-            carry = self._in_line if subjects and not self._prepare else self._alone
-            result = await carry(Call(item, subjects))
-        else:
+        if (loop := running_loop()) is not None:
             if (queue := self._queues.get(loop)) is None:
                 queue = self._queues[loop] = _Queue(self._carry, lambda: self._queues.pop(loop))
             waiter = loop.create_future()
-            queue.add(Call(item, subjects, waiter, contextvars.copy_context()))
+            queue.add(Call(item, subjects, waiter, contextvars.copy_context()), linger)
             try:
                 result = await waiter
             except asyncio.CancelledError:
                 queue.stop_needless_preparation()
                 raise
+        elif self._prepare:  # It may be slow, and nothing makes those of two threads take turns.
+            await self._prepare([item])
+            result = self._alone(Call(item, subjects))
+        elif subjects:
+            result = self._in_line(Call(item, subjects), linger)
+        else:
+            result = self._alone(Call(item, subjects))
         if isinstance(result, Exception):
             raise result
         return result
 
     call = blocking(acall)
 
-    async def _alone(self, call: Call) -> Any:
-        await self._carry(batch := Batch([call]))
+    def _alone(self, call: Call) -> Any:
+        self._run(batch := Batch([call]))
         return batch.outcomes[0][1]
 
-    async def _in_line(self, call: Call) -> Any:
+    def _in_line(self, call: Call, linger: float) -> Any:
         """Threads that write the same subjects would wait for each other, so one writes for all."""
-        line = self._lines.setdefault(key := frozenset(call.subjects), _Line())
+        key = frozenset(call.subjects)
+        line = self._lines.get(key) or self._lines.setdefault(key, _Line())
+        if linger and len(line.waiting) < _MOST_LINGERING:
+            call.lingering = threading.Lock()
+            call.lingering.acquire()
         line.waiting[call] = None
         try:
+            if call.lingering and call.lingering.acquire(timeout=linger) and call in line.outcomes:
+                return line.outcomes.pop(call)
             with line.turn:
                 if call in line.waiting and len(calls := line.take()) > 1:
                     self._share(Batch(calls), line.outcomes)
-                return line.outcomes.pop(call) if call in line.outcomes else await self._alone(call)
+                return line.outcomes.pop(call) if call in line.outcomes else self._alone(call)
         finally:
             line.waiting.pop(call, None)
-            if not line.waiting:
-                self._lines.pop(key, None)  # At worst, two lines do not share.
 
     def _share(self, batch: Batch, outcomes: dict[Call, Any]) -> None:
         """Give each call its outcome, or leave all of them to try alone."""
         try:
-            contextvars.Context().run(self._carry_now, batch)
+            contextvars.Context().run(self._run, batch)
         except Exception as error:
             if not batch.may_repeat(error):
                 outcomes.update(dict.fromkeys(batch.calls, error))
@@ -138,21 +156,21 @@ class Batcher(Generic[Item, Result]):
             raise
         else:
             outcomes.update(batch.outcomes)
+        finally:
+            for call in batch.calls:
+                if call.lingering:
+                    call.lingering.release()
 
     async def _carry(self, batch: Batch) -> None:
         if self._prepare and (items := [call.item for call in batch.calls if call.wanted]):
             batch.preparing = True
             await self._prepare(items)
             batch.preparing = False
-        await self._run(batch)
-
-    _carry_now = blocking(_carry)
+        await self._arun(batch)
 
 
 class _Line:
-    """The calls of threads that have the same subjects."""
-
-    __slots__ = ("outcomes", "turn", "waiting")
+    """The calls of threads that have the same subjects. It lasts as long as there are any."""
 
     def __init__(self) -> None:
         self.turn = threading.RLock()  # A listener of one write may make another.
@@ -175,13 +193,28 @@ class _Queue:
         self._carry, self._drained = carry, drained
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[Call] = deque()
+        self._lingering: dict[frozenset[str], tuple[list[Call], asyncio.TimerHandle]] = {}
         self._busy: set[str] = set()
         self._tasks: dict[Batch, asyncio.Task[None]] = {}  # A loop holds its tasks only weakly.
         self._recent: dict[Batch, asyncio.TimerHandle] = {}
         self._due = False
 
-    def add(self, call: Call) -> None:
-        self._waiting.append(call)
+    def add(self, call: Call, linger: float) -> None:
+        key = frozenset(call.subjects if linger or self._lingering else ())
+        if key in self._lingering and linger:
+            self._lingering[key][0].append(call)
+        elif key and linger:
+            self._lingering[key] = [call], self._loop.call_later(linger, self._stop_lingering, key)
+        else:
+            if key in self._lingering:
+                self._stop_lingering(key)
+            self._waiting.append(call)
+            self._wake()
+
+    def _stop_lingering(self, key: frozenset[str]) -> None:
+        calls, timer = self._lingering.pop(key)
+        timer.cancel()
+        self._waiting += calls
         self._wake()
 
     def stop_needless_preparation(self) -> None:
@@ -203,7 +236,7 @@ class _Queue:
             # A shared batch must not pass for the work of any one of its callers.
             context = calls[0].context if len(calls) == 1 else contextvars.Context()
             self._tasks[batch] = self._loop.create_task(self._deliver(batch), context=context)
-        if not self._tasks:
+        if not (self._tasks or self._lingering):
             self._drained()
 
     def _take(self) -> list[Call]:

@@ -149,10 +149,13 @@ class Database:
         runs first, outside the transaction.
         """
 
-        async def run(batch: Batch) -> None:
-            await self.aread(self._attempt(batch, fn))
+        def read(batch: Batch) -> None:
+            self._engine.read(self._attempt(batch, fn))
 
-        return Batcher(self._check, run, prepare)
+        def aread(batch: Batch) -> Awaitable[None]:
+            return self._engine.aread(self._attempt(batch, fn))
+
+        return Batcher(self._check, read, aread, prepare)
 
     def batched_write(
         self,
@@ -168,44 +171,40 @@ class Database:
         If it fails, `fn` does the work. Each calls `admit` for the users that it writes for.
         """
 
-        def commit(batch: Batch, subjects: set[str], news: News) -> None:
-            def by(function: BatchFunction[Item, Result], *, fast: bool, patient: bool) -> None:
-                job = news.collecting(self._job(self._attempt(batch, function), None))
-                self._engine.write_batch(job, subjects, fast=fast, patient=patient)
-
-            if fast is not None and batch.first_try:
-                try:
-                    return by(fast, fast=True, patient=False)
-                except Exception as error:
-                    if not batch.may_repeat(error):
-                        raise
-            return by(fn, fast=False, patient=len(batch.calls) == 1)
-
         def write(batch: Batch) -> None:
-            calls, stragglers, news = batch.calls, self._engine.stragglers, self._news()
-            subjects = {subject for call in calls for subject in call.subjects}
-            if len(calls) == 1:
-                stragglers.outlast(subjects)
-            elif stragglers.ahead(subjects):
+            engine, news, subjects = self._engine, self._news(), batch.subjects
+            if len(batch.calls) == 1:
+                engine.stragglers.outlast(subjects)
+            elif engine.stragglers.ahead(subjects):
                 raise Conflict
-            callers = [(call.subjects, call.waiter) for call in calls if call.waiter]
-            with stragglers.running(callers) if callers else nullcontext():
-                commit(batch, subjects, news)
+            callers = [(call.subjects, call.waiter) for call in batch.calls if call.waiter]
+            with engine.stragglers.running(callers) if callers else nullcontext():
+                if not (fast and batch.first_try and self._wrote_fast(batch, fast, news)):
+                    job = news.collecting(self._attempt(batch, fn))
+                    engine.write_batch(job, subjects, fast=False, patient=len(batch.calls) == 1)
             news.tell()
 
-        async def run(batch: Batch) -> None:
-            await offload(
-                lambda: write(batch), twin=lambda: self._in_a_worker(lambda: write(batch))
-            )
+        def awrite(batch: Batch) -> Awaitable[None]:
+            return self._in_a_worker(lambda: write(batch))
 
-        return Batcher(self._check, run, prepare)
+        return Batcher(self._check, write, awrite, prepare)
+
+    def _wrote_fast(self, batch: Batch, fast: BatchFunction[Any, Any], news: News) -> bool:
+        try:
+            job = news.collecting(self._attempt(batch, fast))
+            self._engine.write_batch(job, batch.subjects, fast=True, patient=False)
+        except Exception as error:
+            if batch.may_repeat(error):
+                return False
+            raise
+        return True
 
     def _attempt(self, batch: Batch, fn: BatchFunction[Any, Any]) -> Callable[[Transaction], None]:
         def attempt(tx: Transaction) -> None:
             self._engine.pipeline(tx)
             batch.attempt(fn, tx)
 
-        return attempt
+        return self._job(attempt, None)
 
     def expect(self, tx: Transaction, sql: str, params: Sequence[Any] = (), *, rows: int) -> None:
         """In a fast write, run a statement that must find or change exactly that many rows."""
@@ -221,10 +220,7 @@ class Database:
     def defer(self, fn: Callable[[Transaction], object], user_id: str | int | None = None) -> None:
         """Queue a write and return at once, for bookkeeping that a crash may lose."""
         job, news = self._job(fn, user_id), self._news()
-        if news.heard:
-            self._engine.defer_then(news.collecting(job), _report, news.tell_soon)
-        else:
-            self._engine.defer(job, _report)
+        self._engine.defer(news.collecting(job), _report, news.tell_soon)
 
     def admit(self, tx: Transaction, *user_ids: str | int) -> None:
         """The check of `write(fn, user_id=…)`, for several users, or one found on the way."""

@@ -143,11 +143,6 @@ class SqliteEngine(Engine):
         return await self.writer.awrite(fn)
 
     def defer(
-        self, fn: Callable[[Transaction], object], failed: Callable[[BaseException], None]
-    ) -> None:
-        self.defer_then(fn, failed, lambda: None)
-
-    def defer_then(
         self,
         fn: Callable[[Transaction], object],
         failed: Callable[[BaseException], None],
