@@ -62,8 +62,16 @@ def _after_all_with(prefix: str) -> list[str]:
     return [stem[:-1] + ("\ue000" if stem[-1] == "\ud7ff" else chr(ord(stem[-1]) + 1))]
 
 
-def bar(tx: Transaction, user_id: str) -> None:
+def bar(tx: Transaction, user_id: str) -> bool:
+    """Returns whether the user had written anything since any earlier erasure."""
+    # Not a SELECT, for which PostgreSQL would roll the erasure back when another user first writes.
+    ((listed,),) = tx.execute(
+        "INSERT INTO memory_users (digest, barred) VALUES (?, 1)"
+        " ON CONFLICT (digest) DO UPDATE SET barred = 1 RETURNING user_id",
+        (digest(user_id),),
+    ).fetchall()
     record_erasure(tx, digest(user_id), time.time())
+    return listed is not None
 
 
 def record_erasure(tx: Transaction, key: bytes, erased_at: float) -> None:
