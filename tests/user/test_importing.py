@@ -408,7 +408,7 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(alice, load_table, text,
 
 
 def test_a_csv_file_of_one_column_keeps_its_commas_and_line_breaks(alice, load_table):
-    load_table('content\nTea, no milk; hot\n"Two\nlines"\n')
+    load_table('content\nTea, no milk; hot\n"Two\nlines"\n```\n')
     assert {entry.content for entry in alice.list_memories()} == {"Tea, no milk; hot", "Two\nlines"}
 
 

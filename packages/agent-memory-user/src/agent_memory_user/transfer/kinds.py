@@ -43,7 +43,7 @@ def of_file(file: Path) -> Kind | None:
             return Kind.ZIP
         if start == b"SQLite format 3\0":
             return Kind.DATABASE
-    return Kind.TABLE if file.suffix.lower() in (".csv", ".tsv", ".txt") else None
+    return Kind.TABLE if file.suffix.lower() in (".csv", ".tsv") else None
 
 
 def of_record(record: object) -> Kind | None:

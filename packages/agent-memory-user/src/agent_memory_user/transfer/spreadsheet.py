@@ -55,6 +55,8 @@ class Spreadsheet:
             raise type(error)(f"{where}: {error}") from None
 
     def _row(self, names: list[str], cells: list[str]) -> dict[str, Any]:
+        if not "".join(cells).strip("`-= "):  # A rule, or the fence that a chatbot put around it.
+            return {}
         if any(cell.strip() for cell in cells[len(names) :]):
             raise InvalidInput("It has more cells than the header. Put its text in quotes.")
         filled = zip(names, map(str.strip, cells), strict=False)
