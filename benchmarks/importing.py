@@ -1,4 +1,4 @@
-"""`sessions import` on a made-up ChatGPT export, under a cap on memory, while another process chats.
+"""`sessions import` on a made-up export, under a cap on memory, while another process chats.
 
 The peer is `json.load` of the same file, which only reads it. It needs Linux, for the cap.
 """
@@ -55,7 +55,8 @@ def write_export(file, megabytes):
             out.write(("[" if count == 1 else ",") + json.dumps(record))
             if out.tell() >= megabytes * 1_000_000:
                 out.write("]")
-                return count * MESSAGES
+                break
+    return count * MESSAGES
 
 
 def cap_memory():

@@ -337,3 +337,11 @@ def test_a_thread_whose_messages_are_a_delta_channel_is_read(memory, backfill):
         graph.invoke({"messages": given}, config())
     backfill()
     assert [text for _, text in transcript(memory)] == ["One", "ok", "Two", "ok", "Three", "ok"]
+
+
+def test_a_thread_that_two_users_share_is_given_to_neither(open_memory, backfill):
+    memory = open_memory(checkpointer={"owner_check": False})
+    for user in ("alice", "bob"):
+        agent(memory).invoke({"messages": f"I am {user}."}, config(user=user))
+    counts = backfill()
+    assert (counts["turns_added"], counts["without_an_owner"]) == (0, 1)

@@ -16,39 +16,46 @@ from .session_import import Outcome, store
 MAX_RUNS = 200
 """How many states of one thread are read. Each holds the whole conversation up to there."""
 
+_Run = tuple[str, datetime, datetime]
+"""The id of its last checkpoint, its start and its end."""
+
 
 def backfill(memory: AgentMemory, user_id: str | None, *, learn: bool) -> Outcome:
-    checkpointer, outcome = memory.checkpointer, Outcome()
-    threads = checkpointer.list_threads(user_id)
+    threads, outcome = memory.checkpointer.list_threads(user_id), Outcome()
     with progress("Recording", len(threads)) as advance:
         for thread in reversed(threads):
-            if thread.user_id is None:
-                outcome.without_an_owner += 1
-            else:
-                try:
-                    messages = _conversation(checkpointer, thread.thread_id, thread.user_id)
-                    store(
-                        memory.user_memory,
-                        thread.user_id,
-                        thread.thread_id,
-                        messages,
-                        learn,
-                        outcome,
-                    )
-                except (InvalidInput, StorageError, UserErased) as error:
-                    outcome.unreadable.append(f"Thread {thread.thread_id}: {error}")
+            try:
+                _record(memory, thread.thread_id, thread.user_id, learn, outcome)
+            except (InvalidInput, StorageError, UserErased) as error:
+                outcome.unreadable.append(f"Thread {thread.thread_id}: {error}")
             advance(1)
     return outcome
 
 
-def _conversation(checkpointer: Any, thread_id: str, user_id: str) -> list[ChatMessage]:
+def _record(
+    memory: AgentMemory, thread_id: str, owner: str | None, learn: bool, outcome: Outcome
+) -> None:
+    """A thread that several users share has no one owner, to whom all of it could be given."""
+    checkpoints = list(_checkpoints(memory.checkpointer, thread_id)) if owner else []
+    about = (each.metadata for each in checkpoints)
+    writers = (each.get("langgraph_auth_user_id") or each.get("user_id") for each in about)
+    if owner is None or any(str(writer) != owner for writer in writers if writer):
+        outcome.without_an_owner += 1
+    else:
+        messages = _conversation(memory.checkpointer, thread_id, owner, _runs(checkpoints))
+        store(memory.user_memory, owner, thread_id, messages, learn, outcome)
+
+
+def _conversation(
+    checkpointer: Any, thread_id: str, user_id: str, runs: list[_Run]
+) -> list[ChatMessage]:
     """The messages of the latest state, after those that were trimmed or summarized away.
 
     Each has the time of the first run that held it: a user's its start, and any other its end.
     """
     kept: dict[str, Any] = {}
     times: dict[str, tuple[datetime, datetime]] = {}
-    for checkpoint_id, began, ended in _runs(checkpointer, thread_id):
+    for checkpoint_id, began, ended in runs:
         state = checkpointer.thread_state(thread_id, checkpoint_id)
         held = _messages(state.values.get("messages", []) if state else [])
         # A message that went missing from further on was taken back.
@@ -68,9 +75,9 @@ def _conversation(checkpointer: Any, thread_id: str, user_id: str) -> list[ChatM
     ]
 
 
-def _runs(checkpointer: Any, thread_id: str) -> list[tuple[str, datetime, datetime]]:
-    """The runs that led to the latest state, newest first: the last checkpoint, start and end."""
-    by_id = {each.checkpoint_id: each for each in _checkpoints(checkpointer, thread_id)}
+def _runs(checkpoints: list[Any]) -> list[_Run]:
+    """The runs that led to the latest state, newest first."""
+    by_id = {each.checkpoint_id: each for each in checkpoints}
     runs, last = [], None
     checkpoint = next(iter(by_id.values()), None)
     while checkpoint:
