@@ -91,6 +91,9 @@ async def test_a_conversation_that_the_provider_keeps_is_recorded(
     for text in ("What shall I eat?", "And then?"):
         result = await runner.run(agent, text, previous_response_id=last)
         last = result.last_response_id
+        alice.remember("Is vegetarian")
+    assert "vegetarian" in str(server.requests[1]["input"])
     assert "sesame" in str(server.requests[0]["input"])
     assert [item.get("type") for item in server.requests[-1]["input"]] == ["function_call_output"]
     assert texts(alice) == ["What shall I eat?", "One.", "And then?", "Two."]
+    assert "user_memory" not in str(result.to_input_list())

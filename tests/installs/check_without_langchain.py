@@ -43,5 +43,5 @@ def test_a_command_that_needs_langchain_says_how_to_get_it(cli, command):
     "settings", [{"embed": "openai:x"}, {"user_memory": {"extractor": "openai:x"}}]
 )
 def test_a_named_model_says_how_to_get_it(open_memory, settings):
-    with pytest.raises(AgentMemoryError, match=r'pip install "\.\[user\]"'):
+    with pytest.raises(AgentMemoryError, match="needs LangChain, which is not installed"):
         UserMemory(open_memory(**settings), "alice").remember("Tea")

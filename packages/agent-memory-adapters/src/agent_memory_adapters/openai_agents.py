@@ -17,6 +17,8 @@ from agent_memory_user import UserMemory
 
 from .options import Options, proposed_to
 
+_KEPT_BY_THE_PROVIDER = ("previous_response_id", "auto_previous_response_id", "conversation_id")
+
 
 class MemoryRunner:
     """Takes the place of `Runner`, for one user's session. The methods take what `Runner`'s do."""
@@ -69,7 +71,8 @@ class MemoryRunner:
         has = {tool.name for tool in agent.tools}
         if tools := [_tool(each) for each in schemas if self.tools and each["name"] not in has]:
             agent = agent.clone(tools=[*agent.tools, *tools])
-        prepare = _Prepare(self, agent, config.call_model_input_filter)
+        provider_keeps_it = any(map(given.get, _KEPT_BY_THE_PROVIDER))
+        prepare = _Prepare(self, agent, config.call_model_input_filter, provider_keeps_it)
         config = replace(config, call_model_input_filter=prepare)
         return given | {"starting_agent": agent, "run_config": config}
 
@@ -78,9 +81,14 @@ class _Prepare:
     """The input filter of one run. It follows the application's own."""
 
     def __init__(
-        self, runner: MemoryRunner, agent: Agent[Any], earlier: CallModelInputFilter | None
+        self,
+        runner: MemoryRunner,
+        agent: Agent[Any],
+        earlier: CallModelInputFilter | None,
+        provider_keeps_it: bool,
     ) -> None:
         self.runner, self._agent, self._earlier = runner, agent, earlier
+        self._provider_keeps_it = provider_keeps_it
         self._asked: list[Any] | None = None
 
     async def __call__(self, call: CallModelData[Any]) -> ModelInputData:
@@ -90,11 +98,16 @@ class _Prepare:
         self._asked = asked if self._asked is None else self._asked
         # An agent that is a tool inherits this filter, but a model wrote its task.
         is_a_tool = call.agent is not self._agent and asked != self._asked
-        if is_a_tool or not asked:  # Where the provider keeps the conversation, it has our text.
+        if is_a_tool or not asked:
             return data
         runner = self.runner
         sent = await runner.user.aprepare(runner.session_id, data.input, **runner.options)
-        return replace(data, input=sent)
+        if not self._provider_keeps_it:
+            return replace(data, input=sent)
+        # The SDK knows by an item's identity that it was sent, and would send a copy's source again.
+        for item, changed in zip(data.input, sent, strict=True):
+            item.update(changed)
+        return data
 
 
 def _tool(schema: dict[str, Any]) -> FunctionTool:

@@ -63,11 +63,7 @@ class Memory(AbstractCapability[Any]):
             for each in sent
             if "from" in each and each is not before[id(each["from"])]
         }
-        messages = [
-            changed.get(id(message))
-            or replace(message, parts=[changed.get(id(part), part) for part in message.parts])
-            for message in request_context.messages
-        ]
+        messages = [_with_changes(message, changed) for message in request_context.messages]
         return replace(request_context, messages=messages)
 
     async def after_run(
@@ -146,6 +142,13 @@ def _block(item: object) -> Message:
                 "from": item,
             }
     return {"type": "other", "from": item}
+
+
+def _with_changes(message: ModelMessage, changed: dict[int, Any]) -> ModelMessage:
+    if isinstance(message, ModelResponse):
+        response: ModelResponse = changed.get(id(message), message)
+        return response
+    return replace(message, parts=[changed.get(id(part), part) for part in message.parts])
 
 
 def _restored(message: Message) -> Any:
