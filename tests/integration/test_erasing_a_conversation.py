@@ -109,7 +109,7 @@ def test_a_deleted_thread_is_never_shown_again(open_memory, erasing):
 
     sent = sent_for(memory, QUESTION, recall="locker") + say(memory, "quoting", "And my locker?")
     assert "Quillingham" not in sent and "Xylographic" not in sent
-    assert len(transcript(memory, "doomed")) == (0 if erasing else 2)
+    assert transcript(memory, "doomed") == []
     assert ("I love zugzwangs" in known(memory)) != erasing
 
 

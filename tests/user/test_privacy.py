@@ -4,9 +4,34 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_memory_user.forgetting.requests import asks_to_forget, looks_back, sentences, showable
-from agent_memory_user.forgetting.secrets import holds_secret
-from agent_memory_user.learning.rules import by_rules
+from agent_memory_user import forgetting
+from agent_memory_user.language import Languages
+from agent_memory_user.language.built_in import BUILT_IN
+from agent_memory_user.language.text import sentences
+from tests.support import privacy
+from tests.support.labelled import by_rules
+
+LANGUAGES = Languages(BUILT_IN)
+
+
+def showable(text):
+    return forgetting.showable(text, LANGUAGES)
+
+
+def holds_secret(text):
+    return forgetting.holds_secret(text, LANGUAGES)
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("name", ["requests", "secrets"])
+def test_nine_in_ten_of_the_labelled_cases_are_caught(memory, name):
+    assert len(missed := privacy.missed(memory, name)) <= len(privacy.cases(name)) / 10, missed
+
+
+@pytest.mark.sqlite_only
+def test_at_most_one_look_alike_in_fifty_loses_anything(memory):
+    harmed = privacy.harmed(memory, "harmless")
+    assert len(harmed) <= len(privacy.cases("harmless")) / 50, harmed
 
 
 @pytest.mark.parametrize(
@@ -39,7 +64,6 @@ from agent_memory_user.learning.rules import by_rules
 )
 def test_a_request_to_forget_goes_with_what_it_is_about(said, shown):
     assert showable(said) == shown
-    assert asks_to_forget(said) and not looks_back(said)
     assert by_rules(said) == by_rules(shown)
 
 
@@ -56,8 +80,9 @@ def test_a_request_to_forget_goes_with_what_it_is_about(said, shown):
         "请忘掉这件事",
     ],
 )
-def test_a_lone_request_is_about_the_turn_before(said):
-    assert looks_back(said) and asks_to_forget(said)
+def test_a_lone_request_is_about_the_turn_before(memory, said):
+    shown = privacy.play(memory, "alice", f"I keep bees. | I live in Lyon. | A: Lovely. | {said}")
+    assert "bees" in shown and "Lyon" not in shown and "Lovely" not in shown
 
 
 @pytest.mark.parametrize(
@@ -78,7 +103,6 @@ def test_a_lone_request_is_about_the_turn_before(said):
 )
 def test_innocent_text_is_shown_as_it_is(said):
     assert showable(said) == said
-    assert not asks_to_forget(said) and not looks_back(said)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ from typing import Any
 
 from agent_memory import CheckWarning, Transaction
 
+from .forgetting import older_turns
 from .service import UserMemoryService
-from .tables import queue
+from .tables import documents, queue
 from .tables.memories import true_at
 
 _OVERDUE = 3 * 3600
@@ -45,14 +46,12 @@ def counts(tx: Transaction) -> dict[str, int]:
 
 def problems(tx: Transaction, service: UserMemoryService) -> list[str]:
     """What only a change from outside can cause."""
-    found = [
-        f"{table} has {rows:,} rows, but its search index has {documents:,}."
-        for table, indexed, index in (
-            ("user_memories", "corrected = 0", service.memory_index),
-            ("user_turns", "1 = 1", service.turn_index),
-        )
-        if (rows := _count(tx, f"{table} WHERE {indexed}")) != (documents := index.count(tx))
-    ]
+    found = documents.count_problems(tx, service.turn_index)
+    rows, indexed = _count(tx, "user_memories WHERE corrected = 0"), service.memory_index.count(tx)
+    if rows != indexed:
+        found.append(f"user_memories has {rows:,} rows, but its search index has {indexed:,}.")
+    if unmarked := _count(tx, "user_turns WHERE shown IS NOT NULL AND withheld IS NULL"):
+        found.append(f"In user_turns, {unmarked:,} turns do not say why text is withheld.")
     if rivals := _count(
         tx,
         "(SELECT 1 FROM user_memories WHERE memory_key IS NOT NULL AND superseded_at IS NULL"
@@ -70,7 +69,13 @@ def problems(tx: Transaction, service: UserMemoryService) -> list[str]:
         if (strays := _count(tx, f"{table} t WHERE NOT EXISTS (SELECT 1 FROM {parent})"))
     ]
     remedy = "Restore a backup, or move the users to a new database: export-user, import-user."
-    return [f"{problem} {remedy}" for problem in found] + _of_the_queue(tx)
+    return [f"{problem} {remedy}" for problem in found] + _of_the_queue(tx) + _of_older_turns(tx)
+
+
+def _of_older_turns(tx: Transaction) -> list[str]:
+    held = sum(older_turns.waiting(tx).values())
+    warning = f"{held:,} turns of format 1 are kept from models. See `sessions let-in --help`."
+    return [CheckWarning(warning)] if held else []
 
 
 def _of_the_queue(tx: Transaction) -> list[str]:

@@ -1,23 +1,27 @@
-"""Taking text back: the one way in, what a model may see, and secrets."""
+"""Taking text back, and what a model may see.
 
-from ..language import Languages
-from . import requests, secrets
-from .forget import clear, forget, unsay
-from .topics import Topic
+`screening` decides what is withheld of a new turn. Whatever is taken back later is worked out as a
+`Withdrawal`, which `take_back` carries out.
+"""
 
-__all__ = ["clear", "forget", "holds_secret", "same_subject", "showable", "unsay"]
+from .actions import clear, follow, forget, note_recalled, require_own, search_of, settle, unsay
+from .screening import holds_secret, showable
+from .taking_back import take_back
+from .topics import same_subject
+from .withdrawal import Withdrawal
 
-
-def showable(text: str, languages: Languages) -> str:
-    """The text, less its secrets, and less requests to forget with what they are about."""
-    return requests.showable(text)
-
-
-def holds_secret(text: str, languages: Languages) -> bool:
-    """Whether the text gives a secret away."""
-    return secrets.holds_secret(text)
-
-
-def same_subject(text: str, other: str, languages: Languages) -> bool:
-    """Whether `other` speaks of what `text` says."""
-    return Topic(text).is_touched_by(other)
+__all__ = [
+    "Withdrawal",
+    "clear",
+    "follow",
+    "forget",
+    "holds_secret",
+    "note_recalled",
+    "require_own",
+    "same_subject",
+    "search_of",
+    "settle",
+    "showable",
+    "take_back",
+    "unsay",
+]

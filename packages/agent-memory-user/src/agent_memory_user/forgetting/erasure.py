@@ -6,71 +6,103 @@ from operator import itemgetter
 
 from agent_memory import Event, Transaction, clock
 
-from .. import schema
-from ..memories import change
-from ..memories.retention import SWEEP_BATCH
+from .. import tables
 from ..service import UserMemoryService
-from ..tables import additions, memories, queue, sources, summary, turns
+from ..tables import additions, documents, forgotten, memories, proposals, turns
 from ..tables.scope import owner
-from . import withholding
+from .search import Search
+from .taking_back import take_back
+from .withdrawal import Withdrawal
 
-_COUNTED = ("user_api_keys", "user_profiles", "user_memories", "user_turns")
+SWEEP_BATCH = 2000
+
+_COUNTED = ("user_profiles", "user_memories", "user_turns")
 """The tables of what a user would call their records. The others only describe those."""
 
+_OF_A_SESSION = (
+    "user_sessions",
+    "user_sources",
+    "user_additions",
+    "user_forgotten",
+    "user_recalls",
+)
 
-def user(tx: Transaction, service: UserMemoryService, user_id: str) -> int:
+
+def user(tx: Transaction, service: UserMemoryService, user_id: str, keeping: str = "") -> int:
+    """Empty the user's rows of every table, but for one that it is `keeping`."""
     service.accesses.drop(user_id)
-    additions.take_out_all(tx, user_id)
+    proposals.withdraw_all(tx, user_id)
     additions.delete(tx, user_id, additions.select(tx, user_id, "1 = 1"))
     counts = {
         table: tx.execute(f"DELETE FROM {table} WHERE user_id = ?", (user_id,)).rowcount
-        for table in ("user_api_keys", *reversed(schema.TABLES))
-        if table != "user_quotes"
+        for table in reversed(tables.NAMES)
+        if table not in ("user_quotes", keeping)
     }
+    additions.take_out_all(tx, user_id)
     return sum(counts[table] for table in _COUNTED)
 
 
-def thread(tx: Transaction, service: UserMemoryService, thread_id: str, user_id: str | None) -> int:
+def clear(tx: Transaction, service: UserMemoryService, user_id: str) -> None:
+    """As `user`, but the user's threads go on, so their messages must not be recorded again."""
+    said = sorted((each.turn for each in turns.everything(tx, user_id)), key=lambda x: x.session_id)
+    for session_id, own in groupby(said, lambda turn: turn.session_id):
+        forgotten.add(tx, user_id, session_id, own)
+    documents.delete_turns(tx, service.turn_index, user_id, [turn.id for turn in said])
+    known = [entry.id for entry in memories.everything(tx, user_id)]
+    service.memory_index.delete(tx, user_id, *known)
+    for memory_id in known:
+        service.db.announce(tx, Event("memory_forgotten", user_id, memory_id))
+    user(tx, service, user_id, keeping="user_forgotten")
+
+
+def thread(
+    tx: Transaction,
+    service: UserMemoryService,
+    thread_id: str,
+    user_id: str | None,
+    repeated_in: set[str] | None = None,
+) -> int:
     """Its turns, its additions, and the memories that have no other source."""
     count = 0
     for each in _users_of(tx, thread_id, user_id):
-        orphans = memories.by_id(tx, owner(each), sources.drop_session(tx, each, thread_id))
-        for entry in orphans.values():
-            change.undo(tx, each, entry)
-            service.db.announce(tx, Event("memory_forgotten", each, entry.id))
-        count += memories.delete(tx, service.memory_index, each, list(orphans))
-        turn_ids = turns.ids_of(tx, each, thread_id)
-        count += turns.delete(tx, service.turn_index, each, thread_id, turn_ids)
-        _drop_additions(tx, each, thread_id)
-        _learn_no_more(tx, each, [])
+        gone = turns.all_of(tx, each, thread_id)
+        plan = _withdrawal(tx, service, each).unsay(gone, thread_id).with_echoes(gone)
+        count += take_back(service, plan.without_summary() if gone or plan.unsourced else plan)
+        _drop_the_rest(tx, each, thread_id)
+        if repeated_in is not None:
+            repeated_in |= plan.repeated_in
     return count
 
 
 def thread_deleted(
     tx: Transaction, service: UserMemoryService, thread_id: str, user_id: str | None
 ) -> None:
+    """Its turns and its additions. Its memories stay, unless a setting says otherwise."""
     if service.settings.erase_deleted_threads:
         thread(tx, service, thread_id, user_id)
         return
     for each in _users_of(tx, thread_id, user_id):
-        withholding.withhold_session(tx, each, thread_id)
-        _drop_additions(tx, each, thread_id)
-        _learn_no_more(tx, each, turns.ids_of(tx, each, thread_id))
+        if gone := turns.all_of(tx, each, thread_id):
+            take_back(service, _withdrawal(tx, service, each).delete(gone).without_summary())
+        _drop_the_rest(tx, each, thread_id)
 
 
-def _learn_no_more(tx: Transaction, user_id: str, turn_ids: list[str]) -> None:
-    queue.remove(tx, user_id, turn_ids, extracted=False)
-    summary.drop(tx, user_id)
+def _withdrawal(tx: Transaction, service: UserMemoryService, user_id: str) -> Withdrawal:
+    return Withdrawal(tx, Search(user_id, service.languages, service.turn_index))
 
 
 def _users_of(tx: Transaction, thread_id: str, user_id: str | None) -> list[str]:
-    users = set().union(*(table.users_of(tx, thread_id) for table in (turns, sources, additions)))
+    sql = " UNION ".join(f"SELECT user_id FROM {x} WHERE session_id = ?" for x in _OF_A_SESSION)
+    users = {each for (each,) in tx.execute(sql, [thread_id] * len(_OF_A_SESSION))}
     return sorted(users if user_id is None else users & {user_id})
 
 
-def _drop_additions(tx: Transaction, user_id: str, thread_id: str) -> None:
+def _drop_the_rest(tx: Transaction, user_id: str, thread_id: str) -> None:
     additions.delete(tx, user_id, additions.select(tx, user_id, "session_id = ?", thread_id))
     additions.take_out(tx, user_id, [additions.OTHER_PLUGINS])
+    for table in ("user_forgotten", "user_recalls"):
+        sql = f"DELETE FROM {table} WHERE user_id = ? AND session_id = ?"
+        tx.execute(sql, (user_id, thread_id))
 
 
 def expired_turns(tx: Transaction, service: UserMemoryService, now: datetime) -> int:
@@ -79,10 +111,11 @@ def expired_turns(tx: Transaction, service: UserMemoryService, now: datetime) ->
         return 0
     params = clock.micros(now - timedelta(days=days)), SWEEP_BATCH
     old = tx.execute(
-        "SELECT user_id, session_id, id FROM user_turns WHERE said_at < ? LIMIT ?", params
+        "SELECT user_id, id FROM user_turns WHERE said_at < ? LIMIT ?", params
     ).fetchall()
-    for (user_id, session_id), own in groupby(sorted(old), itemgetter(0, 1)):
-        turns.delete(tx, service.turn_index, user_id, session_id, [row[2] for row in own])
+    for user_id, own in groupby(sorted(old), itemgetter(0)):
+        gone = turns.by_id(tx, owner(user_id), [row[1] for row in own])
+        take_back(service, _withdrawal(tx, service, user_id).delete(gone.values()))
     stale = tx.execute(
         "SELECT user_id, id FROM user_additions WHERE created_at < ? LIMIT ?", params
     ).fetchall()

@@ -1,174 +1,215 @@
-"""Recognising passwords, keys and card numbers, so that they are never learned."""
-
-from __future__ import annotations
+"""Finding passwords, keys and card numbers: by their shape, or as a value near its name."""
 
 import re
-import string
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from ..language.text import Hints, Outline, any_of, compiled, sentences
+from ..language.privacy import SecretWords
+from ..language.text import compiled, narrowed, spans
+from .words import Words, either, has_cue
 
-_ENGLISH = any_of(r"""
-    pass_?(?:word|code|phrase)s?(?!_manager) passwd pwd? credentials
-    pin(?=_(?:is|code|number|for|to)\b|\W{0,3}\d) (?<=my_)pin (?<=your_)pin (?<=digit_)pin
-    cv[vc] ssn otp iban 2fa
-    (?:api|secret|private|access|licen[cs]e|ssh|product|recovery)[\W\x5f]?keys?
-    (?:encryption|wi-?fi|aws|openai)[\W\x5f]?keys?
-    (?:api|access|auth|bearer|refresh|session|bot|github)[\W\x5f]?(?:token|secret)s?
-    (?:token|secret(?!_is_(?:to|that|in)_)|login|(?<=my_)key|(?<=my_)pass)(?=_is\b|_for\b|_?[:=是为])
-    (?:door|gate|alarm|safe|lock|unlock|entry|garage)_(?:codes?|combination)
-    (?:verification|security|access|backup|recovery|login|reset)_(?:codes?|combination|answer)
-    (?:code|combination)_(?:to|for)_(?:my|the|our)_(?:\w+_)?(?:door|gate|safe|lock\w*|alarm)
-    (?:seed|recovery)_(?:phrase|words) social_security_(?:number|no)
-    (?:card|account|passport|routing)_(?:number|no\b)""")
-# Stems: most languages add endings to them ("şifrem"), and some join words before them.
-_IN_COMPOUNDS = """
-    passwort passw.rter kennwort geheimzahl zugangscode kartennummer kortnummer wachtwoord
-    kaartnummer pincode pinkod senord passord adgangskode kodeord salasan jelsz"""
-_LATIN = r"""
-    contrase[nñ]a contrasenya senhas?\b palavra.(?:passe|chave_de_acesso) mots?_de_passe mdp\b
-    (?:mi|tu|su)_clave\b clave_(?:es|de(?:l|_acceso|_la|_mi)|secreta|privada|api|wifi)\b
-    code_(?:secret|confidentiel|pin|d.acc[eè]s)
-    c[oó]digo_(?:secreto|pin|de_(?:acces+o|acesso|segur|verific))
-    codice_(?:segreto|pin|di_(?:accesso|sicurezza)) parola_d.(?:ordine|accesso)
-    parol[aăe](?:m\w*|_mea|_este|_e\b)
-    parolu?m n[uú]m[eé]ro_d\w{1,4}_(?:\w{2,5}_)?(?:tarjeta|cart[aãe]) numer_(?:mojej_)?karty
-    (?:cl[eé]|chave|chiave)_(?:d.|de_|da_)?(?:api|priv|secr|segr) api.schl[uü]ssel
-    has[lł](?:o|a|em)\b hesl[oae] lozink zaporka geslo slapta[zž]od [sş]ifre kart_numara
-    kata_(?:sandi|laluan) sandi(?:ku|nya|_saya) password(?:ku|nya) nomor_kartu m[aậ]t_kh[aẩ]u
-    m[aã]_pin nenosiri neno_la_siri nywila
-    pin(?=_(?:es|est|ist|lautet|[eéè]|er|är|on|je|saya|de|da|do|del|della)\b.{0,40}\d{4})"""
-_OTHER_SCRIPTS = """
-    密[码碼](?![学學]|管理) 口令 密[钥鑰] 秘[钥鑰] 私[钥鑰] 金鑰 令牌
-    验证码 驗證碼 安全[码碼] 助[记記][词詞]
-    卡[号號] 身份[证證][号號是] 护照[号是] 護照[號是] 密保
-    パスワード パスコード 暗証番号 暗證番號 カード番号 秘密鍵 認証コード
-    비밀_?번호 비번 패스워드 암호(?!화) 카드_?번호 인증_?번호
-    парол пин.?код пін.?код номер_?(?:моей_?)?карт лозинк құпия_?сөз κωδικ[οό] συνθηματικ
-    كلم[ةه]_?(?:ال)?(?:مرور|سر) الرقم_?السري رقمي_?السري رمز_?(?:ال)?(?:مرور|عبور|سري)
-    باسو+رد رقم_?(?:ال)?بطاق
-    گذرواژ پسورد رمزم پاس_?ورڈ סיסמ קוד_?סודי
-    पासवर्ड कूटशब्द পাসওয়ার্ড পাসওয়ার্ড ਪਾਸਵਰਡ પાસવર્ડ ପାସୱାର୍ଡ
-    கடவுச்சொ பாஸ்வேர்ட పాస్.?వర్డ ಪಾಸ್.?ವರ್ಡ പാസ്.?വേ
-    รหัส(?:ผ่าน|ลับ|บัตร|เอทีเอ็ม) พาสเวิร์ด စကားဝှက် ពាក្យសម្ងាត់ የይለፍ_?ቃል პაროლ գաղտնաբառ"""
-_NAMED = (
-    rf"(?<![a-z])(?:{_ENGLISH}(?![a-z])|{any_of(_LATIN)})"
-    rf"|{any_of(_IN_COMPOUNDS)}|{any_of(_OTHER_SCRIPTS)}"
+Place = tuple[int, int]
+
+_NEAR = 100
+"""Characters between a name and its value."""
+
+_SHAPES = {
+    "://": r"://[^\s/:@]{0,64}:([^\s/@]{1,128})@",
+    "-----begin ": r"-----BEGIN [A-Z ]{0,30}PRIVATE[A-Z ]{0,30}-----((?s:.*?))(?:-----END.*|\Z)",
+    "curl ": r"\s(?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"']+)",
+    "mysql": r"\s(?-i:-p)([^\s\"']{3,})",
+    "authorization": r"authorization\W{1,5}(?:basic|bearer|token) ([\w.+/=-]{8,})",
+}
+"""Each is searched for only in a text that holds its cue. Its group is the secret."""
+
+_LONG_WORD = re.compile(r"[A-Za-z0-9_./+-]{16,}")
+_ISSUED = re.compile(
+    r"(?:[spr]k|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec|npm)[-_](?=.{0,60}\d)"
+    r"|AKIA[A-Z0-9]{12}|AIza|eyJ"
 )
-# Programmers speak of secrets all day, and give none away: "add password hashing".
-_AS_A_TOPIC = (
-    r"(?<=s)(?! ?[:=]| (?:are|is|were|for|to)\b)\b|[ -]"
-    + any_of(r"""
-        hash\w* resets?(?!_to) polic(?:y|ies) fields? validation strength rules requirements
-        storage security protect\w+ recovery rotation expir\w+ management authentication
-        verification encryption input length complexity based handling generation flow""")
-    + r"\b|哈希|加密|策略|强度|規則|规则|找回|登录|输入框"
+_RANDOM = re.compile(r"(?=.*\d.*\d)(?=(?:.*?[a-z][A-Z]){4})[A-Za-z0-9+]{24,200}")
+_NUMBER = re.compile(
+    r"[0-9](?<![\w+./-].)(?:(?P<card>[0-9]{14,18}|[0-9]{3}(?:[ -][0-9]{3,6}){2,4})"
+    r"|[0-9]{2}-[0-9]{2}-[0-9]{4}|[0-9]{5}(?:19|20)[0-9]{9}X)(?![\w-])",
+    re.ASCII,
 )
-_ANY_ONE = r"\b(?:an?|strong|secure|unique|enable|of) $"
-_NOTHING_FOLLOWS = r"\W*$| (?:and|for|to|on) "
-_MAY_BE_A_VALUE = r"\d{4}|[a-z]\d|\d[a-z]{3}|[:=] ?\S|[\"“'`]\S+[\"”'`]"
-_SHAPED = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
-        (?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[abprs]|hf)[-_][A-Za-z0-9_-]{8}
-      | AKIA[A-Z0-9]{12} | eyJ[A-Za-z0-9_-]{12}
-      | (?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z0-9]{20}
-      | (?<!\+)\d{13} | \d{4}[\ -]\d{4,6}[\ -]\d{4} | \d{3}-\d\d-\d{4}
-    )
-    | ://[^\s/:@]{1,64}:[^\s/@]{1,128}@""",
-    re.VERBOSE,
+
+_TOKEN = re.compile(r"[!#-&*+\-./0-9?-Z\\^_a-z|~]+")
+_QUOTED = re.compile(r"[\"“'`「]([^\"”'`」\n]{1,200})[\"”'`」]")
+_LIKELY = re.compile(r"(?=.*\d).{4,}|.*[A-Za-z][!@#$%^&*]+[A-Za-z].*")
+_KNOWN_FORM = re.compile(
+    r"""(?:19|20)\d\d(?:[-/.]\d\d?){0,2} | v?\d+(?:\.\d+)+ | 0x[0-9a-f]{1,8} | .+@.+\.[a-z]+ | /.*
+      | \d+-?(?:bits?|[kmg]b|ms|min|chars?|st|nd|rd|th|[ap]m|digits?|days?|hours?|password)
+      | (?:sha|md|aes|rsa|argon|oauth|base|utf|pbkdf|[her]s|ed|wpa|tls|ipv|x|win|ios)
+        -?\d+(?:id)?""",
+    re.VERBOSE | re.IGNORECASE,
 )
-_KEY_BLOCK = re.compile(r"-----BEGIN .*?(?:-----END [^\n]*|\Z)", re.DOTALL)
-_UP_TO_LAST_CLAUSE = re.compile(r".*(?=[,，;；]| and | but )", re.DOTALL)
-_VALUE_FOLLOWS = re.compile(r"\s*(?:is\b|[:：=是为為])\W*\w", re.IGNORECASE)
-
-# Each name above needs a hint here, in which a letter outside ASCII is a space.
-_HINTS = Hints(
-    r"""
-    pass(?:_|w|code|phrase|port_n|e_) pwd?[_0] credentials pin[_0] cv[vc] ssn otp iban 0fa
-    token secret login my_key a(?:pi|ccess|uth|ws)_?(?:key|token|secret) p(?:rivate|roduct)_?key
-    s(?:sh|ession)_?(?:key|token|secret) licen.e_?key encryption_?key wi_?fi_?key openai_?key
-    bearer refreshtoken combination_(?:to|for) code_(?:(?:to|for)_(?:my|the|our)|se|co|pi|d_)
-
-    door_ gate_ alarm_ safe_[ca] lock_[ca] unlock_[ca] entry_[ca] garage_[ca] verification_[ca]
-    security_[can] access_[ca] backup_[ca] recovery_?[cakpw] reset_[ca] seed_[pw]
-    card_n account_n routing_n contrase senha palavra mdp clave c.digo codice parol n.m.ro_d
-    numer_ cl._(?:d|api|priv|secr) chave chiave api_schl hasl[oae] hesl lozink zaporka geslo slapta
-    ifre sifre kart_ kata_ sandi nomor m.t_kh neno nywila
-    sk_ pk_ rk_ gh[pousr]_ github_pat glpat xox hf_ akia eyj 0000_0000 000_00_0000""",
-    _OTHER_SCRIPTS.replace("_?", "").replace(".?", "\u200c?") + " ł",
-)
-_COMPOUND_HINTS = b"""passw kennw geheimz gangs nummer woord pinkod pincode senord passord kodeord
-    salasan jelsz""".split()
-_DIGITS = re.compile(r"\d\d")
-_ALIKE = bytes.maketrans(string.ascii_lowercase.encode(), b"0" * 26)
+_PLACEHOLDER = re.compile(r"\$[A-Z{(_].*|%.*|[*x.]+|(?i:your|my)[_-].*|[a-z_]+(?:\.[a-z_]+)+")
+_CLAUSE_END = re.compile(r"\s*(?:$|[,;.!?。)\]}\"'&])")
+_CLAUSES = re.compile(r".*[,;]", re.DOTALL)
 
 
-def holds_secret(text: str) -> bool:
-    """Whether the text names a secret, or holds something shaped like one."""
-    outline = Outline(text)
-    return _suspect(outline) and bool(_KEY_BLOCK.search(text) or _gives_away(outline.text))
+@dataclass
+class Found:
+    values: list[Place] = field(default_factory=list)
+    sentences: list[Place] = field(default_factory=list)
+    """Each sentence that gives a secret away, from the clause on in which it does."""
+    announced: bool = False
+    """Whether the text asks for a secret, or promises one, that it does not give."""
 
 
-def without_secrets(text: str, outline: Outline | None = None) -> str:
-    """The text less each sentence, or end of a sentence, that may give a secret away."""
-    if not _suspect(outline or Outline(text)):
-        return text
-    kept: list[str] = []
-    announced = False
-    for sentence in sentences(_KEY_BLOCK.sub("", text)):
-        if holds_secret(sentence):
-            kept.append(_before_secret(sentence) + "\n")
-            announced = announces_secret(sentence)
-        elif announced:
-            announced = False
-        else:
-            kept.append(sentence)
-    return "".join(kept)
+def find(text: str, words: Words, *, announced: bool = False, is_code: bool = False) -> Found:
+    """The secrets of a text. `announced` is that of the text before it.
+
+    In code, such as a tool's call, a value counts only directly after its name.
+    """
+    text = narrowed(text)
+    lowered = text.lower()
+    reader = _Reader(text, words)
+    shaped = sorted(reader.by_shape(lowered), reverse=True)
+    cued = [each for each in words.secrets if has_cue(lowered, each)]
+    found = Found(list(shaped))
+    if not (shaped or cued or announced):
+        return found
+    follows = announced
+    for start, stop in spans(text):
+        values, first, named = list[Place](), stop, False
+        for each in cued:
+            for name, own in reader.by_name(each, start, stop, is_code=is_code):
+                named, values = True, values + own[:10] if len(values) < 100 else values
+                first = min(first, name.start() if each.links else start) if own else first
+        if follows and not values and not is_code:
+            values = reader.answers(start, stop, any_word=announced)
+        found.values += values
+        while shaped and shaped[-1][0] < stop:
+            values.append(shaped.pop())
+        if values:
+            clauses = _CLAUSES.match(text, start, min(first, *(at for at, _ in values)))
+            found.sentences.append((clauses.end() - 1 if clauses else start, stop))
+        announced = named and reader.announces(start, stop)
+        # The number of an item in a list is a sentence too.
+        follows = named or bool(values) or (follows and stop - start <= 4)
+        found.announced = (found.announced or announced) and not any(a < b for a, b in values)
+    return found
 
 
-def announces_secret(sentence: str) -> bool:
-    """Whether a secret may be what is said next, as after "What is your PIN?"."""
-    return sentence.rstrip().endswith((":", "：", "?", "？", " is", "是")) and holds_secret(
-        sentence
-    )
+def _passes_luhn(number: str) -> bool:
+    digits = [int(each) for each in reversed(number) if each.isdigit()]
+    doubled = sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    return 15 <= len(digits) <= 19 and digits[-1] > 1 and (sum(digits[::2]) + doubled) % 10 == 0
 
 
-def _suspect(outline: Outline) -> bool:
-    text, letters = outline.text, outline.ascii
-    return (
-        _HINTS.found(outline)
-        or any(hint in letters for hint in _COMPOUND_HINTS)
-        or b"0" * 13 in letters
-        or bool(_DIGITS.search(outline.other))
-        or (b"0" in letters and b"0" * 20 in letters.translate(_ALIKE))
-        or ("@" in text and "://" in text)
-        or "-----BEGIN " in text
-    )
+@dataclass(frozen=True)
+class _Reader:
+    text: str
+    words: Words
 
+    def by_shape(self, lowered: str) -> Iterator[Place]:
+        for cue, shape in _SHAPES.items():
+            if cue in lowered:
+                found = compiled(shape).finditer(self.text)
+                yield from (x.span(1) for x in found if not _PLACEHOLDER.fullmatch(x[1][:200]))
+        for word in _LONG_WORD.finditer(self.text):
+            is_random = len(word[0]) <= 200 and _RANDOM.fullmatch(word[0])
+            if _ISSUED.match(word[0]) or (is_random and not self._is_labelled(word.start())):
+                yield word.span()
+        for number in _NUMBER.finditer(self.text):
+            is_valid = not number["card"] or _passes_luhn(number[0])
+            if is_valid and not self._is_labelled(number.start()):
+                yield number.span()
 
-def _gives_away(text: str) -> bool:
-    names = list(compiled(_NAMED).finditer(text))
-    if not all(_is_a_topic(name) for name in names):
-        return True
-    return bool((names and compiled(_MAY_BE_A_VALUE).search(text)) or _SHAPED.search(text))
+    def by_name(
+        self, words: SecretWords, start: int, stop: int, *, is_code: bool
+    ) -> Iterator[tuple[re.Match[str], list[Place]]]:
+        """Each name of a secret in a sentence, with its values."""
+        for name in compiled(words.names).finditer(self.text, start, stop):
+            values = self._after(name, words, stop, any_word=True)
+            if not values and not is_code:
+                values = self._likely(max(start, name.start() - _NEAR), name.start())
+                values += self._likely(name.end(), min(stop, name.end() + _NEAR))
+            # An empty value stands for one that cannot be told from other words.
+            yield name, values or ([] if words.links else [(name.end(), name.end())])
+        for name in compiled(words.weak_names).finditer(self.text, start, stop):
+            if values := self._after(name, words, stop, any_word=False):
+                yield name, values
 
+    def _after(
+        self, name: re.Match[str], words: SecretWords, stop: int, *, any_word: bool
+    ) -> list[Place]:
+        """The value that directly follows a name."""
+        links = "|".join(each.links for each in self.words.secrets if each.links)
+        gap = compiled(rf"(?P<link>[\"']? ?(?:[:=]|=>) ?|(?:{links}):? ?)|\s?")
+        joint = gap.match(self.text, name.end(), stop)
+        at, linked = (joint.end(), bool(joint["link"])) if joint else (name.end(), False)
+        quoted = _QUOTED.match(self.text, at, stop)
+        token = quoted or _TOKEN.match(self.text, at, min(stop, at + 2000))
+        if token is None:
+            return []
+        place = token.span(1) if quoted else _trimmed(token)
+        value = self.text[place[0] : place[1]]
+        if _PLACEHOLDER.fullmatch(value[:200]) or self.text[token.end() : token.end() + 1] in {
+            *"(["
+        }:
+            return []
+        if self._is_likely(value) or (value.isdigit() and len(value) >= 4 - any_word and linked):
+            return [place]
+        if not any_word or self._is_ordinary(value):
+            return []
+        if value.isdigit():
+            return [place] if self._ends(token.end(), stop) else []
+        # A sentence has a common word among its first few, and a phrase of random words has none.
+        following = self.text[at : min(stop, at + _NEAR)].lower().split()[:6]
+        is_phrase = len(following) == 6 and self.words.common.isdisjoint(following)
+        stands_out = quoted or is_phrase or "=" in self.text[name.end() : at]
+        return [place] if linked and (stands_out or self._ends(token.end(), stop)) else []
 
-def _is_a_topic(name: re.Match[str]) -> bool:
-    text, start = name.string, name.start()
-    return bool(
-        compiled(_AS_A_TOPIC).match(text, name.end())
-        or (
-            compiled(_ANY_ONE).search(text[max(0, start - 10) : start])
-            and compiled(_NOTHING_FOLLOWS).match(text, name.end())
-            and not compiled(r"\b(?:i|my|our|is|as)\b").search(text)
+    def answers(self, start: int, stop: int, *, any_word: bool) -> list[Place]:
+        """The values of a sentence that says little else, as the line after a name does."""
+        if stop - start > 2 * _NEAR:
+            return []
+        tokens = list(_TOKEN.finditer(self.text, start, stop))
+        worded = [_trimmed(token) for token in tokens if any(map(str.isalpha, token[0]))]
+        if likely := self._likely(start, stop):
+            return likely if len(worded) - len(likely) <= (8 if any_word else 2) else []
+        alone = [place for place in map(_trimmed, tokens) if place[1] - place[0] >= 3]
+        if any_word and len(alone) == 1 and len(worded) <= 1:
+            return [] if self._is_ordinary(self.text[slice(*alone[0])]) else alone
+        return []
+
+    def announces(self, start: int, stop: int) -> bool:
+        sentence = self.text[start:stop].rstrip()
+        patterns = (each.announces for each in self.words.secrets)
+        return sentence.endswith((":", "?")) or bool(either(patterns).search(sentence))
+
+    def _likely(self, start: int, stop: int) -> list[Place]:
+        return [
+            (first, last)
+            for first, last in map(_trimmed, _TOKEN.finditer(self.text, start, stop))
+            if self._is_likely(self.text[first:last]) and not self._is_labelled(first)
+        ]
+
+    def _is_likely(self, value: str) -> bool:
+        value = value[:200]
+        return bool(_LIKELY.fullmatch(value)) and not _KNOWN_FORM.fullmatch(value)
+
+    def _is_ordinary(self, value: str) -> bool:
+        ordinary = either(each.ordinary for each in self.words.secrets)
+        return (
+            len(value) < 3 or value.lower() in self.words.common or bool(ordinary.fullmatch(value))
         )
-    )
+
+    def _is_labelled(self, at: int) -> bool:
+        labels = "|".join(each.labels for each in self.words.secrets)
+        return bool(compiled(rf"(?:{labels})\W{{0,4}}\Z").search(self.text, max(at - 30, 0), at))
+
+    def _ends(self, at: int, stop: int) -> bool:
+        ends = either(each.ends for each in self.words.secrets)
+        return bool(_CLAUSE_END.match(self.text, at, stop) or ends.match(self.text, at, stop))
 
 
-def _before_secret(sentence: str) -> str:
-    """The earlier clauses, if the secret plainly comes after its name ("…, and my PIN is 1234")."""
-    name = compiled(_NAMED).search(sentence)
-    if name and _VALUE_FOLLOWS.match(sentence, name.end()):
-        earlier = _UP_TO_LAST_CLAUSE.match(sentence, 0, name.start())
-        if earlier and not _SHAPED.search(earlier[0]):
-            return earlier[0]
-    return ""
+def _trimmed(token: re.Match[str]) -> Place:
+    """Less the sign that ends its sentence, and the next parameter of an address."""
+    value = token[0].rstrip(".?!")
+    if token.string[token.end() : token.end() + 1] == "=":
+        value = value.rpartition("&")[0] or value
+    return token.start(), token.start() + len(value)

@@ -1,54 +1,99 @@
-"""Whether a sentence speaks of what another text says."""
+"""Whether a sentence says what another text says. It compares the terms that search uses."""
 
 import re
-from functools import cached_property
+from typing import NamedTuple
 
-_HAN = re.compile("[\u3400-\u9fff]")
-_PERSONAL = re.compile(r"\b(?:i|my|me|you|your|we|our)\b|[我你您]", re.IGNORECASE)
+from ..language import Languages
+from ..language.text import spans
+from .words import Words, of
 
-_FRAMING = """
-    user live like love enjoy prefer hate dislike work name call favorite favourite old year
-    keep always never not no don't really now
-    用 户 住 喜 欢 爱 讨 厌 不 工 作 叫 名 字 很 最 岁 对 得
-"""
-"""How facts are put, as opposed to what they are about."""
+_STANDS_OUT = re.compile(r"(?<=[a-z,] )[A-Z]\w+|\b[^\W\d]*+\d\w{2,}", re.ASCII)
+_LONG = 7
+"""The letters of a stem that two texts seldom share by chance."""
+
+_UNSPACED = "\u0e00"
+"""From this character on, scripts put no spaces between words, and terms are pairs."""
+
+_MOST_CHARACTERS = 2000
 
 
-def _units(text: str) -> set[str]:
-    """Its stems and single characters: pairs would differ between 我住在 and 你住在."""
-    from agent_memory.search import keywords, terms
+def terms(text: str) -> frozenset[str]:
+    from agent_memory import search  # It imports NumPy.
 
-    found = [term for term in terms(text) if len(term) == 1 or not _HAN.match(term)]
-    return set(keywords(found))
+    return frozenset(search.terms(text))
+
+
+class Sentence(NamedTuple):
+    start: int
+    stop: int
+    text: str
+    terms: frozenset[str]
+
+
+def sentences_of(text: str) -> list[Sentence]:
+    return [Sentence(a, b, text[a:b], terms(text[a:b])) for a, b in spans(text)]
+
+
+def telling(text: str, words: Words) -> frozenset[str]:
+    """The terms of a text that are not common words."""
+    from agent_memory import search
+
+    # `keywords` keeps common words if there is no other, so it is given one.
+    found = set(search.keywords([*search.terms(text), "-"])) - {"-"} - words.common
+    pairs = {term for term in found if len(term) == 2 and term >= _UNSPACED and term[0] != term[1]}
+    halves = set("".join(pairs))
+    return frozenset(
+        term
+        for term in found
+        if (term in pairs or (len(term) == 1 and term not in halves))
+        if term >= _UNSPACED
+    ) | {term for term in found if term < _UNSPACED and (len(term) > 1 or term.isdigit())}
 
 
 class Topic:
-    """What a memory, or a withheld sentence, says."""
+    """What a memory or a sentence says. Its tests run from the strictest to the loosest.
 
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._all = _units(text)
-        self._own = self._all - _units(_FRAMING) or self._all
+    Attributes:
+        key: The terms that set it apart: "Lyon" in "I live in Lyon".
+        rare: Those of them that are names, numbers or long words.
+        is_telling: Whether it is more than the "OK" that any conversation has.
+    """
 
-    @cached_property
-    def hint(self) -> str:
-        """A piece of lower-case text that every sentence which states it holds, or nothing."""
-        plain = self._text.lower()
-        # A stem's last letter may differ from its word's, and SQL lowers only ASCII letters.
-        pieces = [unit if len(unit) < 4 else unit[:-1] for unit in self._own]
-        usable = [p for p in pieces if p in plain and (p.isascii() or _HAN.match(p))]
-        return max(sorted(usable), key=len, default="")
+    def __init__(self, text: str, words: Words) -> None:
+        text, self._words = text[:_MOST_CHARACTERS], words
+        self._all = frozenset(term for term in telling(text, words) if term < _UNSPACED)
+        self.key = telling(words.framing.sub(" ", text), words) or telling(text, words)
+        self._all |= self.key | terms(" ".join(words.framing.findall(text))) - words.common
+        names = terms(" ".join(_STANDS_OUT.findall(text)))
+        self.rare = frozenset(term for term in self.key if term in names or len(term) >= _LONG)
+        self.is_telling = bool(self.rare or len(self.key) > 2 or words.personal.search(text))
 
-    def is_touched_by(self, sentence: str) -> bool:
-        """Enough for the turn in which it was said, and for the reply to that turn."""
-        shared = self._own & _units(sentence)
-        return any(len(unit) > 1 or unit.isdigit() for unit in shared) or (
-            2 * len(shared) >= len(self._own) > 0
-        )
+    @property
+    def half(self) -> int:
+        return max((len(self.key) + 1) // 2, min(len(self.key), 2))
 
-    def is_stated_by(self, sentence: str) -> bool:
+    def is_stated_by(self, sentence: Sentence) -> bool:
         """Enough anywhere: it says the same, if only of the speaker or the hearer."""
-        units = _units(sentence)
-        return bool(self._all) and (
-            self._all <= units or (self._own <= units and bool(_PERSONAL.search(sentence)))
+        return bool(self.key and self.key <= sentence.terms) and (
+            self._all <= sentence.terms or bool(self._words.personal.search(sentence.text))
         )
+
+    def is_repeated_by(self, sentence: Sentence, known: frozenset[str] = frozenset()) -> bool:
+        """Enough for a reply whose model was shown it. Terms that it was `known` anyway are not."""
+        shared = self.key & sentence.terms
+        return bool(shared - known) and (
+            len(shared) >= self.half or bool(self.rare & shared - known)
+        )
+
+    def is_half_told_by(self, sentence: Sentence) -> bool:
+        """Enough for a turn from which the extractor might learn it again."""
+        return 0 < len(self.key) <= 2 * len(self.key & sentence.terms)
+
+    def is_touched_by(self, sentence: Sentence) -> bool:
+        """Enough for the turn in which it was said, and for the reply to that turn."""
+        return not self.key.isdisjoint(sentence.terms)
+
+
+def same_subject(text: str, other: str, languages: Languages) -> bool:
+    """Whether `other` speaks of what `text` says."""
+    return not Topic(text, of(languages)).key.isdisjoint(terms(other))

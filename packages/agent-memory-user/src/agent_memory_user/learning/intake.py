@@ -1,19 +1,17 @@
 """What is done with one message of the user's, as it comes."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from agent_memory import Transaction, clock, offload
 from agent_memory.telemetry import span
 
-from ..forgetting import same_subject, showable, unlearned
-from ..forgetting.requests import asks_to_forget
+from ..forgetting import follow, same_subject, showable
 from ..language.lessons import Learned
 from ..language.text import sentences
 from ..memories.add import Added
 from ..results import MemoryEntry, Source, Turn
 from ..service import UserMemoryService
-from ..tables import profiles, queue, summary
+from ..tables import profiles, queue
 from ..tables.scope import Scope
 from ..tables.turns import ASSISTANT, USER
 from .batch import Batch, decide
@@ -26,33 +24,23 @@ from .reading import read, readable, split
 async def prepare(service: UserMemoryService, message: str, feedback: str = "") -> Plan:
     """Before the write that records a user's turn. It waits for no chat model."""
     languages = service.languages
-    learned, forgets = await offload(
-        lambda: (read(languages, message, feedback), asks_to_forget(message))
-    )
+    learned = await offload(lambda: read(languages, message, feedback))
     [plan] = await planned(service, [split(learned)[0] if service.extractor else learned])
-    return replace(plan, asks_to_forget=forgets)
+    return plan
 
 
 def store(
     tx: Transaction, service: UserMemoryService, scope: Scope, plan: Plan, turn: Turn
 ) -> list[Added]:
     """Inside the write that has just recorded the turn, and only if it is new."""
-    _follow_request(tx, scope, plan, turn.text)
     if service.extractor:
         queue.add(tx, scope.user_id, [turn.id])
     profiles.count_interaction(tx, scope.user_id)
-    if plan.learned == Learned() or unlearned.is_taken_back(tx, scope, turn.id):
+    if plan.learned == Learned():
         return []
     # An older turn is learned as of then, behind whatever was said since.
     at = turn.at if turn.at < clock.now() - queue.LIVE else None
     return Writer(tx, service, scope, Source("rules", turn.session_id, turn.id), at).store(plan)
-
-
-def _follow_request(tx: Transaction, scope: Scope, plan: Plan, request: str) -> None:
-    """The tool `forget` finds memories alone, but a waiting turn or the summary may say it too."""
-    if plan.asks_to_forget:
-        unlearned.follow_request(tx, scope, request)
-        summary.drop(tx, scope.user_id)
 
 
 async def before_prompt(service: UserMemoryService, scope: Scope, session_id: str) -> None:
@@ -81,10 +69,10 @@ async def learn_from(
 ) -> list[MemoryEntry]:
     """Learn from a message that is not recorded, and so cannot wait in the queue."""
     with span("upsert_memory", "learn") as counts:
+        await follow(service, scope.user_id, message)
         said_at, plan = clock.now(), await prepare(service, message, feedback or "")
 
         def write(tx: Transaction) -> list[Added]:
-            _follow_request(tx, scope, plan, message)
             profiles.count_interaction(tx, scope.user_id)
             return Writer(tx, service, scope, Source("rules")).store(plan)
 

@@ -33,7 +33,6 @@ class Plan:
 
     learned: Learned
     texts: Mapping[str, Text]
-    asks_to_forget: bool = False
 
 
 async def planned(service: UserMemoryService, each: Sequence[Learned]) -> list[Plan]:
@@ -86,7 +85,7 @@ class Writer:
 
     def _end(self, entry: MemoryEntry) -> None:
         if not self._is_newer(entry):
-            add.end(self.tx, self.scope.user_id, entry, self.at or clock.now())
+            add.end(self.tx, self.scope.user_id, entry, self.at or clock.now(), self.source.turn_id)
 
     def _add(self, lesson: Lesson, texts: Mapping[str, Text]) -> Added | None:
         tx, user_id = self.tx, self.scope.user_id

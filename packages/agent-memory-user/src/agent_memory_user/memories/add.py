@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import unicodedata
 from dataclasses import fields, replace
 from datetime import datetime, timedelta
@@ -12,14 +11,14 @@ from agent_memory import Index, Text, Transaction, clock
 from agent_memory.limits import checked
 from agent_memory.sql import marks
 
-from .. import ids, recall
-from ..forgetting import withholding
+from .. import ids
 from ..inputs import Labels, NewMemory, Values
+from ..language import Languages
 from ..limits import MAX_TAGS
 from ..results import MemoryEntry
-from ..tables import memories, sources
-from ..tables.memories import NEWEST_FIRST, OLDEST_FIRST, UNEXPIRED
-from ..tables.scope import GENERAL, Scope, owner
+from ..tables import documents, memories, sources
+from ..tables.memories import NEWEST_FIRST, OLDEST_FIRST, UNEXPIRED, Notes
+from ..tables.scope import GENERAL, Scope
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -27,17 +26,17 @@ _FAST_CLOCK = timedelta(minutes=10)
 """A version that begins later than this was dated on purpose."""
 
 _SHARED_FIELDS = [field.name for field in fields(MemoryEntry) if field.name != "score"]
-_CHANGING = """digest vital content category importance tags metadata memory_key access_count
+_CHANGING = """digest content category importance tags metadata memory_key access_count
     created_at last_accessed expires_at"""
+_NOTES = "vital, stands_alone, sets, proposed_to, ended_by"
 _UPSERT = (
-    f"INSERT INTO user_memories AS m (user_id, digest, vital, stands_alone, {memories.COLUMNS})"
-    f" VALUES ({marks(range(20))}) ON CONFLICT (user_id, id) DO UPDATE SET "
+    f"INSERT INTO user_memories AS m (user_id, digest, {_NOTES}, {memories.COLUMNS})"
+    f" VALUES ({marks(range(23))}) ON CONFLICT (user_id, id) DO UPDATE SET "
     + "".join(f"{column} = excluded.{column}, " for column in _CHANGING.split())
-    + "stands_alone = m.stands_alone | excluded.stands_alone"
+    + "vital = m.vital | excluded.vital, stands_alone = m.stands_alone | excluded.stands_alone,"
+    " sets = COALESCE(excluded.sets, m.sets),"
+    " proposed_to = COALESCE(excluded.proposed_to, m.proposed_to)"
 )
-
-_VITAL = re.compile(r"allerg|anaphyla|intoleran|co?eliac|过敏|過敏|不耐受", re.IGNORECASE)
-"""What can do harm when it is overlooked, and often shares no word with the question."""
 
 
 class Added(NamedTuple):
@@ -54,7 +53,13 @@ def digest(content: str) -> bytes:
 
 
 def searchable(memory: NewMemory | MemoryEntry) -> str:
-    return recall.memory_text(memory.content, memory.tags)
+    return documents.memory_text(memory.content, memory.tags)
+
+
+def marked(new: NewMemory, languages: Languages) -> NewMemory:
+    """With `stands` set from its words, for a memory that nothing has read yet."""
+    stands = any(x.grammar and x.grammar.stands(searchable(new)) for x in languages)
+    return new.model_copy(update={"stands": True}) if stands else new
 
 
 def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text) -> Added:
@@ -77,14 +82,12 @@ def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text)
     if before and before is not twin:
         if _is_learned(new) and _lasts(before.superseded_at, entry.created_at):
             stored = inheriting(stored, before)
-        end(tx, user_id, before, entry.created_at)
+        end(tx, user_id, before, entry.created_at, new.source.turn_id if new.source else None)
         stored = replace(stored, created_at=entry.created_at)  # A twin joins the key's line here.
     in_a_session = new.source is not None and new.source.session_id is not None
     alone = not in_a_session if new.stands_alone is None else new.stands_alone
-    write(tx, user_id, stored, stands_alone=alone)
+    write(tx, user_id, stored, Notes(new.stands, alone, new.sets, new.proposed_to))
     sources.add(tx, user_id, stored.id, new.said_in or filter(None, [new.source]))
-    if after and twin is None and after.created_at <= now:
-        withhold_sources(tx, user_id, stored)
     if new.corrected or stored == (twin and replace(twin, last_accessed=stored.last_accessed)):
         return Added(stored, is_new=twin is None)
     as_prepared = searchable(stored) == text.text
@@ -109,22 +112,8 @@ def inheriting(entry: MemoryEntry, old: MemoryEntry) -> MemoryEntry:
 def end(
     tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime, by: str | None = None
 ) -> None:
-    """Move a memory into history as of `at`, unless it had ended by then."""
-    if not _lasts(entry.superseded_at, at):
-        return
-    tx.execute(
-        "UPDATE user_memories SET superseded_at = ? WHERE user_id = ? AND id = ?",
-        (clock.micros(max(at, entry.created_at)), user_id, entry.id),
-    )
-    if at <= clock.now() and not withhold_sources(tx, user_id, entry):
-        scope = Scope(user_id, entry.agent) if entry.agent else owner(user_id)
-        withholding.everywhere(tx, scope, [entry.content])
-
-
-def withhold_sources(tx: Transaction, user_id: str, entry: MemoryEntry) -> list[str]:
-    """Withhold the sentences that a memory was made from. Returns the ids of their turns."""
-    said_in = [each.turn_id for each in sources.of_memory(tx, user_id, entry.id) if each.turn_id]
-    return withholding.behind(tx, user_id, entry.content, said_in) if said_in else []
+    """`by` is the turn that ends it. If that turn is taken back, the memory holds again."""
+    memories.end(tx, user_id, entry, at, by)
 
 
 def link(
@@ -220,13 +209,13 @@ def _merged(old: MemoryEntry, new: MemoryEntry, *, imported: bool) -> MemoryEntr
     )
 
 
-def write(tx: Transaction, user_id: str, entry: MemoryEntry, *, stands_alone: bool) -> None:
-    """Store an entry, or its changes. Its first source stays, and once alone it stands alone."""
-    vital = any(map(_VITAL.search, (entry.content, *entry.tags)))
+def write(tx: Transaction, user_id: str, entry: MemoryEntry, notes: Notes) -> None:
+    """Store an entry, or its changes. Its first source stays, and `notes` add to what it has."""
     times = (entry.created_at, entry.last_accessed, entry.expires_at, entry.superseded_at)
     source = entry.source
     row = (
-        *(user_id, digest(entry.content), int(vital), int(stands_alone)),
+        *(user_id, digest(entry.content), int(notes.stands), int(notes.stands_alone)),
+        *(_encode(notes.sets) if notes.sets else None, notes.proposed_to, notes.ended_by),
         *(entry.id, entry.content, entry.category, entry.importance),
         *(_encode(entry.tags), _encode(entry.metadata), entry.key, entry.access_count),
         *(clock.micros(at) for at in times),
@@ -240,6 +229,6 @@ def put_in_index(
     tx: Transaction, index: Index, user_id: str, entry: MemoryEntry, text: Text | None = None
 ) -> None:
     """With no `text` it lacks a vector for now, since no model may run inside a transaction."""
-    attributes = recall.memory_attributes(entry.created_at)
+    attributes = documents.memory_attributes(entry.created_at)
     prepared = index.prepare(searchable(entry)) if text is None else text
     index.put(tx, user_id, entry.id, prepared, user_id=user_id, attributes=attributes)

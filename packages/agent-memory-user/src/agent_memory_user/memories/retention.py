@@ -6,13 +6,12 @@ from operator import itemgetter
 
 from agent_memory import Index, Transaction, clock
 
+from ..forgetting.erasure import SWEEP_BATCH as SWEEP_BATCH
 from ..inputs import MANY
 from ..results import MemoryEntry
 from ..settings import UserMemorySettings
 from ..tables import memories
 from ..tables.scope import owner
-
-SWEEP_BATCH = 2000
 
 _LAST_USE = "COALESCE(last_accessed, created_at)"
 

@@ -1,9 +1,10 @@
 """Reading and deleting in the table `user_memories`."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from agent_memory import Index, Transaction, clock
@@ -26,6 +27,10 @@ OLDEST_FIRST = f"created_at, COALESCE(superseded_at, {2**62}), id"
 NEWEST_FIRST = f"created_at DESC, COALESCE(superseded_at, {2**62}) DESC, id DESC"
 BY_IMPORTANCE = "importance DESC, created_at DESC, id DESC"
 
+REQUEST, SETTING = "request", "setting"
+"""A memory was ended by a request to forget it, or by a change of what it had set."""
+
+_ANYONE = Scope("")
 _CLOCK_SKEW = 500_000
 """Microseconds: what a machine with a faster clock has just stored is true here too."""
 
@@ -43,12 +48,47 @@ class Fact(NamedTuple):
     score: float | None = None
 
 
+class Notes(NamedTuple):
+    """What only we need to know of a memory.
+
+    Attributes:
+        stands: It comes first in every new thread.
+        stands_alone: It has a source that is no conversation, or one that is not known.
+        sets: The name and the preferences that were set with it.
+        ended_by: The id of the turn that ended it, or `REQUEST` or `SETTING`. For an earlier
+            wording, who corrected it.
+        version_of: The memory that took its place.
+        corrected: It was only that memory's wording.
+    """
+
+    stands: bool = False
+    stands_alone: bool = False
+    sets: Mapping[str, Any] = MappingProxyType({})
+    proposed_to: str | None = None
+    ended_by: str | None = None
+    version_of: str | None = None
+    corrected: bool = False
+
+
 def true_at(moment: datetime | None = None) -> tuple[str, list[Any]]:
     """A condition for the memories that hold now, or held then, with its parameters."""
     at = clock.micros(moment) if moment else clock.now_micros()
     edge = at if moment else at + _CLOCK_SKEW
     sql = "created_at <= ? AND (superseded_at IS NULL OR superseded_at > ?) AND corrected = 0"
     return f"{sql} AND {UNEXPIRED}", [edge, edge, at]
+
+
+def true_for(scope: Scope, moment: datetime | None = None) -> tuple[str, list[Any]]:
+    """`true_at`, for one reader. Of an agent's memory and a general one, the later has the key."""
+    true, times = true_at(moment)
+    if scope.agent is None:
+        return true, times
+    later = (
+        "SELECT 1 FROM user_memories later WHERE later.user_id = user_memories.user_id"
+        " AND later.memory_key = user_memories.memory_key AND later.agent IN (?, ?)"
+        f" AND later.created_at > user_memories.created_at AND {true}"
+    )
+    return f"{true} AND NOT EXISTS ({later})", [*times, GENERAL, scope.agent, *times]
 
 
 def select(tx: Transaction, scope: Scope, rest: str, *params: Any) -> Iterator[MemoryEntry]:
@@ -99,6 +139,40 @@ def everything(tx: Transaction, user_id: str) -> list[MemoryEntry]:
     return list(select(tx, owner(user_id), f"1 = 1 ORDER BY {OLDEST_FIRST}"))
 
 
+def notes(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, Notes]:
+    sql = (
+        "SELECT id, vital, stands_alone, sets, proposed_to, ended_by, version_of, corrected"
+        " FROM user_memories WHERE user_id = ? AND id IN ({})"
+    )
+    return {
+        id_: Notes(bool(vital), bool(alone), json.loads(sets or "{}"), to, by, of, bool(corrected))
+        for some in chunks(wanted)
+        for id_, vital, alone, sets, to, by, of, corrected in tx.execute(
+            sql.format(marks(some)), (user_id, *some)
+        )
+    }
+
+
+def change(tx: Transaction, user_id: str, memory_id: str, **columns: Any) -> None:
+    changes = ", ".join(f"{name} = ?" for name in columns)
+    sql = f"UPDATE user_memories SET {changes} WHERE user_id = ? AND id = ?"
+    tx.execute(sql, (*columns.values(), user_id, memory_id))
+
+
+def end(tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime, by: str | None) -> None:
+    """Move a memory into history as of `at`, unless it had ended by then."""
+    if entry.superseded_at is None or entry.superseded_at > at:
+        until = clock.micros(max(at, entry.created_at))
+        change(tx, user_id, entry.id, superseded_at=until, ended_by=by, settled=0)
+
+
+def unsettled(tx: Transaction, user_id: str, limit: int) -> list[MemoryEntry]:
+    """Those that have ended, and whose sentences are still to be withheld."""
+    ended = "SELECT id FROM user_memories WHERE user_id = ? AND settled = 0 AND corrected = 0"
+    rest = f"id IN ({ended} AND superseded_at <= ? LIMIT ?)"
+    return list(select(tx, owner(user_id), rest, user_id, clock.now_micros(), limit))
+
+
 def history(tx: Transaction, scope: Scope, key: str) -> list[MemoryEntry]:
     rest = f"memory_key = ? AND {UNEXPIRED} ORDER BY {OLDEST_FIRST}"
     return list(select(tx, scope, rest, key, clock.now_micros()))
@@ -114,9 +188,9 @@ def versions(tx: Transaction, user_id: str, entry: MemoryEntry) -> list[MemoryEn
     return list(select(tx, owner(user_id), f"{rest} ORDER BY {OLDEST_FIRST}", *params))
 
 
-def conditions(wanted: Selection) -> tuple[str, list[Any]]:
+def conditions(wanted: Selection, scope: Scope = _ANYONE) -> tuple[str, list[Any]]:
     """As much of a selection as SQL can tell. `Selection.admits` tells the rest."""
-    sql, params = ("corrected = 0", []) if wanted.ended else true_at(wanted.as_of)
+    sql, params = ("corrected = 0", []) if wanted.ended else true_for(scope, wanted.as_of)
     sql, params = f"{sql} AND created_at >= ? AND created_at < ?", [*params, *wanted.span]
     for column, value in (("category", wanted.category), ("agent", wanted.written_by)):
         if value is not None:
@@ -125,7 +199,7 @@ def conditions(wanted: Selection) -> tuple[str, list[Any]]:
 
 
 def listed(tx: Transaction, scope: Scope, wanted: Selection, order: str) -> list[MemoryEntry]:
-    sql, params = conditions(wanted)
+    sql, params = conditions(wanted, scope)
     # What is matched outside SQL leaves it unable to tell where the page is.
     outside = bool(wanted.tags or wanted.where)
     page = (MANY, 0) if outside else (wanted.most, wanted.offset)
@@ -155,10 +229,10 @@ def facts(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Fac
 
 
 def _facts(tx: Transaction, scope: Scope, rest: str, *params: Any) -> list[Fact]:
-    (readable, own), (true, times) = scope.readable, true_at()
+    (readable, own), (true, times) = scope.readable, true_for(scope)
     rows = tx.execute(
-        "SELECT id, content, created_at, expires_at, vital, source_turn, category FROM user_memories"
-        f" WHERE {readable} AND {true} AND {rest}",
+        "SELECT id, content, created_at, expires_at, vital, source_turn, category"
+        f" FROM user_memories WHERE {readable} AND {true} AND {rest}",
         (*own, *times, *params),
     ).fetchall()
     return [
@@ -176,7 +250,7 @@ def missing(tx: Transaction, user_id: str, ids: Sequence[str]) -> set[str]:
 
 
 def count_by_category(tx: Transaction, scope: Scope) -> dict[str, int]:
-    (readable, own), (true, times) = scope.readable, true_at()
+    (readable, own), (true, times) = scope.readable, true_for(scope)
     rows = tx.execute(
         f"SELECT category, COUNT(*) FROM user_memories WHERE {readable} AND {true}"
         " GROUP BY category ORDER BY COUNT(*) DESC, category",
@@ -202,9 +276,9 @@ def delete(tx: Transaction, index: Index, user_id: str, ids: Sequence[str]) -> i
     """Delete memories, with their earlier wordings and every line of a prompt that shows them."""
     gone = [*ids, *(entry.id for entry in wordings(tx, user_id, ids))]
     index.delete(tx, user_id, *ids)
-    additions.take_out(tx, user_id, map(additions.of_memory, gone))
     for some in chunks(gone):
         for table, column in (("user_sources", "memory_id"), ("user_memories", "id")):
             sql = f"DELETE FROM {table} WHERE user_id = ? AND {column} IN ({marks(some)})"
             tx.execute(sql, (user_id, *some))
+    additions.take_out(tx, user_id, map(additions.of_memory, gone))
     return len(ids)

@@ -72,6 +72,26 @@ def number_turns(tx: Transaction, user_id: str, count: int) -> range:
     return range(total - count, total)
 
 
+def turn_count(tx: Transaction, user_id: str) -> int:
+    """The ordinal that the user's next turn will get."""
+    sql = "SELECT turn_count FROM user_profiles WHERE user_id = ?"
+    return row[0] if (row := tx.execute(sql, (user_id,)).fetchone()) else 0
+
+
+def settings(tx: Transaction, user_id: str) -> dict[str, Any]:
+    """What a memory may have set: the user's own preferences, and `name`."""
+    profile = load(tx, user_id)
+    return own_preferences(tx, user_id) | {"name": profile and profile.name}
+
+
+def change_settings(tx: Transaction, user_id: str, updates: Mapping[str, Any]) -> None:
+    """`None` unsets one."""
+    if "name" in updates:
+        save(tx, user_id, name=updates["name"])
+    if others := {name: value for name, value in updates.items() if name != "name"}:
+        change_preferences(tx, user_id, others)
+
+
 def own_preferences(tx: Transaction, user_id: str) -> dict[str, Any]:
     """Those that the user set, as opposed to defaults."""
     row = tx.execute(

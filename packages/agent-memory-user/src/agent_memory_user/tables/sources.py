@@ -47,28 +47,14 @@ def _select(tx: Transaction, user_id: str, rest: str, *params: str) -> dict[str,
     return found
 
 
-def users_of(tx: Transaction, session_id: str) -> set[str]:
-    sql = "SELECT DISTINCT user_id FROM user_sources WHERE session_id = ?"
-    return {user_id for (user_id,) in tx.execute(sql, (session_id,))}
-
-
-def drop_session(tx: Transaction, user_id: str, session_id: str) -> list[str]:
-    """Forget that anything was said in this session. Returns the memories left with no source."""
-    said = of_session(tx, user_id, session_id)
-    sql = "DELETE FROM user_sources WHERE user_id = ? AND session_id = ?"
-    tx.execute(sql, (user_id, session_id))
-    orphans = []
-    for memory_id in said:
-        others = of_memory(tx, user_id, memory_id)
-        row = "user_id = ? AND id = ?", (user_id, memory_id)
-        alone = tx.execute(f"SELECT stands_alone FROM user_memories WHERE {row[0]}", row[1])
-        if not others and not alone.fetchone()[0]:
-            orphans.append(memory_id)
-            continue
-        first = others[0] if others else Source("api")
-        tx.execute(
-            "UPDATE user_memories SET source_by = ?, source_session = ?, source_turn = ?"
-            f" WHERE {row[0]} AND source_session = ?",
-            (first.by, first.session_id, first.turn_id, *row[1], session_id),
-        )
-    return orphans
+def drop(tx: Transaction, user_id: str, memory_id: str, gone: Iterable[Source]) -> None:
+    """Forget that a memory was said in these places. Its first source becomes one that is left."""
+    own = "user_id = ? AND memory_id = ? AND session_id = ? AND turn_id = ?"
+    rows = [(user_id, memory_id, each.session_id, each.turn_id or "") for each in gone]
+    tx.executemany(f"DELETE FROM user_sources WHERE {own}", rows)
+    first = next(iter(of_memory(tx, user_id, memory_id)), Source("api"))
+    tx.executemany(
+        "UPDATE user_memories SET source_by = ?, source_session = ?, source_turn = ?"
+        " WHERE user_id = ? AND id = ? AND source_session = ? AND COALESCE(source_turn, '') = ?",
+        [(first.by, first.session_id, first.turn_id, *row) for row in rows],
+    )

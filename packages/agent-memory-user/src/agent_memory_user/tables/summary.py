@@ -25,10 +25,13 @@ def learn(tx: Transaction, user_id: str, text: str) -> None:
         profiles.save(tx, user_id, summary=text, learned_summary=additions.fingerprint(text))
 
 
-def drop(tx: Transaction, user_id: str) -> None:
-    """For when something is forgotten. A model may have put it in any words, so all must go."""
+def cut(tx: Transaction, user_id: str, kept: str = "") -> None:
+    """Keep only this much of the extractor's summary, and take it out of every prompt."""
     text, mark = stored(tx, user_id)
     if mark:
-        kept = "" if additions.fingerprint(text) == mark else text
-        profiles.save(tx, user_id, summary=kept, learned_summary="")
+        if additions.fingerprint(text) != mark:
+            profiles.save(tx, user_id, learned_summary="")
+        else:
+            mark = additions.fingerprint(kept) if kept else ""
+            profiles.save(tx, user_id, summary=kept, learned_summary=mark)
         additions.take_out(tx, user_id, [additions.SUMMARY])

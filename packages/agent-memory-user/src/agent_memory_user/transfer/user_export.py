@@ -3,28 +3,46 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from functools import cached_property
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat
 from pydantic_core import to_jsonable_python
 
-from agent_memory import Event, Text, Transaction, clock
+from agent_memory import Event, Text, Transaction, blocking, clock
+from agent_memory.sql import for_rows
 
 from .. import ids, preferences
-from ..forgetting import withholding
+from ..forgetting import older_turns
+from ..forgetting.screening import Screened
+from ..forgetting.search import Search
 from ..inputs import Background, Count, Id, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
 from ..memories import add
 from ..memories.add import Added
-from ..prompt.news import still_stored
-from ..results import Source
+from ..results import MemoryEntry, Source, Turn
 from ..service import UserMemoryService
-from ..tables import additions, memories, profiles, queue, sources, summary
-from ..tables import turns as sessions
+from ..tables import (
+    additions,
+    documents,
+    memories,
+    profiles,
+    queue,
+    recalls,
+    sources,
+    summary,
+    turns,
+    withheld,
+)
 from ..tables.additions import Addition, Line
+from ..tables.documents import TurnDocuments
 from ..tables.scope import owner
+from ..tables.turns import Stored
+from ..tables.withheld import UNREVIEWED, Span
 
 _OPTIONAL = {"agent", "source", "said_in", "stands_alone", "version_of", "corrected"}
-_OPTIONAL |= {"shown", "repeated"}
+_OPTIONAL |= {"shown", "repeated", "stands", "sets", "proposed_to"}
+
+Mark = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class NewProfile(Input):
@@ -50,6 +68,7 @@ class NewAddition(Input):
     turn_ids: list[Id]
     system: list[tuple[Prose, Id | None, Name, None, FiniteFloat | None]]
     block: list[tuple[Prose, Id | None, Name, None, FiniteFloat | None]]
+    origin: Prose | None = None
 
     def stored(self) -> Addition:
         lines: dict[str, Any] = {
@@ -70,12 +89,35 @@ class Extraction(Input):
 class Bundle(Input):
     """All that an import brings. No record names a user, so none can reach another's data."""
 
+    format: Literal[3] | None = None
+    """Formats 1 and 2 did not give their number."""
     profile: NewProfile | None = None
     preferences: Values = Field(default_factory=dict)
     memories: list[NewMemory] = Field(default_factory=list, fail_fast=True)
     turns: list[NewTurn] = Field(default_factory=list, fail_fast=True)
     additions: list[NewAddition] = Field(default_factory=list, fail_fast=True)
     extraction: Extraction | None = None
+    withheld: dict[Id, list[tuple[Count, Count, Id]]] = Field(default_factory=dict)
+    ended_by: dict[Id, Id] = Field(default_factory=dict)
+    forgotten: list[tuple[Id, Mark]] = Field(default_factory=list, fail_fast=True)
+    recalls: list[tuple[Prose, Id]] = Field(default_factory=list, fail_fast=True)
+
+    @cached_property
+    def is_of_format_1(self) -> bool:
+        """Whether it is an export that has nothing that a later format brought."""
+        records = (*self.memories, *self.turns)
+        later = any(each.model_fields_set & _OPTIONAL for each in records)
+        later |= bool(self.format or self.additions or self.extraction)
+        return not later and {"profile", "preferences", "memories"} <= self.model_fields_set
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A bundle with all that could be worked out before the write."""
+
+    bundle: Bundle
+    memories: Sequence[tuple[NewMemory, Text]]
+    turns: Sequence[tuple[Screened, TurnDocuments]]
 
 
 @dataclass(frozen=True)
@@ -85,25 +127,33 @@ class Imported:
 
 
 def export(tx: Transaction, service: UserMemoryService, user_id: str) -> dict[str, Any] | None:
-    profile = profiles.load(tx, user_id)
+    profile, said = profiles.load(tx, user_id), turns.everything(tx, user_id)
     entries = service.accesses.seen(user_id, memories.everything(tx, user_id))
+    said_in = sources.everything(tx, user_id)
+    notes = memories.notes(tx, user_id, (entry.id for entry in entries))
     added = additions.select(tx, user_id, "1 = 1 ORDER BY created_at, id")
-    if not (profile or entries or added):
+    optional = {
+        "extraction": _extraction(tx, user_id),
+        "additions": [_exported(each) for each in added],
+        "withheld": {x.turn.id: to_jsonable_python(x.withheld) for x in said if x.withheld},
+        "ended_by": {x.id: notes[x.id].ended_by for x in entries if notes[x.id].ended_by},
+        "forgotten": to_jsonable_python(_marks(tx, user_id)),
+        "recalls": to_jsonable_python(recalls.everything(tx, user_id)),
+    }
+    if not (profile or entries or any(optional.values())):
         return None
-    said_in, links = sources.everything(tx, user_id), _links(tx, user_id)
     return {
+        "format": 3,
         "profile": profile and _plain(NewProfile, vars(profile)),
         "preferences": profiles.own_preferences(tx, user_id),
-        "memories": [
-            _plain(NewMemory, vars(entry) | links[entry.id] | {"said_in": said_in[entry.id]})
-            for entry in entries
-        ],
-        "turns": [
-            _plain(NewTurn, vars(stored.turn) | stored._asdict())
-            for stored in sessions.everything(tx, user_id)
-        ],
-        **_extraction(tx, user_id),
-    } | ({"additions": [_exported(each) for each in added]} if added else {})
+        "memories": [_memory(entry, notes[entry.id], said_in[entry.id]) for entry in entries],
+        "turns": [_plain(NewTurn, vars(each.turn) | each._asdict()) for each in said],
+    } | {name: part for name, part in optional.items() if part}
+
+
+def _marks(tx: Transaction, user_id: str) -> list[tuple[str, int]]:
+    sql = "SELECT session_id, mark FROM user_forgotten WHERE user_id = ?"
+    return sorted(map(tuple, tx.execute(sql, (user_id,))))
 
 
 def _extraction(tx: Transaction, user_id: str) -> dict[str, Any]:
@@ -112,31 +162,19 @@ def _extraction(tx: Transaction, user_id: str) -> dict[str, Any]:
         "read": queue.extracted(tx, user_id),
         "summary": summary.stored(tx, user_id)[1],
     }
-    return {"extraction": state} if any(state.values()) else {}
+    return state if any(state.values()) else {}
 
 
-def _links(tx: Transaction, user_id: str) -> dict[str, dict[str, Any]]:
-    rows = tx.execute(
-        "SELECT id, stands_alone, source_session, version_of, corrected FROM user_memories"
-        " WHERE user_id = ?",
-        (user_id,),
-    )
-    return {
-        id_: {
-            "stands_alone": None if bool(alone) == (session is None) else bool(alone),
-            "version_of": version_of,
-            "corrected": bool(corrected),
-        }
-        for id_, alone, session, version_of, corrected in rows
-    }
+def _memory(entry: MemoryEntry, notes: memories.Notes, said_in: list[Source]) -> dict[str, Any]:
+    is_implied = notes.stands_alone != bool(entry.source and entry.source.session_id)
+    own = {"said_in": said_in, "stands_alone": None if is_implied else notes.stands_alone}
+    return _plain(NewMemory, vars(entry) | notes._asdict() | own)
 
 
 def _plain(model: type[Input], values: dict[str, Any]) -> dict[str, Any]:
     """A field that the first format lacked is there only when it says something."""
     plain = {}
     for name, field in model.model_fields.items():
-        if name not in values:
-            continue
         value = values[name]
         if name not in _OPTIONAL or value != field.get_default(call_default_factory=True):
             is_time = isinstance(value, datetime)
@@ -153,65 +191,117 @@ def _exported(addition: Addition) -> dict[str, Any]:
     return addition._asdict() | own
 
 
+async def prepare(service: UserMemoryService, bundle: Bundle) -> Prepared:
+    said = [Screened(_turn(bundle, place, each)) for place, each in enumerate(bundle.turns)]
+    given = bundle.memories
+    if bundle.format is None:
+        settings = bundle.preferences | {"name": bundle.profile and bundle.profile.name}
+        given = [_upgraded(each, settings, service) for each in given]
+        if not bundle.is_of_format_1:
+            said = older_turns.screened([each.stored for each in said], service.languages)
+            said.sort(key=lambda each: each.stored.ordinal)
+    texts = await service.memory_index.aprepare_many([add.searchable(each) for each in given])
+    indexed = await documents.prepare_turns(service, [each.stored.turn for each in said])
+    return Prepared(bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)])
+
+
+def _turn(bundle: Bundle, place: int, new: NewTurn) -> Stored:
+    """With an id, so that a second import knows it. Its place tells it from an equal turn."""
+    own = new.session_id, new.speaker, new.text
+    turn_id = new.id or ids.derived(place, *own, clock.micros(new.at))
+    stored = Stored(Turn(turn_id, *own, new.at or clock.now(), new.agent), new.shown, new.repeated)
+    if spans := bundle.withheld.get(turn_id):
+        stored = stored.less(map(Span._make, spans))
+    return older_turns.from_shown(stored)._replace(ordinal=place)
+
+
+def _upgraded(new: NewMemory, settings: dict[str, Any], service: UserMemoryService) -> NewMemory:
+    made = older_turns.settings_made(new, settings) if any(settings.values()) else {}
+    return add.marked(new.model_copy(update={"sets": made}) if made else new, service.languages)
+
+
 def searchable(bundle: Bundle) -> list[str]:
-    """The texts that `store` needs prepared."""
-    return [*map(add.searchable, bundle.memories), *map(sessions.searchable, bundle.turns)]
+    return []
 
 
 def store(
-    tx: Transaction, service: UserMemoryService, user_id: str, bundle: Bundle, texts: Sequence[Text]
+    tx: Transaction, service: UserMemoryService, user_id: str, bundle: Bundle, texts: object
+) -> Imported:
+    return bring_in(tx, service, user_id, blocking(prepare)(service, bundle))
+
+
+def bring_in(
+    tx: Transaction, service: UserMemoryService, user_id: str, ready: Prepared
 ) -> Imported:
     """Add what the user lacks. Where the user has a value already, it stays."""
+    bundle = ready.bundle
     if bundle.profile:
         _fill_profile(tx, user_id, bundle.profile)
     if given := preferences.changes(bundle.preferences):
         profiles.change_preferences(tx, user_id, given | profiles.own_preferences(tx, user_id))
-    said = [_identified(turn, place) for place, turn in enumerate(bundle.turns)]
-    fresh = sessions.add(tx, service.turn_index, user_id, said, texts[len(bundle.memories) :])
-    withholding.follow_all(tx, user_id, fresh)
+    fresh, added = (
+        _store_turns(tx, service, user_id, ready),
+        _store_memories(tx, service, user_id, ready),
+    )
     if state := bundle.extraction:
-        new = {stored.turn.id for stored in fresh}
+        new = {each.stored.turn.id for each in fresh}
         queue.remove(tx, user_id, new.intersection(state.read), extracted=True)
         queue.add(tx, user_id, new.intersection(state.waiting))
         if state.summary and not summary.stored(tx, user_id)[1]:
             profiles.save(tx, user_id, learned_summary=state.summary)
-    added = _store_memories(tx, service, user_id, list(zip(bundle.memories, texts, strict=False)))
-    for each in bundle.additions:
-        addition = each.stored()
-        # What was forgotten since the export must not come back as a line of a prompt.
-        system, block = (still_stored(tx, user_id, x) for x in (addition.system, addition.block))
-        additions.add(tx, user_id, addition._replace(system=system, block=block))
+    _store_additions(tx, user_id, ready)
+    marks = [(user_id, *each) for each in bundle.forgotten]
+    for_rows(tx, "INSERT INTO user_forgotten VALUES {} ON CONFLICT DO NOTHING", "(?, ?, ?)", marks)
+    recalls.add(tx, user_id, bundle.recalls)
+    if bundle.format is None:
+        older_turns.apply(tx, Search(user_id, service.languages, None), fresh)
     return Imported(added, len(fresh))
 
 
+def _store_turns(
+    tx: Transaction, service: UserMemoryService, user_id: str, ready: Prepared
+) -> list[Screened]:
+    by_id = {each.stored.turn.id: (each, texts) for each, texts in ready.turns}
+    there = turns.by_id(tx, owner(user_id), by_id)
+    new = [pair for turn_id, pair in by_id.items() if turn_id not in there]
+    held = [withheld.whole(UNREVIEWED)] * ready.bundle.is_of_format_1
+    rows = [(each.stored.less(held), texts) for each, texts in new]
+    fresh = turns.add(tx, service.turn_index, user_id, rows)
+    return [each._replace(stored=stored) for (each, _), stored in zip(new, fresh, strict=True)]
+
+
 def _store_memories(
-    tx: Transaction, service: UserMemoryService, user_id: str, given: list[tuple[NewMemory, Text]]
+    tx: Transaction, service: UserMemoryService, user_id: str, ready: Prepared
 ) -> list[Added]:
     added, stored_as, now = [], {}, clock.now()
     # In the order in which they were said, whatever the order of the file.
-    for new, text in sorted(given, key=lambda pair: pair[0].created_at or now):
+    for new, text in sorted(ready.memories, key=lambda pair: pair[0].created_at or now):
         if free_id := _free_id(tx, user_id, new):
             placed = new.model_copy(update={"id": free_id, "version_of": None})
             added.append(add.add(tx, service.memory_index, user_id, placed, text))
             stored_as[new.id] = added[-1].entry.id
             service.db.announce(tx, Event("memory_stored", user_id, added[-1].entry.id))
-    for new, _ in given:
+    for new, _ in ready.memories:
         if new.version_of and new.id in stored_as:
             successor = stored_as.get(new.version_of, new.version_of)
             add.link(tx, user_id, stored_as[new.id], successor, corrected=new.corrected)
-    # An export with no sources cannot say which sentences are behind what is no longer true.
-    untraced = (None, Source("import"))
-    ended = [a.entry for a in added if a.entry.superseded_at and a.entry.source in untraced]
-    withholding.everywhere(tx, owner(user_id), [entry.content for entry in ended])
+    for memory_id, by in ready.bundle.ended_by.items():
+        if memory_id in stored_as:
+            memories.change(tx, user_id, stored_as[memory_id], ended_by=by)
     return added
 
 
-def _identified(turn: NewTurn, place: int) -> NewTurn:
-    """With an id, so that a second import knows it. Its place tells it from an equal turn."""
-    if turn.id:
-        return turn
-    derived = ids.derived(place, turn.session_id, turn.speaker, turn.text, clock.micros(turn.at))
-    return turn.model_copy(update={"id": derived})
+def _store_additions(tx: Transaction, user_id: str, ready: Prepared) -> None:
+    """What was taken back here since the export must not return as a line of a prompt."""
+    if not (given := [each.stored() for each in ready.bundle.additions]):
+        return
+    exported = {each.id: each.shown for each in ready.bundle.turns}
+    here = turns.by_id(tx, owner(user_id), filter(None, exported)).values()
+    gone = [additions.of_turn(x.turn.id) for x in here if x.shown != exported[x.turn.id]]
+    ended = memories.select(tx, owner(user_id), "ended_by = ?", memories.REQUEST)
+    for addition in given:
+        additions.add(tx, user_id, addition)
+    additions.take_out(tx, user_id, [*gone, *(additions.of_memory(each.id) for each in ended)])
 
 
 def _free_id(tx: Transaction, user_id: str, new: NewMemory) -> str | None:

@@ -1,5 +1,176 @@
 """How English speaks of forgetting, and of secrets."""
 
-from ..privacy import PrivacyWords
+from ..privacy import PrivacyWords, Reach, RequestWords, SecretWords
+from ..text import any_of
 
-PRIVACY = PrivacyWords()
+_YOU, _YOUR = "(?:you|u|ya)", "(?:your|ur)"
+_POLITE = any_of(rf"""
+    ple?a?se? plz kindly (?:can|could|would|will)_(?:{_YOU}|we)(?:_mind)?
+    i(?:_want|_need|(?:'?d|_would)_(?:like|prefer|rather))_{_YOU}(?:_to)?""")
+_PADDING = any_of(rf"""
+    just now and but so also then actually oh ok(?:ay)? wait no sorry hey oops um+ hmm+ btw lol
+    yeah well thanks? thank_you thx ty too though tho again anywhere ever really seriously maybe
+    completely entirely permanently totally for_(?:me|good) right_(?:now|away) at_all let'?s
+    {_YOU}_(?:can|should|must|may|need_to|have_to) make_sure_(?:to|{_YOU}) go_ahead_and try_to
+    (?:for|in)_(?:the_)?future going_forward""")
+_FILLERS = f"(?:{_POLITE}|{_PADDING})"
+# An order opens its clause. "I forget that" and "don't forget that" are no orders.
+_OPENS = rf"(?:^\W{{0,3}}|[,;(—–] ?| - |\.\. ?|\b(?={_POLITE} )|\b(?:but|btw) )"
+_OPENS += rf"(?:{_FILLERS},? ){{0,6}}"
+_REASON = any_of("""
+    and but because cause cuz since as_it it'?s that'?s i_(?:shouldn|don|didn)'?t after once if""")
+_WHAT = rf"(?P<what>[^,;:.!?(—–]{{0,120}}?)(?= ?(?:[;:.!?(—–]|$)|,| - | {_REASON}\b)"
+# "Forget it" and "forget that, let's …" drop a plan, and take nothing back.
+_MOVES_ON = r"(?! (?:about )?(?:that|this|it),? (?:let'?s|i'?ll|instead|just|use|make|try)\b)"
+_MOVES_ON += r"(?!(?<!please forget)(?<!pls forget) (?:about )?it\b(?!,? pl))"
+_REFUSES = any_of(rf"""
+    (?:don'?t|do_not|never)(?:_ever)? (?<=u_)(?:not|didn'?t) no_need_to stop
+    i_don'?t_(?:want|need)_{_YOU}(?:_to)? {_YOU}_(?:don'?t_(?:need|have)_to|shouldn'?t|mustn'?t)""")
+_KEEP = r"(?:rem+em?m?b?er|memori[sz]e?|save?|store?|record|retain|log)(?:ing)?"
+_SAID = "(?:said|say|wrote|write|typed?|told|tell|shared?|mention(?:ed)?|sent|asked|discussed"
+_SAID += f"|talked about|gave)(?: (?:to |with )?{_YOU})?"
+_I = "(?:i|we)(?:'?ve| have)?(?: just| ever)?"
+_PRIVATELY = any_of("""
+    off[_-]the[_-]record not_for_the_record
+    (?:just_|strictly_)?between_(?:us|(?:you|u)_and_(?:me|i))""")
+_SAVED = "be (?:remembered|saved|stored|recorded|kept|logged)"
+_SOME = r"[\w' ]{1,60}?"
+
+_ORDERS = [
+    rf"(?:f[or]{{2}}get(?:ting)?|unlearn|unremember)\b{_MOVES_ON}(?: about)? ?{_WHAT}",
+    f"(?:erase|{_REFUSES} {_KEEP}) {_WHAT}",
+    f"(?:(?:pretend|act like|act as if) (?:that )?(?:i|{_YOU})|{_YOU}) (?:never|didn'?t)"
+    f" (?:{_SAID}|heard?|read|saw|see) {_WHAT}",
+    rf"keep (?P<what>{_SOME}) (?:{_PRIVATELY}|to yourself|out of {_YOUR} \w+)",
+    f"(?P<what>{_SOME})(?:'?s| is| was| stays?| are) (?:all |strictly )?{_PRIVATELY}",
+    f"(?P<what>(?:this is|(?:can|may|let) (?:i|me) {_SAID} something|from now on),? )?"
+    rf"(?:strictly )?{_PRIVATELY}(?= ?[^\w\s]|$| (?:i|i'?m|my|but|here)\b)",
+    f"(?P<what>{_SOME}) (?:should ?n[o']?t|must not|is not to) {_SAVED}",
+    f"(?P<what>no(?:thing|ne of) {_SOME}) should {_SAVED}",
+    f"(?P<what>from (?:now|here) on),? (?:please )?{_REFUSES} {_KEEP} (?:anything|what)",
+]
+_WEAK_ORDERS = [
+    "(?:delete|remove|wipe|clear|purge|drop|scrub|strike|take|get rid of"
+    f"|{_REFUSES} (?:keep|put|add|write|note|hold on to|make a note of)) {_WHAT}"
+]
+_MEMORY = f"(?:from|in|into|to|out of|off) (?:(?:{_YOUR} |the )?(?:long.term )?memor(?:y|ies)"
+_MEMORY += f"|{_YOUR} (?:records?|notes|history|logs?)|the record)"
+
+_PART = "(?: (?:last )?(?:info|information|fact|detail|part|bit|memory|message|msg|one|thing)s?)?"
+_ALL = "(?:(?:all|any|none)(?: of)? )?"
+_ANYTHING = "(?:what(?:ever)?|everything|anything|nothing|all|(?:the )?(?:stuff|things?|part|bit))"
+_THAT = f"{_ALL}(?:that|it|those|the above){_PART}|(?:that )?{_I} {_SAID} (?:that|it|this|anything)"
+_THAT += f"|what {_I} {_SAID}(?: earlier| before| above)?"
+_THIS = f"{_ALL}(?:this|these){_PART}|this is|"
+_FOLLOWING = f"the following{_PART}|what follows|this is|.* something"
+_CHAT = f"(?:{_ANYTHING} (?:{_I} {_SAID} )?(?:in|from|of|about) |{_ALL})(?:this|our|the|today'?s)"
+_CHAT += " (?:whole |entire |current )?(?:chat|conversation|convo|session|thread|discussion|talk)"
+_CHAT += f"|{_ANYTHING} (?:{_I} {_SAID} )?(?:here|today)|(?:any|none) of this"
+# These name what was just told, in other words than it was told in.
+_VAGUE = r"(?:about )?(?:my|that|this) (?:\w+ )?" + any_of(r"""
+    diagnosis condition illness secret confession situation
+    (?:health|medical|personal|private)(?:_\w+)?""")
+
+_KINDS = {
+    "my (?:home )?(?:address|location|city)|where i live": "i live|i moved to|my address|my home",
+    "my (?:real |full |first )?name|who i am": "my name|my real name|call me|i'm called",
+    "my age|how old i am": "years old|my age|i turned",
+    "my (?:birthday|date of birth)": "my birthday|i was born|date of birth",
+    "my (?:job|employer|work(?:place)?)|where i work": "i work|my job|my employer",
+    "my (?:salary|income|pay)|(?:what|how much) i (?:earn|make)": "my salary|my income|i earn",
+    r"my allerg\w+": "allergic|allergy|allergies",
+    "my (?:phone )?number": "my phone|my number|my mobile",
+}
+_REQUEST_CUES = """
+    forget froget unlearn erase remem memor sav stor record retain log never didn between yourself
+    keep kept delete remove wipe clear purge drop scrub strike rid notes history"""
+
+_REQUESTS = RequestWords(
+    cues=_REQUEST_CUES.split(),
+    opens=_OPENS,
+    orders=_ORDERS,
+    weak_orders=_WEAK_ORDERS,
+    memory=_MEMORY,
+    speech=rf"\b(?:{_I} {_SAID}|{_YOU} (?:know|remember|have|saved|stored)|{_YOUR} memor|the fact)"
+    f"|^(?:{_CHAT}|my (?:last|previous|next) message|(?:that|this) memory|that (?:i|my) .*"
+    f"|{'|'.join(_KINDS)})$",
+    fillers=rf"\b{_FILLERS}\b",
+    reaches={
+        Reach.BEFORE: f"{_THAT}|{_VAGUE}",
+        Reach.AROUND: f"{_THIS}|{_FOLLOWING}",
+        Reach.LAST: f"{_THAT}|{_THIS}|{_VAGUE}"
+        "|(?:my|the) (?:last|previous|prior) (?:message|msg|part|bit|sentence|comment|thing.*)",
+        Reach.NEXT: f"{_FOLLOWING}|(?:my|the|this) next (?:message|msg|part|bit|thing).*"
+        f"|{_ANYTHING} i(?:'?m| am) (?:about to|going to|gonna) .*|{_ANYTHING} i {_SAID} next",
+        Reach.SO_FAR: f"{_CHAT}|(?:everything|all) (?:{_I} {_SAID}(?: so far)?|so far|above)",
+        Reach.FROM_NOW: f"{_CHAT}|(?:{_ANYTHING} )?(?:i {_SAID} )?from (?:now|here) on"
+        rf"|anything(?: else| i (?:say|tell {_YOU}))?|the rest of (?:this|the|our) \w+",
+        Reach.EVERYTHING: f"{_ALL}{_YOUR} memor(?:y|ies)(?: (?:of|about) me)?"
+        rf"|{_ANYTHING} (?:{_YOU} (?:\w+ ){{1,2}}|{_I} {_SAID} )?about (?:me|myself)",
+    },
+    subjects=[
+        rf"(?:{_ANYTHING}|{_ALL}(?:{_YOUR} |the |any )?(?:memor(?:y|ies)|info\w*|details))"
+        rf"(?: that)?(?: {_I} {_SAID}| {_YOU}(?: \w+){{1,2}})?"
+        " (?:about|of|on|regarding) (?P<subject>.+)",
+        f"(?:(?:the fact )?that )?{_I} {_SAID}(?: about| that)? (?P<subject>.+)",
+        "(?:(?:the fact )?that |about )?"
+        r"(?P<subject>(?:my|our|i|i'?m|(?:where|who|what|how \w+) i) .+)",
+    ],
+    kinds=_KINDS,
+    asides=rf"\b(?:{_FILLERS}|never ?mind|nvm|on second thoughts?|{_YOU} know what|scratch that"
+    "|(?:(?:that|it|this)(?:'?s| is| was)|i (?:shouldn'?t|should not|didn'?t mean|regret)"
+    r"|i changed my|i (?:said|shared) too)\b[^,;.!?]{0,60})\b",
+    resumes=f"(?:we'?re |we are )?back on the record|(?:start )?{_KEEP} (?:things )?again",
+)
+
+_NAMES = any_of(r"""
+    (?<!1)pas+_?(?:w[or]{1,2}d|wd|code|phrase)s? pin_(?:code|number)
+    (?<![a-z])(?:pwd?|creds|credentials|cv[vc]2?|ssn|otp|iban|login(?=_is))
+    (?<![a-z])(?:my|your|atm|card|bank|sim|digit|wi-?fi)_(?:pin|pass)
+    (?:api|secret|private|access|licen[cs]e|ssh|product|recovery|encryption)[\W\x5f]?keys?
+    (?:wi-?fi|aws|openai)[\W\x5f]?keys? (?-i:[A-Z]\x5f(?:KEY|TOKEN|SECRET|PASS))(?==)
+    (?:api|access|auth|bearer|refresh|session|bot|github|client)[\W\x5f]?(?:token|secret)s?
+    (?:door|gate|alarm|safe|lock|entry|garage|access|login|reset)_(?:codes?|combination)
+    (?:verification|security|backup|recovery|2fa|one.time|auth\w{0,12})_(?:codes?|answer)
+    (?:code|combination)_(?:to|for)_(?:my|the|our)_(?:\w+_)?(?:door|gate|safe|lock\w*|alarm)
+    (?:seed|recovery)_(?:phrase|words) social_security(?:_number|_no)?
+    (?:card|account|passport|routing)_(?:number|no)""")
+# Programmers speak of secrets all day, and give none away: "add password hashing".
+_AS_A_TOPIC = any_of(r"""
+    hash manager polic field validat strength rule requirement storage protect rotat expir
+    length input generat reset_(?:e?mail|link|flow|page)""")
+_SECRET_CUES = """
+    pas pw cred cvv cvc ssn otp iban pin key token secret code combination answer phrase recovery
+    security number card account login bearer"""
+_LABELS = any_of(r"""
+    order commit isbn ticket invoice tracking error status version port line issue id user(?:name)?
+    model serial flight room phone zip ref(?:erence)? case sha\d* md5 hash checksum since in
+    windows timestamp imei""")
+
+_SECRETS = SecretWords(
+    cues=_SECRET_CUES.split(),
+    names=rf"{_NAMES}(?![a-z])(?![ _-]?{_AS_A_TOPIC})",
+    weak_names="(?<![a-z])(?<!page.)(?<!next.)(?:pin|token|secret|pass|login|bearer|my key)"
+    "(?![a-z])",
+    links=r"(?:(?: (?:for|to|on|at|of)(?: [\w'.-]{1,30}){1,4}?)?(?: is| was| are|'s)"
+    "(?: now| still)?| -) ",
+    ordinary=any_of(r"""
+        \w+(?:ed|ing|less|able|ly) wrong right correct incorrect invalid valid weak strong long
+        short bad good fine safe secure insecure empty blank null none true false str string gone
+        lost old new different same simple easy hard case-sensitive optional mandatory secret
+        private stolen broken forgotten hidden unknown there here it this that what yes yeah yep
+        no nope not ok okay sure thanks why sorry help done idk dunno hi hello wait never"""),
+    ends=r" (?:and|but|btw|lol|if|please|pls|so|for|ok)\b",
+    labels=rf"\b{_LABELS}(?: (?:number|no|code|id))?(?: is| was)?",
+    announces=r"\b(?:what(?:'?s| is| was| are)|enter|provide|type|give|send|tell me|confirm|paste"
+    r"|here(?:'?s| is| are)|this is|remember|save|below)\b",
+)
+
+PRIVACY = PrivacyWords(
+    _REQUESTS,
+    _SECRETS,
+    framing=r"\b(?:user|live|like|love|enjoy|prefer|hate|dislike|work|name|call(?:ed)?|favou?rite"
+    r"|old|year|keep|always|never|not?|now|allergic|im|ive|got|get)s?\b",
+    personal=r"\b(?:i|im|my|me|you|your|we|our)\b",
+    refers_back=r"\b(?:he|she|him|his|hers?|they|them|their)\b|^it\b",
+)

@@ -1,0 +1,191 @@
+"""Deciding what a model may see of new turns, from their own words and the turns before them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from agent_memory import Transaction
+
+from ..language import Languages
+from ..language.privacy import Reach
+from ..language.text import spans
+from ..results import Turn
+from ..tables import turns, withheld
+from ..tables.turns import TOOL, Stored
+from ..tables.withheld import FORGOTTEN, NEXT, OFF_RECORD, REPLY, REQUEST, SECRET, VALUE, Span
+from . import requests, secrets, words
+from .requests import Request
+from .topics import Topic, sentences_of, terms
+from .words import Words
+
+_RECENT = 6
+"""How far a turn may be from the message that it answers, where several agents answer."""
+
+_REMEMBERED = 50
+"""How many withheld turns, sentences and secrets of a conversation a reply is compared with."""
+
+_TAIL = 500
+_MASK = "***"
+
+
+def showable(text: str, languages: Languages) -> str:
+    """The text, less its secrets, and less requests to forget with what they are about."""
+    own = words.of(languages)
+    hidden = [*_secret_spans(secrets.find(text, own)), *_request_spans(requests.find(text, own))]
+    return text if (left := withheld.left(text, hidden)) is None else left.strip()
+
+
+def holds_secret(text: str, languages: Languages) -> bool:
+    """Whether the text gives a secret away."""
+    return bool(secrets.find(text, words.of(languages)).values)
+
+
+class Context(NamedTuple):
+    """The turns of a session that bear on the next ones."""
+
+    recent: Sequence[Stored] = ()
+    withheld: Sequence[Stored] = ()
+
+
+def context_of(tx: Transaction, user_id: str, new: Sequence[Stored]) -> dict[str, Context]:
+    """For each session of these turns."""
+    firsts = {each.turn.session_id: each.turn for each in reversed(new)}
+    answered = {each.turn.session_id for each in new if not each.is_by_a_person}
+    return {
+        session_id: Context(
+            turns.before(tx, user_id, turn, _RECENT, withheld=False),
+            turns.before(tx, user_id, turn, _REMEMBERED, withheld=True)
+            if session_id in answered
+            else (),
+        )
+        for session_id, turn in firsts.items()
+    }
+
+
+class Screened(NamedTuple):
+    stored: Stored
+    requests: Sequence[Request] = ()
+    """What it asks of earlier turns and of memories."""
+
+
+def screen(
+    new: Iterable[Stored], contexts: dict[str, Context], languages: Languages
+) -> list[Screened]:
+    """Each turn, in the order in which they were said, with what must be withheld of it."""
+    sessions: dict[str, _Session] = {}
+    screened = []
+    for stored in new:
+        if (session_id := stored.turn.session_id) not in sessions:
+            sessions[session_id] = _Session(words.of(languages))
+            sessions[session_id].catch_up(contexts.get(session_id, Context()))
+        screened.append(sessions[session_id].next(stored))
+    return screened
+
+
+@dataclass
+class _Session:
+    words: Words
+    recent: list[Stored] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
+    topics: list[Topic] = field(default_factory=list)
+
+    def catch_up(self, context: Context) -> None:
+        self.recent = list(context.recent)
+        for stored in context.withheld:
+            self._note(stored)
+
+    def next(self, stored: Stored) -> Screened:
+        if stored.turn.speaker == TOOL:
+            stored = stored._replace(turn=self._masked(stored.turn))
+            return Screened(stored.less(self._of_reply(stored.turn.text)))
+        text = stored.turn.text
+        if stored.is_by_a_person:
+            asked = requests.find(text, self.words)
+            hidden, wanted = [*_request_spans(asked), *self._of_message(text)], asked.requests
+        else:
+            hidden = [*_secret_spans(secrets.find(text, self.words)), *self._of_reply(text)]
+            wanted = []
+        stored = stored.less(hidden) if hidden else stored
+        self.recent = [*self.recent[1 - _RECENT :], stored]
+        self._note(stored)
+        return Screened(stored, wanted)
+
+    def _of_message(self, text: str) -> Iterator[Span]:
+        # Each agent that gets a message may record it for itself.
+        earlier = [each for each in self.recent if each.turn.text != text]
+        asked = _last_message(earlier)
+        if self._is_off_record() and not requests.resumes(text, self.words):
+            yield withheld.whole(OFF_RECORD)
+        if asked and asked.has(NEXT):
+            yield withheld.whole(FORGOTTEN)
+        announced = any(
+            secrets.find(each.turn.text[-_TAIL:], self.words).announced
+            for each in filter(None, {asked, *earlier[-1:]})
+        )
+        yield from _secret_spans(secrets.find(text, self.words, announced=announced))
+
+    def _of_reply(self, text: str) -> Iterator[Span]:
+        asked = _last_message(self.recent)
+        if self._is_off_record():
+            yield withheld.whole(OFF_RECORD)
+        elif asked and _silences_its_reply(asked):
+            yield withheld.whole(REPLY)
+        elif self.topics:
+            known = terms(asked.for_a_model()) if asked else frozenset[str]()
+            for each in sentences_of(text):
+                if any(topic.is_repeated_by(each, known) for topic in self.topics):
+                    yield Span(each.start, each.stop, REPLY)
+        if values := [value for value in self.values if value in text]:
+            for start, stop in spans(text):
+                if any(value in text[start:stop] for value in values):
+                    yield Span(start, stop, SECRET)
+
+    def _masked(self, turn: Turn) -> Turn:
+        """A call is our own record, so its secrets are never stored, and the rest stays useful."""
+        found = secrets.find(turn.text, self.words, is_code=True).values
+        self.values += (turn.text[start:stop] for start, stop in found if stop - start >= 4)
+        del self.values[:-_REMEMBERED]
+        kept, at = [], 0
+        for start, stop in sorted(found):
+            kept += [turn.text[at:start], _MASK] if at <= start < stop else []
+            at = max(at, stop) if start < stop else at
+        text = "".join([*kept, turn.text[at:]])
+        for value in self.values:
+            text = text.replace(value, _MASK)
+        return replace(turn, text=text)
+
+    def _is_off_record(self) -> bool:
+        return bool(self.recent) and self.recent[-1].has(OFF_RECORD)
+
+    def _note(self, stored: Stored) -> None:
+        """Remember what later replies must not repeat."""
+        for start, stop, cause in stored.withheld[:_REMEMBERED]:
+            text = stored.turn.text[start:stop]
+            if cause == VALUE and len(text) >= 4:
+                self.values.append(text)
+            elif cause in (FORGOTTEN, REQUEST, OFF_RECORD) and (
+                stored.is_by_a_person or cause == FORGOTTEN
+            ):
+                self.topics += (Topic(text[a:b], self.words) for a, b in spans(text)[:_RECENT])
+        del self.values[:-_REMEMBERED], self.topics[:-_REMEMBERED]
+
+
+def _last_message(recent: Sequence[Stored]) -> Stored | None:
+    return next((each for each in reversed(recent) if each.is_by_a_person), None)
+
+
+def _silences_its_reply(asked: Stored) -> bool:
+    """ "I have forgotten your diagnosis" need share no word with the message that it answers."""
+    return asked.has(REQUEST) or withheld.whole(FORGOTTEN) in asked.withheld
+
+
+def _secret_spans(found: secrets.Found) -> Iterator[Span]:
+    yield from (Span(*place, VALUE) for place in found.values)
+    yield from (Span(*place, SECRET) for place in found.sentences)
+
+
+def _request_spans(asked: requests.Asked) -> Iterator[Span]:
+    yield from (Span(*place, REQUEST) for place in asked.covered)
+    for reach, cause in ((Reach.NEXT, NEXT), (Reach.FROM_NOW, OFF_RECORD)):
+        if any(reach in request.reaches for request in asked.requests):
+            yield Span(0, 0, cause)

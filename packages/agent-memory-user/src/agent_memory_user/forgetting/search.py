@@ -1,0 +1,55 @@
+"""Finding the turns that say something, without holding up other writers."""
+
+from collections.abc import Callable, Collection
+from functools import cache
+
+from agent_memory import Index, Transaction
+
+from ..language import Languages
+from ..tables import documents, profiles, turns
+from ..tables.scope import owner
+from ..tables.turns import Stored
+from . import requests, words
+from .topics import Sentence, Topic, sentences_of, terms
+
+
+class Search:
+    """A search of one user's turns that remembers its work.
+
+    It is run in a read first. Run again in the write, it has only the text left to analyse that
+    has arrived meanwhile. With no index, as in a migration, it reads every turn.
+    """
+
+    def __init__(self, user_id: str, languages: Languages, index: Index | None) -> None:
+        self.user_id, self.words, self._index = user_id, words.of(languages), index
+        self.sentences: Callable[[str], list[Sentence]] = cache(sentences_of)
+        self.terms: Callable[[str], frozenset[str]] = cache(terms)
+        self.topic: Callable[[str], Topic] = cache(lambda text: Topic(text, self.words))
+        self.tells_something = cache(lambda text: requests.tells_something(text, self.words))
+        self._hits: dict[tuple[frozenset[str], int], Collection[str]] = {}
+        self._read_up_to = None if index else 0
+        self._newer: dict[str, frozenset[str]] = {}
+
+    def analyse(self, text: str) -> None:
+        """Read now a text that the write will store."""
+        for each in (self.terms, self.sentences, self.tells_something):
+            each(text)
+
+    def turns_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> list[Stored]:
+        """The turns that hold at least that many of these terms."""
+        if not wanted:
+            return []
+        self._read_newer(tx)
+        if self._index and (wanted, at_least) not in self._hits:
+            found = documents.turns_with(tx, self._index, self.user_id, wanted, at_least)
+            self._hits[wanted, at_least] = found
+        ids = {*self._hits.get((wanted, at_least), ())}
+        ids.update(id_ for id_, own in self._newer.items() if len(own & wanted) >= at_least)
+        return list(turns.by_id(tx, owner(self.user_id), ids).values())
+
+    def _read_newer(self, tx: Transaction) -> None:
+        count = profiles.turn_count(tx, self.user_id)
+        if self._read_up_to is not None and self._read_up_to < count:
+            newer = turns.since(tx, self.user_id, self._read_up_to)
+            self._newer |= {each.turn.id: self.terms(each.turn.text) for each in newer}
+        self._read_up_to = count
