@@ -21,6 +21,8 @@ def as_released(now, then):
         return {name: as_released(now[name], then[name]) for name in then if name in now}
     if isinstance(then, list) and len(then) == 1 and "Middleware." in str(then[0])[:40]:
         return then  # The next node of an old checkpoint, which today's graph need not have.
+    if (then, now) == ("Asia/Shanghai", "UTC"):
+        return then  # The default, which no user of the scenario has set.
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(as_released, now, then))
     return now

@@ -16,7 +16,13 @@ pytestmark = pytest.mark.sqlite_only
 
 RELEASED = recorded("surface", 2)
 
-CHANGED_ON_PURPOSE = ("changed the default of budget_tokens", "export lost answer.left_out")
+CHANGED_ON_PURPOSE = (
+    "changed the default of budget_tokens",
+    "export lost answer.left_out",
+    # A message may now have any library's form, so the schema no longer lists its fields.
+    "lost body.messages.role",
+    "lost body.messages.content",
+)
 
 
 def breaks(then, now):

@@ -100,7 +100,7 @@ def test_the_temporary_files_of_a_scrub_and_a_sort_show_nothing(use_key, db_url,
     with AgentMemory(db_url, enabled_plugins=[]) as memory:
         memory.db.write(lambda tx: tx.execute("CREATE TABLE t (k TEXT)"))
         rows = [(SECRET * 400,)] * 3000
-        memory.db.write(lambda tx: tx.executemany("INSERT INTO t VALUES (?)", rows))
+        memory.db.write(lambda tx: tx.executemany("INSERT INTO t VALUES (?)", rows), "ada")
         memory.db.read(lambda tx: tx.execute("SELECT k FROM t ORDER BY random()").fetchone())
         memory.erase_user("ada")
     assert temporary and not any(temporary)

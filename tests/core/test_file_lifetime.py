@@ -144,7 +144,9 @@ SLOW_SCRUB = """
         return opened
 
     file.File.connect, wal._HEARTBEAT = connect, 0.01
-    AgentMemory(sys.argv[1], enabled_plugins=[]).erase_user("ada")
+    memory = AgentMemory(sys.argv[1], enabled_plugins=[])
+    memory.db.write(lambda tx: None, "ada")
+    memory.erase_user("ada")
 """
 
 
@@ -192,6 +194,7 @@ def test_no_write_begins_while_another_connection_may_checkpoint(db_url, monkeyp
 
     monkeypatch.setattr(connection.File, "connect", traced)
     with AgentMemory(db_url, enabled_plugins=[]) as memory:
+        memory.db.write(lambda tx: None, "ada")
         memory.erase_user("ada")
         memory.sweep()
         assert list(seen.values()) == [{True}] * 4

@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 from agent_memory import InvalidInput, MemoryPlugin, hookimpl
 from agent_memory.http import ApiKeys, Refusal, SignedIn, create_app, create_router
+from agent_memory_user import UserMemory
 from tests.support.api import DENIED, bearer, path
 
 
@@ -230,3 +231,15 @@ def test_an_operation_is_named_after_its_function_and_after_its_plugin_if_that_i
     ids = [operation["operationId"] for path in paths.values() for operation in path.values()]
     assert {"health", "list_users", "erase_thread", "rival_list_users"} <= set(ids)
     assert len(set(ids)) == len(ids)
+
+
+def test_the_context_is_the_same_with_the_query_in_the_body(open_memory):
+    memory = open_memory(enabled_plugins=["user_memory"])
+    UserMemory(memory, "ada", agent="chef").remember("I am allergic to celery")
+    headers = {"Authorization": f"Bearer {ApiKeys(memory).create('ada')}"}
+    asked = {"query": "celery", "agent": "chef"}
+    with TestClient(create_app(memory), headers=headers) as client:
+        posted = client.post("/users/ada/context", json=asked).json()
+        assert posted == client.get("/users/ada/context", params=asked).json()
+        assert "celery" in posted["context"]
+        assert client.post("/users/bob/context", json=asked).status_code == 403

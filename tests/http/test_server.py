@@ -296,7 +296,7 @@ def test_without_the_extra_keys_work_and_serve_says_what_to_install(db_url):
         sys.modules["fastapi"] = sys.modules["uvicorn"] = None
         from agent_memory._commands import main
         try:
-            from agent_memory_user.api import create_app
+            from agent_memory.http import create_app
         except ImportError as error:
             assert '".[api]"' in str(error)
         main(["--db", *sys.argv[1:]])

@@ -20,7 +20,7 @@ async def test_a_client_uses_every_tool_and_shares_the_memory_with_an_agent(memo
 
         await answer(client, "remember", content="Is allergic to peanuts")
         await agent.ainvoke({"messages": "I live in Lyon."}, config(user="小伟"))
-        assert "peanuts" in model.system_prompt
+        assert "peanuts" in model.prompts[-1][-1].text
         assert "Lyon" in str(await answer(client, "recall", query="Where do I live?"))
 
 

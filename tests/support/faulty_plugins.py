@@ -326,7 +326,7 @@ class WritesWithNoUser(Sound):
         self.db.write(lambda tx: self.insert(tx, *row))
 
 
-@breaks("export_erase_and_import_work_while_disabled", "has no memory_export hook")
+@breaks("export_erase_and_import_work_while_disabled", "must return the user's data")
 class RestsWhileDisabled(Sound):
     @hookimpl
     def memory_export(self, tx, user_id):

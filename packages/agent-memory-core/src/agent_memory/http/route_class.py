@@ -28,7 +28,9 @@ class MemoryRoute(APIRoute):
         if declared := requests.declared_body(endpoint):
             endpoint = declared.endpoint
             options["openapi_extra"] = declared.openapi | (options.get("openapi_extra") or {})
-            options["responses"] = responses.refusals(410, 413) | (options.get("responses") or {})
+            options["responses"] = responses.refusals(413) | (options.get("responses") or {})
+        if set(options.get("methods") or ()) - {"GET", "HEAD"}:  # A write for an erased user.
+            options["responses"] = responses.refusals(410) | (options.get("responses") or {})
         super().__init__(path, endpoint, **options)
 
     def matches(self, scope: Scope) -> tuple[Match, Scope]:
