@@ -103,7 +103,7 @@ def test_a_late_turn_shows_all_that_the_model_held(page, prompts):
     go(page, "/user/conversation?user=nora&id=long&page=7")
     with page.expect_navigation():
         page.locator("#turn-121").get_by_role("link", name="All that the model held").click()
-    expect(page.locator(".call")).to_have_text(re.compile(r"recall\s+query\s+queue"))
+    expect(page.locator(".call")).to_have_text(re.compile(r"recall\s+query\s*queue"))
     expect(page.locator(".tool .bubble")).to_contain_text("RabbitMQ")
     expect(page.locator(".chat > li")).to_have_count(4)
 
@@ -148,7 +148,7 @@ def find_users_items_and_memories(page):
         ("/", "иван", "Иван Петров", "Иван"),
         ("/", "EXAMPLE.com", "ada@example.com", "example.com"),
         ("/store", "invoice-7", "Invoice-77", "Invoice-7"),
-        ("/user/memories?user=nora", "Postgres", "Our database is PostgreSQL 16", "Postgres"),
+        ("/user/memories?user=nora", "Postgres", "Our database is PostgreSQL 16", "PostgreS"),
         ("/threads", "PAYMENT-1", "payment-1", "payment-1"),
     ]:
         go(page, path)

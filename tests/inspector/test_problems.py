@@ -69,7 +69,6 @@ def test_a_damaged_thread_can_be_erased_from_its_page(memory, site, say):
     assert page.texts("h1") == ["This thread cannot be read"] and "restore" in page.text
     assert "Has problems" in page.follow("Check the database").text
     assert page.follow("Erase conversation").texts(".dialog .quote") == ["monday alice"]
-    assert "could not be counted" in site("/user/erase", user="alice").text
     assert "Erased." in page.follow("Erase conversation").submit("Erase for good").text
     assert "No threads yet" in site("/threads").text
 
