@@ -17,7 +17,7 @@ from tests.checkpointer.graphs import DeltaState, chat
 from tests.support.agents import agent_for, call, config
 
 USERS, THREADS = 400, 70
-NAMES = {"u-garcia": "María García", "u-emile": "Émile Zola", "u-ivan": "Иван Петров"}
+NAMES = {"u1": "María García", "u2": "Émile Zola", "u3": "Иван Петров"}
 QUESTION = "What do you think I should do about it?"
 PHRASE = "green folder on the top shelf"
 REPLY = """## Steps

@@ -213,6 +213,25 @@ def test_the_exact_phrase_comes_before_the_ranked_matches(page):
     expect(page.locator(".list li:not(:first-child)").get_by_text("Similar")).to_have_count(19)
 
 
+def test_a_preview_says_why_a_match_was_left_out(page, memory):
+    wen = UserMemory(memory, "wen")
+    notes = [f"The boat trip number {n} went to the {n}th island." for n in range(12)]
+    said = ["The password of my boat is tulip77.", "I love my boat.", *notes]
+    wen.add_conversation("w1", [{"role": "user", "content": text} for text in said])
+    wen.forget(wen.list_memories()[-1].id)
+    UserMemory(memory, "wen", agent="harbour").add_turn("w2", "user", "The boat fee is paid.")
+
+    go(page, "/user/preview?user=wen&message=boat&budget=200")
+    for words, reason in [
+        ("tulip77", "holds a secret"),
+        ("I love my boat", "was forgotten"),
+        ("boat fee", "another agent"),
+        ("boat trip", re.compile(r"(?s)Rank \d+.*filled the budget")),
+    ]:
+        expect(page.locator(".left-out li", has_text=words).first).to_contain_text(reason)
+    expect(page.locator(".prompt")).not_to_contain_text(re.compile("tulip77|love my boat|fee"))
+
+
 def test_the_profile_loses_nothing_and_saves_all_or_nothing(page, memory):
     olga = UserMemory(memory, "olga")
     olga.update_profile("Olga", {"job": "pilot", "pet": "cat"})

@@ -6,14 +6,12 @@ The engines disagree on case outside ASCII and neither ignores accents, so this 
 import bisect
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterator
 
+from ._search.terms import bare
 from .limits import MAX_QUERY_LENGTH, checked_text
 
 __all__ = ["Phrase"]
-
-_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0652]+")
 
 
 class Phrase:
@@ -46,8 +44,4 @@ class Phrase:
 
 
 def _folded(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    # The capital of the Turkish dotless i is I. Phones type a curly apostrophe.
-    return plain.replace("\u0131", "i").replace("\u2019", "'")
+    return text.lower() if text.isascii() else bare(text)

@@ -17,14 +17,22 @@ from .inputs import MANY, Count, Selection, checked_agent
 from .limits import MAX_QUERY
 from .prompt import PLUGIN
 from .prompt.wording import cost
-from .recall import search_memories
+from .recall import search_memories, search_turns
 from .results import MemoryEntry, Source, Turn
 from .service import UserMemoryService
-from .tables import additions, memories, overviews, profiles, sources
+from .tables import additions, memories, overviews, profiles, sources, withheld
 from .tables import turns as sessions
 from .tables.additions import Addition, Line
 from .tables.overviews import Correction, Extent, Overview, Proposal
 from .tables.scope import Scope, owner
+
+_BEST_MATCHES = 20
+_REASONS = {
+    **dict.fromkeys((withheld.SECRET, withheld.VALUE), "secret"),
+    **dict.fromkeys((withheld.FORGOTTEN, withheld.REQUEST, withheld.REPLY), "forgotten"),
+    **dict.fromkeys((withheld.NEXT, withheld.OFF_RECORD), "forgotten"),
+    withheld.UNREVIEWED: "unreviewed",
+}
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,8 @@ class TurnRecord:
     """Whether a request is stored for it, which `held` shows."""
     lost_lines: bool
     """Whether lines that were sent with it have been deleted since."""
+    reasons: list[str]
+    """Why less than all may be shown: secret, forgotten, changed or unreviewed."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,17 @@ class Sent:
     at: datetime
     lines: list[PromptLine]
     lost_lines: bool
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A turn that matches a message, and the words of it that a preview does not have."""
+
+    turn: Turn
+    text: str
+    rank: int
+    reasons: list[str]
+    """Those of a `TurnRecord`, `agent` if it is another agent's, or else `rank`."""
 
 
 class Inspection:
@@ -234,6 +255,31 @@ class Inspection:
         budget = checked(Count, budget_tokens, "budget_tokens")
         return _described(await prompt.preview(self._service, reader, text, budget))
 
+    async def aleft_out(
+        self, user_id: str, message: str, lines: Iterable[PromptLine], *, agent: str | None = None
+    ) -> list[LeftOut]:
+        """Of the turns that best match a message, what the `lines` of its preview lack, and why."""
+        service, scope, reader = self._service, owner(checked_id(user_id)), checked_agent(agent)
+        text = checked_text(message, "The message", MAX_QUERY)
+        query = await service.turn_index.aprepare(text, query=True)
+
+        def read(tx: Transaction) -> list[sessions.Stored]:
+            hits = search_turns.matching(tx, service, scope, query, first=_BEST_MATCHES, tools=True)
+            return [stored for stored, _ in islice(hits, _BEST_MATCHES)]
+
+        quoted, found = {line.record_id for line in lines}, []
+        for rank, stored in enumerate(await service.db.aread(read), 1):
+            turn, reasons = stored.turn, _reasons(stored)
+            if turn.agent not in (None, reader):
+                found.append(LeftOut(turn, turn.text, rank, ["agent"]))
+            elif reasons:
+                parts = dict.fromkeys(turn.text[start:stop] for start, stop, _ in stored.withheld)
+                words = " ".join(parts) if stored.for_a_model() else turn.text
+                found.append(LeftOut(turn, words, rank, reasons))
+            elif turn.id not in quoted:
+                found.append(LeftOut(turn, turn.text, rank, ["rank"]))
+        return found
+
     async def ashared_ids(self, user_id: str) -> list[str]:
         """The ids whose shared memory this user's latest conversations were sent."""
         user = checked_id(user_id)
@@ -256,6 +302,7 @@ class Inspection:
     extents = blocking(aextents)
     proposals = blocking(aproposals)
     preview = blocking(apreview)
+    left_out = blocking(aleft_out)
     shared_ids = blocking(ashared_ids)
 
     def _page(self, limit: int, offset: int) -> Selection:
@@ -286,9 +333,16 @@ def _conversation(
             [entries[id_] for id_ in taught[stored.turn.id] if id_ in entries],
             bool(sent[stored.turn.id]),
             any(each.lost_lines for each in sent[stored.turn.id]),
+            _reasons(stored),
         )
         for stored in page
     ]
+
+
+def _reasons(stored: sessions.Stored) -> list[str]:
+    """Any other cause is the id of a memory that has ended."""
+    causes = (span.cause for span in stored.withheld if span.start < span.stop)
+    return sorted({_REASONS.get(cause, "changed") for cause in causes})
 
 
 def _sent(addition: Addition) -> Sent:

@@ -38,6 +38,7 @@ async def show(visit: Visit) -> Response:
         if message.strip():
             lines = await looking.apreview(user.id, message, budget, agent=agent, shared=shared)
             values["lines"] = lines
+            values["left_out"] = await looking.aleft_out(user.id, message, lines, agent=agent)
     elif message.strip():
         parts = await visit.memory.acontext_by_plugin(user.id, message, budget, agent=agent)
         values["lines"] = [_Line(text, name, estimate_tokens(text)) for name, text in parts.items()]

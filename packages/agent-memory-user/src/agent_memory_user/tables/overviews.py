@@ -213,7 +213,7 @@ def corrections(
     for some in chunks(memory_ids):
         # With no subquery SQLite would rather read all of the user's rows than use the index.
         rows = tx.execute(
-            "SELECT superseded_at, version_of, content, NULL FROM user_memories"
+            "SELECT superseded_at, version_of, content, ended_by FROM user_memories"
             " WHERE user_id = ? AND corrected = 1 AND id IN (SELECT id FROM user_memories"
             f" WHERE user_id = ? AND version_of IN ({marks(some)})) ORDER BY superseded_at",
             (user_id, user_id, *some),
