@@ -27,7 +27,7 @@ from agent_memory_inspector.paging import page_of
 from agent_memory_user import UserMemory
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.support.inspector import inspecting
+from tests.support.inspector import running
 from tests.support.postgres import running_server
 
 ALICE, LONG = "demo-alice", "demo-alice-monday-1"
@@ -68,6 +68,7 @@ def pages(memory):
     alice = UserMemory(memory, ALICE)
     (oslo,) = (entry for entry in alice.list_memories() if entry.content == "I live in Oslo")
     sessions = {session.session_id: session.turn_count for session in alice.sessions()}
+    (first,) = alice.session_history(LONG, limit=1)
     conversation = f"/user/conversation?{HERS}&id={LONG}"
     return {
         "Users": "/",
@@ -79,11 +80,15 @@ def pages(memory):
         "Profile": f"/user/profile?{HERS}",
         "Conversations": f"/user/conversations?{HERS}",
         "Conversations, search": f"/user/conversations?{HERS}&q=hiking",
+        "Conversations, search for rare text": f"/user/conversations?{HERS}&q=moved+to+Oslo",
         "A conversation": conversation,
         "A conversation, middle page": f"{conversation}&page={page_of(sessions[LONG] // 2)}",
         "A conversation, last page": f"{conversation}&page={page_of(sessions[LONG] - 1)}",
+        "What the model held": f"/user/turn/held?{HERS}&id={first.id}",
         "Preview": f"/user/preview?{HERS}&message=Where+did+we+say+I+should+go+hiking",
         "Threads": "/threads",
+        "Threads, waiting": "/threads?status=waiting",
+        "Threads, search": "/threads?q=alice",
         "A thread": f"/thread?id={LONG}",
         "Store": "/store",
         "Store, the users' namespaces": "/store?ns=users",
@@ -127,26 +132,35 @@ def by_browser(playwright, url):
         yield load
 
 
-def milliseconds(load, path, repeats):
+def cpu_seconds(pid):
+    """Of all of a process's threads, on Linux."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def milliseconds(clock, load, path, repeats):
     """The fastest of some loads: at a few milliseconds, anything else on the machine shows."""
     spent = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         load(path)
-        spent.append((time.perf_counter() - start) * 1000)
+        spent.append((clock() - start) * 1000)
     return min(spent)
 
 
-def compare(locations, client, rounds, repeats):
+def compare(locations, client, rounds, repeats, cpu):
     with ExitStack() as stack:
-        loads, paths = {}, {}
+        clocks, loads, paths = {}, {}, {}
         for size, location in locations.items():
             with AgentMemory(location) as memory:
                 paths[size] = pages(memory)
-            url = stack.enter_context(inspecting("--db", location, "inspect", "--no-browser"))
+            url, pid = stack.enter_context(running("--db", location, "inspect", "--no-browser"))
+            clocks[size] = partial(cpu_seconds, pid) if cpu else time.perf_counter
             loads[size] = stack.enter_context(client(url))
         for name in paths["demo"]:
-            timers = {s: partial(milliseconds, loads[s], paths[s][name]) for s in locations}
+            timers = {
+                s: partial(milliseconds, clocks[s], loads[s], paths[s][name]) for s in locations
+            }
             first = timers["large"](1)
             timers["demo"](1)
             spent = interleave({s: partial(timer, repeats) for s, timer in timers.items()}, rounds)
@@ -157,6 +171,7 @@ def compare(locations, client, rounds, repeats):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--browser", action="store_true", help="time each load in Chromium")
+    parser.add_argument("--cpu", action="store_true", help="count the CPU time of the command")
     parser.add_argument("--postgres", action="store_true", help="on a temporary server")
     parser.add_argument("--keep", metavar="FOLDER", help="keep the files here, for the next run")
     options = parser.parse_args()
@@ -179,7 +194,7 @@ def main():
 
             client, repeats = partial(by_browser, stack.enter_context(sync_playwright())), 1
         header = "Page", "Demo, ms", "Large, ms", "Ratio", "First visit, ms"
-        print_table(header, list(compare(locations, client, rounds, repeats)))
+        print_table(header, list(compare(locations, client, rounds, repeats, options.cpu)))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,11 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from agent_memory import AgentMemory
+from agent_memory import AgentMemory, blocking
+from agent_memory.tools import Caller
 from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
+from agent_memory_user.tools import MemoryTools
 from tests.inspector import crowd
 from tests.inspector.browsing import click, misfits, search
 from tests.inspector.crowd import PHRASE, QUESTION, talk
@@ -334,8 +336,8 @@ def test_health_is_fresh_after_an_erasure(page, memory, location):
 def test_a_corrected_memory_says_who_changed_it(page, memory):
     talk(memory, "tess", "t1", "I live in Lyon.", "I love jazz.")
     jazz, lyon = UserMemory(memory, "tess").list_memories()
-    change = call("correct", memory_id=jazz.id, content="I love opera")
-    talk(memory, "tess", "t2", "Put that right.", replies=[change])
+    correct = blocking(MemoryTools.correct)  # The tool that MCP clients have.
+    correct(MemoryTools(memory.user_memory), Caller("tess"), jazz.id, "I love opera")
     go(page, f"/user/memory?user=tess&id={lyon.id}")
     page.get_by_label("Content").fill("I live in Nice")
     click(page, "Save")

@@ -11,13 +11,20 @@ from tests.support import programs
 @contextmanager
 def inspecting(*arguments, **variables):
     """Runs the command with these arguments and variables, and gives the URL that it printed."""
+    with running(*arguments, **variables) as (url, _):
+        yield url
+
+
+@contextmanager
+def running(*arguments, **variables):
+    """The same, with the id of its process."""
     source = f"import os; os.environ.update({variables})\n"
     source += "from agent_memory._commands import main; main()"
     process = programs.start(source, *arguments)
     try:
         url = process.stdout.readline().strip()
         assert url.startswith("http://"), programs.finish(process)
-        yield url
+        yield url, process.pid
     finally:
         process.terminate()
         programs.finish(process)
