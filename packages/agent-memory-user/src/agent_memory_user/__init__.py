@@ -1,8 +1,9 @@
 """What an agent knows about each user: memories, profile, preferences and past sessions."""
 
-from .inspection import Inspection, Overview, PromptLine, TurnRecord
+from .inspection import Inspection, PromptLine, Sent, TurnRecord
 from .plugin import UserMemoryPlugin
 from .results import MemoryEntry, Preferences, Profile, Session, Source, Turn
+from .tables.overviews import Overview
 from .user import UserMemory
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Preferences",
     "Profile",
     "PromptLine",
+    "Sent",
     "Session",
     "Source",
     "Turn",

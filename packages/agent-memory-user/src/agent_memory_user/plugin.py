@@ -14,11 +14,12 @@ from agent_memory import (
     Text,
     Transaction,
     __version__,
+    blocking,
     hookimpl,
 )
 from agent_memory.limits import parsed
 
-from . import checks, hookspecs, learning, prompt, schema
+from . import checks, hookspecs, learning, prompt, schema, tables
 from .extras import need_langchain
 from .forgetting import erasure
 from .language import Language
@@ -26,6 +27,7 @@ from .learning.workers import Workers
 from .memories import retention
 from .service import UserMemoryService
 from .settings import UserMemorySettings
+from .tables import additions
 from .tables.scope import Scope
 from .transfer import user_export
 
@@ -41,7 +43,7 @@ class UserMemoryPlugin(MemoryPlugin):
     name = "user_memory"
     version = __version__
     description = "Memories, profile, preferences and past sessions of each user"
-    tables = schema.TABLES
+    tables = tables.NAMES
     Settings = UserMemorySettings
     sweep_batch = retention.SWEEP_BATCH
 
@@ -97,20 +99,26 @@ class UserMemoryPlugin(MemoryPlugin):
     @hookimpl
     def memory_import(self, tx: Transaction, user_id: str, data: Any) -> None:
         bundle = parsed(user_export.Bundle, data, self.name)
-        texts = self.service.memory_index.prepare_many(user_export.searchable(bundle))
-        user_export.store(tx, self.service, user_id, bundle, texts)
+        ready = blocking(user_export.prepare)(self.service, bundle)
+        user_export.bring_in(tx, self.service, user_id, ready)
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
         return erasure.user(tx, self.service, user_id)
 
     @hookimpl
-    def memory_erase_thread(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
-        return erasure.thread(tx, self.service, thread_id, user_id)
+    def memory_erase_thread(
+        self, tx: Transaction, thread_id: str, user_id: str | None, repeated_in: set[str]
+    ) -> int:
+        return erasure.thread(tx, self.service, thread_id, user_id, repeated_in)
 
     @hookimpl
     def memory_thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
         erasure.thread_deleted(tx, self.service, thread_id, user_id)
+
+    @hookimpl(optionalhook=True)
+    def checkpointer_rolled_back(self, tx: Transaction, thread_id: str) -> None:
+        additions.unanswer_first(tx, thread_id)
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:

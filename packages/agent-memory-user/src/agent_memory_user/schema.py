@@ -6,21 +6,6 @@ from .forgetting import migrations as forgetting
 from .learning import migrations as learning
 from .recall import migrations as recall
 
-TABLES = (
-    "user_profiles",
-    "user_memories",
-    "user_sources",
-    "user_turns",
-    "user_sessions",
-    "user_additions",
-    "user_quotes",
-    "user_queues",
-    "user_forgotten",
-    *recall.TABLES,
-    *forgetting.TABLES,
-)
-
-
 MIGRATIONS = [
     Migration(
         "create",

@@ -19,7 +19,7 @@ from .memories import operations, recalling
 from .recall import search_turns
 from .results import Source
 from .service import UserMemoryService
-from .tables import memories
+from .tables import additions, memories
 from .tables.scope import Scope
 
 LONGEST_TEXT = 2000
@@ -143,7 +143,12 @@ class MemoryTools:
             # Each kind keeps half of the places, unless the other has no use for its own.
             return (found[: max(limit - len(turns), (limit + 1) // 2)] + turns)[:limit]
 
-        return await service.db.aread(read)
+        recalled = await service.db.aread(read)
+        if caller.thread_id:
+            named = {"memory": additions.of_memory, "said": additions.of_turn}
+            records = [named[each["kind"]](each["id"]) for each in recalled]
+            forgetting.note_recalled(service, caller.user_id, caller.thread_id, records)
+        return recalled
 
     @Hints(idempotent=True)
     async def forget(self, caller: Caller, memory_id: MemoryId) -> Forgotten:
@@ -166,7 +171,9 @@ class MemoryTools:
             raise InvalidInput(_NO_SUCH_MEMORY)
         with span("upsert_memory", "update"):
             changes, reread = {"content": content}, learning.reread(service)
-            entry = await operations.update(service, scope, memory_id, changes, reread=reread)
+            entry = await operations.update(
+                service, scope, memory_id, changes, reread=reread, by="tool"
+            )
         return {"id": entry.id}
 
     async def _save(

@@ -220,7 +220,7 @@ class UserMemory:
                 profiles.change_preferences(tx, self._user, updates)
             return profiles.save(tx, self._user, **fields)
 
-        return await self._write(write)
+        return await operations.change_settings(self._service, self._user, write)
 
     async def aload_preferences(self) -> Preferences:
         """The user's own preferences, over the defaults."""

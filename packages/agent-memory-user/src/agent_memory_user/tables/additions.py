@@ -208,10 +208,24 @@ def latest(tx: Transaction, user_id: str, session_id: str, start: str) -> Additi
     return next(iter(select(tx, user_id, rest, session_id, len(start), start)), None)
 
 
+def any_lost_lines(tx: Transaction, user_id: str, session_id: str) -> bool:
+    sql = (
+        "SELECT 1 FROM user_additions WHERE session_id = ? AND user_id = ? AND lines LIKE ? LIMIT 1"
+    )
+    pattern = f"%{to_json(_REMOVED).decode()}%"
+    return tx.execute(sql, (session_id, user_id, pattern)).fetchone() is not None
+
+
 def with_origin(tx: Transaction, user_id: str, session_id: str) -> list[Addition]:
     """The last of a session that have a turn and an origin, newest first."""
     rest = "session_id = ? AND origin IS NOT NULL AND turn_id IS NOT NULL"
     return select(tx, user_id, f"{rest} ORDER BY created_at DESC LIMIT 200", session_id)
+
+
+def unanswer_first(tx: Transaction, session_id: str) -> None:
+    """After a rollback, so that a new first message is known to replace the old one."""
+    sql = "UPDATE user_additions SET reply = NULL WHERE session_id = ? AND parent IS NULL"
+    tx.execute(sql, (session_id,))
 
 
 def turns_of(

@@ -2,8 +2,8 @@
 
 from .call import ModelCall
 from .exchange import Exchange
-from .life import Sent, prepare, record_reply
+from .life import prepare, record_reply
 from .options import Options
 from .replies import Reply
 
-__all__ = ["Exchange", "ModelCall", "Options", "Reply", "Sent", "prepare", "record_reply"]
+__all__ = ["Exchange", "ModelCall", "Options", "Reply", "prepare", "record_reply"]

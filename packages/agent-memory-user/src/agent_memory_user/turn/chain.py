@@ -76,11 +76,23 @@ def new_addition(call: ModelCall, earlier: Sequence[Addition], block: list[Line]
 def bases(call: ModelCall, added: Sequence[Addition]) -> list[str]:
     """What the `basis` of each would be now. It differs from a line that was taken out onwards."""
     system = (each.text for each in call.exchange.messages[:1] if each.role == "system")
-    basis, found = fingerprint(call.preamble + "".join(system)), []
+    preamble = fingerprint(call.preamble + "".join(system))
+    return [f"{blocks}:{preamble}" for blocks in _blocks_so_far(added)]
+
+
+def lost_a_line_since(tx: Transaction, user_id: str, last: Addition) -> bool:
+    """Whether something was forgotten after the model was sent it."""
+    if not additions.any_lost_lines(tx, user_id, last.session_id):
+        return False
+    now = _blocks_so_far(additions.chain(tx, user_id, last.id))
+    return bool(now) and not last.basis.startswith(now[-1])
+
+
+def _blocks_so_far(added: Sequence[Addition]) -> list[str]:
+    mark, marks = "", []
     for addition in added:
-        basis = fingerprint(f"{basis}\0{text_of(addition.block)}")
-        found.append(basis)
-    return found
+        marks.append(mark := fingerprint(f"{mark}\0{text_of(addition.block)}"))
+    return marks
 
 
 def is_outdated(call: ModelCall, added: Sequence[Addition], turn_id: str | None) -> bool:

@@ -4,6 +4,7 @@ Before each call to a model, `prepare` records the user's message and gives the 
 After the last, `record_reply` records the answer.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agent_memory import Transaction
@@ -18,18 +19,18 @@ from .call import ModelCall
 from .replies import Reply
 
 
-class Sent(NamedTuple):
+class Prepared(NamedTuple):
     messages: list[Any]
     """For the model, in the form in which they were given."""
     addition: Addition | None
     """What was added to the message that is being answered."""
 
 
-async def prepare(service: UserMemoryService, call: ModelCall) -> Sent:
+async def prepare(service: UserMemoryService, call: ModelCall) -> Prepared:
     db, scope, learns = service.db, call.scope, call.options.learn
 
     if call.exchange.has_only_results:  # The provider keeps the conversation, and our block.
-        return Sent(list(call.exchange.given), None)
+        return Prepared(list(call.exchange.given), None)
 
     # 1. Find where the thread stands, and take back what it has gone on without.
     branch, added = await db.aread(lambda tx: branches.follow(tx, call))
@@ -62,12 +63,13 @@ async def prepare(service: UserMemoryService, call: ModelCall) -> Sent:
             counts["memories"] = len(recorded.learned)
 
     # 4. Put each addition into its message.
-    return Sent(request.with_additions(call, added), added[-1])
+    return Prepared(request.with_additions(call, added), added[-1])
 
 
 async def record_reply(service: UserMemoryService, reply: Reply) -> None:
     """Record the tool calls and the answer, and let the extractor learn from the exchange."""
-    ready = await recording.prepare(service, reply.scope, reply.turns(), learn=False)
-    await service.db.awrite(lambda tx: reply.store(tx, ready), reply.scope.user_id)
+    if not await reply.store(service):
+        # The model was sent something that has since been forgotten, and may have repeated it.
+        await replace(reply, withheld=True).store(service)
     if reply.options.learn and reply.addition.turn_id:
         await learning.after_reply(service, reply.scope, reply.addition.session_id)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 
 from agent_memory import Transaction
 
-from .. import ids
+from .. import ids, recording
 from ..inputs import NewTurn
 from ..messages import ChatMessage, calls
-from ..recording import Recording
 from ..results import Turn
+from ..service import UserMemoryService
 from ..tables import additions, forgotten, turns
 from ..tables.additions import Addition
 from ..tables.scope import Scope, owner
 from ..tables.turns import ASSISTANT, TOOL
+from . import chain
 from .call import ModelCall
 from .exchange import storable
 from .options import Options
@@ -28,6 +29,7 @@ class Reply:
         text: What the user got.
         mark: Stands for the model's last message.
         after: The messages that followed the user's, with the tool calls.
+        withheld: Whether no model may be shown it.
     """
 
     scope: Scope
@@ -38,16 +40,24 @@ class Reply:
     node: str = ""
     options: Options = field(default_factory=Options)
     off_record: bool = False
+    withheld: bool = False
 
-    def turns(self) -> list[NewTurn]:
+    async def store(self, service: UserMemoryService) -> bool:
+        """False, with nothing stored, if it must be `withheld` and is not."""
         asked = self.addition.turn_id
-        return self._answers(asked) if asked and self.options.record and not self.off_record else []
+        said = self._answers(asked) if asked and self.options.record and not self.off_record else []
+        if self.withheld:
+            said = [turn.model_copy(update={"shown": ""}) for turn in said]
+        ready = await recording.prepare(service, self.scope, said, learn=False)
+        return await service.db.awrite(lambda tx: self._write(tx, ready), self.scope.user_id)
 
-    def store(self, tx: Transaction, ready: Recording) -> None:
+    def _write(self, tx: Transaction, ready: recording.Recording) -> bool:
         user_id, recorded = self.scope.user_id, []
         # It is gone if the thread was deleted or erased meanwhile.
         if (now := additions.by_id(tx, user_id, [self.addition.id]).get(self.addition.id)) is None:
-            return
+            return True
+        if not self.withheld and chain.lost_a_line_since(tx, user_id, now):
+            return False
         was_forgotten = now.turn_id and not turns.by_id(tx, owner(user_id), [now.turn_id])
         if was_forgotten or self.off_record:
             forgotten.add(tx, user_id, now.session_id, self._answers(""))
@@ -56,6 +66,7 @@ class Reply:
         turn_ids = list(dict.fromkeys(now.turn_ids + recorded))
         answered = now._replace(reply=now.reply or self.mark, turn_ids=turn_ids)
         additions.save_turns(tx, user_id, answered)
+        return True
 
     def _answers(self, asked: str) -> list[NewTurn]:
         session, results = self.addition.session_id, self.options.record_results
@@ -72,14 +83,12 @@ def answers(
 ) -> list[NewTurn]:
     """The turns for the calls in `after` and for the reply `text`, to the turn `asked`."""
 
-    def turn(speaker: str, words: str, shown: str | None = None) -> NewTurn:
+    def turn(speaker: str, words: str) -> NewTurn:
         turn_id = ids.derived(asked, node, words)
-        return NewTurn(id=turn_id, session_id=session_id, speaker=speaker, text=words, shown=shown)
+        return NewTurn(id=turn_id, session_id=session_id, speaker=speaker, text=words)
 
     made = [turn(TOOL, call) for _, call in calls.finished(after, record_results)]
-    # "I have forgotten your diagnosis" would bring it back as a passage.
-    forgot = any(call.name == "forget" for each in after for call in each.calls)
-    return [*made, turn(ASSISTANT, storable(text), "" if forgot else None)] if text else made
+    return [*made, turn(ASSISTANT, storable(text))] if text else made
 
 
 def is_by(node: str, asked: Turn, answer: Turn) -> bool:

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from .plugins import PLUGIN
-
-__all__ = ["PLUGIN"]
