@@ -159,9 +159,10 @@ def _commands(command, path):
     yield (
         path,
         [
-            *(f"argument {number}: {p.name}" for number, p in enumerate(arguments, 1)),
+            *(f"argument {number}" for number in range(len(arguments))),
+            *(f"needs argument {number}" for number, p in enumerate(arguments) if p.required),
             *(f + " VALUE" * (not p.is_flag) for p in options for f in p.opts + p.secondary_opts),
-            *(f"needs {p.opts[0]}" for p in command.params if p.required),
+            *(f"needs {p.opts[0]}" for p in options if p.required),
         ],
     )
     if isinstance(command, click.Group):

@@ -19,6 +19,7 @@ RELEASED = recorded("surface", 2)
 CHANGED_ON_PURPOSE = (
     "changed the default of budget_tokens",
     "export lost answer.left_out",
+    "Engine.defer needs committed",
     # A message may now have any library's form, so the schema no longer lists its fields.
     "lost body.messages.role",
     "lost body.messages.content",

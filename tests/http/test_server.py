@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from agent_memory import AgentMemory
-from agent_memory.http import ApiKeys
+from agent_memory.http import ApiKeys, create_app
 from agent_memory_user import UserMemory
 from tests.support import programs
 from tests.support.api import DENIED, ROUTES, all_rows, bearer, path, serve
@@ -270,7 +270,8 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, co
     command += ["--suppress-health-check", "all", "--no-color", *options.split()]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=280)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert f"Tested: {len(ROUTES) + 1 + (not config)}" in done.stdout
+    operations = sum(map(len, create_app(site.memory).openapi()["paths"].values()))
+    assert f"Tested: {operations - bool(config)}" in done.stdout
     assert config == "" or (len(fuzzed.versions(memory_id)) > 1 and fuzzed.sessions())
 
 
