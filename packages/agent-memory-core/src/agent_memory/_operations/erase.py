@@ -18,8 +18,6 @@ from .scrub import about_to_request, finish_scrub, scrubbing_what_changes
 
 Counts = TypeVar("Counts", bound=dict[str, int])
 
-_ON_THE_ROSTER = "SELECT 1 FROM memory_users WHERE user_id = ?"
-
 
 class ErasedThread(dict[str, int]):
     """How many records were deleted from each plugin."""
@@ -39,8 +37,7 @@ def erase_user(
             def erase(tx: Transaction) -> dict[str, int]:
                 _require_no_newcomer(registry, found, tx)
                 # One who ever wrote has bytes to scrub: their id, and what they deleted earlier.
-                has_written = bool(tx.execute(_ON_THE_ROSTER, (user_id,)).fetchall())
-                users.bar(tx, user_id)
+                has_written = users.bar(tx, user_id)
                 db.announce(tx, Event("user_erased", user_id, user_id))
                 with scrubbing_what_changes(db, tx, always=has_written):
                     return erase_rows(registry, found.plugins, tx, user_id)
