@@ -104,7 +104,7 @@ class _Prepare:
         sent = await runner.user.aprepare(runner.session_id, data.input, **runner.options)
         if not self._provider_keeps_it:
             return replace(data, input=sent)
-        # The SDK knows by an item's identity that it was sent, and would send a copy's source again.
+        # The SDK marks the very objects that it sent. After a copy, it would send the original too.
         for item, changed in zip(data.input, sent, strict=True):
             item.update(changed)
         return data
