@@ -20,7 +20,8 @@ def output_of(capsys):
 
 def test_a_graph_written_by_hand(output_of):
     system, message = output_of("graph_by_hand").split("[human]")
-    assert "My soil is clay" in system and "assistant: Plant leeks" in message
+    assert "My soil is clay" in message and "assistant: Plant leeks" in message
+    assert "clay" not in system
 
 
 def test_a_supervisor_with_two_agents(output_of):

@@ -271,8 +271,10 @@ def test_an_exported_memory_keeps_its_source_and_one_with_none_is_marked(memory,
     assert found == {"Stored": "api", "From before sources": "import"}
 
 
-def test_what_an_export_with_no_sources_had_superseded_is_not_quoted(memory, load):
+def test_the_turns_of_a_format_1_export_are_not_quoted(memory, alice, load):
     part = {
+        "profile": None,
+        "preferences": {},
         "memories": [{"content": "I live in Lyon", "superseded_at": "2024-06-01"}],
         "turns": [
             {"session_id": "s", "speaker": "user", "text": "I live in Lyon. The ferry was late."}
@@ -280,7 +282,8 @@ def test_what_an_export_with_no_sources_had_superseded_is_not_quoted(memory, loa
     }
     load({"format": 1, "plugins": {"user_memory": part}})
     context = memory.context("alice", "What did I say about the ferry in Lyon?")
-    assert "ferry was late" in context and "Lyon" not in context
+    assert "Lyon" not in context
+    assert len(alice.session_history("s")) == 1
 
 
 def test_a_page_of_mem0_says_how_many_memories_it_lacks(memories, load):

@@ -12,6 +12,7 @@ from agent_memory.limits import checked_id
 
 from ..transfer import kinds
 from ..user import UserMemory
+from .let_in import let_in
 from .memories import forget
 from .options import counted, dates, limit_option, pass_user
 
@@ -32,6 +33,7 @@ def sessions() -> None:
 
 
 sessions.add_command(forget)
+sessions.add_command(let_in)
 
 
 @sessions.command("list")

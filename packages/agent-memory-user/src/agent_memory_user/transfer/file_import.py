@@ -1,14 +1,12 @@
 """Adds the memories of a file to one user. A file with a bad record adds none."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_memory import Text, Transaction
+from agent_memory import Transaction, blocking
 from agent_memory.cli import progress
-from agent_memory.sql import chunks
 
-from ..memories import retention
+from ..memories import operations, retention
 from ..service import UserMemoryService
 from . import formats, kinds, user_export
 from .files import records
@@ -49,30 +47,23 @@ def import_file(
     )
     with progress("Importing", contents.count) as advance:
         for bundle in contents.bundles:
-            _store(service, user_id, bundle, outcome, advance)
+            _store(service, user_id, bundle, outcome)
+            advance(len(bundle.memories))
     return outcome
 
 
 def _store(
-    service: UserMemoryService,
-    user_id: str,
-    bundle: user_export.Bundle,
-    outcome: Outcome,
-    advance: Callable[[int], None],
+    service: UserMemoryService, user_id: str, bundle: user_export.Bundle, outcome: Outcome
 ) -> None:
-    texts: list[Text] = []
-    for page in chunks(user_export.searchable(bundle)):
-        texts += service.memory_index.prepare_many(page)
-        advance(len(page))
+    ready = blocking(user_export.prepare)(service, bundle)
 
     def write(tx: Transaction) -> tuple[user_export.Imported, set[str]]:
-        imported = user_export.store(tx, service, user_id, bundle, texts)
+        imported = user_export.bring_in(tx, service, user_id, ready)
         cap = service.settings.max_memories_per_user
         return imported, set(retention.evict(tx, service.memory_index, user_id, cap))
 
     imported, evicted = service.db.write(write, user_id, exclusive=True)
-    lacking = [each.entry.id for each in imported.memories if each.lacks_vector]
-    service.memory_index.reindex(user_id, lacking)
+    blocking(operations.add_vectors)(service, user_id, imported.memories)
     new = {each.entry.id for each in imported.memories if each.is_new}
     outcome.added += len(new - evicted)
     outcome.already_known += len(bundle.memories) - len(new)

@@ -58,7 +58,7 @@ class Contents:
 
 
 def _whole(bundle: Bundle, **counts: int) -> Contents:
-    return Contents([bundle], len(bundle.memories) + len(bundle.turns), **counts)
+    return Contents([bundle], len(bundle.memories), **counts)
 
 
 class _Record(BaseModel):
