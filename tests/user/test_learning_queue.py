@@ -323,7 +323,7 @@ def test_a_summary_of_what_was_forgotten_reaches_no_prompt(memory, alice, model,
     agent.invoke({"messages": "I have epilepsy."}, config())
     summarize(alice, model, "Suffers from seizures.")
     agent.invoke({"messages": "Hello"}, config("sunday"))
-    assert "seizures" in chat.system_prompt
+    assert "seizures" in chat.memory_sent
 
     MEANWHILE[what](memory, alice)
 
@@ -371,7 +371,7 @@ def test_what_a_run_that_never_ended_said_is_known_in_the_next_thread(open_memor
         agent_for(memory, HangsUp()).invoke({"messages": "I'm allergic to penicillin"}, config())
 
     agent_for(memory, chat := ScriptedModel()).invoke({"messages": "Hello"}, config("friday"))
-    assert "penicillin" in chat.system_prompt
+    assert "penicillin" in chat.memory_sent
 
 
 def test_a_live_conversation_does_not_wait_for_an_import(open_memory, model):

@@ -84,11 +84,11 @@ class Decision:
 
     def _is_stale(self, tx: Transaction) -> bool:
         user_id, read_before = self.batch.scope.user_id, self.batch.turns
-        had_summary = bool(self.question and self.question.summary)
+        shown = self.question.summary if self.question else None
         return (
             turns.by_id(tx, owner(user_id), read_before) != read_before
             or bool(self.withdrawn(tx))
-            or (had_summary and summary.learned(tx, user_id) == "")
+            or (bool(shown) and summary.learned(tx, user_id) != shown)
         )
 
 

@@ -52,11 +52,11 @@ async def before_prompt(service: UserMemoryService, scope: Scope, session_id: st
 
 
 async def after_reply(
-    service: UserMemoryService, scope: Scope, session_id: str | None = None
+    service: UserMemoryService, scope: Scope, session_id: str
 ) -> list[MemoryEntry]:
     """Once a run or `add_conversation` has recorded all its turns. Returns what it learned.
 
-    Given their session, it does not wait for the turns of an import.
+    It does not wait for the turns of an import.
     """
     if service.extractor and not service.settings.extract_in_background:
         return await learn_pending(service, scope, session_id, retries=0)

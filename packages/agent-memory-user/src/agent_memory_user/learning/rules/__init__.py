@@ -49,13 +49,3 @@ def lesson_of(languages: Languages, content: str) -> Lesson:
 
 def _grammars(languages: Languages) -> list[Grammar]:
     return [language.grammar for language in languages if language.grammar]
-
-
-def as_lesson(content: str) -> Lesson:
-    from ...language.built_in import BUILT_IN
-
-    return lesson_of(Languages(BUILT_IN), content)
-
-
-def by_rules(content: str) -> Learned:
-    return Learned(preferences=as_lesson(content).sets)
