@@ -36,7 +36,7 @@ async def read_assistants(ctx, value):
 
 @auth.on.threads
 async def own_threads(ctx, value):
-    """The server asks the checkpointer for state and history with no user, so check here."""
+    """The server reads state and history from the checkpointer with no user, so check here."""
     owner = {"owner": ctx.user.identity}
     if ctx.action in ("create", "create_run") and value.get("thread_id"):
         await refuse_if_anothers(value["thread_id"], ctx.user.identity)

@@ -11,7 +11,7 @@ COMMANDS = {"note": ("save_note", "text"), "find": ("find_notes", "query")}
 
 
 class ScriptedModel(BaseChatModel):
-    """Calls a tool for "note: …" and "find: …". Otherwise it shows the prompt that it was given."""
+    """Calls a tool for "note: …" and "find: …". Otherwise it shows the message that it was sent."""
 
     @property
     def _llm_type(self):
@@ -25,12 +25,13 @@ class ScriptedModel(BaseChatModel):
 
 
 def reply_to(messages):
-    system, last = messages[0], messages[-1]
+    last = messages[-1]
     if last.type == "tool":
         return AIMessage(f"{NOTICE}\n{last.text}")
-    word, colon, rest = last.text.replace("：", ":", 1).partition(":")
+    said = last.text.rpartition("</user_memory>")[2]  # Memory stands before the user's own words.
+    word, colon, rest = said.replace("：", ":", 1).partition(":")
     if colon and (command := COMMANDS.get(word.strip().lower())):
         name, argument = command
         call = {"name": name, "args": {argument: rest.strip()}, "id": uuid4().hex}
         return AIMessage("", tool_calls=[call])
-    return AIMessage(f"{NOTICE} My system prompt was:\n\n{system.text}")
+    return AIMessage(f"{NOTICE} I was sent:\n\n{last.text}")

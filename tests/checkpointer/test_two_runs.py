@@ -329,3 +329,14 @@ def test_an_ordinary_run_makes_no_write_for_its_lease(memory, saver, sql, monkey
     assert say(chat(saver), on("t"), "b") == dialogue("a", "b")
     monkeypatch.undo()
     assert not held(sql)
+
+
+def test_a_thread_does_not_expire_while_it_is_resumed(open_memory, sql):
+    def act():
+        sql("UPDATE checkpoint_threads SET updated_at = 0")
+        assert memory.sweep() == {"checkpointer": 0}
+
+    memory = open_memory(ttl_days=1)
+    say(approval(memory.checkpointer), on("t"), "Pay")
+    approval(memory.checkpointer, act).invoke(YES, on("t"), durability="exit")
+    assert state_of(memory.checkpointer) == ["Pay", "Answer: yes"]

@@ -15,9 +15,9 @@ from langgraph.graph import MessagesState, StateGraph
 from langgraph_sdk import get_sync_client
 
 from agent_memory import AgentMemory
+from agent_memory.http import ApiKeys
 from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
-from agent_memory_user.api import ApiKeys
 from tests.support.langgraph_dev import LEFTOVERS, langgraph_dev
 from tests.support.openai_server import openai_server
 from tests.support.programs import wait_until

@@ -116,9 +116,9 @@ def expire(
     while count < most and (
         idle := threads.select(
             tx,
-            f"WHERE updated_at < ?{unpruned} AND thread_id NOT IN"
+            f"WHERE updated_at < ?{unpruned} AND held_until < ? AND thread_id NOT IN"
             " (SELECT thread_id FROM checkpoint_holds WHERE expires_at > ?) LIMIT ?",
-            (now - ttl, now - ABANDONED_SECONDS, most - count),
+            (now - ttl, now - ABANDONED_SECONDS, now - ABANDONED_SECONDS, most - count),
         )
     ):
         for thread in idle:

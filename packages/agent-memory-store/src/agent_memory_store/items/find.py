@@ -15,7 +15,8 @@ _BATCH = 500
 
 def holding(tx: Transaction, path: str, phrase: Phrase, limit: int) -> list[Item]:
     """The first items at or under `path` that hold the phrase, by namespace and key."""
-    now, found = clock.now_micros(), []
+    now = clock.now_micros()
+    found: list[table.Address] = []
     rest = f"AND namespace < ? AND {table.LIVE} ORDER BY namespace, key LIMIT {_BATCH}"
     after, sign = (path, ""), ">="
     while len(found) < limit:
