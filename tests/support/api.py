@@ -35,6 +35,7 @@ ROUTES = [
     ("POST", "/tools/remember", {"arguments": {"content": "Planted"}}),
     ("POST", "/clear", None),
     ("GET", "/context", None),
+    ("POST", "/context", {"query": "x"}),
     ("GET", "/summary", None),
     ("GET", "/export", None),
     ("DELETE", "", None),

@@ -213,7 +213,7 @@ def test_preferences_are_set_read_and_unset(http):
     assert put("language", "en").json() == put("theme", {"dark": True}).json() == {"updated": True}
     assert "IANA" in put("timezone", "Mars/Olympus").json()["detail"][0]["msg"]
     read = http.get("/users/alice/preferences").json()
-    assert (read["language"], read["timezone"]) == ("en", "Asia/Shanghai")
+    assert (read["language"], read["timezone"]) == ("en", "UTC")
     assert read["custom_settings"] == {"theme": {"dark": True}}
     put("language", None)
     assert http.get("/users/alice/preferences").json()["language"] == "zh-CN"
@@ -262,7 +262,7 @@ def test_erasure_returns_counts_takes_the_keys_and_refuses_later_writes(http, ad
     memory.store.put(user_namespace("alice"), "theme", {"dark": True})
     erased = http.delete("/users/alice")
     assert erased.status_code == 200
-    assert erased.json() == {"checkpointer": 0, "store": 1, "user_memory": 2}
+    assert erased.json() == {"checkpointer": 0, "store": 1, "user_memory": 1}
     assert http.get("/users/alice/memory").status_code == 401
     assert admin.get("/users/alice/memory").json()["results"] == []
     for method, tail, body in (route for route in ROUTES if route[0] in ("POST", "PUT")):
@@ -286,7 +286,7 @@ def test_an_erasure_whose_scrub_must_wait_gives_202(http, alice, db_url):
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM user_memories").fetchall()
         erased = http.delete("/users/alice")
-    assert (erased.status_code, erased.json()["user_memory"]) == (202, 2)
+    assert (erased.status_code, erased.json()["user_memory"]) == (202, 1)
     assert alice.recall() == []
 
 
@@ -312,7 +312,7 @@ def test_a_broken_plugin_is_reported_without_its_secrets(admin, memory, alice, c
     erased = admin.delete("/users/alice")
     assert (health.status_code, health.json()["status"]) == (200, "degraded")
     assert health.json()["plugins"]["diary"]["status"] == "unhealthy"
-    assert list(export.json()["left_out"]) == ["diary"]
+    assert export.status_code == 503 and "Nothing was exported" in export.text
     assert erased.status_code == 503 and "Nothing was erased" in erased.text and alice.recall()
     assert "hunter2" not in health.text + export.text + erased.text
     assert "diary" in caplog.text
@@ -339,9 +339,11 @@ def test_the_reference_describes_every_route_with_its_body_and_key(http):
     assert http.get("/docs").status_code == 200
     paths = http.get("/openapi.json").json()["paths"]
     assert {} in paths.pop("/health")["get"]["security"]
-    assert sum(map(len, paths.values())) == len([*ROUTES, "/users"])
+    for_admins = ["users", "proposals", "accept", "refuse"]
+    assert sum(map(len, paths.values())) == len([*ROUTES, *for_admins])
     for method, tail, body in ROUTES:
         pattern = tail.replace("some-id", "{memory_id}").replace("monday", "{session_id}")
+        pattern = pattern.replace("tools/remember", "tools/{name}")
         operation = paths["/users/{user_id}" + pattern][method.lower()]
         assert operation["security"] == [{"HTTPBearer": []}]
         assert all(name in json.dumps(operation["requestBody"]) for name in body or ())

@@ -26,12 +26,12 @@ def test_the_demo_shows_two_processes_and_two_users_and_leaves_no_file():
     shown = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
 
     assert "scripted" in shown and len(set(re.findall(r"[Pp]rocess (\d+)", shown))) == 2
-    assert shown.count("the 4 earlier messages") == 2
+    assert "the 6 earlier messages" in shown and "the 4 earlier messages" in shown
     alice, bob = re.findall(r"(?:^  \|.*\n)+", shown, re.MULTILINE)
     assert "Oslo" in alice and "peanuts" in alice and "Lyon" not in alice and "咖啡" not in alice
     assert "不喜欢香菜" in bob and "Oslo" not in bob
-    (excerpts,) = re.findall(r"(?:^  >.*\n)+", shown, re.MULTILINE)
-    assert "RabbitMQ is simpler" in excerpts and "let's go with that" in excerpts
+    assert "no stairs for me" in alice and "RabbitMQ" not in bob
+    assert "no stairs for me" in shown.partition("never asks for it")[2]
     assert list(Path().iterdir()) == []
 
 

@@ -37,7 +37,7 @@ def test_updating_one_field_of_the_profile_keeps_the_other(alice, context):
 
 def test_reading_creates_no_user(memory, alice):
     assert alice.load_preferences() == Preferences(
-        "zh-CN", "Asia/Shanghai", "professional", 1000, ["markdown"], {}, {}
+        "zh-CN", "UTC", "professional", 1000, ["markdown"], {}, {}
     )
     assert alice.recall("x") == alice.sessions() == alice.history("k") == []
     assert "alice" in alice.summary()
