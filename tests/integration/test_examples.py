@@ -49,3 +49,9 @@ def test_a_support_desk(output_of):
         "  her memories: []",
         "After Globex leaves: ['acme/alice', 'company:acme']",
     ]
+
+
+def test_an_analyst_who_learns_from_a_failed_query(output_of):
+    *_, accepted, asked, query = output_of("analyst").splitlines()
+    assert accepted.startswith("accepted for the team") and asked.startswith("ben")
+    assert query.endswith("WHERE is_test = 0 -> 350")

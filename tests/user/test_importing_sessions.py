@@ -187,6 +187,7 @@ WRONG_FILES = [
     ("sessions", "chat.html", "<html>", "not JSON"),
     ("sessions", "a.json", '[{"mapping": {}}, {"mapp', "cut off"),
     ("sessions", "a.json", "", "empty"),
+    ("sessions", "a.json", '{"mapping": {}}' + "{}" * 1_000_000, "Give an export"),
     ("sessions", "a.zip", "PK\3\4 and no more", "cannot be read"),
     ("memories", "a.json", '[{"mapping": {}}]', "ChatGPT.*sessions import"),
     ("memories", "a.json", '[{"chat_messages": []}]', "Claude.*sessions import"),
@@ -199,7 +200,9 @@ WRONG_FILES = [
 ]
 
 
-@pytest.mark.parametrize(("group", "name", "text", "told"), WRONG_FILES, ids=range(17))
+@pytest.mark.parametrize(
+    ("group", "name", "text", "told"), WRONG_FILES, ids=range(len(WRONG_FILES))
+)
 def test_a_wrong_file_is_told_what_it_is(memory, cli, group, name, text, told):
     Path(name).write_text(text)
     [line] = cli(group, "import", name, "--user", "alice", check=False).stderr.splitlines()

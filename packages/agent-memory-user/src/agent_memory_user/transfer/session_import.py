@@ -22,6 +22,8 @@ from .files import records
 from .kinds import Kind
 
 _EXPECTED = "Give an export of ChatGPT, Claude or Open WebUI: the zip file, or its JSON."
+_MOST_OTHER_RECORDS = 1000
+"""A file with more records that are no conversations is not an export with some damage."""
 _CONVERSATIONS = re.compile(r"conversations[-\d]*\.json")
 
 
@@ -109,8 +111,10 @@ def _in_order(messages: list[ChatMessage]) -> Iterator[ChatMessage]:
 def _records(file: Path) -> Iterator[tuple[str, Any]]:
     for part in _parts(file):
         with part.open(encoding="utf-8") as stream:
-            for number, (where, record) in enumerate(records(stream)):
-                if not number and (kind := kinds.of_record(record)) not in READERS:
+            others = 0
+            for number, (where, record) in enumerate(records(stream), 1):
+                others += (kind := kinds.of_record(record)) not in READERS
+                if others == number or others > _MOST_OTHER_RECORDS:
                     raise kind.refusal() if kind else InvalidInput(_EXPECTED)
                 yield f"{part.name}, {where.lower()}", record
 
