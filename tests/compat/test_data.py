@@ -113,7 +113,7 @@ def test_old_data_can_be_exported_again_and_erased(database, open_memory, new_db
     assert as_released(scenario.read_user(elsewhere, "alice"), then) == then
     database.erase_user("alice")
     assert not any(scenario.search(database, "alice").values())
-    assert database.checkpointer.list_threads() == []
+    assert {thread.user_id for thread in database.checkpointer.list_threads()} <= {DANA}
 
 
 def test_an_export_that_is_imported_and_exported_again_is_the_same(

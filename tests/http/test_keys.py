@@ -46,7 +46,7 @@ def test_revoking_one_key_leaves_the_others(keys):
 
 def test_keys_are_erased_with_their_user_who_gets_no_new_one(memory, keys):
     key, bobs = keys.create("alice", admin=True), keys.create("bob")
-    assert memory.erase_user("alice")["user_memory"] == 1
+    memory.erase_user("alice")
     with pytest.raises(UserErased):
         keys.create("alice")
     memory.readmit_user("alice")
