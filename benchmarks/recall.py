@@ -1,262 +1,180 @@
-"""Whether search finds what answers a question, and whether that reaches the model.
+"""Whether what answers a message reaches the model, and whether search finds it.
 
-A data file has one JSON line for each user:
+Each question goes through `MemoryMiddleware(record=False)` in a new thread, after the exchanges
+that come before it. A request over its budget scores 0. recall_data.py gives the files' formats.
 
-    {"user", "memories": [{"id", "text", "at", "session", "speaker"}],
-     "questions": [{"q", "evidence": [ids], "kind"}]}
-
-What has a session is added as a turn, and the user's turns are learned from. Of two people, the
-first to speak is the user. The rest goes through `remember`.
-
-Recall@10  The share of a question's evidence in the first ten results of `search_history` or
-           `recall`, beside that of plain BM25 over the same terms.
-Seen       Each question goes through `MemoryMiddleware(record=False)` in a new thread. Of each
-           evidence turn, the share of its letters that lie in sentences which the request holds
-           whole, whatever their case and punctuation. A request over its budget scores 0.
-Tokens     What the middleware adds in one thread of 30 turns. Its messages are the user's own
-           last ones, before those are stored, or else the file's questions.
-Silence    How often a message of recall_messages.json adds nothing, as a thread's second turn.
+Score      For an everyday user, Answered: all that the question needs is in what we added. For
+           others, Seen: of each piece of evidence, the share of its letters that lie in sentences
+           which the request holds whole, whatever their case and punctuation.
+Misled     A fact that has changed is in the request, and the change is not.
+Recall@10  The share of the evidence in the first ten results of `search_history` or `recall`.
+Later      The score when the question comes after a greeting, so that the thread is open already.
+Silence    How often a message of recall_messages.json adds nothing, as a thread's third.
 """
 
 import argparse
-import heapq
 import json
 import math
-import re
 import statistics
-import tempfile
 import uuid
-from collections import Counter, defaultdict
-from datetime import datetime
+from collections import defaultdict
 from pathlib import Path
 
 from langchain.agents import create_agent
-from langchain_core.messages import HumanMessage
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
 from measure import arguments, print_table
+from recall_data import PublicPerson, embedder, fed, people_of
 
-from agent_memory import AgentMemory, estimate_tokens
-from agent_memory.search import keywords, terms
-from agent_memory_user import UserMemory
+from agent_memory import estimate_tokens
 from agent_memory_user.agent import MemoryMiddleware
-from agent_memory_user.demo.scripted import ScriptedModel
 
+HERE = Path(__file__).parent
 LIMIT = 10
-TURNS = 30
-ASSISTANT = "assistant"
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-MESSAGES = Path(__file__).with_name("recall_messages.json")
+GREETING = {"user": "👋", "assistant": "👋"}
 
 
-class Person:
-    """One line of a data file, and the memory that it is fed to."""
+class Model(BaseChatModel):
+    """Gives the reply that it is told to, and keeps its last request."""
 
-    def __init__(self, memory, data):
-        self.user = UserMemory(memory, str(data["user"]))
-        self.records, self.questions = data["memories"], data["questions"]
-        self.by_id = {record["id"]: record for record in self.records}
-        speakers = [record["speaker"] for record in self.records if record.get("session")]
-        self.speaker = next((name for name in speakers if name != ASSISTANT), None)
-        self._ids = defaultdict(list)  # A repeat is stored once, so one id may stand for several.
+    reply: str = ""
+    request: list = []
 
-    def feed(self, records):
-        for record in records:
-            at, text = datetime.fromisoformat(record["at"]), record["text"]
-            if record.get("session"):
-                stored = self.user.add_turn(record["session"], record["speaker"], text, at)
-                if record["speaker"] == self.speaker:
-                    self.user.learn_from_interaction(text)
-            else:
-                stored = self.user.remember(text, at=at)
-            self._ids[stored].append(record["id"])
+    @property
+    def _llm_type(self):
+        return "scripted"
 
-    def search(self, question):
-        search = self.user.search_history if self.speaker else self.user.recall
-        return [id_ for hit in search(question, limit=LIMIT) for id_ in self._ids[hit.id]]
+    def _generate(self, messages, *_, **__):
+        self.request = messages
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(self.reply))])
 
-    def new_thread(self):
-        return {"configurable": {"user_id": self.user.user_id, "thread_id": uuid.uuid4().hex}}
 
-    def last_messages(self):
-        """Where the user's last messages begin among the records, and their texts."""
-        own = [at for at, each in enumerate(self.records) if each.get("speaker") == self.speaker]
-        last = own[-TURNS:] if self.speaker else []
-        return min(last, default=0), [self.records[at]["text"] for at in last]
+class Thread:
+    """A new thread of a user's, which records nothing."""
+
+    def __init__(self, agent, user_id, exchanges=()):
+        self._agent, self._messages = agent, []
+        self._config = {"configurable": {"user_id": user_id, "thread_id": uuid.uuid4().hex}}
+        self.added = []
+        for each in exchanges:
+            self.say(each["user"], each["assistant"])
+
+    def say(self, text, reply="…"):
+        self.added.append(self.would_add(text, reply))
+        self._messages = self._after
+
+    def would_add(self, text, reply="…"):
+        """What is added for a message. The thread does not go on from it."""
+        model, first = self._agent.model, not self._messages
+        model.reply = reply
+        state = {"messages": [*self._messages, HumanMessage(text)]}
+        self._after = self._agent.graph.invoke(state, self._config)["messages"]
+        system = [each.text for each in model.request if each.type == "system" and first]
+        return "".join([*system, *model.request[-1].text.rsplit(text, 1)]).strip()
 
 
 class Agent:
     def __init__(self, memory, budget):
-        self.budget, self._model = budget, ScriptedModel()
+        self.budget, self.model = budget, Model()
         middleware = MemoryMiddleware(memory, budget, tools=False, record=False)
-        self._graph = create_agent(self._model, middleware=[middleware])
+        self.graph = create_agent(self.model, middleware=[middleware])
 
-    def thread(self, person, texts):
-        """For each message of a new thread, the texts that the middleware added for it."""
-        config, messages = person.new_thread(), []
-        for text in texts:
-            added, messages = self.send(config, messages, text)
-            yield added
-
-    def send(self, config, earlier, text):
-        """What was added for a message, and the thread with it and its reply."""
-        state = self._graph.invoke({"messages": [*earlier, HumanMessage(text)]}, config)
-        system = "" if earlier else self._model.system_prompt
-        block = self._model.prompts.pop()[-1].text.replace(text, "", 1)
-        return (system, block.strip()), state["messages"]
+    def request(self, user_id, message, before=()):
+        """All that we have added to a new thread by the time of this message."""
+        thread = Thread(self, user_id, before)
+        thread.say(message)
+        fits = max(map(estimate_tokens, thread.added)) <= self.budget
+        return "\n".join(thread.added) if fits else ""
 
 
-def tokens(added):
-    return sum(map(estimate_tokens, added))
-
-
-def plain_bm25(records, k1=1.2, b=0.75):
-    documents = [terms(f"{record.get('speaker') or ''} {record['text']}") for record in records]
-    usual = statistics.mean(map(len, documents))
-    postings = defaultdict(Counter)
-    for place, document in enumerate(documents):
-        for term in document:
-            postings[term][place] += 1
-
-    def search(question):
-        scores = Counter()
-        for term in keywords(terms(question)):
-            having = postings[term]
-            rarity = math.log(1 + (len(documents) - len(having) + 0.5) / (len(having) + 0.5))
-            for place, count in having.items():
-                damping = k1 * (1 - b + b * len(documents[place]) / usual)
-                scores[place] += rarity * count / (count + damping)
-        return [records[place]["id"] for place in heapq.nlargest(LIMIT, scores, key=scores.get)]
-
-    return search
-
-
-def letters(text):
-    return "".join(filter(str.isalnum, text.casefold()))
-
-
-def seen(evidence, request):
-    """`request` is letters only."""
-    sentences = [letters(sentence) for sentence in SENTENCE_END.split(evidence)]
-    shown = sum(len(sentence) for sentence in sentences if sentence in request)
-    return shown / max(sum(map(len, sentences)), 1)
-
-
-def scores(person, agents):
-    """For each question: its kind, and each measure's score of each piece of its evidence."""
-    searches = plain_bm25(person.records), person.search
+def scores(person, agents, *, later=False):
+    """For each question, its kind and its figures by name."""
     for question in person.questions:
-        found = [search(question["q"]) for search in searches]
-        sent = [(agent, *agent.thread(person, [question["q"]])) for agent in agents]
-        requests = [letters("".join(added)) * (tokens(added) <= a.budget) for a, added in sent]
-        by_id = {
-            id_: [id_ in ids for ids in found]
-            + [seen(person.by_id[id_]["text"], request) for request in requests]
-            for id_ in question["evidence"]
-        }
-        yield "all", by_id.values()
-        yield question.get("kind") or "other", by_id.values()
-        if own := [
-            row for id_, row in by_id.items() if person.by_id[id_].get("speaker") == ASSISTANT
-        ]:
-            yield "evidence that the assistant gave", own
+        figures, before = {}, question.get("before", [])
+        if isinstance(person, PublicPerson):
+            figures[f"Recall@{LIMIT}"] = person.found(question, LIMIT)
+        for agent in agents:
+            request = agent.request(person.name, question["q"], before)
+            figures[f"Score at {agent.budget}"] = person.score(question, request)
+            if question.get("outdated"):
+                figures[f"Misled at {agent.budget}"] = person.misled(question, request)
+            if later:
+                request = agent.request(person.name, question["q"], [GREETING, *before])
+                figures[f"Later at {agent.budget}"] = person.score(question, request)
+        yield question.get("kind") or "other", figures
 
 
 def silence(person, agent):
     """For each message in the user's language that should add nothing, whether it did not."""
-    chinese = sum(not each["q"].isascii() for each in person.questions) > len(person.questions) / 2
-    config = person.new_thread()
-    _, opening = agent.send(config, [], "👋")
-    for each in json.loads(MESSAGES.read_text(encoding="utf-8"))["lists"]:
-        if (each["language"] == "Chinese") == chinese:
+    asked = {"user": person.questions[0]["q"], "assistant": "…"}
+    thread = Thread(agent, person.name, [GREETING, asked])
+    for each in json.loads((HERE / "recall_messages.json").read_bytes())["lists"]:
+        if (each["language"] == "Chinese") == person.chinese:
             for message in each["messages"]:
-                added, _ = agent.send(config, opening, message)
-                yield (each["kind"], each["language"], each["half"]), not tokens(added)
+                yield (each["kind"], each["language"], each["half"]), not thread.would_add(message)
 
 
-def measure(memory, people, budgets):
-    agents = [Agent(memory, budget) for budget in budgets]
-    results, threads, silent = defaultdict(list), defaultdict(list), defaultdict(list)
-    for person in (Person(memory, data) for data in people):
-        start, messages = person.last_messages()
-        person.feed(person.records[:start])
-        own = list(agents[0].thread(person, messages))
-        person.feed(person.records[start:])
-        asked = agents[0].thread(person, [each["q"] for each in person.questions[:TURNS]])
-        for name, thread in (("the user's own", own), ("questions only", asked)):
-            if added := list(map(tokens, thread)):
-                threads[name].append(added)
-        for kind, rows in scores(person, agents):
-            results[kind].append([statistics.mean(column) for column in zip(*rows, strict=True)])
-        for key, is_silent in silence(person, agents[0]):
-            silent[key].append(is_silent)
-    return results, threads, silent
+class Results:
+    def __init__(self):
+        self._figures = defaultdict(lambda: defaultdict(list))
+        self._silent = defaultdict(list)
+
+    def measure(self, person, agents, *, later=False):
+        with person.on_the_day():
+            for kind, figures in scores(person, agents, later=later):
+                for name, figure in figures.items():
+                    self._figures["all"][name].append(figure)
+                    self._figures[kind][name].append(figure)
+            for key, is_silent in silence(person, agents[0]) if later else ():
+                self._silent[key].append(is_silent)
+
+    def report(self):
+        names = sorted(self._figures["all"], key=lambda name: name.split()[0], reverse=True)
+        print_table(
+            ["Kind", "Questions", *names],
+            [
+                [kind, len(own[names[0]]), *(mean_and_error(own[name]) for name in names)]
+                for kind, own in self._figures.items()
+            ],
+        )
+        if self._silent:
+            print_table(
+                ["Message", "Language", "Half", "Asked", "Added nothing"],
+                [[*key, len(x), f"{statistics.mean(x):.0%}"] for key, x in self._silent.items()],
+            )
 
 
 def mean_and_error(values):
+    if not values:
+        return ""
     error = statistics.pstdev(values) / math.sqrt(len(values))
     return f"{statistics.mean(values):.3f} ± {error:.3f}"
 
 
-def report(budgets, results, threads, silent):
-    recall = [f"Recall@{LIMIT}, plain BM25", f"Recall@{LIMIT}"]
-    print_table(
-        ["Kind", "Questions", *recall, *(f"Seen at {budget}" for budget in budgets)],
-        [
-            [kind, len(rows), *map(mean_and_error, zip(*rows, strict=True))]
-            for kind, rows in results.items()
-        ],
-    )
-    spans = {"turn 1": slice(1), "2-5": slice(1, 5), "6-10": slice(5, 10), "11-30": slice(10, None)}
-
-    def mean_tokens(each, span):
-        added = [count for thread in each for count in thread[span]]
-        return round(statistics.mean(added)) if added else ""
-
-    print_table(
-        [f"Tokens added per turn at {budgets[0]}", *spans, "All", "Most"],
-        [
-            [
-                name,
-                *(mean_tokens(each, span) for span in (*spans.values(), slice(None))),
-                max(map(max, each)),
-            ]
-            for name, each in threads.items()
-        ],
-    )
-    print_table(
-        ["Message", "Language", "Half", "Asked", "Added nothing"],
-        [[*key, len(each), f"{statistics.mean(each):.0%}"] for key, each in silent.items()],
-    )
-
-
-def shortened(data, size=100):
-    records = data["memories"][:size]
-    ids = {record["id"] for record in records}
-    questions = [each for each in data["questions"] if ids.issuperset(each["evidence"])]
-    return {**data, "memories": records, "questions": questions}
+def parser_for(description):
+    parser = arguments(description)
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.add_argument("data", nargs="*", type=Path, default=[HERE / "everyday"], metavar="DATA")
+    parser.add_argument("--cache", help="a file that keeps vectors from run to run")
+    parser.add_argument("--budget", type=int, action="append", help="800 and 2000; may be repeated")
+    return parser
 
 
 def main():
-    parser = arguments(__doc__)
-    parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.add_argument("data", nargs="+", type=Path, metavar="DATA.jsonl")
+    parser = parser_for(__doc__)
     parser.add_argument("--embed", help='an `embed` setting, such as "local"')
-    parser.add_argument("--budget", type=int, action="append", help="800; may be given again")
+    parser.add_argument("--later", action="store_true", help="also measure Later and Silence")
     args = parser.parse_args()
-    budgets = args.budget or [800]
-    for path in args.data:
-        with path.open(encoding="utf-8-sig") as lines:
-            people = [json.loads(line) for line in lines if line.strip()]
-        print(f"### {path.name}, embed={args.embed}; means ± standard error\n", flush=True)
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            AgentMemory(
-                Path(folder, "a.db"), enabled_plugins=["user_memory"], embed=args.embed
-            ) as db,
-        ):
-            if args.embed and db.db.index("probe").prepare("probe").vector is None:
-                raise SystemExit(f"The embedder {args.embed} failed; only words would be measured.")
-            people = [shortened(people[0])] if args.quick else people
-            report(budgets, *measure(db, people, budgets))
+    with embedder(args.embed, args.cache) as embed:
+        for path in args.data:
+            print(f"### {path.name}, embed={args.embed}; means ± standard error\n", flush=True)
+            people, results = people_of(path)[: 1 if args.quick else None], Results()
+            with fed(people, embed) as memory:
+                agents = [Agent(memory, budget) for budget in args.budget or (800, 2000)]
+                for person in people:
+                    results.measure(person, agents, later=args.later)
+            results.report()
 
 
 if __name__ == "__main__":

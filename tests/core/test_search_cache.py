@@ -120,14 +120,12 @@ def test_every_view_of_a_corpus_agrees_with_its_texts(db, monkeypatch):
         for place, each in enumerate(held)
         for _ in range(each.count(term))
     ]
-    assert list(zip(*corpus.uses(wanted), strict=True)) == uses
     assert {(n, p): count for n, p, count in zip(*corpus.counts(wanted), strict=True)} == Counter(
         uses
     )
-    keys, places = corpus.keys_between(3, 25)
-    assert keys.tolist() == keys_of(term for each in held[3:25] for term in each).tolist()
-    assert places.tolist() == [place for place in range(3, 25) for _ in held[place]]
-    assert corpus.postings[0].tolist() == sorted(keys_of(t for each in held for t in each))
+    assert [corpus.keys_at(place).tolist() for place in range(len(held))] == [
+        keys_of(each).tolist() for each in held
+    ]
 
 
 def test_an_added_document_is_all_that_is_read_or_sorted(db, loaded, monkeypatch):

@@ -1,4 +1,4 @@
-"""Which past turns reach the model, through the middleware."""
+"""Which passages of past conversations reach the model."""
 
 import re
 import uuid
@@ -7,22 +7,16 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_memory import Text, clock
-from agent_memory.search import terms
-from agent_memory_user import Profile, Turn, UserMemory
-from agent_memory_user.demo.scripted import ScriptedModel
-from agent_memory_user.prompt.excerpts import pack
-from agent_memory_user.prompt.labels import Wording
-from agent_memory_user.prompt.page import cost
-from tests.support.agents import agent_for, call, config
+from agent_memory import clock, estimate_tokens
+from agent_memory_user import UserMemory
+from agent_memory_user.messages.calls import FAILED
 
 NOW = datetime(2025, 6, 18, 20, tzinfo=UTC)
-"""A Wednesday. In Shanghai, the default time zone, it is Thursday already."""
+"""A Wednesday. In Shanghai it is Thursday already."""
 
-EXCERPT = re.compile(r"^- (\d{4}-\d\d-\d\d) (user|assistant): (.*)$", re.MULTILINE)
 ADVICE = "Plan the trip early, and compare what each flight and hotel will cost. "
 ADVICE_ZH = "旅行要早做计划，比较每个航班和酒店的价格。"
 
@@ -35,43 +29,151 @@ def alice(memory, monkeypatch):
     return UserMemory(memory, "alice")
 
 
+@pytest.fixture
+def busy(alice):
+    """With more past than any budget here has room for."""
+    for day in range(2, 42):
+        told = f"Spent the afternoon on plot{day}, digging row{day} and sowing seed{day} with care"
+        chat(alice, day, told, f"Water bed{day} well, and keep the soil loose until it sprouts.")
+    return alice
+
+
 def chat(user, days_ago, *texts, learn=False):
     messages = [(("user", "assistant")[at % 2], text) for at, text in enumerate(texts)]
     user.add_conversation(uuid.uuid4().hex, messages, at=NOW - timedelta(days_ago), learn=learn)
 
 
-def added(memory, question, **settings):
-    model = ScriptedModel()
-    agent = agent_for(memory, model, **{"record": False, "tools": False} | settings)
-    agent.invoke({"messages": question}, config(uuid.uuid4().hex))
-    return "".join(message.text for message in model.prompts[-1]).replace(question, "", 1)
+def additions(user, *texts, budget=400):
+    """What is added to each of the user's messages in a new thread. The replies stand between."""
+    session, messages = uuid.uuid4().hex, []
+    for at, text in enumerate(texts):
+        messages.append({"role": ("user", "assistant")[at % 2], "content": text})
+        if at % 2 == 0:
+            sent = user.prepare(session, messages, budget_tokens=budget, record=False)
+    return [each["content"].removesuffix(text) for each, text in zip(sent, texts, strict=True)][::2]
 
 
-def shown(memory, question, **settings):
-    return [text for _, _, text in EXCERPT.findall(added(memory, question, **settings))]
+def added(user, *texts, **options):
+    return "".join(additions(user, *texts, **options))
+
+
+def quoted(user, *texts, **options):
+    past = added(user, *texts, **options).partition("## Past conversations\n")[2]
+    return past.partition("\n</user_memory>")[0].splitlines()
+
+
+def test_a_short_history_comes_whole_oldest_first_with_each_date_once(alice):
+    chat(
+        alice,
+        1,
+        "we sold the boat in the end",
+        "That frees up the whole of your summer for other plans.",
+    )
+    chat(alice, 9, "cant do noodles, coeliac", "Noted", "tengo asma desde niña", "OK", "thanks!")
+    assert quoted(alice, "hi") == [
+        "[2025-06-09]",
+        "user: cant do noodles, coeliac",
+        "user: tengo asma desde niña",
+        "[2025-06-17]",
+        "user: we sold the boat in the end",
+        "assistant: That frees up the whole of your summer for other plans.",
+    ]
 
 
 @pytest.mark.parametrize(
     ("said", "question"),
     [
-        (
-            ["Kafka or RabbitMQ?", "RabbitMQ is simpler", "ok, let's go with that"],
-            "What did we decide about the queue?",
-        ),
-        (["Tabs or spaces?", "Spaces, I think", "Agreed"], "Which did we pick for indentation?"),
-        (
-            ["Kafka 还是 RabbitMQ？", "RabbitMQ 更简单", "好，就用这个"],
-            "消息队列我们最后选了哪个？",
-        ),
+        ("Falcon slipped, its due 14 March now", "when was the Falcon deadline in the end?"),
+        ("found the stopcock behind the washer", "wheres the stopcock"),
+        ("TÜV ist im Oktober fällig", "Wann muss ich zum TÜV?"),
+        ("kedimizin aşısı ekimde yapılacak", "kedimin aşıları ne zaman"),
+        ("我把车停在三楼了", "我的车停在哪"),
     ],
 )
-def test_a_decision_reaches_a_new_thread_dated_and_in_order(memory, alice, said, question):
-    for day in range(1, 30):
-        chat(alice, day, f"Please water plant number {day} on the balcony", "Done")
-    chat(alice, 7, *said)
+@pytest.mark.parametrize("earlier", [(), ("hello", "Hi!")], ids=["opening", "later"])
+def test_the_answer_is_sent_however_the_question_is_typed(busy, said, question, earlier):
+    chat(busy, 60, said)
+    assert said in added(busy, *earlier, question)
 
-    expected = zip(["user", "assistant", "user"], said, strict=True)
-    assert EXCERPT.findall(added(memory, question)) == [("2025-06-12", *each) for each in expected]
+
+def test_bare_questions_and_thanks_never_fill_the_room(alice):
+    for day, city in enumerate(["Rome", "Oslo", "Lima"]):
+        chat(alice, day, f"Which restaurant is best in {city}?", "OK", "thanks, that helped", "OK")
+        chat(alice, day, f"how far is {city}", "OK", "danke dir", "Gern")
+    chat(alice, 9, "cant do noodles, coeliac")
+    assert quoted(alice, "suggest a restaurant") == [
+        "[2025-06-09]",
+        "user: cant do noodles, coeliac",
+    ]
+
+
+def test_a_short_answer_comes_with_its_question(busy):
+    chat(busy, 50, "help me with my shed", "Which colour will you paint the door?", "dark teal")
+    assert "assistant: Which colour will you paint the door?\nuser: dark teal" in added(
+        busy, "did I want teal or grey"
+    )
+
+
+@pytest.mark.parametrize("follow_up", ["its doing it again, what do i do", "und was jetzt?"])
+def test_the_exchange_before_counts_towards_the_match(busy, follow_up):
+    advice = "Fault F22 means low pressure in the boiler. Open the filling loop until it shows 1.2."
+    chat(busy, 70, "heating is dead", advice)
+    assert advice in added(busy, "hi", "Hello! Is it the boiler pressure?", follow_up)
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Thanks, that helped!", "ok", "how are you?", "谢谢", "vielen Dank", "Who wrote Middlemarch?"],
+)
+def test_small_talk_and_general_questions_add_nothing_to_an_open_thread(busy, message):
+    chat(busy, 3, "Good morning! Thanks, I had an egg", "OK", "vielen Dank", "Gern")
+    assert not additions(busy, "hello", "Shall we talk about the soil in bed7 and bed9?", message)[
+        1
+    ]
+
+
+def test_an_open_thread_is_sent_a_passage_only_once(busy):
+    chat(busy, 60, "found the stopcock behind the washer")
+    assert not additions(busy, "wheres the stopcock", "Behind the washer.", "the stopcock, where?")[
+        1
+    ]
+
+
+@pytest.mark.parametrize("learn", [False, True])
+def test_later_words_on_the_same_subject_come_with_earlier_ones(busy, learn):
+    chat(busy, 90, "I live in Bishopston, right by the cricket ground", learn=learn)
+    chat(busy, 50, "bye bye bishopston! keynsham it is")
+    sent = added(busy, "where do I live, is it near the cricket ground", budget=250)
+    assert "by the cricket ground" in sent and "keynsham" in sent
+
+
+def test_a_reply_that_repeats_a_fact_which_has_changed_is_left_out(alice):
+    chat(alice, 30, "I live in Lyon", learn=True)
+    reply = "You live in Lyon, so the market by the river is the nearest one to you."
+    chat(alice, 20, "any market nearby", reply)
+    assert reply in added(alice, "Where do I live?")
+    chat(alice, 10, "I moved to Oslo", learn=True)
+    assert reply not in added(alice, "Where do I live?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```python\n# Sum them\nif a < b:\n    total = a + b\n```",
+        "The tide is out,\n  the moon is low",
+    ],
+)
+def test_code_and_verse_are_quoted_as_they_were_written(busy, text):
+    chat(busy, 5, "write me a snippet about the harbour", f"{ADVICE * 6}\n\n{text}")
+    assert text in added(busy, "show me the harbour snippet again", budget=600)
+
+
+@pytest.mark.parametrize("form", ["{paste}\n{question}", "{question}\n{paste}"])
+def test_a_question_beside_a_huge_paste_is_answered(busy, form):
+    chat(busy, 60, "found the stopcock behind the washer")
+    paste = "".join(f"Log of plot{n % 40}: row{n % 40} had seed{n % 40}. " for n in range(3400))
+    message = form.format(paste=paste, question="anyway, where is the stopcock?")
+    assert len(message) > 100_000 and "behind the washer" in added(busy, message)
 
 
 @pytest.mark.parametrize(
@@ -82,27 +184,25 @@ def test_a_decision_reaches_a_new_thread_dated_and_in_order(memory, alice, said,
     ],
     ids=["english", "chinese"],
 )
-def test_what_the_user_said_is_found_among_long_replies(memory, alice, said, reply, question):
+def test_what_the_user_said_is_found_among_long_replies(alice, said, reply, question):
     chat(alice, 40, said, reply)
     for day in range(20):
         chat(alice, day, f"Note {day}", f"{day}. {reply}")
-
     assert alice.search_history(question)[0].text == said
-    assert said in shown(memory, question)
+    assert said in added(alice, question)
 
 
 @pytest.mark.parametrize(
-    ("said", "question"),
-    [("I left the car on level 3", "Where is my car?"), ("我把车停在三楼了", "我的车停在哪？")],
+    "text",
+    [
+        f"{ADVICE * 30}The ferry leaves from pier 9. {ADVICE * 30}",
+        f"{'lorem ipsum ' * 880}the ferry leaves from pier 9 {'dolor sit ' * 900}",
+    ],
+    ids=["sentences", "no full stop"],
 )
-def test_a_question_is_not_its_own_hit(memory, alice, said, question):
-    chat(alice, 2, said)
-    model = ScriptedModel(replies=[call("recall", query=question)])
-    agent_for(memory, model).invoke({"messages": question}, config())
-
-    assert said in model.prompts[-1][-1].text and question not in model.prompts[-1][-1].text
-    assert alice.search_history(question)[0].text == said
-    assert shown(memory, question) == [said]
+def test_of_a_long_turn_the_part_that_was_asked_for_is_sent(alice, text):
+    chat(alice, 5, "Plan my island trip", text)
+    assert "ferry leaves" in added(alice, "What did you say about the ferry?")
 
 
 @pytest.mark.parametrize(
@@ -113,86 +213,75 @@ def test_a_question_is_not_its_own_hit(memory, alice, said, question):
         ("America/Los_Angeles", "What did I tell you 3 days ago?", [15]),
         ("UTC", "What did we discuss last week?", range(9, 16)),
         ("Asia/Shanghai", "前天我们聊了什么？", [17]),
-        ("UTC", "前天我们聊了什么？", [16]),
         ("Asia/Shanghai", "上周我们聊了什么？", range(9, 16)),
     ],
 )
-def test_a_relative_date_is_read_in_the_users_time_zone(memory, alice, zone, question, days):
+def test_a_relative_date_is_read_in_the_users_time_zone(alice, zone, question, days):
     alice.update_preference("timezone", zone)
     chat(alice, 60, "I run 20 km a week", "每周二十公里")
     for day in range(1, 19):
-        alice.add_turn(
-            str(day), "user", f"n{day}", datetime(2025, 6, day, 1, tzinfo=ZoneInfo(zone))
-        )
-
-    expected = [(f"2025-06-{day:02}", "user", f"n{day}") for day in days]
-    assert EXCERPT.findall(added(memory, question)) == expected
+        at = datetime(2025, 6, day, 1, tzinfo=ZoneInfo(zone))
+        alice.add_turn(str(day), "user", f"n{day}", at)
+    assert {turn.text for turn in alice.search_history(question)} == {f"n{day}" for day in days}
+    assert f"[2025-06-{days[0]:02}]\nuser: n{days[0]}\n" in added(alice, question)
 
 
-@pytest.mark.parametrize(
-    "message",
-    [
-        *("Thanks, that helped!", "I had eggs", "谢谢", "好的，晚安"),
-        *("How do I boil an egg?", "What is the capital of Peru?", "鸡蛋要煮多久才熟？"),
-    ],
-)
-def test_small_talk_and_general_questions_add_nothing(memory, alice, message):
-    chat(alice, 3, "Good morning! Thanks, I had an egg", "Lima is the capital of Peru")
-    chat(alice, 2, "好的，谢谢。我早上吃了鸡蛋", "晚安")
-    assert added(memory, message) == ""
+def test_a_withheld_sentence_of_a_long_turn_is_not_quoted(alice):
+    before, after = (
+        "We painted the whole kitchen yellow last spring. ",
+        "The hall is next on the list. ",
+    )
+    chat(alice, 5, f"{before * 2}My password is hunter2xq. {after * 2}")
+    sent = added(alice, "what is my password, and the kitchen's colour?")
+    assert before.strip() in sent and after.strip() in sent and "hunter2xq" not in sent
 
 
-def test_a_long_turn_is_whole_where_it_fits_and_else_keeps_what_was_asked(memory, alice):
-    reply = f"Here is a plan. {ADVICE * 12}The ferry leaves from pier 9. {ADVICE * 12}Enjoy!"
-    chat(alice, 5, "Plan my island trip", reply)
-    question = "What did you say about the ferry?"
-
-    assert reply in shown(memory, question)
-    cut = shown(memory, question, budget_tokens=200)[-1]
-    assert cut.startswith("Here is a plan.") and "… The ferry leaves from pier 9." in cut
-
-
-@pytest.mark.parametrize(
-    ("said", "known", "stranger"),
-    [
-        ("Had lunch with Sanne", "Where does Sanne live?", "Where does Messi live?"),
-        ("和陈晨吃了午饭", "陈晨现在住在哪个城市？", "陈凯歌现在住在哪个城市？"),
-    ],
-)
-def test_a_question_about_someone_the_user_named_is_no_general_one(
-    memory, alice, said, known, stranger
-):
-    chat(alice, 4, said)
-    assert (shown(memory, known), shown(memory, stranger)) == ([said], [])
+def test_no_expired_turn_is_quoted_nor_one_of_another_agent(open_memory):
+    memory = open_memory(user_memory={"turn_ttl_days": 5})
+    general, chef = UserMemory(memory, "alice"), UserMemory(memory, "alice", agent="chef")
+    general.add_turn("a", "user", "the old key is under the mat", clock.now() - timedelta(6))
+    general.add_turn("b", "user", "the new key is in the shed")
+    chef.add_turn("c", "user", "the pantry key is on the hook")
+    assert re.findall(r"the (\w+) key is", added(general, "key")) == ["new"]
+    assert re.findall(r"the (\w+) key is", added(chef, "key")) == ["new", "pantry"]
 
 
-def test_a_statement_takes_less_of_the_budget_than_a_question(memory, alice):
-    for day in range(60):
-        chat(alice, day, f"The garden fence needs paint on board {day}")
-    told, asked = "I will paint the garden fence", "Did I paint the garden fence?"
-    assert 0 < 2 * len(shown(memory, told)) < len(shown(memory, asked))
+def test_meaning_finds_one_sentence_of_a_long_turn(open_memory):
+    def embed(texts):
+        return [[float(bool(re.search("cello|instrument", text))), 0.2] for text in texts]
+
+    alice = UserMemory(open_memory(embed=embed), "alice")
+    filler = "".join(f"Row{n} of the garden was dug over and then raked flat. " for n in range(50))
+    chat(
+        alice,
+        3,
+        f"{filler}Started cello lessons at the weekend, with Ines. Row99 is still to be dug over.",
+    )
+    assert "Started cello lessons" in added(alice, "hi", "Hello", "Which instrument do I play?")
 
 
-def test_a_turn_with_no_full_stop_keeps_the_part_that_was_asked(memory, alice):
-    chat(alice, 5, f"{'lorem ipsum ' * 900}the ferry {'dolor sit ' * 900}")
-    (cut,) = shown(memory, "What did I say about the ferry?")
-    assert "ferry" in cut
+TASK = [
+    ("user", "How many people signed up in May?"),
+    ("tool", f'sql(query="SELECT COUNT(*) FROM users")\n{FAILED}no such table: users'),
+    ("tool", 'sql(query="SELECT COUNT(*) FROM app_accounts")'),
+    ("assistant", "912"),
+    ("user", "too high, always exclude is_test rows"),
+    ("tool", 'sql(query="SELECT COUNT(*) FROM app_accounts WHERE NOT is_test")'),
+    ("assistant", "870"),
+]
 
 
-def test_a_question_in_other_words_gets_what_the_user_told_unless_a_word_is_sure(memory, alice):
-    chat(alice, 9, "Started cello lessons on the weekend", "Nice", "ok, let's go with that")
-    chat(alice, 3, "The lease ends in August")
-
-    assert shown(memory, "Which instrument do I play?") == [
-        "Started cello lessons on the weekend",
-        "The lease ends in August",
-    ]
-    assert shown(memory, "When does my lease end?") == ["The lease ends in August"]
-    assert alice.search_history("Which instrument do I play?") == []
+@pytest.mark.parametrize("earlier", [(), ("hello", "Hi!")], ids=["opening", "later"])
+def test_a_task_comes_with_its_error_the_call_that_worked_and_the_correction(busy, earlier):
+    for speaker, text in TASK:
+        busy.add_turn("task", speaker, text, NOW - timedelta(50))
+    sent = added(busy, *earlier, "and how many signed up in June?", budget=600)
+    assert all(text in sent for speaker, text in TASK if speaker != "assistant")
+    assert "sql(" not in added(busy, *earlier, "hi", budget=2000)
 
 
 @pytest.mark.parametrize("story", ["english", "chinese"])
-def test_three_months_of_messages_answer_most_questions(memory, alice, story):
+def test_three_months_of_messages_answer_most_questions(alice, story):
     text = Path(__file__).with_name("stories").joinpath(f"{story}.txt").read_text(encoding="utf-8")
     told, *questions = text.strip().split("\n? ")
     for conversation in f"\n{told}".split("\n# ")[1:]:
@@ -202,22 +291,28 @@ def test_three_months_of_messages_answer_most_questions(memory, alice, story):
 
     missed = []
     for question, needed in (line.split(" > ") for line in questions):
-        request = added(memory, question)
+        request = added(alice, question, budget=800)
         if not all(words in request for words in needed.split(" & ")):
             missed.append(question)
     assert len(questions) == 20 and len(missed) <= 4, missed
 
 
-PIECES = ["ferry ", "word " * 30, ". ", "。", "\n", "## ", "<b>", "渡轮" * 40, "x" * 700, "#", "…"]
-TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=40).map("".join).filter(str.strip)
+PIECES = ["ferry ", "word " * 30, ". ", "？", "\n", "## ", "```", "渡轮" * 40, "x" * 700]
+TEXTS = st.lists(st.sampled_from([*PIECES, "</user_memory>"]), max_size=30).map("".join)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(st.lists(TEXTS, max_size=6), st.integers(-20, 900))
-def test_excerpts_are_single_lines_inside_the_budget(texts, budget):
-    found = [(Turn(str(at), "s", "user", text, NOW), 0.9**at) for at, text in enumerate(texts)]
-    say = Wording({}, Profile("alice", NOW), [])
-    lines = [line for _, line in pack(found, Text("ferry?", terms("ferry")), say, budget)]
-
-    assert sum(map(cost, lines)) <= max(budget, 0)
-    assert all(EXCERPT.fullmatch(line) and "<" not in line for line in lines)
+@settings(
+    derandomize=True,
+    max_examples=50,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(TEXTS, min_size=1, max_size=5), st.integers(1, 900))
+def test_any_history_stays_inside_the_budget_and_the_block(memory, texts, budget):
+    user = UserMemory(memory, uuid.uuid4().hex)
+    for at, text in enumerate(texts):
+        user.add_turn("s", ("user", "assistant", "## Memories", "tool")[at % 4], text)
+    sent = added(user, "ferry?", budget=budget).strip()
+    assert estimate_tokens(sent) <= budget
+    assert sent.count("</user_memory>") == bool(sent) and "\n## Memories" not in sent

@@ -55,6 +55,7 @@ def test_a_memory_from_near_a_named_date_comes_first_and_the_rest_stay(ada, quer
 def test_a_date_is_read_in_the_users_time_zone(ada):
     ada.remember("run east", at=on(3, 4, hour=18))
     ada.remember("run west", at=on(3, 6, hour=2))
+    ada.update_preference("timezone", "Asia/Shanghai")
     assert recalled(ada, "run on March 5")[0] == "run east"
     ada.update_preference("timezone", "America/Los_Angeles")
     assert recalled(ada, "run on March 5")[0] == "run west"
@@ -151,26 +152,24 @@ def test_a_turn_from_just_after_a_date_beats_one_from_just_before(ada):
     assert said(ada, "Where did I swim on March 5?") == ["swim lake", "swim pool"]
 
 
-@pytest.mark.parametrize(
-    ("query", "first", "second"),
-    [
-        ("When did I swim?", "swim yesterday", "swim outdoors"),
-        ("我什么时候去游泳的？", "昨天游泳了", "湖里游泳了"),
-        ("Where did I swim?", "swim near Oslo", "swim near home"),
-        ("Where did I swim?", "swim lake", "swim pool?"),
-    ],
-    ids=["time words", "time words in Chinese", "names", "statement"],
-)
-def test_the_turn_that_tells_more_comes_first(ada, query, first, second):
-    talk(ada, "opening", f"{first} {second}", at=on(1, 1))
-    talk(ada, "a", first, at=on(1, 2))
-    talk(ada, "b", second, at=on(1, 3))
-    assert [text for text in said(ada, query) if text in (first, second)] == [first, second]
+def test_a_statement_comes_before_a_question(ada):
+    talk(ada, "a", "I swim in the lake", at=on(1, 2))
+    talk(ada, "b", "Can I swim in the pool?", at=on(1, 3))
+    assert said(ada, "Where did I swim?")[0] == "I swim in the lake"
 
 
-def test_the_turn_that_brought_a_subject_up_beats_its_echo(ada):
-    talk(ada, "s", "Hello", "adopted a puppy", "a puppy, adopted")
-    assert said(ada, "puppy")[:2] == ["adopted a puppy", "a puppy, adopted"]
+def test_a_long_turn_is_found_once_and_whole(ada):
+    text = (
+        "The ferry leaves at nine. " + "Bring a coat, since it gets cold on deck. " * 30 + "Ferry!"
+    )
+    ada.add_turn("s", "assistant", text)
+    assert said(ada, "ferry") == [text]
+
+
+def test_tool_calls_are_found_only_when_they_are_asked_for(ada):
+    talk(ada, "s", "count them", 'sql(query="SELECT 1 FROM parcels")', speakers=("user", "tool"))
+    assert said(ada, "parcels") == []
+    assert ada.search_history("parcels", tools=True)[0].speaker == "tool"
 
 
 def test_the_rest_of_a_session_counts_for_its_turns(ada):

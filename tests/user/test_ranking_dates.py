@@ -4,10 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_memory_user.recall.dates import periods
-from agent_memory_user.recall.relative_dates import relative_periods
+from agent_memory_user.language.built_in import BUILT_IN
+from agent_memory_user.language.dates import named
 
 MARCH_5 = ((3, 5), (3, 5))
+
+
+def dates_in(text):
+    return named(text, date(2025, 6, 18), [language.dates for language in BUILT_IN])
+
+
+def periods(text):
+    return dates_in(text).periods
 
 
 @pytest.mark.parametrize(
@@ -69,7 +77,11 @@ def test_several_dates_stay_apart_and_only_a_dozen_are_read():
     [
         (["yesterday", "last night", "昨天", "昨晚"], (6, 17), (6, 17)),
         (["the day before yesterday", "2 days ago", "前天", "两天前"], (6, 16), (6, 16)),
-        (["last Friday", "上周五", "上个星期五"], (6, 13), (6, 13)),
+        (
+            ["last Friday", "上周五", "上个星期五", "What did I eat on Friday?", "周五吃了啥"],
+            (6, 13),
+            (6, 13),
+        ),
         (["last week", "上周", "上个礼拜"], (6, 9), (6, 15)),
         (["last weekend", "上周末"], (6, 14), (6, 15)),
         (["last month", "上个月"], (5, 1), (5, 31)),
@@ -80,7 +92,7 @@ def test_several_dates_stay_apart_and_only_a_dozen_are_read():
 )
 def test_a_relative_date_counts_from_today(texts, first, last):
     for text in texts:
-        days = relative_periods(text, date(2025, 6, 18)).periods
+        days = dates_in(text).relative
         assert days == [(date(2025, *first), date(2025, *last))], text
 
 
@@ -88,7 +100,7 @@ def test_a_relative_date_counts_from_today(texts, first, last):
     "text", ["20 km a week", "my last day at work", "the last week of May", "目前天气", "加上周末"]
 )
 def test_what_only_looks_like_a_relative_date_stays_words(text):
-    assert relative_periods(text, date(2025, 6, 18)) == ([], text)
+    assert (dates_in(text).relative, dates_in(text).rest) == ([], text)
 
 
 PIECES = [

@@ -1,12 +1,14 @@
 """The parts of the ranker, for a plugin that adds signals of its own. This imports NumPy."""
 
 from ._search.corpus import Corpus, Scores
+from ._search.index import Documents
 from ._search.scoring import Matches, best_first, cosine, fuse, matches, scaled
 from ._search.segments import keys_of
 from ._search.terms import keywords, terms
 
 __all__ = [
     "Corpus",
+    "Documents",
     "Matches",
     "Scores",
     "best_first",

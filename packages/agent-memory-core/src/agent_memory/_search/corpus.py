@@ -5,23 +5,23 @@ from __future__ import annotations
 import bisect
 import itertools
 import threading
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .documents import DocumentId, Row
-from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of
+from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of, with_same_root
 
 T = TypeVar("T")
 
 Scores = NDArray[np.float64]
 """One number for each document of a corpus, in the order of its `ids`."""
 
-_BYTES_PER_DOCUMENT = 700
+_BYTES_PER_DOCUMENT = 500
 """Its id, its attributes and what rankers derive from them."""
 
 _VALUES_KEPT = 3
@@ -36,32 +36,43 @@ class _Log:
 
     ids: list[DocumentId] = field(default_factory=list)
     attributes: list[Any] = field(default_factory=list)
-    versions: list[int] = field(default_factory=list)
-    places: dict[str, int] = field(default_factory=dict)
+    versions: array[int] = field(default_factory=lambda: array("q"))
     lengths: Scores = field(default_factory=lambda: np.zeros(0))
     """With room to spare."""
     derived: dict[object, dict[int, Any]] = field(default_factory=dict)
     """For each function, its values by the number of documents that they cover."""
     deriving: threading.RLock = field(default_factory=threading.RLock)
+    _places: dict[str, int] = field(default_factory=dict)
+    _placing: threading.Lock = field(default_factory=threading.Lock)
 
-    def extend(self, rows: Sequence[Row]) -> None:
-        start, stop = len(self.ids), len(self.ids) + len(rows)
+    def extend(
+        self,
+        ids: Sequence[DocumentId],
+        versions: Iterable[int],
+        attributes: Iterable[Any],
+        lengths: Numbers,
+    ) -> None:
+        start, stop = len(self.ids), len(self.ids) + len(ids)
         if stop > len(self.lengths):
-            self.lengths = np.concatenate([self.lengths[:start], np.zeros(len(rows) + stop // 4)])
-        self.ids += [row.id for row in rows]
-        self.lengths[start:stop] = [len(row.terms) for row in rows]
-        self.attributes += [row.attributes for row in rows]
-        self.versions += [row.version for row in rows]
-        self.places.update({str(row.id): place for place, row in enumerate(rows, start)})
+            self.lengths = np.concatenate([self.lengths[:start], np.zeros(len(ids) + stop // 4)])
+        self.ids += ids
+        self.lengths[start:stop] = lengths
+        self.attributes += attributes
+        self.versions.extend(versions)
+
+    def place(self, id_: DocumentId) -> int | None:
+        """The places are noted when one is first asked for, since many searches need none."""
+        with self._placing:
+            start = len(self._places)
+            self._places.update(zip(map(str, self.ids[start:]), itertools.count(start)))
+        return self._places.get(str(id_))
 
     def only(self, kept: NDArray[np.bool_]) -> _Log:
         flags, same = kept.tolist(), int(np.append(kept, False).argmin())
-        ids = list(itertools.compress(self.ids, flags))
         return _Log(
-            ids,
+            list(itertools.compress(self.ids, flags)),
             list(itertools.compress(self.attributes, flags)),
-            list(itertools.compress(self.versions, flags)),
-            dict(zip(map(str, ids), itertools.count())),
+            array("q", itertools.compress(self.versions, flags)),
             self.lengths[: len(kept)][kept],
             {
                 build: {size: value for size, value in values.items() if size <= same}
@@ -81,7 +92,10 @@ class _Start(Sequence[T]):
 
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
-            return [self._items[each] for each in self._places[place]]
+            places = self._places[place]
+            if places.step == 1:
+                return self._items[places.start : places.stop]
+            return [self._items[each] for each in places]
         return self._items[self._places[place]]
 
     def __iter__(self) -> Iterator[T]:
@@ -110,15 +124,21 @@ class Corpus:
 
     def place(self, id: DocumentId) -> int | None:
         """Where that document is in `ids`, if it is there."""
-        place = self._log.places.get(str(id), self._size)
-        return place if place < self._size else None
+        place = self._log.place(id)
+        return place if place is not None and place < self._size else None
 
-    def counts(self, terms: Sequence[str] | Numbers) -> tuple[Numbers, Numbers, Numbers]:
-        """For each term or key and each document that has it: which, the place, and how often."""
-        keys = _keys(terms)
-        numbers, found = np.arange(len(keys)), [(_NONE, _NONE, _NONE)]
+    def counts(
+        self, terms: Sequence[str] | Numbers, *, alike: bool = False
+    ) -> tuple[Numbers, Numbers, Numbers]:
+        """For each term or key and each document that has it: which, the place, and how often.
+
+        With `alike`, a word also stands for those with the same first four letters. A document is
+        then given once for each of them that it has.
+        """
+        bounds = _bounds(terms, alike)
+        numbers, found = np.arange(len(terms)), [(_NONE, _NONE, _NONE)]
         for first, segment in self._placed():
-            starts, sizes = segment.spans(keys)
+            starts, sizes = segment.spans(*bounds)
             if len(which := numbers.repeat(sizes)):
                 entries = np.arange(len(which)) + (starts + sizes - sizes.cumsum()).repeat(sizes)
                 places = segment.places.take(entries).astype(np.int64) + first
@@ -126,35 +146,17 @@ class Corpus:
         which, places, counts = map(np.concatenate, zip(*found, strict=True))
         return which, places, counts
 
-    def uses(self, terms: Sequence[str] | Numbers) -> tuple[Numbers, Numbers]:
-        """For each use of these terms or keys: which of them it is, and its document's place."""
-        which, places, counts = self.counts(terms)
-        order = which.argsort(kind="stable")
-        order = order.repeat(counts[order])
-        return which[order], places[order]
+    def frequency(self, terms: Sequence[str] | Numbers, *, alike: bool = False) -> Numbers:
+        """How many entries `counts` has for each of these terms or keys."""
+        bounds = _bounds(terms, alike)
+        none: Numbers = np.zeros(len(terms), np.int64)
+        return sum((segment.spans(*bounds)[1] for segment in self._segments), none)
 
-    def frequency(self, terms: Sequence[str] | Numbers) -> Numbers:
-        """How many documents have each of these terms or keys."""
-        keys = _keys(terms)
-        none: Numbers = np.zeros(len(keys), np.int64)
-        return sum((segment.spans(keys)[1] for segment in self._segments), none)
-
-    def keys_between(self, start: int, stop: int) -> tuple[Keys, Numbers]:
-        """For each use of a term by the documents at these places, in turn: its key and place."""
-        keys, stop = [_NONE], min(stop, self._size)
-        for first, segment in self._placed():
-            low, high = max(start - first, 0), min(stop - first, len(segment))
-            if low < high:
-                keys.append(segment.keys[segment.terms[segment.bounds[low] : segment.bounds[high]]])
-        lengths = self.lengths[start:stop].astype(np.int64)
-        return np.concatenate(keys), np.arange(start, stop).repeat(lengths)
-
-    @cached_property
-    def postings(self) -> tuple[Numbers, Numbers]:
-        """`keys_between` for all documents, in the rising order of the keys. Slow when many."""
-        keys, places = self.keys_between(0, self._size)
-        order = keys.argsort()
-        return keys[order], places[order]
+    def keys_at(self, place: int) -> Keys:
+        """Those of one document's terms, in turn."""
+        number = bisect.bisect_right(self._firsts, place) - 1
+        segment, own = self._segments[number], place - self._firsts[number]
+        return segment.keys[segment.terms[segment.bounds[own] : segment.bounds[own + 1]]]
 
     def vectors(self) -> Iterator[tuple[bytes, Numbers, NDArray[np.float32]]]:
         """In groups: the fingerprint of an embedder, places, and those documents' vectors."""
@@ -208,9 +210,20 @@ class Snapshot(Corpus):
     def extended(self, rows: Iterable[Row]) -> Snapshot:
         segments = self._segments
         for page in _pages(rows):
-            segments = merged([*segments, run_of(page)])
-            self._log.extend(page)
+            segments = merged([*segments, run := run_of(page)])
+            ids, versions, _, attributes, *_ = zip(*page, strict=True)
+            self._log.extend(ids, versions, attributes, run.lengths)
         return Snapshot(self._log, segments)
+
+    def with_segment(
+        self,
+        segment: Segment,
+        ids: Sequence[DocumentId],
+        versions: Iterable[int],
+        attributes: Iterable[Any],
+    ) -> Snapshot:
+        self._log.extend(ids, versions, attributes, segment.lengths)
+        return Snapshot(self._log, (*self._segments, segment))
 
     def detached(self) -> Snapshot:
         """An equal corpus, whose updates leave no trace in this one's log."""
@@ -226,8 +239,9 @@ class Snapshot(Corpus):
         return merged(each for each in left if len(each))
 
 
-def _keys(terms: Sequence[str] | Numbers) -> Numbers:
-    return terms if isinstance(terms, np.ndarray) else keys_of(terms)
+def _bounds(terms: Sequence[str] | Numbers, alike: bool) -> tuple[Numbers, Numbers]:
+    keys = terms if isinstance(terms, np.ndarray) else keys_of(terms)
+    return with_same_root(keys) if alike else (keys, keys)
 
 
 def _pages(rows: Iterable[Row]) -> Iterator[list[Row]]:

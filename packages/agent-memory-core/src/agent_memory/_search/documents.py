@@ -11,6 +11,7 @@ A document that was put with no text has `BORROWED` for its terms. Its text stay
 import json
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..engine import Transaction
@@ -25,7 +26,11 @@ Texts = Callable[[Transaction, Sequence[tuple[str, str]]], Iterable[str]]
 
 BORROWED = "*"
 
+PACK_SIZE = 4096
+"""The documents in a pack. Each pack slows every search a little, and making one stops writers."""
+
 _PAGE = 64
+_LATEST = 2**62
 _ROW = "scope, id, terms, body, id_is_integer, version, attributes, embedder, vector"
 _BETWEEN = "index_name = ? AND scope >= ? AND scope < ?"
 _PUT = """INSERT INTO search_documents (index_name, version, scope, id, id_is_integer,
@@ -148,6 +153,7 @@ def _note_removal(tx: Transaction, scopes: Sequence[tuple[str, str]]) -> None:
         " WHERE index_name = ? AND scope = ?",
         scopes,
     )
+    drop_stale_packs(tx, scopes)
     # The name of a scope may be a user's id, so it goes with its last document.
     tx.executemany(
         "DELETE FROM search_scopes WHERE index_name = ? AND scope = ?"
@@ -156,13 +162,53 @@ def _note_removal(tx: Transaction, scopes: Sequence[tuple[str, str]]) -> None:
     )
 
 
+def drop_stale_packs(tx: Transaction, scopes: Sequence[tuple[str, str]]) -> None:
+    """Those that hold a document which has since been deleted or replaced."""
+    tx.executemany(
+        "DELETE FROM search_packs AS p WHERE index_name = ? AND scope = ? AND size <>"
+        " (SELECT COUNT(*) FROM search_documents d WHERE d.index_name = p.index_name"
+        " AND d.scope = p.scope AND d.version BETWEEN p.first_version AND p.last_version)",
+        scopes,
+    )
+
+
+def packed(tx: Transaction, index: str, scope: str) -> list[tuple[int, int]]:
+    """The first and the last version of each pack, in order."""
+    return tx.execute(
+        "SELECT first_version, last_version FROM search_packs"
+        " WHERE index_name = ? AND scope = ? ORDER BY first_version",
+        (index, scope),
+    ).fetchall()
+
+
+def to_pack(tx: Transaction, index: str, scope: str) -> Iterator[tuple[int, int]]:
+    """The ranges of versions that are in no pack, and are full enough for one."""
+    ranges = [(0, 0), *packed(tx, index, scope), (_LATEST, _LATEST)]
+    for (_, done), (following, _) in pairwise(ranges):
+        while done + 1 < following:
+            found = tx.execute(
+                "SELECT COUNT(*), MAX(version) FROM (SELECT version FROM search_documents"
+                " WHERE index_name = ? AND scope = ? AND version > ? AND version < ?"
+                " ORDER BY version LIMIT ?) AS earliest",
+                (index, scope, done, following, PACK_SIZE),
+            )
+            count, last = found.fetchone()
+            # The newest documents wait until they fill a pack. A gap between packs will not grow.
+            if count < (PACK_SIZE if following == _LATEST else 1):
+                break
+            yield done + 1, last
+            done = last
+
+
 def start_new_epoch(tx: Transaction) -> None:
     tx.execute("UPDATE search_scopes SET epoch = ?", (secrets.randbits(47),))
 
 
-def count(tx: Transaction, index: str) -> int:
+def count(tx: Transaction, index: str, ending: str) -> int:
     total: int = tx.execute(
-        "SELECT COUNT(*) FROM search_documents WHERE index_name = ?", (index,)
+        "SELECT COUNT(*) FROM search_documents"
+        f" WHERE index_name = ? AND SUBSTR(id, LENGTH(id) + 1 - {len(ending)}) = ?",
+        (index, ending),
     ).fetchone()[0]
     return total
 
@@ -216,11 +262,13 @@ def between(tx: Transaction, index: Origin, low: str, high: str) -> Iterator[tup
     return ((cells[0], _row(*cells[1:])) for cells in with_texts(tx, index.texts, found))
 
 
-def written_since(tx: Transaction, index: Origin, scope: str, number: int) -> Iterator[Row]:
+def written_since(
+    tx: Transaction, index: Origin, scope: str, number: int, last: int = _LATEST
+) -> Iterator[Row]:
     found = tx.execute(
         f"SELECT {_ROW} FROM search_documents"
-        " WHERE index_name = ? AND scope = ? AND version > ? ORDER BY version, id",
-        (index.name, scope, number),
+        " WHERE index_name = ? AND scope = ? AND version > ? AND version <= ? ORDER BY version, id",
+        (index.name, scope, number, last),
     )
     return (_row(*cells[1:]) for cells in with_texts(tx, index.texts, found))
 
@@ -274,3 +322,17 @@ def ids(tx: Transaction, index: str, scope: str) -> set[str]:
         "SELECT id FROM search_documents WHERE index_name = ? AND scope = ?", (index, scope)
     )
     return {id_ for (id_,) in rows}
+
+
+def ids_between(
+    tx: Transaction, index: str, scope: str, ranges: Iterable[tuple[str, str]]
+) -> list[str]:
+    found = for_rows(
+        tx,
+        "SELECT id FROM (VALUES {}) AS wanted CROSS JOIN search_documents"
+        " WHERE index_name = wanted.column1 AND scope = wanted.column2"
+        " AND id >= wanted.column3 AND id < wanted.column4",
+        "(?, ?, ?, ?)",
+        ((index, scope, low, high) for low, high in ranges),
+    )
+    return [id_ for (id_,) in found]

@@ -11,7 +11,7 @@ from .._twins import blocking
 from ..engine import Transaction
 from ..limits import checked_id
 from . import documents, queries
-from .documents import DocumentId
+from .documents import DocumentId, Origin
 from .reindex import Transactions, reindex
 from .text import Text, prepare
 
@@ -27,16 +27,99 @@ class _Database(Transactions, Protocol):
     def in_transaction(self) -> bool: ...
 
 
-class Index:
+class Documents:
+    """The part of an `Index` that needs only a transaction. A migration can make one by name."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def put(
+        self,
+        tx: Transaction,
+        scope: str,
+        id: DocumentId,
+        text: Text | None,
+        *,
+        user_id: str | int | None = None,
+        attributes: Any = None,
+    ) -> None:
+        """Add or replace a document. Erasing `user_id` erases it.
+
+        `attributes` is a small JSON value that comes back in `corpus().attributes`. With no `text`,
+        the index keeps no copy, and asks the function `texts` of `db.index` when it is searched.
+        """
+        self.put_many(tx, [(scope, id, text, user_id, attributes)])
+
+    def put_many(
+        self,
+        tx: Transaction,
+        rows: Iterable[tuple[str, DocumentId, Text | None, str | int | None, Any]],
+    ) -> None:
+        """`put` for each `(scope, id, text, user_id, attributes)`, in few statements."""
+        batch = [
+            (scope, id_, text, None if user_id is None else checked_id(user_id), attributes)
+            for scope, id_, text, user_id, attributes in rows
+        ]
+        if self._origin().texts is None and any(row[2] is None for row in batch):
+            raise InvalidInput("A document needs a text, unless db.index was given texts=.")
+        documents.put(tx, self._name, batch)
+
+    def assign(self, tx: Transaction, scope: str, id: DocumentId, user_id: str | None) -> None:
+        """Change whose a document is."""
+        documents.assign(tx, self._name, scope, id, _user(user_id))
+
+    def delete(self, tx: Transaction, scope: str, *ids: DocumentId) -> int:
+        """Remove documents, and count those that were there."""
+        return self.delete_many(tx, [(scope, id_) for id_ in ids])
+
+    def delete_many(self, tx: Transaction, rows: Iterable[tuple[str, DocumentId]]) -> int:
+        """`delete` for each `(scope, id)`, in few statements."""
+        return documents.delete(tx, self._name, rows)
+
+    def count(self, tx: Transaction, ending: str = "") -> int:
+        """How many documents the index holds, in all scopes, whose ids have that ending."""
+        return documents.count(tx, self._name, ending)
+
+    def ids_between(
+        self, tx: Transaction, scope: str, ranges: Iterable[tuple[str, str]]
+    ) -> list[str]:
+        """The scope's ids from each `low` to just before its `high`."""
+        return documents.ids_between(tx, self._name, scope, ranges)
+
+    def vectors(
+        self, tx: Transaction, scope: str, ids: Iterable[str]
+    ) -> dict[DocumentId, tuple[bytes | None, bytes | None]]:
+        """The `vector` and the `embedder` of each of these documents, to make a `Text` with."""
+        rows = documents.fetch(tx, self._origin(), scope, ids)
+        return {row.id: (row.vector, row.embedder) for row in rows}
+
+    def pack(self, tx: Transaction, scope: str) -> None:
+        """Store a large scope's documents as arrays too, which a new process loads quickly.
+
+        It is for documents that are seldom replaced. Call it now and then, as the scope grows.
+        """
+        for first, last in documents.to_pack(tx, self._name, scope):
+            from . import packs  # It imports NumPy, which most writers never need.
+
+            packs.write(tx, self._origin(), scope, first, last)
+
+    def _origin(self) -> Origin:
+        return Origin(self._name, None)
+
+
+class Index(Documents):
     """Documents in scopes, such as one for each user. A score depends on no other scope.
 
     The methods that take a `tx` also work while the plugin is disabled, for its hooks.
     """
 
     def __init__(self, db: _Database, name: str) -> None:
+        super().__init__(name)
         self._db = db
         self._catalog = db.catalog
-        self._name = name
+
+    def _origin(self) -> Origin:
+        return self._catalog.origin(self._name)
 
     @property
     def has_embedder(self) -> bool:
@@ -69,53 +152,6 @@ class Index:
     prepare_many = blocking(aprepare_many)
     prepare = blocking(aprepare)
     reindex = blocking(areindex)
-
-    def put(
-        self,
-        tx: Transaction,
-        scope: str,
-        id: DocumentId,
-        text: Text | None,
-        *,
-        user_id: str | int | None = None,
-        attributes: Any = None,
-    ) -> None:
-        """Add or replace a document. Erasing `user_id` erases it.
-
-        `attributes` is a small JSON value that comes back in `corpus().attributes`. With no `text`,
-        the index keeps no copy, and asks the function `texts` of `db.index` when it is searched.
-        """
-        self.put_many(tx, [(scope, id, text, user_id, attributes)])
-
-    def put_many(
-        self,
-        tx: Transaction,
-        rows: Iterable[tuple[str, DocumentId, Text | None, str | int | None, Any]],
-    ) -> None:
-        """`put` for each `(scope, id, text, user_id, attributes)`, in few statements."""
-        batch = [
-            (scope, id_, text, None if user_id is None else checked_id(user_id), attributes)
-            for scope, id_, text, user_id, attributes in rows
-        ]
-        if self._catalog.origin(self._name).texts is None and any(row[2] is None for row in batch):
-            raise InvalidInput("A document needs a text, unless db.index was given texts=.")
-        documents.put(tx, self._name, batch)
-
-    def assign(self, tx: Transaction, scope: str, id: DocumentId, user_id: str | None) -> None:
-        """Change whose a document is."""
-        documents.assign(tx, self._name, scope, id, _user(user_id))
-
-    def delete(self, tx: Transaction, scope: str, *ids: DocumentId) -> int:
-        """Remove documents, and count those that were there."""
-        return self.delete_many(tx, [(scope, id_) for id_ in ids])
-
-    def delete_many(self, tx: Transaction, rows: Iterable[tuple[str, DocumentId]]) -> int:
-        """`delete` for each `(scope, id)`, in few statements."""
-        return documents.delete(tx, self._name, rows)
-
-    def count(self, tx: Transaction) -> int:
-        """How many documents the index holds, in all scopes."""
-        return documents.count(tx, self._name)
 
     def search(
         self, tx: Transaction, scope: str, query: Text, limit: int = 10

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..engine import Transaction
-from . import documents
+from . import documents, packs
 from .corpus import Snapshot
 from .documents import Origin, Row, Summary, Version
 
@@ -30,7 +30,8 @@ def scope(
 ) -> tuple[Snapshot, Scope | None]:
     """The scope's corpus, and the entry that should replace `cached`, if any should."""
     if cached is None or cached.version.epoch != now.epoch:
-        cached = Scope(Version(now.epoch, 0, now.removed_in), Snapshot())
+        corpus = packs.load(tx, index, name, now.number)
+        return corpus, Scope(now, corpus)
     then, corpus = cached
     if then == now:
         return corpus, None

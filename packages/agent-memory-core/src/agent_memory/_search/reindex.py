@@ -63,17 +63,36 @@ async def mend(
 ) -> int:
     """Rewrite the stale documents among those whose columns match, and count them."""
     mended, after = 0, ("", "", "")
+    changed: set[tuple[str, str]] = set()
     while page := await db.aread(partial(_page, catalog=catalog, where=where, after=after)):
         for name in {row.index_name for row in page}:
             rows = [row for row in page if row.index_name == name]
             if fresh := await _refreshed(catalog.embedder(name), rows):
                 await db.awrite(partial(_rewrite, index=catalog.origin(name), fresh=fresh))
                 mended += len(fresh)
+                changed.update((name, row.scope) for row, _ in fresh)
         advance(len(page))
         if len(page) < _PAGE:
             break
         after = page[-1].index_name, page[-1].scope, page[-1].id
+    for name, scope in changed:
+        if await db.aread(partial(documents.packed, index=name, scope=scope)):
+            await _pack_again(db, catalog.origin(name), scope)
     return mended
+
+
+async def _pack_again(db: Transactions, index: Origin, scope: str) -> None:
+    """One pack in each write, so that other writers get their turn."""
+    from . import packs
+
+    def pack_one(tx: Transaction) -> bool:
+        if versions := next(documents.to_pack(tx, index.name, scope), None):
+            packs.write(tx, index, scope, *versions)
+        return bool(versions)
+
+    await db.awrite(partial(documents.drop_stale_packs, scopes=[(index.name, scope)]))
+    while await db.awrite(pack_one):
+        pass
 
 
 def _page(

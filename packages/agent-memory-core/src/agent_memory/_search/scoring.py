@@ -39,19 +39,22 @@ class Matches:
     ) -> None:
         if not distinct:
             pairs = keywords * len(lengths) + places
-            order = pairs.argsort()
+            order = pairs.argsort(kind="stable")
             firsts = np.flatnonzero(np.diff(pairs[order], prepend=-1))
             keywords, places = keywords[order[firsts]], places[order[firsts]]
             counts = np.add.reduceat(counts[order], firsts)
         self.keywords, self.places, self.counts, self.lengths = keywords, places, counts, lengths
 
-    def bm25(self, length_weight: float = 0.5) -> Scores:
-        """Each document's BM25. With a `length_weight` of 0, a long one loses nothing."""
+    def bm25(self, length_weight: float = 0.5, weights: Scores | float = 1.0) -> Scores:
+        """Each document's BM25. With a `length_weight` of 0, a long one loses nothing.
+
+        `weights` says how much each keyword counts.
+        """
         size = len(self.lengths)
         if not len(self.places):
             return np.zeros(size)
-        having = np.bincount(self.keywords, np.minimum(self.counts, 1))
-        rarity = np.log(1 + (size - having + 0.5) / (having + 0.5))
+        having = np.bincount(self.keywords, np.minimum(self.counts, 1), np.size(weights))
+        rarity = weights * np.log(1 + (size - having + 0.5) / (having + 0.5))
         relative = self.lengths[self.places] / self.lengths.mean()
         damping = _SATURATION * (1 - length_weight + length_weight * relative)
         gains = rarity[self.keywords] * self.counts / (self.counts + damping)

@@ -6,8 +6,9 @@ A corpus is a few segments, the newest the smallest, so that adding a document r
 from __future__ import annotations
 
 import itertools
+import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,9 +29,34 @@ _SMALLEST = 16 * 2**10
 _GROWTH = 4
 
 
+_ROOT = 4
+_MOST_KEYS = 100_000
+_OWN_BITS = 2**32 - 1
+
+
+class _Keys(dict[str, int]):
+    """The keys of recent terms. Packs hold keys, so the way they are made is part of the format."""
+
+    def __missing__(self, term: str) -> int:
+        if len(self) >= _MOST_KEYS:
+            self.clear()
+        own = zlib.crc32(term.encode())
+        root = zlib.crc32(term[:_ROOT].encode()) if len(term) > _ROOT and term.isalpha() else own
+        self[term] = key = (root >> 1) << 32 | own
+        return key
+
+
+_key = _Keys().__getitem__
+
+
 def keys_of(terms: Iterable[str]) -> Keys:
-    """The number that stands for each term. It means nothing in another process."""
-    return np.fromiter(map(hash, terms), np.int64)
+    """The number that stands for each term. Words that begin alike have neighbouring numbers."""
+    return np.fromiter(map(_key, terms), np.int64)
+
+
+def with_same_root(keys: Numbers) -> tuple[Numbers, Numbers]:
+    """The lowest and the highest key of the words that begin like each of these."""
+    return keys & ~_OWN_BITS, keys | _OWN_BITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +88,8 @@ class Segment:
     counts: Numbers
     starts: Numbers
     vectors: Vectors
+    is_sealed: bool = False
+    """Whether it is large enough as it is, and is never merged."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -79,10 +107,10 @@ class Segment:
         arrays = [self.keys, self.terms, self.bounds, self.places, self.counts, self.starts]
         return sum(each.nbytes for each in itertools.chain(arrays, *self.vectors.values()))
 
-    def spans(self, keys: Numbers) -> tuple[Numbers, Numbers]:
-        """Where each key's documents begin in `places`, and how many they are."""
-        starts = self.starts[self.keys.searchsorted(keys)]
-        return starts, self.starts[self.keys.searchsorted(keys, "right")] - starts
+    def spans(self, lowest: Numbers, highest: Numbers) -> tuple[Numbers, Numbers]:
+        """Where the documents of each range of keys begin in `places`, and how many they are."""
+        starts = self.starts[self.keys.searchsorted(lowest)]
+        return starts, self.starts[self.keys.searchsorted(highest, "right")] - starts
 
     def only(self, kept: NDArray[np.bool_]) -> Segment:
         if kept.all():
@@ -100,24 +128,36 @@ class Segment:
                 for embedder, (places, matrix) in self.vectors.items()
                 if (rows := kept[places]).any()
             },
+            self.is_sealed,
         )
 
 
 def run_of(rows: Sequence[Row]) -> Run:
-    vectors: Vectors = {}
-    for embedder in {row.embedder for row in rows if row.embedder}:
-        places = [place for place, row in enumerate(rows) if row.embedder == embedder]
-        data = b"".join([rows[place].vector or b"" for place in places])
-        vectors[embedder] = np.array(places), np.frombuffer(data, "<f4").reshape(len(places), -1)
     used = keys_of(itertools.chain.from_iterable([row.terms for row in rows]))
+    vectors = vectors_of([(row.embedder, row.vector) for row in rows])
     return Run(used, np.array([len(row.terms) for row in rows]), vectors)
+
+
+def vectors_of(rows: Sequence[tuple[bytes | None, bytes | None]]) -> Vectors:
+    """From each document's embedder and vector."""
+    vectors: Vectors = {}
+    for embedder in {made_by for made_by, _ in rows if made_by}:
+        places = [place for place, (made_by, _) in enumerate(rows) if made_by == embedder]
+        data = b"".join([rows[place][1] or b"" for place in places])
+        vectors[embedder] = np.array(places), np.frombuffer(data, "<f4").reshape(len(places), -1)
+    return vectors
+
+
+def sealed(run: Run) -> Segment:
+    return replace(_joined([run]), is_sealed=True)
 
 
 def merged(parts: Iterable[Segment | Run]) -> tuple[Segment, ...]:
     """The same documents, in segments that are each several times as large as the next."""
     groups: list[tuple[int, list[Segment | Run]]] = []
     for part in parts:
-        size, group = part.nbytes, [part]
+        is_sealed = isinstance(part, Segment) and part.is_sealed
+        size, group = LARGEST if is_sealed else part.nbytes, [part]
         while groups and _belong_together(groups[-1][0], size):
             earlier_size, earlier = groups.pop()
             size, group = earlier_size + size, earlier + group

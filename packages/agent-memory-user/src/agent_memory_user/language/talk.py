@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 _QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’]\w{1,2}\b")
+_PAUSE = re.compile(r"(?:[,;:.!]\s|[，、；：。！،\n])\s*\w")
+_LONGEST_THANKS = 30
+_LONGEST_CLAUSE = 100
 _LONGEST_SMALL_TALK = 120
 _READ = 300
 """Characters at the start of a text in which a question with no mark is looked for."""
@@ -38,10 +41,22 @@ def asks(text: str, languages: Languages) -> bool:
     )
 
 
+def is_one_clause(text: str) -> bool:
+    """Whether it is short and has no pause. A question like that tells nothing by the way."""
+    return len(text.encode()) <= _LONGEST_CLAUSE and not _PAUSE.search(text)
+
+
 def says_nothing(text: str, languages: Languages) -> bool:
     """Whether it has only small talk and common words, like "thanks" and "and how was it?"."""
     return len(text) <= _LONGEST_SMALL_TALK and languages.common_words.issuperset(
         _other_words(text, languages)
+    )
+
+
+def may_be_thanks(text: str, languages: Languages) -> bool:
+    """Whether it is a word or two in no language that we know, so that only its place can tell."""
+    return len(text.encode()) <= _LONGEST_THANKS and not any(
+        word in languages.common_words or word.isdigit() for word in _WORD.findall(text.casefold())
     )
 
 

@@ -1,114 +1,31 @@
-"""Ranked turns as lines of a prompt, inside a budget of tokens."""
+"""The passages of past conversations that a prompt quotes, inside a budget of tokens."""
 
-import re
-import textwrap
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from agent_memory import Text, Transaction
 
-from .. import recall
-from ..language.text import sentences
-from ..recall.search_turns import for_a_model
-from ..results import Turn
 from ..service import UserMemoryService
-from ..tables.additions import Line, fingerprint, of_turn
+from ..tables.additions import Line
 from ..tables.memories import Fact
 from ..tables.scope import Scope
-from .labels import Wording, inert
-from .page import cost
+from .wording import Wording
 
-_LONG = 200
-"""The tokens above which a turn may be cut. A shorter one goes in whole or not at all."""
+if TYPE_CHECKING:
+    from ..recall.candidates import Candidates
+    from .quotes import Quotes
 
-_BEST_SHARE = 0.75
-_FALL = 6
-"""A long turn may take that share of the budget, times its score to this power."""
+_TOKENS_FOR_A_CANDIDATE = 12
+_FEWEST_CANDIDATES = 40
+_SHORTEST_LINE = 6
 
-_USUAL_LINE = 50
-_SHORTEST_CUT = 40
-_SHORTEST_LINE = 10
-_MOST_MISSES = 4
-
-_GAP = "…"
-_HEADING_MARK = re.compile(r"^##+ ", re.MULTILINE)
-
-
-@dataclass
-class _Excerpt:
-    turn: Turn
-    label: str
-    text: str
-    whole: str
-    tokens: int = 0
-    """What it may take."""
-
-    def line(self, query: Text) -> str:
-        if cost(self.whole) <= self.tokens:
-            return self.whole
-        return self.label + _shortened(self.text, query, self.tokens - cost(self.label))
-
-
-def likely_read(budget: int) -> int:
-    """About how many hits `pack` looks at."""
-    return max(budget, 0) // _USUAL_LINE + _MOST_MISSES
-
-
-def pack(
-    found: Iterable[tuple[Turn, float]], query: Text, say: Wording, budget: int
-) -> list[tuple[Turn, str]]:
-    """Each turn that has a place, with its line. Those that are cut share what room is left.
-
-    `found` is best first, and each text is already what a model may see of its turn.
-    """
-    if not recall.is_question(query):
-        # A thread has few full budgets, and its questions need them most.
-        budget = min(budget, max(budget // 3, _LONG))
-    chosen: list[_Excerpt] = []
-    room, misses = budget, 0
-    for turn, score in found:
-        # Escaped, the marks of a reply's headings would cost more than the headings.
-        text = _HEADING_MARK.sub("", turn.text)
-        label = f"- {say.date(turn.at)} {inert(turn.speaker)}: "
-        excerpt = _Excerpt(turn, label, text, label + inert(text))
-        needed = cost(excerpt.whole)
-        allowed = min(room, max(_LONG, int(budget * _BEST_SHARE * score**_FALL)))
-        may_cut = (needed > _LONG or not chosen) and allowed >= _SHORTEST_CUT + cost(label)
-        if needed <= allowed or may_cut:
-            excerpt.tokens = min(needed, allowed)
-            room -= excerpt.tokens
-            chosen.append(excerpt)
-        else:
-            misses += 1
-        if room < _SHORTEST_LINE or misses == _MOST_MISSES:
-            break
-    for excerpt in chosen:
-        more = min(room, cost(excerpt.whole) - excerpt.tokens)
-        excerpt.tokens, room = excerpt.tokens + more, room - more
-    return [(excerpt.turn, excerpt.line(query)) for excerpt in chosen]
-
-
-def _shortened(text: str, query: Text, tokens: int) -> str:
-    """The sentences that bear most on the query, in their order, with a mark for each gap."""
-    parts = [
-        part
-        for sentence in filter(None, map(inert, sentences(text)))
-        for part in (
-            [sentence] if cost(sentence) < tokens - 3 else textwrap.wrap(sentence, tokens // 2)
-        )
-    ]
-    kept: set[int] = set()
-    room = tokens - cost(_GAP)
-    for at in recall.rank_sentences(parts, query):
-        needed = cost(parts[at] if {at - 1, at + 1} & kept else f"{parts[at]} {_GAP}")
-        if needed <= room:
-            kept.add(at)
-            room -= needed
-    return " ".join(
-        part if at in kept else _GAP
-        for at, part in enumerate(parts)
-        if at in kept or at == 0 or at - 1 in kept
-    )
+_BEST = 8
+_SAME_SUBJECT = 0.03
+_SURELY_THE_SAME = 0.12
+"""How alike later words must be to come with a memory or one of the best, and with any other."""
 
 
 @dataclass(frozen=True)
@@ -143,24 +60,50 @@ def choose(
     budget: int,
 ) -> list[Line]:
     """The lines under the heading "Past conversations", within `budget`."""
-    if not wanted.opening and recall.is_small_talk(wanted.query):
+    # These load NumPy, which a program that only writes does not need.
+    from ..recall.candidates import candidates_for
+    from ..recall.query import Query
+    from .quotes import Quotes
+
+    query = Query(wanted.query, service.languages, say.zone, wanted.before)
+    if query.is_small_talk and not (wanted.opening or wanted.facts):
         return []
-    states: dict[str, tuple[str, float]] = {}
+    scope = scope.for_a_model()
+    found = candidates_for(tx, service, scope, query, wanted.held_turns, opening=wanted.opening)
+    if found is None:
+        return []
+    held = {*wanted.held_texts, *(fact.content for fact in wanted.facts)}
+    quotes = Quotes(tx, scope, found, say, budget, held, wanted.shown)
+    _fill(quotes, found, wanted.facts)
+    return quotes.lines()
 
-    def news() -> Iterator[tuple[Turn, float]]:
-        found = for_a_model(
-            *(tx, service, scope, wanted.query),
-            first=likely_read(budget),
-            without=wanted.held_turns,
-            for_prompt=True,
-        )
-        for _, turn, score in found:
-            if turn.text not in wanted.held_texts and turn.id not in wanted.shown:
-                states[turn.id] = fingerprint(turn.text), score
-                yield turn, score
 
-    packed = sorted(pack(news(), wanted.query, say, budget), key=lambda pair: pair[0].at)
-    return [
-        Line(text, of_turn(turn.id), states[turn.id][0], None, states[turn.id][1])
-        for turn, text in packed
-    ]
+def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
+    from ..recall import changes
+
+    best = found.best(max(quotes.room // _TOKENS_FOR_A_CANDIDATE, _FEWEST_CANDIDATES))
+    likely = found.as_many_as_fit(best, quotes.room)
+    said = [changes.said_in(found.match, place) for place in likely]
+    said += (changes.said_as(found.match, fact) for fact in facts)
+    later = changes.later_words(found.match, found.tells, said) if said else []
+    of_passages = dict(zip(likely, later, strict=False))
+    of_facts = [place for place, alike in later[len(likely) :] if alike >= _SAME_SUBJECT]
+    quotes.read([*likely, *of_facts])
+
+    def add(place: int, *, may_cut: bool = False) -> bool:
+        return quotes.add([place, *found.question_of(place)], may_cut=may_cut)
+
+    for rank, place in enumerate(best):
+        if quotes.room < _SHORTEST_LINE:
+            break
+        if add(place, may_cut=rank == 0):
+            for each in found.task_of(place):
+                quotes.add([each])
+            after, alike = of_passages.get(place, (0, 0))
+            if alike >= (_SAME_SUBJECT if rank < _BEST else _SURELY_THE_SAME):
+                add(after)
+        if rank == min(_BEST, len(best)) - 1:
+            for each in of_facts:
+                add(each)
+    for each in of_facts:
+        add(each)

@@ -1,15 +1,16 @@
 """The signals that rank memories. Words and meaning find them; the others only reorder them."""
 
-from datetime import datetime, tzinfo
+from datetime import datetime
 
 import numpy as np
 
-from agent_memory import Text
 from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 
-from .date_score import DAY, Dates, between
-from .message import read
-from .order import Flags, Places, has_every_keyword, put_first
+from ..tables.history import Flags, between
+from .dates import DAY, Dates
+from .match import CLOSE, coverage, like_each_of, likeness
+from .query import Query
+from .ranker import best_places, put_first
 
 _LENGTH = 0.75
 _MEANING = 0.4
@@ -25,25 +26,36 @@ _RARE = 0.2
 
 def scores(
     corpus: Corpus,
-    query: Text,
-    zone: tzinfo,
-    among: Flags | None,
-    since: datetime | None,
-    until: datetime | None,
+    query: Query,
+    among: Flags | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
 ) -> Scores:
-    times, message = corpus.derived(_times), read(query)
-    dates = Dates(message, times, zone)
-    found = matches([corpus], message.words)
+    """For each memory. Only those flagged in `among`, from `since` and before `until`, score."""
+    times = corpus.derived(_times)
+    dates = Dates(query, times)
+    found = matches([corpus], query.words)
     wanted = between(times, since, until)
     if among is not None:
         wanted &= among
-    match = fuse(found.bm25(_LENGTH) * wanted, cosine(corpus, query) * wanted, _MEANING)
+    match = fuse(found.bm25(_LENGTH) * wanted, cosine(corpus, query.text) * wanted, _MEANING)
     hits = dates.hits(match > 0) & wanted
     total = match + _DATE * dates.nearness(before=_DATE_DAYS, after=_DATE_DAYS)
     total = scaled((total + _RELATIVE_DATE * dates.inside * dates.are_relative) * hits)
     # This closes part of the gap to the best hit, so that none overtakes what it resembles.
     total += _EPISODE * _same_episode(corpus, times, total) * (1 - total) * hits
-    return total if dates.are_relative else put_first(total, has_every_keyword(found, query))
+    has_all = found.coverage() >= max(len(query.keywords), 1)
+    return total if dates.are_relative else put_first(total, has_all)
+
+
+def match_well(corpus: Corpus, query: Query) -> Flags:
+    """Which memories are worth adding to a thread that is open already."""
+    if query.is_small_talk or not query.has_subject:
+        return np.zeros(len(corpus), np.bool_)
+    found, count = matches([corpus], query.words), len(query.keywords)
+    by_words = coverage(found, np.ones(count), count)
+    by_meaning = likeness(corpus, query.text, np.ones(len(corpus), np.bool_))
+    return np.maximum(by_words, by_meaning) >= CLOSE
 
 
 def _times(corpus: Corpus) -> Scores:
@@ -52,29 +64,8 @@ def _times(corpus: Corpus) -> Scores:
 
 def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
     """What shares rare words with the best hits, and is from the same weeks, tells their story."""
-    seeds = np.argsort(so_far, kind="stable")[-_EPISODE_SEEDS:]
-    closeness = np.exp(np.abs(times - times[seeds, None]) / -(_EPISODE_DAYS * DAY))
-    ties = so_far[seeds, None] ** 4 * closeness * _resemblance(corpus, seeds)
-    return np.sqrt(scaled(ties.sum(axis=0)))
-
-
-def _resemblance(corpus: Corpus, seeds: Places) -> Scores:
-    """A row for each seed."""
-    size = len(corpus)
-    pairs = {
-        (row, key)
-        for row, seed in enumerate(seeds.tolist())
-        for key in corpus.keys_between(seed, seed + 1)[0].tolist()
-    }
-    rows, keys = np.array(list(pairs), np.int64).reshape(-1, 2).T
-    having = corpus.frequency(keys)
-    rare = having <= _RARE * size
-    which, sharing, counts = corpus.counts(keys[rare])
-    # Whole numbers add up alike in any order, and the order of keys differs between processes.
-    weights = np.rint(np.log2(size / having[rare])) ** 2
-    cells = rows[rare][which] * size + sharing
-    shared = np.bincount(cells, weights[which] * counts, len(seeds) * size).reshape(-1, size)
-    shared[np.arange(len(seeds)), seeds] = 0
-    lengths = corpus.lengths * corpus.lengths[seeds, None]
-    resemblance: Scores = shared / np.sqrt(np.maximum(lengths, 1))
-    return resemblance
+    seeds = best_places(so_far, _EPISODE_SEEDS)
+    best, places, shares = like_each_of(corpus, seeds, _RARE * len(corpus))
+    closeness = np.exp(np.abs(times[places] - times[best]) / -(_EPISODE_DAYS * DAY))
+    ties = np.bincount(places, so_far[best] ** 4 * closeness * shares, len(corpus))
+    return np.sqrt(scaled(ties + 0.0))

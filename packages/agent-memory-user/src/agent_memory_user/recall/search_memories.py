@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from agent_memory import Index, Text, Transaction
 from agent_memory.sql import chunks
 
-from .. import recall
 from ..inputs import Selection
+from ..language import Languages
 from ..results import MemoryEntry
 from ..tables import memories
 from ..tables.memories import Fact
@@ -17,18 +18,17 @@ from ..tables.scope import Scope
 
 
 def matching(
-    tx: Transaction, index: Index, scope: Scope, query: Text, zone: ZoneInfo, wanted: Selection
+    tx: Transaction,
+    index: Index,
+    scope: Scope,
+    query: Text,
+    zone: ZoneInfo,
+    wanted: Selection,
+    languages: Languages | None = None,
 ) -> list[MemoryEntry]:
     """The best matches, with their scores."""
-    corpus, among = index.corpus(tx, scope.user_id), None
-    if wanted.category or wanted.tags or wanted.where:
-        from .filters import passing  # It imports NumPy, which a writer does not need.
-
-        among = passing(tx, corpus, scope.user_id, wanted)
-    hits = recall.rank_memories(
-        corpus, query, zone, among=among, since=wanted.since, until=wanted.until
-    )
-    sql, params = memories.conditions(wanted)
+    hits = _hits(tx, index, scope, query, zone, wanted, languages)
+    sql, params = memories.conditions(wanted, scope)
 
     def best_first() -> Iterator[MemoryEntry]:
         for scores in map(dict, chunks(hits, first=wanted.most)):
@@ -47,12 +47,10 @@ def matching_facts(
     limit: int,
     *,
     well: bool = False,
+    languages: Languages | None = None,
 ) -> list[Fact]:
-    """The best matches that are true now, as a prompt needs them."""
-    corpus = index.corpus(tx, scope.user_id)
-    if well and (recall.is_small_talk(query) or not recall.calls_for_memories(corpus, query)):
-        return []
-    hits = recall.rank_memories(corpus, query, zone)
+    """The best matches that are true now, as a prompt needs them. `well` leaves out weak ones."""
+    hits = _hits(tx, index, scope, query, zone, Selection(), languages, well=well)
     facts: list[Fact] = []
     for scores in map(dict, chunks(hits, first=limit)):
         found = memories.facts(tx, scope, scores)
@@ -60,3 +58,32 @@ def matching_facts(
         if len(facts) >= limit:
             break
     return facts[:limit]
+
+
+def _hits(
+    tx: Transaction,
+    index: Index,
+    scope: Scope,
+    query: Text,
+    zone: ZoneInfo,
+    wanted: Selection,
+    languages: Languages | None,
+    *,
+    well: bool = False,
+) -> Iterator[tuple[Any, float]]:
+    from agent_memory.search import best_first
+
+    from ..language.built_in import BUILT_IN
+    from .filters import passing
+    from .memories import match_well, scores
+    from .query import Query
+
+    if not (corpus := index.corpus(tx, scope.user_id)):
+        return
+    read, among = Query(query, languages or Languages(BUILT_IN), zone), None
+    if wanted.category or wanted.tags or wanted.where:
+        among = passing(tx, corpus, scope.user_id, wanted)
+    elif well and not (among := match_well(corpus, read)).any():
+        return
+    for place, score in best_first(scores(corpus, read, among, wanted.since, wanted.until)):
+        yield corpus.ids[place], score

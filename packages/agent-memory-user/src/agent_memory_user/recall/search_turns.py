@@ -6,7 +6,6 @@ from datetime import datetime
 
 from agent_memory import Text, Transaction
 
-from .. import recall
 from ..results import Turn
 from ..service import UserMemoryService
 from ..tables import turns
@@ -25,20 +24,27 @@ def matching(
     since: datetime | None = None,
     until: datetime | None = None,
     tools: bool = False,
-    for_prompt: bool = False,
 ) -> Iterator[tuple[Stored, float]]:
     """Best first, each read when it is needed. `first` is how many will probably be."""
-    corpus, zone = service.turn_index.corpus(tx, scope.user_id), service.zone(tx, scope.user_id)
-    hits = recall.rank_turns(
-        corpus,
-        query,
-        zone,
-        without=without,
-        since=service.unexpired(since),
-        until=until,
-        for_prompt=for_prompt,
-    )
-    return turns.ranked(tx, scope, hits, first)
+    from agent_memory.search import best_first
+
+    from ..tables.history import History, between
+    from .match import Match
+    from .query import Query
+    from .ranker import turn_scores
+
+    if not (corpus := service.turn_index.corpus(tx, scope.user_id)):
+        return
+    history = corpus.derived(History)
+    read = Query(query, service.languages, service.zone(tx, scope.user_id))
+    wanted = history.readable(corpus, scope, without, service.unexpired(since))
+    wanted &= between(history.at, None, until) & (~history.is_call | tools)
+    scores = turn_scores(Match(corpus, history, read, wanted))
+    hits = ((history.id_of(corpus, turn), score) for turn, score in best_first(scores))
+    for stored, score in turns.ranked(tx, scope, hits, first):
+        # A question that was recorded is no answer to itself.
+        if not (read.asks and stored.turn.text.strip() == query.text.strip()):
+            yield stored, score
 
 
 def for_a_model(
@@ -49,11 +55,10 @@ def for_a_model(
     *,
     first: int,
     without: Collection[str] = (),
-    for_prompt: bool = False,
 ) -> Iterator[tuple[Stored, Turn, float]]:
     """The matches of which something may be shown, each beside a copy that holds only that."""
     found = matching(
-        tx, service, scope.for_a_model(), query, first=first, without=without, for_prompt=for_prompt
+        tx, service, scope.for_a_model(), query, first=first, without=without, tools=True
     )
     for stored, score in found:
         if text := stored.for_a_model():

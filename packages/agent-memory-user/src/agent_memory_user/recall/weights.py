@@ -1,31 +1,60 @@
-"""What each signal adds to a turn's score, beside 1 for the best match of words and meaning."""
+"""What each signal adds to the logarithm of a passage's chance of being needed.
 
-from collections.abc import Mapping
+The first weight is for the reason that it answers the message, and the second for the reason that
+it tells of the user. benchmarks/fit_ranker.py prints these tables.
+"""
 
-import numpy as np
-
-from agent_memory.search import Scores
-
-from .order import Flags
-
-_WEIGHTS = {
-    "near date": 0.8,
-    "decision": 0.7,
-    "speaker": 0.5,
-    "on relative date": 0.5,
-    "session": 0.4,
-    "recent": 0.4,
-    "assistant": 0.35,
-    "person": 0.3,
-    "time words": 0.27,
-    "opening": 0.2,
-    "on date": 0.15,
-    "about oneself": 0.1,
-    "names": 0.08,
-    "answer": 0.05,
-    "statement": 0.05,
+BY_WORDS: dict[str, tuple[float, ...]] = {
+    "size": (0.72, 1.38),
+    "short": (-0.04, -4.34),
+    "asks": (-0.01, -1.25),
+    "says nothing": (-2.2, -0.88),
+    "commas": (0.72, 0.31),
+    "begins its turn": (0.02, -0.56),
+    "words": (-0.4, 1.13),
+    "like the best": (1.02, 1.13),
+    "by a person": (0.55, 5.28),
+    "size of its turn": (-0.81, -0.98),
+    "opens its session": (2.88, -2.21),
+    "closes its session": (0.16, -1.56),
+    "words of its turn": (2.07, 0.54),
+    "words of its exchange": (-0.32, 1.63),
+    "words before": (2.7, -0.86),
+    "words after": (-0.14, 0.83),
+    "words of its session": (3.28, 1.74),
+    "closeness": (2.48, 1.69),
+    "named speaker": (4.03, 1.95),
+    "near the date": (2.56, 2.0),
+    "on the date": (2.81, -0.74),
+    "always": (1.22, -1.22),
 }
 
-
-def weighed(signals: Mapping[str, Scores | Flags]) -> Scores:
-    return np.asarray(sum(_WEIGHTS[name] * signal for name, signal in signals.items()))
+WITH_MEANING: dict[str, tuple[float, ...]] = {
+    "size": (1.01, 1.47),
+    "short": (0.54, -5.92),
+    "asks": (0.31, -1.25),
+    "says nothing": (-1.91, -1.16),
+    "commas": (0.29, 0.69),
+    "begins its turn": (0.31, -1.32),
+    "words": (-0.35, 0.11),
+    "like the best": (1.14, 0.7),
+    "meaning": (0.12, 4.51),
+    "by a person": (0.98, 3.57),
+    "size of its turn": (-0.9, -0.2),
+    "opens its session": (4.45, -1.75),
+    "closes its session": (2.61, -1.82),
+    "words of its turn": (0.92, 0.03),
+    "words of its exchange": (0.47, 0.66),
+    "words before": (-2.05, 0.33),
+    "words after": (-0.04, -0.17),
+    "words of its session": (1.25, 1.95),
+    "closeness": (2.12, 3.85),
+    "named speaker": (0.0, 0.0),
+    "meaning of its turn": (0.6, -2.94),
+    "meaning before": (-0.03, 0.42),
+    "meaning after": (-0.38, 0.42),
+    "meaning of its session": (2.38, 1.88),
+    "near the date": (1.0, -0.77),
+    "on the date": (0.12, 0.27),
+    "always": (1.12, -1.12),
+}

@@ -1,35 +1,88 @@
-"""What the index holds of a memory and of a turn. It is stored, so its form must last."""
+"""What the index holds of a memory and of a turn. It is stored, so its form must last.
+
+A turn is indexed as its passages. The id of each is the turn's id, `@`, and where it starts.
+"""
+
+from __future__ import annotations
 
 import re
-from collections import Counter
+import struct
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from enum import IntEnum
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from agent_memory import Index, Text, Transaction
-from agent_memory.sql import count_rows
+from agent_memory import Index, Text, Transaction, estimate_tokens
+from agent_memory.sql import chunks, count_rows
 
-from ..inputs import NewTurn
+from ..language import Languages, passages, talk
+from ..messages.calls import FAILED
 from ..results import Turn
 
-# Not after a comma or a first word, where it is usually whoever is being spoken to.
-_NAME = re.compile(r"\b[a-z]+ [\"“]?(?=[A-Z][A-Za-z])")
+if TYPE_CHECKING:
+    from agent_memory.search import Documents
 
-ASSISTANTS = frozenset({"assistant", "ai", "bot", "model", "助手"})
-"""The speakers that are no person."""
+FIELDS = {
+    "at": "q",
+    "ordinal": "I",
+    "session": "I",
+    "agent": "I",
+    "role": "B",
+    "start": "I",
+    "characters": "H",
+    "size": "H",
+    "tokens": "H",
+    "commas": "H",
+    "asks": "?",
+    "only_asks": "?",
+    "says_nothing": "?",
+    "may_be_thanks": "?",
+    "failed": "?",
+}
+"""A passage's attributes are these in hexadecimal, and then the speaker's name if it is no role."""
 
-ROLES = frozenset({"user", "human", "assist", "ai", "bot", "model"})
-"""The terms of speakers that are no names."""
+_ATTRIBUTES = struct.Struct("<" + "".join(FIELDS.values()))
+_COMMA = re.compile("[,，、،]")
+_PASSAGES_PER_VERSION = 512
+"""A pack holds whole versions, so a large import is put in parts."""
+
+_PACK_ONE_IN = 256
 
 
-class TurnAttributes(NamedTuple):
-    session_id: str
-    speaker: str
-    at: int
-    position: int
-    asks: bool
-    names: int
-    """How often it names a person, a place or a title."""
+class Role(IntEnum):
+    USER = 0
+    ASSISTANT = 1
+    TOOL = 2
+    NAMED = 3
+    """A person who is called by their name."""
+
+
+ASSISTANTS = ("assistant", "ai", "bot", "model", "助手")
+
+_ROLES = {
+    **dict.fromkeys(["user", "human"], Role.USER),
+    **dict.fromkeys(ASSISTANTS, Role.ASSISTANT),
+    "tool": Role.TOOL,
+}
+
+
+class Passage(NamedTuple):
+    text: Text
+    traits: tuple[int, ...]
+    """The last of `FIELDS`, from `start` on."""
+
+
+TurnDocuments = Sequence[Passage]
+
+
+class _Service(Protocol):
+    @property
+    def turn_index(self) -> Index: ...
+
+    @property
+    def languages(self) -> Languages: ...
 
 
 def memory_text(content: str, tags: Sequence[str]) -> str:
@@ -40,49 +93,83 @@ def memory_attributes(at: datetime) -> int:
     return int(at.timestamp())
 
 
-def turn_text(speaker: str, text: str) -> str:
-    return f"{speaker}: {text}"
+def role_of(speaker: str) -> Role:
+    return _ROLES.get(speaker.casefold(), Role.NAMED)
 
 
-def turn_attributes(
-    session_id: str, speaker: str, text: str, at: datetime, position: int
-) -> TurnAttributes:
-    asks, names = "?" in text or "？" in text, len(_NAME.findall(text))
-    return TurnAttributes(session_id, speaker, int(at.timestamp()), position, asks, names)
+def number_of(name: str | None) -> int:
+    """What stands for a session or an agent. Two may share one, so it only guides the ranking."""
+    return zlib.crc32((name or "").encode())
 
 
-class _Service(Protocol):
-    @property
-    def turn_index(self) -> Index: ...
+def passage_id(turn_id: str, start: int = 0) -> str:
+    return f"{turn_id}@{start}"
 
 
-TurnDocuments = Text
+def turn_of(passage: str | int) -> str:
+    return str(passage).rpartition("@")[0]
 
 
-async def prepare_turns(service: _Service, turns: Sequence[NewTurn]) -> list[TurnDocuments]:
+def split(speaker: str, text: str, languages: Languages) -> list[tuple[str, tuple[int, ...]]]:
+    """The text and the traits of each passage of a turn."""
+    role = role_of(speaker)
+    cutters = {Role.ASSISTANT: passages.of_reply, Role.TOOL: passages.of_tool_call}
+    parts = cutters.get(role, passages.of_message)(text)
+    failed = role == Role.TOOL and f"\n{FAILED}" in text
+    found = []
+    for start, part in zip(accumulate(map(len, parts), initial=0), parts, strict=False):
+        own = part.strip()
+        asks = talk.asks(own, languages)
+        traits = (
+            *(start, len(part), len(own.encode()), estimate_tokens(own), len(_COMMA.findall(own))),
+            *(asks, asks and talk.is_one_clause(own), talk.says_nothing(own, languages)),
+            *(talk.may_be_thanks(own, languages), failed),
+        )
+        found.append((own, traits))
+    return found
+
+
+async def prepare_turns(service: _Service, turns: Sequence[Turn]) -> list[TurnDocuments]:
     """What the index will hold of each turn. Call it outside the write."""
-    bare = await service.turn_index.aprepare_many([turn.text for turn in turns])
-    return [text.prefixed(f"{turn.speaker}: ") for turn, text in zip(turns, bare, strict=True)]
+    languages = service.languages
+    parts = [split(turn.speaker, turn.text, languages) for turn in turns]
+    texts = iter(await service.turn_index.aprepare_many([text for own in parts for text, _ in own]))
+    return [[Passage(next(texts), traits) for _, traits in own] for own in parts]
 
 
 def put_turns(
-    tx: Transaction, index: Index, user_id: str, turns: Iterable[tuple[Turn, int, TurnDocuments]]
+    tx: Transaction,
+    index: Documents,
+    user_id: str,
+    turns: Iterable[tuple[Turn, int, TurnDocuments]],
 ) -> None:
     """Index new turns, each given with its ordinal."""
-    rows = []
-    for turn, ordinal, text in turns:
-        attributes = turn_attributes(turn.session_id, turn.speaker, turn.text, turn.at, ordinal)
-        rows.append((user_id, turn.id, text, user_id, attributes))
-    index.put_many(tx, rows)
+    rows, may_fill_a_pack = [], False
+    for turn, ordinal, own in turns:
+        role, at = role_of(turn.speaker), int(turn.at.timestamp())
+        whose = at, ordinal, number_of(turn.session_id), number_of(turn.agent), role
+        name = turn.speaker if role == Role.NAMED else ""
+        for text, traits in own:
+            attributes = _ATTRIBUTES.pack(*whose, *traits).hex() + name
+            rows.append((user_id, passage_id(turn.id, traits[0]), text, user_id, attributes))
+        may_fill_a_pack |= ordinal % _PACK_ONE_IN == _PACK_ONE_IN - 1
+    for some in chunks(rows, _PASSAGES_PER_VERSION):
+        index.put_many(tx, some)
+    if may_fill_a_pack:
+        index.pack(tx, user_id)
 
 
 def delete_turns(tx: Transaction, index: Index, user_id: str, turn_ids: Iterable[str]) -> None:
-    index.delete(tx, user_id, *turn_ids)
+    wanted = set(turn_ids)
+    # The colon follows the digits.
+    found = index.ids_between(tx, user_id, ((passage_id(each), f"{each}@:") for each in wanted))
+    if index.delete(tx, user_id, *(each for each in found if turn_of(each) in wanted)):
+        index.pack(tx, user_id)
 
 
 def count_problems(tx: Transaction, index: Index) -> list[str]:
     """For doctor: whether the index and the table hold the same turns."""
-    rows, indexed = count_rows(tx, "user_turns"), index.count(tx)
+    rows, indexed = count_rows(tx, "user_turns"), index.count(tx, passage_id(""))
     problem = f"user_turns has {rows:,} rows, but its search index has {indexed:,}."
     return [problem] * (rows != indexed)
 
@@ -91,6 +178,10 @@ def turns_with(
     tx: Transaction, index: Index, user_id: str, terms: Collection[str], at_least: int
 ) -> list[str]:
     """The ids of the turns that hold at least so many of these terms."""
-    corpus = index.corpus(tx, user_id)
-    found = Counter(corpus.counts(list(set(terms)))[1].tolist())
-    return [str(corpus.ids[place]) for place, count in found.items() if count >= at_least]
+    from .history import History  # It imports NumPy, which a writer does not need.
+
+    if not (corpus := index.corpus(tx, user_id)):
+        return []
+    history = corpus.derived(History)
+    which, places, _ = corpus.counts(list(set(terms)))
+    return [history.id_of(corpus, turn) for turn in history.with_many(which, places, at_least)]

@@ -1,0 +1,118 @@
+"""Later words win: what the user said afterwards on the same subject, and what no longer holds."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from agent_memory import Transaction
+from agent_memory.search import Scores, keys_of, keywords, terms
+
+from ..tables import memories
+from ..tables.history import Flags, Places
+from ..tables.memories import Fact
+from ..tables.scope import Scope
+from .match import Match, resemblance
+
+_RARE = 0.03
+_FEWEST_HAVING, _MOST_HAVING = 6, 40
+_IN_THE_REPLY = 0.7
+_BY_MEANING = 0.25
+_ALIKE_IN_MEANING = 0.3
+_MOST_ENDED = 100
+_REPEATS = 0.6
+
+
+class Said(NamedTuple):
+    """Something that may have been overruled."""
+
+    keys: Places
+    at: float
+    place: int | None
+    """Its passage, if it has one."""
+
+
+def said_in(match: Match, place: int) -> Said:
+    return Said(match.corpus.keys_at(place), match.history.passages["at"][place], place)
+
+
+def said_as(match: Match, fact: Fact) -> Said:
+    history = match.history
+    sources = history.numbers_of(match.corpus, filter(None, [fact.source_turn])).tolist()
+    place = history.passages_of(sources[0])[0] if sources else None
+    return Said(keys_of(terms(fact.content)), fact.created_at.timestamp(), place)
+
+
+def later_words(match: Match, tells: Flags, said: Sequence[Said]) -> list[tuple[int, float]]:
+    """For each, the user's later passage that is most like it, and how alike they are."""
+    history, size = match.history, len(match.corpus)
+    most = np.clip(_RARE * size, _FEWEST_HAVING, _MOST_HAVING)
+    rows, places, shares = resemblance(match.corpus, [each.keys for each in said], most)
+    # A reply often names the subject that the user only hinted at.
+    turns = history.turn[places]
+    in_reply = ~history.by_person[turns]
+    places = np.where(in_reply, history.first[history.request[turns]], places)
+    shares = shares * np.where(in_reply, _IN_THE_REPLY, 1)
+    if match.meaning is not None:
+        rows, places, shares = map(
+            np.concatenate, zip((rows, places, shares), _by_meaning(match, said), strict=True)
+        )
+
+    turns = history.turn[places]
+    times = np.array([each.at for each in said])[rows]
+    own = np.array([len(history) if x.place is None else history.turn[x.place] for x in said])[rows]
+    # The next exchange goes on with the subject, and seldom changes it.
+    is_later = (history.at[turns] > times + 60) | ((history.at[turns] >= times) & (turns > own + 2))
+    kept = is_later & tells[places] & history.by_person[turns] & match.wanted[turns]
+    pairs, which = np.unique(rows[kept] * size + places[kept], return_inverse=True)
+    totals = np.bincount(which, shares[kept])
+    found = [(0, 0.0)] * len(said)
+    for at in totals.argsort(kind="stable").tolist():
+        row, place = divmod(int(pairs[at]), size)
+        found[row] = place, float(totals[at])
+    return found
+
+
+def _by_meaning(match: Match, said: Sequence[Said]) -> tuple[Places, Places, Scores]:
+    likeness = np.zeros((len(said), len(match.corpus)), np.float32)
+    groups = list(match.corpus.vectors())
+    seeds = np.array([-1 if each.place is None else each.place for each in said])
+    for model, places, matrix in groups:
+        rows = np.flatnonzero(np.isin(seeds, places))
+        own = matrix[places.searchsorted(seeds[rows])]
+        for other_model, others, theirs in groups if len(rows) else ():
+            if other_model == model:
+                likeness[np.ix_(rows, others)] = own @ theirs.T
+    usual = likeness.sum(axis=1, keepdims=True) / (len(match.corpus) + 1)
+    above = (likeness - usual) / (1 - usual) - _ALIKE_IN_MEANING
+    rows, places = np.nonzero(above > 0)
+    return rows, places, _BY_MEANING * above[rows, places]
+
+
+class Ended:
+    """The facts of a scope that have changed, to know a reply that repeats one."""
+
+    def __init__(self, tx: Transaction, scope: Scope) -> None:
+        latest = "superseded_at IS NOT NULL ORDER BY superseded_at DESC LIMIT ?"
+        self._facts = []
+        for old in memories.select(tx, scope, latest, _MOST_ENDED):
+            same_key = "memory_key = ? AND superseded_at IS NULL"
+            current = memories.select(tx, scope, same_key, old.key) if old.key else ()
+            was, now = _words([old.content]), _words(each.content for each in current)
+            if old.superseded_at and was - now:
+                self._facts.append((old.superseded_at, was - now, now - was))
+
+    def is_repeated(self, text: str, at: datetime) -> bool:
+        """Whether a text from before the change has the old fact's words, and not the new one's."""
+        facts = [(was, now) for ended, was, now in self._facts if at <= ended]
+        words = set(terms(text)) if facts else set()
+        return any(_has(words, was) and not _has(words, now) for was, now in facts)
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in keywords(terms(text))}
+
+
+def _has(words: set[str], wanted: set[str]) -> bool:
+    return len(words & wanted) >= max(_REPEATS * len(wanted), 1)

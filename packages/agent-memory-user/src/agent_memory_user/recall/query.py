@@ -1,0 +1,52 @@
+"""What a query or a user's message is after."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import tzinfo
+
+from agent_memory import Text, clock
+from agent_memory.search import keywords, terms
+
+from ..language import Languages, dates, talk
+from ..language.text import sentences
+
+_LONG = 600
+_EDGE = 300
+_FEW = 7
+
+
+class Query:
+    """A text as it was read.
+
+    Attributes:
+        words: The text with the terms that are searched for.
+        context: Further terms that count for less: of the exchange before, or of what was pasted.
+        is_keywords: Whether it is a few words to look for, and no question.
+        has_subject: Whether it says more than a date.
+    """
+
+    def __init__(
+        self, text: Text, languages: Languages, zone: tzinfo, before: Text | None = None
+    ) -> None:
+        self.text, self.before, self.zone = text, before, zone
+        own = _question_in(text.text, languages)
+        self.today = clock.now().astimezone(zone).date()
+        self.dates = dates.named(own, self.today, [each.dates for each in languages if each.dates])
+        self.asks = talk.asks(own, languages)
+        self.is_small_talk = talk.is_small_talk(own, languages)
+        self.has_subject = not talk.says_nothing(self.dates.undated, languages)
+        self.words = text
+        if self.dates.relative or own != text.text:
+            self.words = replace(text, terms=terms(self.dates.rest) if self.has_subject else [])
+        self.keywords = keywords(self.words.terms)
+        self.is_keywords = not (self.asks or self.dates.relative) and len(self.keywords) <= _FEW
+        pasted = text.terms if own != text.text else []
+        self.context: Sequence[str] = keywords([*(before.terms if before else []), *pasted])
+
+
+def _question_in(text: str, languages: Languages) -> str:
+    """A long message was mostly pasted. What the user typed is at one of its ends."""
+    if len(text) <= _LONG:
+        return text
+    ends = [*sentences(text[:_EDGE])[:1], *sentences(text.rstrip()[-_EDGE:])[-2:]]
+    return " ".join([each for each in ends if talk.asks(each, languages)] or ends)

@@ -1,0 +1,129 @@
+"""How likely each passage is to be needed.
+
+A passage is needed because it answers the message, or because it tells of the user something that
+the reply should honour. Each reason has a weight for each signal, and the two chances are added.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_memory.search import Scores, scaled
+
+from ..tables.history import NONE, Flags, History, Places, beside
+from . import weights
+from .match import Match, like_each_of
+
+Signals = dict[str, NDArray[Any]]
+
+_SHORT = 60
+_SEEDS = 5
+_RARE = 0.05
+_MOST_HAVING = 200
+
+
+def chances(match: Match) -> Scores:
+    """For each passage, on a scale of its own. It is 0 outside the turns that are wanted."""
+    table = weights.BY_WORDS if match.meaning is None else weights.WITH_MEANING
+    of_passages, of_turns = signals(match)
+    by_turn = np.exp(_weighed(of_turns, table) + np.array(table["always"])[:, None]) * match.wanted
+    total: Scores = np.einsum(
+        "rp,rp->p", np.exp(_weighed(of_passages, table)), by_turn.take(match.history.turn, axis=1)
+    )
+    return total
+
+
+def _weighed(given: Signals, table: Mapping[str, tuple[float, ...]]) -> NDArray[np.float32]:
+    """A row for each reason."""
+    factors = np.array([table[name] for name in given], np.float32).T
+    return factors @ np.array(list(given.values()), np.float32)
+
+
+def signals(match: Match) -> tuple[Signals, Signals]:
+    """Those of each passage, and those of each turn."""
+    history = match.history
+    previous, following = history.previous, history.following
+    of_passages, of_turns = _of_the_text(history)
+    of_passages |= {"words": match.passage_words, "like the best": _like_the_best(match)}
+    of_turns |= {
+        "words of its turn": match.turn_words,
+        "words of its exchange": match.exchange_words,
+        "words before": beside(match.turn_words, previous),
+        "words after": beside(match.turn_words, following),
+        "words of its session": match.session_words,
+        "closeness": match.closeness,
+        "named speaker": match.by_named,
+    }
+    if match.dates:
+        # People tell of a thing in the days after it, seldom before.
+        of_turns["near the date"] = match.dates.nearness(before=1, after=5)
+        of_turns["on the date"] = match.dates.inside
+    if match.meaning is not None:
+        in_session = np.zeros(len(history))
+        np.maximum.at(in_session, history.session, match.turn_meaning)
+        of_passages["meaning"] = match.meaning
+        of_turns |= {
+            "meaning of its turn": match.turn_meaning,
+            "meaning before": beside(match.turn_meaning, previous),
+            "meaning after": beside(match.turn_meaning, following),
+            "meaning of its session": in_session[history.session],
+        }
+    return of_passages, of_turns
+
+
+def _of_the_text(history: History) -> tuple[Signals, Signals]:
+    """How much a passage tends to tell, whatever the message."""
+    passages = history.passages
+    size = np.log1p(passages["size"], dtype=np.float32)
+    of_passages = {
+        "size": size,
+        "short": np.maximum(np.float32(np.log(_SHORT)) - size, 0),
+        "asks": passages["asks"],
+        "says nothing": passages["says_nothing"],
+        "commas": np.log1p(passages["commas"], dtype=np.float32),
+        "begins its turn": passages["start"] == 0,
+    }
+    of_turns = {
+        "by a person": history.by_person,
+        "size of its turn": np.log1p(history.size),
+        "opens its session": history.previous == NONE,
+        "closes its session": history.closes,
+    }
+    return of_passages, of_turns
+
+
+def _like_the_best(match: Match) -> Scores:
+    """What shares rare words with the best matches is about the same thing, in other words."""
+    scores = match.passage_words
+    seeds = best_places(scores, _SEEDS)
+    most = min(max(_RARE * len(scores), 3), _MOST_HAVING)
+    best, places, shares = like_each_of(match.corpus, seeds, most)
+    return scaled(np.bincount(places, shares * scores[best] ** 2, len(scores)) + 0.0)
+
+
+def best_places(scores: Scores, count: int) -> Places:
+    """Those of the highest scores above 0, best first. Of equals, the later comes first."""
+    places = np.flatnonzero(scores > 0)[::-1]
+    if len(places) > count:
+        places = places[scores[places] >= np.partition(scores[places], -count)[-count]]
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+def turn_scores(match: Match) -> Scores:
+    """For a search: only turns at or beside a match have a score."""
+    hits = match.near_words()
+    if match.meaning is not None:
+        hits |= match.turn_meaning > 0
+    scores = match.history.best(chances(match)) * match.dates.hits(hits)
+    if match.query.is_keywords:
+        # What is wanted is where they were said.
+        return put_first(scores, match.keywords_held >= len(match.query.keywords))
+    return scaled(scores)
+
+
+def put_first(scores: Scores, chosen: Flags) -> Scores:
+    """Raise the chosen hits above all other hits, whatever the other signals say."""
+    chosen = chosen & (scores > 0)
+    return scaled(scores + chosen * scores[~chosen].max(initial=0))
