@@ -145,7 +145,9 @@ def _own(data: Mapping[str, Any]) -> Bundle:
         raise NewerSchema("The export is not in format 1. If a newer release made it, upgrade.")
     bundle = parsed(Bundle, data["plugins"].get("user_memory", {}), "plugins.user_memory")
     for new in bundle.memories:
-        new.source = new.source or _IMPORT
+        if new.source is None:
+            new.source = _IMPORT
+            new.model_fields_set.remove("source")  # The fields that an export has tell its format.
     return bundle
 
 
