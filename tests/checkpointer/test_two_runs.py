@@ -340,3 +340,17 @@ def test_a_thread_does_not_expire_while_it_is_resumed(open_memory, sql):
     say(approval(memory.checkpointer), on("t"), "Pay")
     approval(memory.checkpointer, act).invoke(YES, on("t"), durability="exit")
     assert state_of(memory.checkpointer) == ["Pay", "Answer: yes"]
+
+
+@pytest.mark.parametrize("thread_id", ["t", uuid.UUID(int=1)])
+async def test_a_graph_that_a_node_calls_on_its_own_thread_is_part_of_its_run(
+    impatient, pool, thread_id
+):
+    async def node(_):
+        inner = await chat(impatient).ainvoke({"messages": "inner"}, on(thread_id))
+        with pytest.raises(ThreadBusy):
+            await asyncio.wrap_future(pool.submit(say, chat(impatient), on(thread_id), "other"))
+        return {"messages": inner["messages"][-1]}
+
+    await one_node(impatient, node).ainvoke({"messages": "a"}, on(thread_id), durability="sync")
+    assert state_of(impatient, thread_id) == ["a", "You said: inner"]

@@ -37,7 +37,7 @@ class Claim:
         self._thread_id, self.holder = thread_id, leases.new_holder()
         self._follows = ""
         """The holder that it found in the thread's row."""
-        self._is_running = False
+        self.is_running = False
         """Only a run whose end we hear of may keep a lease."""
         self._may_hold = False
         self._has_written = False
@@ -51,18 +51,18 @@ class Claim:
         """Wait until the thread is free, and read it."""
         ahead = lines.join(self.key, self)
         if self.call.is_a_run:
-            self._is_running = True
+            self.is_running = True
             self._renewals.begin(self.holder, self._thread_id)
             self.call.at_end(self)
         try:
             is_first = not any(other.is_starting for other in ahead)
             got = await read()
-            if is_first and not got.is_held and not (self._is_running and got.has_work):
+            if is_first and not got.is_held and not (self.is_running and got.has_work):
                 self._follows = got.holder
                 return got
             return await self._wait(ahead, got, read)
         finally:
-            if not self._is_running:
+            if not self.is_running:
                 lines.leave(self.key, self)
 
     async def _wait(
@@ -121,7 +121,7 @@ class Claim:
         return self._leased(row, keep=not is_last)
 
     def _leased(self, row: ThreadRow, *, keep: bool) -> ThreadRow:
-        if keep and self._is_running:
+        if keep and self.is_running:
             self._may_hold = True
             return row._replace(holder=self.holder, held_until=leases.expiry())
         return row._replace(holder=self._released(), held_until=0)
@@ -147,7 +147,7 @@ class Claim:
 
     async def aend(self) -> None:
         """After an interrupt, the lease ends before the run returns."""
-        self._is_running = False
+        self.is_running = False
         try:
             if self._may_hold:
                 with contextlib.suppress(AgentMemoryError):  # Then it is tried once more, later.
@@ -159,7 +159,7 @@ class Claim:
     end = blocking(aend)
 
     def abandon(self) -> None:
-        self._is_running = False
+        self.is_running = False
         self._renewals.end(self.holder)
         lines.leave(self.key, self)
         if self._may_hold:

@@ -32,7 +32,7 @@ def not_yours(thread_id: str) -> NotYourThread:
 def busy(thread_id: str, seconds: float) -> ThreadBusy:
     return ThreadBusy(
         f"Another run was still using the thread {thread_id!r} after {seconds:g} s. Try again when "
-        "it has ended. A graph that a node calls needs a thread id of its own, or none."
+        "it has ended, or raise the setting checkpointer.busy_timeout."
     )
 
 

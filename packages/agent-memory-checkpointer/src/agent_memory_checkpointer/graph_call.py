@@ -23,6 +23,9 @@ from .langgraph_private import CALL_KEY
 _MOST_FRAMES = 16
 """Between LangGraph and the saver stand our sync wrapper, and perhaps a subclass or an adapter."""
 
+_NEEDED = {"config", "durability", "input", "manager", "specs", "stack"}
+"""The attributes of the loop that are used here."""
+
 
 class Ending(Protocol):
     async def aend(self) -> None: ...
@@ -128,7 +131,8 @@ def _on_the_stack() -> GraphCall | None:
             break
         if frame.f_globals.get("__name__", "").startswith("langgraph.pregel."):
             if frame.f_code.co_name in ("__enter__", "__aenter__"):
-                return GraphCall(frame)
+                is_known = vars(frame.f_locals["self"]).keys() >= _NEEDED
+                return GraphCall(frame) if is_known else None
             return GraphCall() if frame.f_code.co_name.endswith("perform_superstep") else None
         frame = frame.f_back
     return None

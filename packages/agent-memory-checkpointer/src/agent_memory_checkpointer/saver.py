@@ -18,6 +18,7 @@ from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.checkpoint.base import (
     BaseCheckpointSaver,
     ChannelVersions,
@@ -145,11 +146,19 @@ class Checkpointer(BaseCheckpointSaver[str]):
         call = graph_call(config) or (GraphCall() if begins_run(config, at.thread_id) else None)
         if call is None or is_nested(config["configurable"]):
             return None
+        outer = self._claim_in(var_child_runnable_config.get(), at)
+        if outer and outer.is_running:  # It waits for this call, so this must not wait for it.
+            return None
         timeout = self.operations.settings.busy_timeout
         claim = Claim(self._db, self._renewals, call, at.thread_id, timeout)
         config["configurable"][CLAIM_KEY] = claim
         call.share(CLAIM_KEY, claim)
         return claim
+
+    def _claim_in(self, config: RunnableConfig | None, at: Address) -> Claim | None:
+        claim = configurable(config).get(CLAIM_KEY)
+        is_for_it = isinstance(claim, Claim) and claim.key == (self._db.location, at.thread_id)
+        return claim if is_for_it else None
 
     async def aput(
         self,
@@ -192,9 +201,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         *,
         is_last: bool = False,
     ) -> None:
-        claim = configurable(config).get(CLAIM_KEY)
-        if not (isinstance(claim, Claim) and claim.key == (self._db.location, at.thread_id)):
-            claim = None
+        claim = self._claim_in(config, at)
         run, linger = run_of(config, at.thread_id), 0.0
         if claim and not at.ns:
             if isinstance(new, puts.NewCheckpoint):
