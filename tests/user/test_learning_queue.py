@@ -321,7 +321,8 @@ def test_a_summary_of_what_was_forgotten_reaches_no_prompt(memory, alice, model,
     chat = ScriptedModel()
     agent = agent_for(memory, chat, options={"checkpointer": memory.checkpointer})
     agent.invoke({"messages": "I have epilepsy."}, config())
-    summarize(alice, model, "Suffers from seizures.")
+    # A correction takes out only the sentences that hold the old words.
+    summarize(alice, model, "Epilepsy, with seizures." if what == "correct" else "Has seizures.")
     agent.invoke({"messages": "Hello"}, config("sunday"))
     assert "seizures" in chat.memory_sent
 
