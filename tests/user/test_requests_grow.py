@@ -270,7 +270,7 @@ def test_two_agents_of_a_graph_each_have_requests_that_grow(gpt, open_memory, al
 
     chat.pairs = [*pairwise(gpt.requests[::2]), *pairwise(gpt.requests[1::2])]
     chat.check_growth()
-    assert all("RabbitMQ" in added(request)[0] for request in gpt.requests[-2:])
+    assert all("RabbitMQ" in "".join(added(request)) for request in gpt.requests[-2:])
 
 
 def blocks_of(prompt):

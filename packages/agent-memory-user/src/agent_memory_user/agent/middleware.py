@@ -95,7 +95,7 @@ class MemoryMiddleware(AgentMiddleware[AgentState[Any], Any, Any]):
         offered = [
             tool if isinstance(tool, dict) else (tool.name, tool.description) for tool in tools
         ]
-        preamble = repr((request.system_prompt, offered))
+        preamble = repr((request.system_message and request.system_message.content, offered))
         state = request.state["messages"]
         sent = await self._adapter.abefore(config, request.messages, preamble, state)
         return request.override(messages=cast(list[AnyMessage], sent.messages))

@@ -62,7 +62,14 @@ class Known:
             return []
         index, zone = self.service.memory_index, self.say.zone
         return search_memories.matching_facts(
-            self.tx, index, scope, self.query, zone, limit, well=well
+            self.tx,
+            index,
+            scope,
+            self.query,
+            zone,
+            limit,
+            well=well,
+            languages=self.service.languages,
         )
 
     def lines(self, facts: Iterable[Fact], scope: Scope) -> Iterator[Line]:
