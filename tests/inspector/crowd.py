@@ -33,7 +33,8 @@ echo "<b>done</b>"
 |:-|-:|
 | db | 5432 |
 
-![chart](http://127.0.0.1:1/chart.png) [the manual](https://docs.example/a) <script>console.error(1)</script>
+![chart](http://127.0.0.1:1/chart.png) [the manual](https://docs.example/a)
+<script>console.error(1)</script>
 """
 
 

@@ -176,7 +176,7 @@ def test_stored_text_stays_text_on_every_page(memory, site, say):
     theirs.remember(odd, odd, tags=[odd], metadata={odd: odd}, key=odd)
     theirs.update_profile(odd, odd)
     theirs.update_preference(odd, odd)
-    theirs.call_tool("remember", {"content": f"{odd}!", "share": True}, propose_to=f"{odd}2")
+    theirs.call_tool("remember", {"content": f"Also {odd}", "share": True}, propose_to=f"{odd}2")
     theirs.add_turn(odd, odd, odd)
     say(odd, thread=odd, user=odd)
     memory.store.put((label := odd.replace(".", ""), label), odd, {odd: odd})
@@ -195,4 +195,4 @@ def test_stored_text_stays_text_on_every_page(memory, site, say):
             assert not Page(site.http, answer).html.select("x-odd, [style], [src*='//']"), url
         else:
             assert answer.headers["content-disposition"].startswith("attachment;")
-    assert site("/user/memories", user=odd).texts("h1, .row") == [odd, f"{odd}!", odd]
+    assert site("/user/memories", user=odd).texts("h1, .row") == [odd, f"Also {odd}", odd]

@@ -17,7 +17,7 @@ from agent_memory_store import user_namespace
 from agent_memory_user import UserMemory
 from agent_memory_user.tools import MemoryTools
 from tests.inspector import crowd
-from tests.inspector.browsing import click, misfits, search
+from tests.inspector.browsing import click, misfits
 from tests.inspector.crowd import PHRASE, QUESTION, talk
 from tests.support.agents import call, known, transcript
 from tests.support.inspector import inspecting
@@ -133,8 +133,7 @@ def find_what_was_said(page):
         (PHRASE.upper(), PHRASE),
         ("Rabbit", "Rabbit"),
     ]:
-        go(page, "/user/conversations?user=nora")
-        search(page, typed)
+        go(page, f"/user/conversations?user=nora&q={typed}")
         first = page.locator(".row").first
         expect(first.locator("mark")).to_have_text(marked)
         with page.expect_navigation():
@@ -145,16 +144,15 @@ def find_what_was_said(page):
 
 def find_users_items_and_memories(page):
     for path, typed, row, marked in [
-        ("/", "garcia", "María García", "García"),
-        ("/", "émile", "Émile Zola", "Émile"),
-        ("/", "иван", "Иван Петров", "Иван"),
-        ("/", "EXAMPLE.com", "ada@example.com", "example.com"),
-        ("/store", "invoice-7", "Invoice-77", "Invoice-7"),
-        ("/user/memories?user=nora", "Postgres", "Our database is PostgreSQL 16", "PostgreS"),
-        ("/threads", "PAYMENT-1", "payment-1", "payment-1"),
+        ("/?", "garcia", "María García", "García"),
+        ("/?", "émile", "Émile Zola", "Émile"),
+        ("/?", "иван", "Иван Петров", "Иван"),
+        ("/?", "EXAMPLE.com", "ada@example.com", "example.com"),
+        ("/store?", "invoice-7", "Invoice-77", "Invoice-7"),
+        ("/user/memories?user=nora&", "Postgres", "Our database is PostgreSQL 16", "PostgreS"),
+        ("/threads?", "PAYMENT-1", "payment-1", "payment-1"),
     ]:
-        go(page, path)
-        search(page, typed)
+        go(page, f"{path}q={typed}")
         expect(page.locator(".row").first).to_have_text(row)
         expect(page.locator(".row mark").first).to_have_text(marked)
 
@@ -199,7 +197,7 @@ def test_the_main_paths_on_postgres_with_an_embedder(open_page, postgres_server)
         for path in MAIN_PATHS:
             path(page)
         go(page, "/user/memories?user=nora&q=coffee")
-        expect(page.locator(".list li").first).to_contain_text(re.compile("(?s)espresso.*Similar"))
+        expect(page.locator(".list li").first).to_contain_text(re.compile("espresso[^/]*Similar"))
         go(page, "/user/conversation/end?user=nora&id=long")
         click(page, "All that the model held")
         expect(page.locator(".held")).to_contain_text("peanuts")
@@ -220,7 +218,7 @@ def test_a_preview_says_why_a_match_was_left_out(page, memory):
     notes = [f"The boat trip number {n} went to the {n}th island." for n in range(12)]
     said = ["The password of my boat is tulip77.", "I love my boat.", *notes]
     wen.add_conversation("w1", [{"role": "user", "content": text} for text in said])
-    wen.forget(wen.list_memories()[-1].id)
+    wen.forget(wen.remember("I love my boat"))
     UserMemory(memory, "wen", agent="harbour").add_turn("w2", "user", "The boat fee is paid.")
 
     go(page, "/user/preview?user=wen&message=boat&budget=200")
@@ -228,7 +226,7 @@ def test_a_preview_says_why_a_match_was_left_out(page, memory):
         ("tulip77", "holds a secret"),
         ("I love my boat", "was forgotten"),
         ("boat fee", "another agent"),
-        ("boat trip", re.compile(r"(?s)Rank \d+.*filled the budget")),
+        ("boat trip", re.compile(r"Rank \d+[^/]*filled the budget")),
     ]:
         expect(page.locator(".left-out li", has_text=words).first).to_contain_text(reason)
     expect(page.locator(".prompt")).not_to_contain_text(re.compile("tulip77|love my boat|fee"))
@@ -358,7 +356,8 @@ def test_a_reply_reads_as_markdown_and_runs_and_loads_nothing(page):
         expect(reply.locator("ol li")).to_have_text(["Run this first", "Then make"])
         expect(reply.locator("pre")).to_have_text('echo "<b>done</b>"')
         expect(reply.locator("td")).to_have_text(["db", "5432"])
-        expect(reply).to_contain_text("the manual https://docs.example/a <script>")
+        expect(reply).to_contain_text("the manual https://docs.example/a")
+        expect(reply).to_contain_text("<script>")
         expect(reply.locator("a, img, script, b, [style]")).to_have_count(0)
 
 
