@@ -133,6 +133,14 @@ def test_a_conversation_shows_what_the_model_was_sent_and_what_was_learned(site,
     assert page.follow("Open its thread").texts("h1") == ["monday"]
 
 
+@pytest.mark.parametrize(
+    "reply", ["- " * 50 + "deep", "[x]: deep", "# deep" + " x" * 20_000], ids=len
+)
+def test_markdown_hides_no_text(site, alice, reply):
+    alice.add_turn("monday", "assistant", reply)
+    assert "deep" in site("/user/conversation", user="alice", id="monday").texts(".bubble")[0]
+
+
 def test_a_memory_and_a_search_lead_to_the_message_on_its_page(site, alice):
     said = ["Hello"] * PAGE_SIZE * 2 + ["I live in Lyon."]
     alice.add_conversation("long", [{"role": "user", "content": text} for text in said])

@@ -10,9 +10,11 @@ _ALICE, _BOB = "demo-alice", "demo-bob"
 def populate(memory: AgentMemory) -> None:
     for plugin in ("user_memory", "checkpointer"):
         getattr(memory, plugin)  # If it is missing, the error says what to install.
-    from agent_memory_user import demo
+    from agent_memory_user import UserMemory, demo
 
     demo.populate(memory)
+    proposal = {"content": "The trail to Kikut is closed until May", "share": True}
+    UserMemory(memory, _BOB).call_tool("remember", proposal, propose_to="demo-hiking-club")
     _ask_for_approval(memory)
     if hasattr(memory, "store"):
         _fill_store(memory)

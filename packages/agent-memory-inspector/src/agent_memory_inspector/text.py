@@ -10,6 +10,8 @@ from markupsafe import Markup
 from agent_memory.phrases import Phrase
 
 _BEFORE_A_HIT = 60
+_LONGEST_MARKDOWN = 20_000
+_DEEPEST = 16
 
 
 def marked(text: str, phrase: Phrase) -> Markup:
@@ -28,8 +30,14 @@ def excerpt(text: str, phrase: Phrase, most: int = 240) -> Markup:
     return marked("…" * (first > 0) + text[first:last] + "…" * (last < len(text)), phrase)
 
 
-def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text))
+def markdown(text: str) -> Markup | None:
+    """`None` if it is too long to parse quickly, or nests so deeply that text would be dropped."""
+    if len(text) > _LONGEST_MARKDOWN:
+        return None
+    tokens = _MARKDOWN.parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
+        return None
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def _address(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
@@ -45,7 +53,8 @@ def _instead(html: str) -> Any:
     return lambda *_: html
 
 
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("autolink")
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _DEEPEST})
+_MARKDOWN.disable(["autolink", "reference"])
 _MARKDOWN.add_render_rule("link_close", _address)
 _MARKDOWN.add_render_rule("image", _address)
 for _kind, _html in {

@@ -1,13 +1,13 @@
 """A user's memories: the list, and one with its versions and sources."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 from starlette.responses import Response
 
 from agent_memory import InvalidInput, clock
-from agent_memory_user import MemoryEntry, UserMemory
+from agent_memory_user import Correction, MemoryEntry, UserMemory
 
 from ..errors import Problem
 from ..forms import Form
@@ -138,7 +138,7 @@ async def forget(visit: Visit) -> Response:
     return visit.go("/user/memories", user=user.id, done="forgotten")
 
 
-async def _corrections(visit: Visit, user: User, entry: MemoryEntry) -> Sequence[object]:
+async def _corrections(visit: Visit, user: User, entry: MemoryEntry) -> list[Correction]:
     return (await inspection(visit).acorrections(user.id, [entry.id])).get(entry.id, [])
 
 

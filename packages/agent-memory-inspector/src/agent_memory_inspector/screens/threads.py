@@ -127,11 +127,18 @@ async def thread_named(visit: Visit, thread_id: str) -> "ThreadInfo | None":
     if not visit.has("checkpointer"):
         return None
     saver = visit.memory.checkpointer
+
+    async def listed(owner: str | None) -> "ThreadInfo | None":
+        threads = await saver.alist_threads(owner)
+        return next((thread for thread in threads if thread.thread_id == thread_id), None)
+
+    # Mostly it is this user's, and then its state, which may be large, need not be read.
+    if visit.param("user") and (thread := await listed(visit.param("user"))):
+        return thread
     try:
         state: ThreadState | None = await saver.athread_state(thread_id)
     except StorageError:
-        listed: list[ThreadInfo] = await saver.alist_threads()
-        return next((thread for thread in listed if thread.thread_id == thread_id), None)
+        return await listed(None)
     return state.thread if state else None
 
 
