@@ -1,18 +1,22 @@
 """What an agent knows about each user: memories, profile, preferences and past sessions."""
 
-from .inspection import Inspection, PromptLine, Sent, TurnRecord
+from .inspection import Inspection, LeftOut, PromptLine, Sent, TurnRecord
 from .plugin import UserMemoryPlugin
 from .results import MemoryEntry, Preferences, Profile, Session, Source, Turn
-from .tables.overviews import Overview
+from .tables.overviews import Correction, Extent, Overview, Proposal
 from .user import UserMemory
 
 __all__ = [
+    "Correction",
+    "Extent",
     "Inspection",
+    "LeftOut",
     "MemoryEntry",
     "Overview",
     "Preferences",
     "Profile",
     "PromptLine",
+    "Proposal",
     "Sent",
     "Session",
     "Source",
