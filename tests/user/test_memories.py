@@ -365,6 +365,7 @@ def test_a_view_outlives_the_plugins_being_disabled(memory, alice):
 
 async def test_every_method_has_a_twin_and_both_work_on_a_loop(alice):
     methods = {n: m for n, m in inspect.getmembers(alice, inspect.ismethod) if n[0] != "_"}
+    del methods["tool_schemas"]  # It reads no database.
     waiting = {name for name, method in methods.items() if inspect.iscoroutinefunction(method)}
     assert {f"a{name}" for name in methods.keys() - waiting} == waiting
 

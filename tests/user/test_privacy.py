@@ -23,15 +23,16 @@ def holds_secret(text):
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("name", ["requests", "secrets"])
+@pytest.mark.parametrize("name", ["requests", "requests_2", "secrets", "secrets_2"])
 def test_nine_in_ten_of_the_labelled_cases_are_caught(memory, name):
     assert len(missed := privacy.missed(memory, name)) <= len(privacy.cases(name)) / 10, missed
 
 
 @pytest.mark.sqlite_only
 def test_at_most_one_look_alike_in_fifty_loses_anything(memory):
-    harmed = privacy.harmed(memory, "harmless")
-    assert len(harmed) <= len(privacy.cases("harmless")) / 50, harmed
+    names = "harmless", "harmless_2"
+    harmed = [case for name in names for case in privacy.harmed(memory, name)]
+    assert len(harmed) <= sum(len(privacy.cases(name)) for name in names) / 50, harmed
 
 
 @pytest.mark.parametrize(
@@ -171,3 +172,15 @@ def test_sentences_end_where_a_reader_would_end_them():
         "好。",
         "行",
     ]
+
+
+PIECES = """forget don't please remember that this my password is : = off the record keep - ( " ' `
+    … . .. ? \\n 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль""".split()
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from([*PIECES, " ", "\n"]) | st.text(max_size=3), max_size=14))
+def test_screening_only_ever_cuts_text_out(pieces):
+    for text in ("".join(pieces), " ".join(pieces)):
+        rest = iter(text)
+        assert all(each in rest for each in showable(text) if each != "\n")

@@ -107,7 +107,7 @@ def test_shared_memories_come_under_their_own_heading_and_nothing_is_written_the
     said = {"messages": "I live in Lyon. How do refunds work?"}
     agent_for(memory, model, shared=shared).invoke(said, config())
 
-    assert "manager" in model.system_prompt.partition("## Shared memory")[2]
+    assert "manager" in model.memory_sent.partition("Shared memory")[2]
     assert "ruining" not in repr(model.prompts) and "never" not in repr(model.prompts)
     assert memory.export_user(ACME)["plugins"] == before
     assert "manager" not in repr(memory.export_user("alice"))

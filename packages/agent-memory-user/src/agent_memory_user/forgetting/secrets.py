@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..language.privacy import SecretWords
 from ..language.text import compiled, narrowed, spans
-from .words import Words, either, has_cue
+from .words import Words, has_cue
 
 Place = tuple[int, int]
 
@@ -18,16 +18,18 @@ _SHAPES = {
     "-----begin ": r"-----BEGIN [A-Z ]{0,30}PRIVATE[A-Z ]{0,30}-----((?s:.*?))(?:-----END.*|\Z)",
     "curl ": r"\s(?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"']+)",
     "mysql": r"\s(?-i:-p)([^\s\"']{3,})",
+    "sshpass": r"sshpass -p ?[\"']?([^\s\"']+)",
     "authorization": r"authorization\W{1,5}(?:basic|bearer|token) ([\w.+/=-]{8,})",
 }
 """Each is searched for only in a text that holds its cue. Its group is the secret."""
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_./+-]{16,}")
 _ISSUED = re.compile(
-    r"(?:[spr]k|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec|npm)[-_](?=.{0,60}\d)"
+    r"(?:[spr]k|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec|npm)[-_]"
+    r"(?=.{0,40}(?:[a-z][A-Z]|[A-Za-z]\d))"
     r"|AKIA[A-Z0-9]{12}|AIza|eyJ"
 )
-_RANDOM = re.compile(r"(?=.*\d.*\d)(?=(?:.*?[a-z][A-Z]){4})[A-Za-z0-9+]{24,200}")
+_RANDOM = re.compile(r"(?=.*\d.*\d)(?!.*[A-Z][a-z]{6})(?=(?:.*?[a-z][A-Z]){4})[A-Za-z0-9+]{24,200}")
 _NUMBER = re.compile(
     r"[0-9](?<![\w+./-].)(?:(?P<card>[0-9]{14,18}|[0-9]{3}(?:[ -][0-9]{3,6}){2,4})"
     r"|[0-9]{2}-[0-9]{2}-[0-9]{4}|[0-9]{5}(?:19|20)[0-9]{9}X)(?![\w-])",
@@ -39,13 +41,16 @@ _QUOTED = re.compile(r"[\"“'`「]([^\"”'`」\n]{1,200})[\"”'`」]")
 _LIKELY = re.compile(r"(?=.*\d).{4,}|.*[A-Za-z][!@#$%^&*]+[A-Za-z].*")
 _KNOWN_FORM = re.compile(
     r"""(?:19|20)\d\d(?:[-/.]\d\d?){0,2} | v?\d+(?:\.\d+)+ | 0x[0-9a-f]{1,8} | .+@.+\.[a-z]+ | /.*
+      | \d\d?/\d\d?(?:/\d+)? | \+\d+
       | \d+-?(?:bits?|[kmg]b|ms|min|chars?|st|nd|rd|th|[ap]m|digits?|days?|hours?|password)
       | (?:sha|md|aes|rsa|argon|oauth|base|utf|pbkdf|[her]s|ed|wpa|tls|ipv|x|win|ios)
         -?\d+(?:id)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PLACEHOLDER = re.compile(r"\$[A-Z{(_].*|%.*|[*x.]+|(?i:your|my)[_-].*|[a-z_]+(?:\.[a-z_]+)+")
-_CLAUSE_END = re.compile(r"\s*(?:$|[,;.!?。)\]}\"'&])")
+_PLACEHOLDER = re.compile(
+    r"\$[A-Z{(_].*|%.*|[*x.]+|(?i:your|my)[_-].*|[a-z_]+(?:\.[a-z_]+)+"
+    r"|[a-z_]*(?:password|secret|token|_key)"
+)
 _CLAUSES = re.compile(r".*[,;]", re.DOTALL)
 
 
@@ -75,18 +80,20 @@ def find(text: str, words: Words, *, announced: bool = False, is_code: bool = Fa
     for start, stop in spans(text):
         values, first, named = list[Place](), stop, False
         for each in cued:
-            for name, own in reader.by_name(each, start, stop, is_code=is_code):
-                named, values = True, values + own[:10] if len(values) < 100 else values
+            names = reader.by_name(each, start, stop, is_code=is_code)
+            for name, own in names if has_cue(text[start:stop].lower(), each) else ():
+                named = True
+                values += own
                 first = min(first, name.start() if each.links else start) if own else first
         if follows and not values and not is_code:
             values = reader.answers(start, stop, any_word=announced)
-        found.values += values
+        found.values += dict.fromkeys(values)
         while shaped and shaped[-1][0] < stop:
             values.append(shaped.pop())
         if values:
             clauses = _CLAUSES.match(text, start, min(first, *(at for at, _ in values)))
             found.sentences.append((clauses.end() - 1 if clauses else start, stop))
-        announced = named and reader.announces(start, stop)
+        announced = named and bool(words.announces.search(text, start, stop))
         # The number of an item in a list is a sentence too.
         follows = named or bool(values) or (follows and stop - start <= 4)
         found.announced = (found.announced or announced) and not any(a < b for a, b in values)
@@ -137,9 +144,7 @@ class _Reader:
         self, name: re.Match[str], words: SecretWords, stop: int, *, any_word: bool
     ) -> list[Place]:
         """The value that directly follows a name."""
-        links = "|".join(each.links for each in self.words.secrets if each.links)
-        gap = compiled(rf"(?P<link>[\"']? ?(?:[:=]|=>) ?|(?:{links}):? ?)|\s?")
-        joint = gap.match(self.text, name.end(), stop)
+        joint = self.words.gap.match(self.text, name.end(), stop)
         at, linked = (joint.end(), bool(joint["link"])) if joint else (name.end(), False)
         quoted = _QUOTED.match(self.text, at, stop)
         token = quoted or _TOKEN.match(self.text, at, min(stop, at + 2000))
@@ -155,13 +160,14 @@ class _Reader:
             return [place]
         if not any_word or self._is_ordinary(value):
             return []
+        ends = self.words.ends.match(self.text, token.end(), stop)
         if value.isdigit():
-            return [place] if self._ends(token.end(), stop) else []
+            return [place] if ends else []
         # A sentence has a common word among its first few, and a phrase of random words has none.
         following = self.text[at : min(stop, at + _NEAR)].lower().split()[:6]
         is_phrase = len(following) == 6 and self.words.common.isdisjoint(following)
         stands_out = quoted or is_phrase or "=" in self.text[name.end() : at]
-        return [place] if linked and (stands_out or self._ends(token.end(), stop)) else []
+        return [place] if linked and (stands_out or ends) else []
 
     def answers(self, start: int, stop: int, *, any_word: bool) -> list[Place]:
         """The values of a sentence that says little else, as the line after a name does."""
@@ -171,15 +177,9 @@ class _Reader:
         worded = [_trimmed(token) for token in tokens if any(map(str.isalpha, token[0]))]
         if likely := self._likely(start, stop):
             return likely if len(worded) - len(likely) <= (8 if any_word else 2) else []
-        alone = [place for place in map(_trimmed, tokens) if place[1] - place[0] >= 3]
-        if any_word and len(alone) == 1 and len(worded) <= 1:
-            return [] if self._is_ordinary(self.text[slice(*alone[0])]) else alone
-        return []
-
-    def announces(self, start: int, stop: int) -> bool:
-        sentence = self.text[start:stop].rstrip()
-        patterns = (each.announces for each in self.words.secrets)
-        return sentence.endswith((":", "?")) or bool(either(patterns).search(sentence))
+        rest = [(a, b) for a, b in map(_trimmed, tokens) if not self._is_ordinary(self.text[a:b])]
+        is_number = all(self.text[a:b].isdigit() for a, b in rest)
+        return rest if any_word and len(worded) <= 3 and (len(rest) == 1 or is_number) else []
 
     def _likely(self, start: int, stop: int) -> list[Place]:
         return [
@@ -193,18 +193,11 @@ class _Reader:
         return bool(_LIKELY.fullmatch(value)) and not _KNOWN_FORM.fullmatch(value)
 
     def _is_ordinary(self, value: str) -> bool:
-        ordinary = either(each.ordinary for each in self.words.secrets)
-        return (
-            len(value) < 3 or value.lower() in self.words.common or bool(ordinary.fullmatch(value))
-        )
+        is_common = len(value) < 3 or value.lower() in self.words.common
+        return is_common or bool(self.words.ordinary.fullmatch(value[:200]))
 
     def _is_labelled(self, at: int) -> bool:
-        labels = "|".join(each.labels for each in self.words.secrets)
-        return bool(compiled(rf"(?:{labels})\W{{0,4}}\Z").search(self.text, max(at - 30, 0), at))
-
-    def _ends(self, at: int, stop: int) -> bool:
-        ends = either(each.ends for each in self.words.secrets)
-        return bool(_CLAUSE_END.match(self.text, at, stop) or ends.match(self.text, at, stop))
+        return bool(self.words.label_at_the_end.search(self.text, max(at - 30, 0), at))
 
 
 def _trimmed(token: re.Match[str]) -> Place:

@@ -55,15 +55,15 @@ class Topic:
 
     Attributes:
         key: The terms that set it apart: "Lyon" in "I live in Lyon".
-        rare: Those of them that are names, numbers or long words.
+        whole: Those, and the words in which it is put: "live".
+        rare: Those of the key that are names, numbers or long words.
         is_telling: Whether it is more than the "OK" that any conversation has.
     """
 
     def __init__(self, text: str, words: Words) -> None:
         text, self._words = text[:_MOST_CHARACTERS], words
-        self._all = frozenset(term for term in telling(text, words) if term < _UNSPACED)
         self.key = telling(words.framing.sub(" ", text), words) or telling(text, words)
-        self._all |= self.key | terms(" ".join(words.framing.findall(text))) - words.common
+        self.whole = self.key | telling(" ".join(words.framing.findall(text)), words)
         names = terms(" ".join(_STANDS_OUT.findall(text)))
         self.rare = frozenset(term for term in self.key if term in names or len(term) >= _LONG)
         self.is_telling = bool(self.rare or len(self.key) > 2 or words.personal.search(text))
@@ -75,7 +75,7 @@ class Topic:
     def is_stated_by(self, sentence: Sentence) -> bool:
         """Enough anywhere: it says the same, if only of the speaker or the hearer."""
         return bool(self.key and self.key <= sentence.terms) and (
-            self._all <= sentence.terms or bool(self._words.personal.search(sentence.text))
+            self.whole <= sentence.terms or bool(self._words.personal.search(sentence.text))
         )
 
     def is_repeated_by(self, sentence: Sentence, known: frozenset[str] = frozenset()) -> bool:

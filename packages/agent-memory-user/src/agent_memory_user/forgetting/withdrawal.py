@@ -156,13 +156,13 @@ class Withdrawal:
     def follow(self, asking: Stored | None, asked: Iterable[Request]) -> Self:
         """Do what a message asks in words. It may be misread, so nothing is deleted."""
         self._request = asking
-        for reaches, subject in asked:
+        for reaches, readings in asked:
             if Reach.EVERYTHING in reaches:
                 for stored in turns.everything(self.tx, self.user_id):
                     self._hide(stored, None, FORGOTTEN)
                 known = memories.everything(self.tx, self.user_id)
                 self.ended |= {each.id: each for each in known if self._is_older(each)}
-            elif (subject and self._hide_subject(subject)) or asking is None:
+            elif any(map(self._hide_subject, readings)) or asking is None:
                 continue
             elif Reach.SO_FAR in reaches:
                 session = turns.all_of(self.tx, self.user_id, asking.turn.session_id)
@@ -182,57 +182,44 @@ class Withdrawal:
         self.with_echoes([each for each in said if each.is_by_a_person])
         self._end(taught)
 
-    def _hide_subject(self, subject: Subject) -> bool:
-        """Whether anything was said of it. Half of its words do if nothing has them all."""
+    def _hide_subject(self, reading: Sequence[Subject]) -> bool:
+        """Whether the user had said anything of it."""
+
+        def is_named(sentence: Sentence) -> bool:
+            return any(each.is_in(sentence) for each in reading)
+
         search, everything = self._search, memories.everything(self.tx, self.user_id)
-        for loosely in (False, True):
+        known = [x for x in everything if any(map(is_named, search.sentences(x.content)))]
+        found = (x for each in reading for x in search.turns_with(self.tx, *each[:2]))
+        said = [
+            (stored, named)
+            for stored in {each.turn.id: each for each in found}.values()
+            if not self._is_spared(stored) and (named := self._where(stored, is_named))
+        ]
+        for stored, named in said:
+            self._hide_with_sequel(stored, named)
+        self._end(known)
+        return bool(known) or any(stored.is_by_a_person for stored, _ in said)
 
-            def is_named(sentence: Sentence, loosely: bool = loosely) -> bool:
-                return subject.is_in(sentence, loosely=loosely)
-
-            known = [
-                each for each in everything if any(map(is_named, search.sentences(each.content)))
-            ]
-            said = {
-                stored.turn.id: (stored, named)
-                for key in subject.searches
-                for stored in search.turns_with(self.tx, key, (len(key) + loosely) // (1 + loosely))
-                if not self._is_spared(stored) and (named := self._where(stored, is_named))
-            }
-            for stored, named in said.values():
-                self._hide_with_replies(stored, named)
-            if known or any(stored.is_by_a_person for stored, _ in said.values()):
-                self._end(known)
-                return True
-        return False
-
-    def _hide_with_replies(self, stored: Stored, named: Sequence[Sentence]) -> None:
+    def _hide_with_sequel(self, stored: Stored, named: Sequence[Sentence], depth: int = 3) -> None:
         """Withhold these sentences, those that go on about them, and all that came of them."""
-        sentences = self._search.sentences(stored.turn.text)
-        gone = requests.about(sentences, named, self._search.words)
+        search, sentences = self._search, self._search.sentences(stored.turn.text)
+        gone = requests.about(sentences, named, search.words)
         self._hide(stored, gone, FORGOTTEN)
-        if not stored.is_by_a_person:
+        if not (gone and stored.is_by_a_person) or self._is_spared(stored):
             return
-        for reply in self._replies(stored):
+        for reply in (replies := self._replies(stored)):
             self._hide(reply, None, REPLY)
-        taught = self._taught_only_in(self._taught_in([stored])).values()
         self._end(
             entry
-            for entry in taught
-            if gone == sentences or any(map(self._search.topic(entry.content).is_touched_by, gone))
+            for entry in self._taught_only_in(self._taught_in([stored])).values()
+            if gone == sentences or any(map(search.topic(entry.content).is_touched_by, gone))
         )
-        following = self._after(stored)[len(self._replies(stored)) :][:1]
-        for each in following if gone[-1] == sentences[-1] else ():
-            first = self._search.sentences(each.turn.text)[:1]
-            goes_on = first and self._search.words.refers_back.search(first[0].text)
-            if goes_on and each.turn.id not in self.hidden and not self._is_spared(each):
-                self._hide(
-                    each,
-                    requests.about(
-                        self._search.sentences(each.turn.text), first, self._search.words
-                    ),
-                    FORGOTTEN,
-                )
+        if depth and gone[-1] == sentences[-1]:
+            for following in self._after(stored)[len(replies) :][:1]:
+                first = search.sentences(following.turn.text)[:1]
+                goes_on = [each for each in first if search.words.refers_back.search(each.text)]
+                self._hide_with_sequel(following, goes_on, depth - 1)
 
     def _end(self, entries: Iterable[MemoryEntry]) -> None:
         for entry in entries:

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 from ..language import Languages
 from ..language.privacy import NEVER, RequestWords, SecretWords
@@ -11,32 +10,65 @@ from ..language.secret_names import OTHER_LANGUAGES
 from ..language.text import compiled
 
 
-class Words(NamedTuple):
-    requests: list[RequestWords]
-    secrets: list[SecretWords]
-    framing: re.Pattern[str]
-    personal: re.Pattern[str]
-    refers_back: re.Pattern[str]
-    common: frozenset[str]
+class Words:
+    """People mix languages, so each pattern here is that of any. It is compiled at first use."""
+
+    def __init__(self, languages: Languages) -> None:
+        self._each = [language.privacy for language in languages if language.privacy]
+        self.requests = [each.requests for each in self._each]
+        self.secrets = [*(each.secrets for each in self._each), OTHER_LANGUAGES]
+        self.common = languages.common_words
+
+    @cached_property
+    def framing(self) -> re.Pattern[str]:
+        return _any(each.framing for each in self._each)
+
+    @cached_property
+    def personal(self) -> re.Pattern[str]:
+        return _any(each.personal for each in self._each)
+
+    @cached_property
+    def refers_back(self) -> re.Pattern[str]:
+        return _any(each.refers_back for each in self._each)
+
+    @cached_property
+    def asides(self) -> re.Pattern[str]:
+        return _any(each.asides for each in self.requests)
+
+    @cached_property
+    def resumes(self) -> re.Pattern[str]:
+        return _any(f"(?:{each.opens})(?:{each.resumes})" for each in self.requests)
+
+    @cached_property
+    def gap(self) -> re.Pattern[str]:
+        """What stands between a secret's name and its value. It always matches."""
+        links = _any(each.links for each in self.secrets if each.links).pattern
+        return compiled(rf"(?P<link>[\"']? ?(?:=>|[:=]) ?|(?:{links}):? ?)|\s?")
+
+    @cached_property
+    def ordinary(self) -> re.Pattern[str]:
+        return _any(each.ordinary for each in self.secrets)
+
+    @cached_property
+    def ends(self) -> re.Pattern[str]:
+        return _any([r"\s*(?:$|[,;.!?。)\]}\"'&])", *(each.ends for each in self.secrets)])
+
+    @cached_property
+    def label_at_the_end(self) -> re.Pattern[str]:
+        return _any(rf"(?:{each.labels})\W{{0,4}}\Z" for each in self.secrets)
+
+    @cached_property
+    def announces(self) -> re.Pattern[str]:
+        return _any([r"[:?]\s?\s?\Z", *(each.announces for each in self.secrets)])
 
 
-@lru_cache(maxsize=8)
-def of(languages: Languages) -> Words:
-    each = [language.privacy for language in languages if language.privacy]
-    return Words(
-        [words.requests for words in each],
-        [*(words.secrets for words in each), OTHER_LANGUAGES],
-        either(words.framing for words in each),
-        either(words.personal for words in each),
-        either(words.refers_back for words in each),
-        languages.common_words,
-    )
-
-
-def either(patterns: Iterable[str]) -> re.Pattern[str]:
-    return compiled("|".join(patterns) or NEVER)
+of = lru_cache(maxsize=8)(Words)
 
 
 def has_cue(lowered: str, words: RequestWords | SecretWords) -> bool:
     """Far quicker than a pattern, and most texts have none."""
     return any(map(lowered.__contains__, words.cues))
+
+
+def _any(patterns: Iterable[str]) -> re.Pattern[str]:
+    return compiled("|".join(patterns) or NEVER)

@@ -31,8 +31,9 @@ _STEMS = """
     รหัสผ่าน รหัสลับ รหัสบัตร พาสเวิร์ด စကားဝှက် ពាក្យសម្ងាត់ የይለፍ_ቃል პაროლ գաղտնաբառ
 """
 _EACH = [stem.replace("_", " ") for stem in _STEMS.split()]
+_PIN = r"\bpin(?= (?:es|est|ist|lautet|[eéè]|er|är|je|saya|de|d[ao]|del|della)\b.{0,40}\d{4})"
 
 OTHER_LANGUAGES = SecretWords(
-    cues=[stem.lstrip("^") for stem in _EACH],
-    names="|".join(re.escape(stem).replace(r"\^", r"\b") for stem in _EACH),
+    cues=["pin", *(stem.lstrip("^") for stem in _EACH)],
+    names="|".join([_PIN, *(re.escape(stem).replace(r"\^", r"\b") for stem in _EACH)]),
 )
