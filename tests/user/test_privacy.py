@@ -174,8 +174,7 @@ def test_sentences_end_where_a_reader_would_end_them():
     ]
 
 
-PIECES = """forget don't please remember that this my password is : = off the record keep - ( " ' `
-    … . .. ? \\n 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль""".split()
+PIECES = ["forget", "don't", "please", "remember", "that", "this", "my", "password", "is", ":", "=", "off", "the", "record", "keep", "-", "(", '"', "'", "`", "…", ".", "..", "?", "\\n", "1", "1234", "a", "A", "sk-", "://", "@", "-----BEGIN", "curl", "-u", "忘掉", "别记", "这个", "密码", "是", "，", "。", "İ", "пароль"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

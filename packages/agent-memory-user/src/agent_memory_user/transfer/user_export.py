@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, FiniteFloat
 from pydantic_core import to_jsonable_python
 
-from agent_memory import Event, Text, Transaction, blocking, clock
+from agent_memory import Event, Text, Transaction, clock
 from agent_memory.sql import for_rows
 
 from .. import ids, preferences
@@ -218,16 +218,6 @@ def _turn(bundle: Bundle, place: int, new: NewTurn) -> Stored:
 def _upgraded(new: NewMemory, settings: dict[str, Any], service: UserMemoryService) -> NewMemory:
     made = older_turns.settings_made(new, settings) if any(settings.values()) else {}
     return add.marked(new.model_copy(update={"sets": made}) if made else new, service.languages)
-
-
-def searchable(bundle: Bundle) -> list[str]:
-    return []
-
-
-def store(
-    tx: Transaction, service: UserMemoryService, user_id: str, bundle: Bundle, texts: object
-) -> Imported:
-    return bring_in(tx, service, user_id, blocking(prepare)(service, bundle))
 
 
 def bring_in(
