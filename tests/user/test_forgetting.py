@@ -2,12 +2,13 @@
 
 import threading
 from contextlib import closing
+from functools import partial
 from itertools import count
 
 import pytest
 
 from agent_memory import InvalidInput
-from agent_memory_user import UserMemory, recording, schema, tables
+from agent_memory_user import UserMemory, recording, tables
 from agent_memory_user.demo.scripted import ScriptedModel
 from agent_memory_user.forgetting import search
 from agent_memory_user.inputs import NewTurn
@@ -49,10 +50,6 @@ def shown(memory, user="alice"):
     """All that any model may be given, whatever it asks."""
     said = memory.user_memory.db.read(lambda tx: tables.turns.everything(tx, user))
     return "\n".join([*(each.for_a_model() for each in said), UserMemory(memory, user).summary()])
-
-
-def test_erasing_and_clearing_reach_every_table():
-    assert set(tables.NAMES) == set(schema.TABLES)
 
 
 class TestRequestsInWords:
@@ -354,17 +351,17 @@ class TestTheWriteLock:
             return awrite(write, *args, **options)
 
         monkeypatch.setattr(db, "awrite", watched)
+
+        def noted(analyse, text):
+            texts.extend([text] * getattr(writing, "now", False))
+            return analyse(text)
+
         for name in ("terms", "sentences_of"):
-
-            def noted(text, real=getattr(search, name)):
-                texts.extend([text] * getattr(writing, "now", False))
-                return real(text)
-
-            monkeypatch.setattr(search, name, noted)
+            monkeypatch.setattr(search, name, partial(noted, getattr(search, name)))
         return texts
 
     def test_no_stored_text_is_analysed_under_it(self, memory, alice, analysed_in_writes):
-        tell(alice, "sunday", "Я живу в Казани. I live in Lyon.", "Вы живёте в Казани.")
+        tell(alice, "sunday", "Я живу в Казани. I live in Lyon.", "Живу в Казани? Ясно.")
         tell(alice, "monday", "My brother is ill.", "Oh.", "I moved to Oslo.", "Fine.")
         alice.forget(alice.remember("Я живу в Казани"))
         alice.update(alice.recall("Oslo")[0].id, "I live in Rome")

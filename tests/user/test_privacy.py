@@ -174,12 +174,22 @@ def test_sentences_end_where_a_reader_would_end_them():
     ]
 
 
-PIECES = ["forget", "don't", "please", "remember", "that", "this", "my", "password", "is", ":", "=", "off", "the", "record", "keep", "-", "(", '"', "'", "`", "…", ".", "..", "?", "\\n", "1", "1234", "a", "A", "sk-", "://", "@", "-----BEGIN", "curl", "-u", "忘掉", "别记", "这个", "密码", "是", "，", "。", "İ", "пароль"]
+PIECES = """forget don't please remember that this my password is : = off the record keep - ( " ' `
+    … . .. ? 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль"""
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.lists(st.sampled_from([*PIECES, " ", "\n"]) | st.text(max_size=3), max_size=14))
+@given(st.lists(st.sampled_from([*PIECES.split(), " ", "\n"]) | st.text(max_size=3), max_size=14))
 def test_screening_only_ever_cuts_text_out(pieces):
     for text in ("".join(pieces), " ".join(pieces)):
         rest = iter(text)
         assert all(each in rest for each in showable(text) if each != "\n")
+
+
+@pytest.mark.parametrize(
+    "unit", [".", ". ", "password ", "forget ", "密码", "a1", '"', "1 ", "://"]
+)
+def test_a_long_run_of_one_piece_is_recorded_and_its_end_is_screened(memory, unit):
+    # Time that grew with the square of the length would run past the limit for a test.
+    text = f"{(unit * 99_900)[:99_900]}\nMy password is hunter2xq"
+    assert "hunter" not in privacy.play(memory, "alice", text)

@@ -66,4 +66,3 @@ MIGRATIONS = [
     ),
     Migration("screen older turns", _screen_older_turns),
 ]
-TABLES = ("user_recalls",)

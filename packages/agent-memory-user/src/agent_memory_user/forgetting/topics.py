@@ -7,7 +7,7 @@ from ..language import Languages
 from ..language.text import spans
 from .words import Words, of
 
-_STANDS_OUT = re.compile(r"(?<=[a-z,] )[A-Z]\w+|\b[^\W\d]*+\d\w{2,}", re.ASCII)
+_INNER_WORD = re.compile(r"(?<=[\w,] )\w+|\d+")
 _LONG = 7
 """The letters of a stem that two texts seldom share by chance."""
 
@@ -50,6 +50,10 @@ def telling(text: str, words: Words) -> frozenset[str]:
     ) | {term for term in found if term < _UNSPACED and (len(term) > 1 or term.isdigit())}
 
 
+def _stands_out(word: str) -> bool:
+    return word[0].isupper() or (len(word) > 2 and any(map(str.isdigit, word)))
+
+
 class Topic:
     """What a memory or a sentence says. Its tests run from the strictest to the loosest.
 
@@ -64,7 +68,7 @@ class Topic:
         text, self._words = text[:_MOST_CHARACTERS], words
         self.key = telling(words.framing.sub(" ", text), words) or telling(text, words)
         self.whole = self.key | telling(" ".join(words.framing.findall(text)), words)
-        names = terms(" ".join(_STANDS_OUT.findall(text)))
+        names = terms(" ".join(filter(_stands_out, _INNER_WORD.findall(text))))
         self.rare = frozenset(term for term in self.key if term in names or len(term) >= _LONG)
         self.is_telling = bool(self.rare or len(self.key) > 2 or words.personal.search(text))
 

@@ -39,8 +39,9 @@ from ..tables.scope import owner
 from ..tables.turns import Stored
 from ..tables.withheld import UNREVIEWED, Span
 
-_OPTIONAL = {"agent", "source", "said_in", "stands_alone", "version_of", "corrected"}
-_OPTIONAL |= {"shown", "repeated", "stands", "sets", "proposed_to"}
+_OF_FORMAT_2 = {"agent", "source", "said_in", "stands_alone", "version_of", "corrected"}
+_OF_FORMAT_2 |= {"shown", "repeated"}
+_OPTIONAL = _OF_FORMAT_2 | {"stands", "sets", "proposed_to"}
 
 Mark = Annotated[int, Field(ge=0, lt=2**32)]
 
@@ -106,7 +107,7 @@ class Bundle(Input):
     def is_of_format_1(self) -> bool:
         """Whether it is an export that has nothing that a later format brought."""
         records = (*self.memories, *self.turns)
-        later = any(each.model_fields_set & _OPTIONAL for each in records)
+        later = any(each.model_fields_set & _OF_FORMAT_2 for each in records)
         later |= bool(self.format or self.additions or self.extraction)
         return not later and {"profile", "preferences", "memories"} <= self.model_fields_set
 
