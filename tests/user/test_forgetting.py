@@ -104,6 +104,14 @@ class TestRequestsInWords:
         say(memory, "monday", "I love tea.")
         assert known(memory) == ["I love jazz", "I love tea"] and "Lyon" not in shown(memory)
 
+    @pytest.mark.parametrize(
+        "before", ["Don't remember this chat", "The next message is off the record", "My PIN:"]
+    )
+    def test_a_model_cannot_save_what_is_withheld(self, memory, before):
+        say(memory, "monday", before)
+        say(memory, "monday", "4821", call("remember", content="My lucky number is 4821"))
+        assert known(memory) == []
+
     def test_it_unsets_the_name_and_reaches_every_agent(self, memory, alice):
         say(memory, "monday", "Call me Wumpus.", "Hello, Wumpus!")
         say(memory, "tuesday", "Forget my name", agent="billing")

@@ -4,7 +4,17 @@
 `Withdrawal`, which `take_back` carries out.
 """
 
-from .actions import clear, follow, forget, note_recalled, require_own, search_of, settle, unsay
+from .actions import (
+    clear,
+    follow,
+    forget,
+    note_recalled,
+    require_on_record,
+    require_own,
+    search_of,
+    settle,
+    unsay,
+)
 from .screening import holds_secret, showable
 from .taking_back import take_back
 from .topics import same_subject
@@ -17,6 +27,7 @@ __all__ = [
     "forget",
     "holds_secret",
     "note_recalled",
+    "require_on_record",
     "require_own",
     "same_subject",
     "search_of",

@@ -9,6 +9,7 @@ from ..service import UserMemoryService
 from ..tables import forgotten, memories, recalls, turns
 from ..tables.scope import Scope, owner
 from ..tables.turns import Stored
+from ..tables.withheld import FORGOTTEN, OFF_RECORD, VALUE, whole
 from . import erasure, requests
 from .search import Search
 from .taking_back import take_back
@@ -28,6 +29,15 @@ def require_own(scope: Scope, agent: str | None) -> None:
             f"That is general memory, which the agent {scope.agent!r} may read but not change."
             " Nothing was changed."
         )
+
+
+def require_on_record(tx: Transaction, user_id: str, turn_id: str, content: str) -> None:
+    """Refuse a memory that a model makes of a message which is off the record, or of its secret."""
+    for stored in turns.by_id(tx, owner(user_id), [turn_id]).values():
+        values = (stored.turn.text[a:b] for a, b, cause in stored.withheld if cause == VALUE)
+        is_private = stored.has(OFF_RECORD) or whole(FORGOTTEN) in stored.withheld
+        if is_private or any(value and value in content for value in values):
+            raise InvalidInput("Not saved: that is a secret, or the user said it off the record.")
 
 
 async def forget(

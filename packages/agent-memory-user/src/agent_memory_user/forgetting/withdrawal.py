@@ -9,6 +9,7 @@ from typing import Self
 from agent_memory import Transaction
 
 from ..language.privacy import Reach
+from ..messages.calls import FAILED, RETURNED
 from ..results import MemoryEntry, Source
 from ..tables import additions, memories, recalls, sources, summary, turns, withheld
 from ..tables.scope import owner
@@ -140,7 +141,8 @@ class Withdrawal:
                 continue
             shown_to = given[record] | {stored.turn.session_id}
             for sentence in self._search.sentences(stored.turn.text)[:_MOST_SOUGHT]:
-                topic, sought = self._search.topic(sentence.text), sought + 1
+                own = sentence.text.removeprefix(FAILED).removeprefix(RETURNED)
+                topic, sought = self._search.topic(own), sought + 1
                 if topic.is_telling:
                     self._hide_echoes(topic, shown_to, stored.turn.agent, ids, is_sought)
         return self
@@ -284,8 +286,10 @@ class Withdrawal:
                 continue
             if not (was_shown or anywhere) or agent not in (None, turn.agent or agent):
                 continue
+            # Calls of one tool have most of their words in common.
+            is_loose = was_shown and turn.speaker != TOOL
             if said := self._where(
-                stored, topic.is_repeated_by if was_shown else topic.is_stated_by
+                stored, topic.is_repeated_by if is_loose else topic.is_stated_by
             ):
                 known = self._asked_about(stored)
                 if said := [each for each in said if topic.is_repeated_by(each, known)]:

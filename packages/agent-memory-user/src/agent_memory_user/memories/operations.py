@@ -38,7 +38,13 @@ def store(
 async def remember(service: UserMemoryService, user_id: str, given: NewMemory) -> Added:
     new = add.marked(given, service.languages)
     text = await service.memory_index.aprepare(add.searchable(new))
-    added = await service.db.awrite(lambda tx: store(tx, service, user_id, new, text), user_id)
+
+    def write(tx: Transaction) -> Added:
+        if new.source and new.source.turn_id:
+            forgetting.require_on_record(tx, user_id, new.source.turn_id, new.content)
+        return store(tx, service, user_id, new, text)
+
+    added = await service.db.awrite(write, user_id)
     if added.entry.key or added.entry.superseded_at or added.lacks_vector:
         await add_vectors(service, user_id, [added])
     return added
