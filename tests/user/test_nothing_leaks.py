@@ -32,6 +32,7 @@ class Fact:
     thread: str | None
     as_memory: bool = False
     as_turn: bool = False
+    is_answer: bool = False
     shared: bool = False
     """The team has accepted it."""
     corrected: bool = False
@@ -58,6 +59,7 @@ class World:
     def __init__(self, memory, seed):
         self.memory, self.chance = memory, random.Random(seed)
         self.facts, self.threads, self.seen, self.count = {}, [], set(), 0
+        self.taking_back = set()
 
     def round(self):
         if self.chance.random() < 0.04:
@@ -69,12 +71,17 @@ class World:
         removals = [self.edit, self.regenerate, self.ask_to_forget, self.name_a_subject]
         removals += [self.forget, self.forget_a_turn, self.have_it_forgotten, self.correct]
         choices = [*writes, *writes, *removals, *removals, self.delete, self.erase]
-        racing = self.chance.sample(self.threads, 4)
+        racing, before = self.chance.sample(self.threads, 4), set(self.facts)
+        self.taking_back = set()
         acts = [self.chance.choice(choices)(thread) or self.say(thread) for thread in racing]
         reader = racing[0].user, racing[0].agent
         with ThreadPoolExecutor(5) as pool:
             for running in [pool.submit(act) for act in (*acts, lambda: self.go_on(*reader))]:
                 running.result()
+        # An answer is withheld whole if something left its prompt while the model was writing it.
+        for user in self.taking_back:
+            for word in self.words(user=user, is_answer=True) - before - self.shown(user):
+                self.facts[word].as_turn = False
         self.check_what_stays()
         self.check_the_views(self.chance.choice(USERS), self.chance.choice(AGENTS))
         self.check_the_prompts(*reader)
@@ -84,12 +91,16 @@ class World:
         return f"thread-{self.count}"
 
     def word(self, thread, **held):
-        word = "zork" + "".join("bcdfghjklm"[int(d)] for d in str(len(self.facts))) + "x"
+        word = "zork" + "a".join("bcdfghjklm"[int(d)] for d in str(len(self.facts))) + "x"
         self.facts[word] = Fact(thread.user, thread.agent, thread.name, **held)
         return word
 
+    def answer(self, thread):
+        return self.word(thread, as_turn=True, is_answer=True)
+
     def take_back(self, *words):
         for word in words:
+            self.taking_back.add(self.facts[word].user)
             self.facts[word].as_memory = self.facts[word].as_turn = False
 
     def view(self, thread):
@@ -121,14 +132,18 @@ class World:
 
     def exchange(self, thread):
         said = self.word(thread, as_memory=True, as_turn=True)
-        thread.last = [said, self.word(thread, as_turn=True)]
+        thread.last = [said, self.answer(thread)]
         return f"I love {said}.", f"So you love {said}. {thread.last[-1]}!"
 
     def say(self, thread):
         return self.run(thread, *self.exchange(thread))
 
     def work(self, thread):
-        asked, given, result = (self.word(thread, as_turn=True) for _ in range(3))
+        asked, given, result = (
+            self.word(thread, as_turn=True),
+            self.answer(thread),
+            self.answer(thread),
+        )
         thread.last = []
         return self.run(thread, f"{asked}, please.", call("probe", q=given), result=result)
 
@@ -181,7 +196,7 @@ class World:
     def regenerate(self, thread):
         if thread.last:
             self.take_back(thread.last.pop())
-            thread.last.append(self.word(thread, as_turn=True))
+            thread.last.append(self.answer(thread))
             return self.rerun(thread, "model", None, f"{thread.last[-1]}!")
         return None
 
@@ -237,6 +252,7 @@ class World:
 
     def end(self, thread):
         self.threads.remove(thread)
+        self.taking_back.add(thread.user)
         return [fact for fact in self.facts.values() if fact.thread == thread.name]
 
     def delete(self, thread):
@@ -262,11 +278,13 @@ class World:
             if all(getattr(fact, name) == value for name, value in wanted.items())
         }
 
+    def shown(self, user):
+        said = self.memory.user_memory.db.read(lambda tx: turns.everything(tx, user))
+        return set(WORD.findall(" ".join(each.for_a_model() for each in said)))
+
     def check_what_stays(self):
         for user in USERS:
-            said = self.memory.user_memory.db.read(lambda tx, user=user: turns.everything(tx, user))
-            shown = WORD.findall(" ".join(each.for_a_model() for each in said))
-            assert set(shown) == self.words(user=user, as_turn=True)
+            assert self.shown(user) == self.words(user=user, as_turn=True)
             known = WORD.findall(repr(UserMemory(self.memory, user).list_memories()))
             assert set(known) == self.words(user=user, as_memory=True)
         waiting = WORD.findall(repr(UserMemory(self.memory, TEAM).proposals()))
