@@ -1,7 +1,7 @@
 """Reading and changing a field, in a dict and in an SDK's object alike."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -9,8 +9,8 @@ from pydantic import BaseModel
 def fields_of(item: Any) -> Mapping[str, Any]:
     if isinstance(item, dict):
         return item
-    if isinstance(item, BaseModel):
-        return vars(item) | item.model_extra if item.model_extra else vars(item)
+    if (extra := getattr(item, "__pydantic_extra__", ...)) is not ...:  # Quicker than isinstance.
+        return vars(item) | cast(dict[str, Any], extra) if extra else vars(item)
     if isinstance(item, tuple) and len(item) == 2:
         return {"role": item[0], "content": item[1]}
     return item if isinstance(item, Mapping) else getattr(item, "__dict__", {})

@@ -27,10 +27,10 @@ def without_reasoning(reply: str) -> str:
 
 def is_generated(message: Mapping[str, Any], text: str) -> bool:
     """LangChain marks its summaries and files that were read. A retry that gives up says so."""
-    marks = message.get("additional_kwargs") or ()
-    return any(key == "lc_source" or key.startswith("read_file") for key in marks) or bool(
-        _GAVE_UP.match(text)
-    )
+    marks = message.get("additional_kwargs")
+    if marks and any(key == "lc_source" or key.startswith("read_file") for key in marks):
+        return True
+    return _GAVE_UP.match(text) is not None
 
 
 def reports_an_error(result: str) -> bool:

@@ -25,6 +25,7 @@ _ROLES = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
+_CONTENT = (str, list, tuple, type(None))
 _CALLS = ("function_call", "custom_tool_call")
 _TIMES = ("at", "created_at", "createdAt", "create_time", "created", "timestamp", "time")
 _Epoch = Annotated[datetime, AfterValidator(in_utc)]
@@ -55,12 +56,13 @@ def read(message: Any, where: str = "message") -> ChatMessage:
             return ChatMessage("other")
         raise InvalidInput(f"Invalid {where}.role: it must be user, assistant, system or tool.")
     content = given.get("content", None if given.get("tool_calls") else ...)
-    if not isinstance(content, str | list | tuple | None):
+    if not isinstance(content, _CONTENT):
         raise InvalidInput(f"Invalid {where}: it needs a role, and a content of text or blocks.")
     if role == "tool":
         result = _result(given.get("tool_call_id"), content, given.get("status") == "error")
         return ChatMessage(role, name=given.get("name"), results=[result])
-    calls, results = _tool_use(given, () if isinstance(content, str | None) else content)
+    blocks = () if content is None or isinstance(content, str) else content
+    calls, results = _tool_use(given, blocks) if blocks or given.get("tool_calls") else ([], [])
     text = _words(content)
     if role == "assistant":
         text = quirks.without_reasoning(text or given.get("refusal") or "")
@@ -71,7 +73,7 @@ def read(message: Any, where: str = "message") -> ChatMessage:
         text.strip(),
         None if given.get("id") in (None, "") else str(given["id"]),
         given.get("name"),
-        _time(given, where),
+        None if given.keys().isdisjoint(_TIMES) else _time(given, where),
         calls,
         results,
         quirks.is_generated(given, text),
@@ -114,12 +116,12 @@ def _call(call_id: object, given: Mapping[str, Any]) -> ToolCall:
 
 
 def _result(call_id: object, content: Any, failed: bool = False) -> ToolResult:
-    text = _words(content) if isinstance(content, str | list | tuple | None) else str(content)
+    text = _words(content) if isinstance(content, _CONTENT) else str(content)
     return ToolResult(str(call_id), text.strip(), failed or quirks.reports_an_error(text))
 
 
 def _words(content: str | Sequence[Any] | None) -> str:
-    if isinstance(content, str | None):
+    if content is None or isinstance(content, str):
         return content or ""
     blocks = [{"text": each} if isinstance(each, str) else fields_of(each) for each in content]
     texts = [each for each in blocks if each.get("type", "text") in TEXT_BLOCKS and "text" in each]

@@ -15,6 +15,8 @@ def harmless(text: str) -> str:
 
 def without_blocks(text: str) -> str:
     """The text less the memory that we or another library put into it, which was not said."""
+    if "<" not in text:
+        return text
     kept, at = [], 0
     while (start := _RECALLED.search(text, at)) and (
         (stop := text.find(closing := f"</{start[1]}>", start.end())) >= 0

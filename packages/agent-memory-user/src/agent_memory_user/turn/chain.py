@@ -38,7 +38,9 @@ def find(tx: Transaction, call: ModelCall, *, is_repeat: bool) -> list[Addition]
 
 def reread(tx: Transaction, call: ModelCall, added: Sequence[Addition]) -> list[Addition]:
     """The same additions, less the lines that have been taken out since they were read."""
-    quoting = [each.id for each in added if any(line.record for line in each.block)]
+    if not additions.any_lost_lines(tx, call.scope.user_id, call.session_id):
+        return list(added)
+    quoting = [each.id for each in added if each.block]
     now = additions.by_id(tx, call.scope.user_id, quoting)
     return [each._replace(block=now[each.id].block) if each.id in now else each for each in added]
 

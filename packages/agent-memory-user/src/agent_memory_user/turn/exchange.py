@@ -1,5 +1,6 @@
 """The messages of a request: which are the user's, and which one is being answered."""
 
+from bisect import bisect
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
@@ -101,7 +102,8 @@ class Exchange:
         return {storable(each.text) for each in read_all(self.state or ())} - self.texts
 
     def _next_human(self, at: int) -> int:
-        return next((each for each in self.humans if each > at), len(self.messages))
+        place = bisect(self.humans, at)
+        return self.humans[place] if place < len(self.humans) else len(self.messages)
 
 
 def reply_mark(text: str, message: Any) -> str:
