@@ -26,7 +26,8 @@ class NoteTaker(ScriptedModel):
 
     def _generate(self, messages, *args, **kwargs):
         last = messages[-1]
-        call = {"name": "note", "args": {"text": last.text}, "id": uuid.uuid4().hex}
+        words = last.text.rpartition("</user_memory>")[2].strip()
+        call = {"name": "note", "args": {"text": words}, "id": uuid.uuid4().hex}
         reply = AIMessage(last.text) if last.type == "tool" else AIMessage("", tool_calls=[call])
         return ChatResult(generations=[ChatGeneration(message=reply)])
 

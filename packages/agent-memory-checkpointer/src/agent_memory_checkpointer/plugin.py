@@ -6,9 +6,17 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from agent_memory import Database, MemoryPlugin, Migration, Transaction, __version__, hookimpl
+from agent_memory import (
+    AgentMemory,
+    Database,
+    MemoryPlugin,
+    Migration,
+    Transaction,
+    __version__,
+    hookimpl,
+)
 
-from . import checks, schema
+from . import checks, hookspecs, schema
 from .settings import CheckpointerSettings
 from .tables import holds, threads
 
@@ -35,10 +43,16 @@ class CheckpointerPlugin(MemoryPlugin):
         return schema.MIGRATIONS
 
     @hookimpl
-    def memory_setup(self, db: Database, settings: CheckpointerSettings) -> Checkpointer:
+    def memory_hookspecs(self) -> object:
+        return hookspecs
+
+    @hookimpl
+    def memory_setup(
+        self, db: Database, settings: CheckpointerSettings, memory: AgentMemory
+    ) -> Checkpointer:
         from .saver import Checkpointer
 
-        return Checkpointer(db, settings)
+        return Checkpointer(db, settings, memory.plugins)
 
     @hookimpl
     def memory_health(self, tx: Transaction) -> dict[str, int]:

@@ -29,7 +29,14 @@ from langgraph.checkpoint.base import (
     get_checkpoint_metadata,
 )
 
-from agent_memory import Database, InvalidInput, Transaction, blocking, user_id_of
+from agent_memory import (
+    Database,
+    InvalidInput,
+    MemoryPluginManager,
+    Transaction,
+    blocking,
+    user_id_of,
+)
 from agent_memory.limits import checked_id
 
 from . import gets, inspection, puts, retention
@@ -102,9 +109,11 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
     _inline_transcripts = False
 
-    def __init__(self, db: Database, settings: CheckpointerSettings) -> None:
+    def __init__(
+        self, db: Database, settings: CheckpointerSettings, plugins: MemoryPluginManager
+    ) -> None:
         super().__init__(serde=settings.serde)
-        self._db = db
+        self._db, self._plugins = db, plugins
         self._renewals = Renewals(db)
         self._holds = Holds(db, self._renewals)
         self._runs = Runs()
@@ -302,6 +311,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
             for thread_id in retention.threads_of_runs(tx, runs):
                 if thread := self.operations.find(tx, thread_id):
                     retention.roll_back(thread, runs)
+                    self._plugins.hook.checkpointer_rolled_back(tx=tx, thread_id=thread_id)
 
         await self._db.awrite(roll_back)
 

@@ -39,4 +39,4 @@ def _served(memory: AgentMemory) -> Checkpointer:
             return user_id_of({"configurable": given})
 
     operations = memory.service(Checkpointer).operations
-    return ServedCheckpointer(operations.db, operations.settings)
+    return ServedCheckpointer(operations.db, operations.settings, memory.plugins)
