@@ -8,7 +8,7 @@ from functools import partial
 from agent_memory import Event, Transaction, blocking, clock, offload
 
 from . import forgetting, ids, learning
-from .forgetting import Withdrawal
+from .forgetting import following
 from .forgetting.screening import Context, Screened, context_of, screen
 from .forgetting.search import Search
 from .inputs import NewTurn
@@ -77,7 +77,7 @@ class Recording:
         ):
             service.db.announce(tx, Event("turn_recorded", user_id, stored.turn.id))
             if each.screened.requests:
-                asked = Withdrawal(tx, self.search).follow(stored, each.screened.requests)
+                asked = following.withdrawal(tx, self.search, stored, each.screened.requests)
                 forgetting.take_back(service, asked)
                 learned = [added for added in learned if added.entry.id not in asked.ended]
             if each.plan:
@@ -154,4 +154,4 @@ def _rehearse(tx: Transaction, search: Search, screened: Sequence[Screened]) -> 
     for stored, requests in screened:
         search.analyse(stored.turn.text)
         if requests:
-            Withdrawal(tx, search).follow(stored, requests)
+            following.withdrawal(tx, search, stored, requests)

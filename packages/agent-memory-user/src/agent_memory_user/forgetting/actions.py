@@ -10,7 +10,7 @@ from ..tables import forgotten, memories, recalls, turns
 from ..tables.scope import Scope, owner
 from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, OFF_RECORD, VALUE, whole
-from . import erasure, requests
+from . import erasure, following, requests
 from .search import Search
 from .taking_back import take_back
 from .withdrawal import Withdrawal
@@ -53,9 +53,8 @@ async def forget(
             return withdrawal.forget(entry).asked_in(asked_in, entry.content)
         if stored := turns.by_id(tx, scope, [record_id]).get(record_id):
             require_own(scope, stored.turn.agent)
-            gone = _with_copies(tx, scope, stored)
-            withdrawal.unsay(gone).with_replies(gone).with_echoes(gone, anywhere=True)
-            return withdrawal.without_summary().asked_in(asked_in, stored.turn.text)
+            records = _with_copies(tx, scope, stored)
+            return withdrawal.forget_turn(records).asked_in(asked_in, stored.turn.text)
         return None
 
     def write(tx: Transaction) -> bool:
@@ -84,7 +83,11 @@ async def unsay(service: UserMemoryService, user_id: str, turn_ids: Collection[s
     def plan(tx: Transaction) -> Withdrawal:
         gone = list(turns.by_id(tx, owner(user_id), turn_ids).values())
         asked = [each for each in gone if each.is_by_a_person]
-        return Withdrawal(tx, search).unsay(gone).with_echoes(asked).without_summary(gone)
+        withdrawal, told = Withdrawal(tx, search).unsay(gone), [x.turn.text for x in asked]
+        withdrawal.hidden.echoes_of(asked)
+        return withdrawal.without_summary(
+            lambda sentence: any(search.topic(text).is_touched_by(sentence) for text in told)
+        )
 
     await _carry_out(service, user_id, plan)
 
@@ -93,7 +96,7 @@ async def follow(service: UserMemoryService, user_id: str, message: str) -> None
     """Do what a message that is not recorded asks in words."""
     search = search_of(service, user_id)
     if asked := requests.find(message, search.words).requests:
-        await _carry_out(service, user_id, lambda tx: Withdrawal(tx, search).follow(None, asked))
+        await _carry_out(service, user_id, lambda tx: following.withdrawal(tx, search, None, asked))
 
 
 async def settle(service: UserMemoryService, user_id: str) -> bool:

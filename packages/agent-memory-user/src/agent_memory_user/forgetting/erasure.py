@@ -60,17 +60,17 @@ def thread(
     service: UserMemoryService,
     thread_id: str,
     user_id: str | None,
-    repeated_in: set[str] | None = None,
+    repeated_in: set[str],
 ) -> int:
     """Its turns, its additions, and the memories that have no other source."""
     count = 0
     for each in _users_of(tx, thread_id, user_id):
         gone = turns.all_of(tx, each, thread_id)
-        plan = _withdrawal(tx, service, each).unsay(gone, thread_id).with_echoes(gone)
+        plan = _withdrawal(tx, service, each).unsay(gone, thread_id)
+        plan.hidden.echoes_of(gone)
+        repeated_in |= plan.repeated_in()
         count += take_back(service, plan.without_summary() if gone or plan.unsourced else plan)
         _drop_the_rest(tx, each, thread_id)
-        if repeated_in is not None:
-            repeated_in |= plan.repeated_in
     return count
 
 
@@ -79,7 +79,7 @@ def thread_deleted(
 ) -> None:
     """Its turns and its additions. Its memories stay, unless a setting says otherwise."""
     if service.settings.erase_deleted_threads:
-        thread(tx, service, thread_id, user_id)
+        thread(tx, service, thread_id, user_id, set())
         return
     for each in _users_of(tx, thread_id, user_id):
         if gone := turns.all_of(tx, each, thread_id):

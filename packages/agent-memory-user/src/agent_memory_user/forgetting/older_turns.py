@@ -14,7 +14,7 @@ from ..service import UserMemoryService
 from ..tables import turns, withheld
 from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, UNREVIEWED, Span
-from . import actions
+from . import actions, following
 from .screening import Screened, screen
 from .search import Search
 from .taking_back import withhold
@@ -51,8 +51,8 @@ def screened(said: Sequence[Stored], languages: Languages) -> list[Screened]:
 def apply(tx: Transaction, search: Search, said: Sequence[Screened]) -> None:
     """Withhold what the screening found, and follow the requests. A read only prepares for it."""
     found = Withdrawal(tx, search)
-    found.hidden |= {x.turn.id: {*x.withheld} for x, _ in said if x.withheld}
-    for plan in (found, *(Withdrawal(tx, search).follow(*each) for each in said if each.requests)):
+    found.hidden.spans |= {x.turn.id: {*x.withheld} for x, _ in said if x.withheld}
+    for plan in (found, *(following.withdrawal(tx, search, *x) for x in said if x.requests)):
         if tx.writable:
             withhold(plan)
 

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Collection
 from functools import cache
+from typing import TYPE_CHECKING
 
 from agent_memory import Index, Transaction
 
 from ..language import Languages
-from ..tables import documents, profiles, turns
+from ..tables import profiles, turns
 from ..tables.scope import owner
 from ..tables.turns import Stored
 from . import requests, words
 from .topics import Sentence, Topic, sentences_of, terms
+
+if TYPE_CHECKING:
+    from agent_memory.search import Corpus
+
+_COMMON = 100
 
 
 class Search:
@@ -26,6 +32,7 @@ class Search:
         self.terms: Callable[[str], frozenset[str]] = cache(terms)
         self.topic: Callable[[str], Topic] = cache(lambda text: Topic(text, self.words))
         self.tells_something = cache(lambda text: requests.tells_something(text, self.words))
+        self._corpus: Corpus | None = None
         self._hits: dict[tuple[frozenset[str], int], Collection[str]] = {}
         self._read_up_to = None if index else 0
         self._newer: dict[str, frozenset[str]] = {}
@@ -37,15 +44,30 @@ class Search:
 
     def turns_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> list[Stored]:
         """The turns that hold at least that many of these terms."""
-        if not wanted:
-            return []
-        self._read_newer(tx)
-        if self._index and (wanted, at_least) not in self._hits:
-            found = documents.turns_with(tx, self._index, self.user_id, wanted, at_least)
-            self._hits[wanted, at_least] = found
-        ids = {*self._hits.get((wanted, at_least), ())}
-        ids.update(id_ for id_, own in self._newer.items() if len(own & wanted) >= at_least)
+        ids = self.ids_with(tx, wanted, at_least)
         return list(turns.by_id(tx, owner(self.user_id), ids).values())
+
+    def ids_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> set[str]:
+        if not wanted:
+            return set()
+        if (corpus := self._corpus_in(tx)) and (wanted, at_least) not in self._hits:
+            self._hits[wanted, at_least] = _turns_in(corpus, wanted, at_least)
+        newer = (id_ for id_, own in self._newer.items() if len(own & wanted) >= at_least)
+        return {*self._hits.get((wanted, at_least), ()), *newer}
+
+    def uncommon(self, tx: Transaction, terms: frozenset[str]) -> frozenset[str]:
+        """Those of these terms that few passages have."""
+        if not (terms and (corpus := self._corpus_in(tx))):
+            return terms
+        counts = zip(terms, corpus.frequency(list(terms)).tolist(), strict=True)
+        return frozenset(term for term, count in counts if count <= _COMMON)
+
+    def _corpus_in(self, tx: Transaction) -> "Corpus | None":
+        """The same for all questions, since a write would load it anew for each."""
+        self._read_newer(tx)
+        if self._index and self._corpus is None:
+            self._corpus = self._index.corpus(tx, self.user_id)
+        return self._corpus
 
     def _read_newer(self, tx: Transaction) -> None:
         count = profiles.turn_count(tx, self.user_id)
@@ -53,3 +75,13 @@ class Search:
             newer = turns.since(tx, self.user_id, self._read_up_to)
             self._newer |= {each.turn.id: self.terms(each.turn.text) for each in newer}
         self._read_up_to = count
+
+
+def _turns_in(corpus: "Corpus", terms: Collection[str], at_least: int) -> list[str]:
+    from ..tables.history import History  # It imports NumPy, which a writer does not need.
+
+    if not corpus:
+        return []
+    history = corpus.derived(History)
+    which, places, _ = corpus.counts(list(terms))
+    return [history.id_of(corpus, turn) for turn in history.with_many(which, places, at_least)]

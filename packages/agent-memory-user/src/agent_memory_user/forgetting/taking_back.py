@@ -11,7 +11,8 @@ from ..service import UserMemoryService
 from ..tables import additions, memories, profiles, queue, recalls, sources, summary, turns
 from ..tables.memories import OLDEST_FIRST, REQUEST
 from ..tables.scope import GENERAL, owner
-from .withdrawal import Withdrawal, lines_of
+from .hiding import lines_of
+from .withdrawal import Withdrawal
 
 
 def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
@@ -31,8 +32,7 @@ def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
         count += turns.delete(tx, service.turn_index, user_id, session_id, turn_ids)
     if by_session:
         queue.schedule(tx, user_id)
-    records = map(additions.of_memory, plan.deleted_memories)
-    recalls.delete(tx, user_id, [*records, *map(additions.of_turn, plan.deleted_turns)])
+    recalls.delete(tx, user_id, plan.deleted_records)
     for memory_id in revived:
         _show_again(tx, user_id, memory_id)
     return count
@@ -40,10 +40,10 @@ def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
 
 def withhold(plan: Withdrawal) -> None:
     """The part of `take_back` that deletes nothing, and so needs no index."""
-    tx, user_id = plan.tx, plan.user_id
-    before = turns.by_id(tx, owner(user_id), plan.hidden).values()
-    turns.save_withheld(tx, user_id, (each.less(plan.hidden[each.turn.id]) for each in before))
-    lines = [] if plan.stays_in_threads else [*map(additions.of_turn, plan.hidden)]
+    tx, user_id, hidden = plan.tx, plan.user_id, plan.hidden.spans
+    before = turns.by_id(tx, owner(user_id), hidden).values()
+    turns.save_withheld(tx, user_id, (each.less(hidden[each.turn.id]) for each in before))
+    lines = [] if plan.stays_in_threads else [*map(additions.of_turn, hidden)]
     for memory_id in plan.settled:
         memories.change(tx, user_id, memory_id, settled=1)
     for entry in plan.ended.values():

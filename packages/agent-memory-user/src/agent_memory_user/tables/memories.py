@@ -30,7 +30,6 @@ BY_IMPORTANCE = "importance DESC, created_at DESC, id DESC"
 REQUEST, SETTING = "request", "setting"
 """A memory was ended by a request to forget it, or by a change of what it had set."""
 
-_ANYONE = Scope("")
 _CLOCK_SKEW = 500_000
 """Microseconds: what a machine with a faster clock has just stored is true here too."""
 
@@ -78,15 +77,16 @@ def true_at(moment: datetime | None = None) -> tuple[str, list[Any]]:
     return f"{sql} AND {UNEXPIRED}", [edge, edge, at]
 
 
-def true_for(scope: Scope, moment: datetime | None = None) -> tuple[str, list[Any]]:
+def true_for(scope: Scope | None, moment: datetime | None = None) -> tuple[str, list[Any]]:
     """`true_at`, for one reader. Of an agent's memory and a general one, the later has the key."""
     true, times = true_at(moment)
-    if scope.agent is None:
+    if scope is None or scope.agent is None:
         return true, times
     later = (
         "SELECT 1 FROM user_memories later WHERE later.user_id = user_memories.user_id"
         " AND later.memory_key = user_memories.memory_key AND later.agent IN (?, ?)"
-        f" AND later.created_at > user_memories.created_at AND {true}"
+        " AND later.created_at > user_memories.created_at AND later.digest <> user_memories.digest"
+        f" AND {true}"
     )
     return f"{true} AND NOT EXISTS ({later})", [*times, GENERAL, scope.agent, *times]
 
@@ -188,7 +188,7 @@ def versions(tx: Transaction, user_id: str, entry: MemoryEntry) -> list[MemoryEn
     return list(select(tx, owner(user_id), f"{rest} ORDER BY {OLDEST_FIRST}", *params))
 
 
-def conditions(wanted: Selection, scope: Scope = _ANYONE) -> tuple[str, list[Any]]:
+def conditions(wanted: Selection, scope: Scope | None = None) -> tuple[str, list[Any]]:
     """As much of a selection as SQL can tell. `Selection.admits` tells the rest."""
     sql, params = ("corrected = 0", []) if wanted.ended else true_for(scope, wanted.as_of)
     sql, params = f"{sql} AND created_at >= ? AND created_at < ?", [*params, *wanted.span]
