@@ -160,16 +160,16 @@ class Renewals:
             return left
         began = time.monotonic()
         with contextlib.suppress(AgentMemoryError):  # Then it is tried again in a moment.
-            self._db.write(partial(_renew, {h: thread_id for h, (thread_id, _) in held.items()}))
+            self._db.write(lambda tx: _renew(self._held.copy(), tx))
             self._renewed = began
         return _LONGEST_PAUSE / 2
 
 
-def _renew(held: dict[str, str], tx: Transaction) -> None:
+def _renew(held: dict[str, tuple[str, float]], tx: Transaction) -> None:
     """A run's own writes renew its lease too, and a row that they keep busy is left alone."""
     until = expiry()
     stale = until - LEASE_SECONDS / RENEWALS_PER_LEASE / 2
-    rows = [(until, thread_id, holder, stale) for holder, thread_id in held.items()]
+    rows = [(until, thread_id, holder, stale) for holder, (thread_id, _) in held.items()]
     for table, end in (("checkpoint_holds", "expires_at"), ("checkpoint_threads", "held_until")):
         tx.executemany(
             f"UPDATE {table} SET {end} = ? WHERE thread_id = ? AND holder = ? AND {end} < ?", rows
