@@ -40,8 +40,15 @@ DECAY = 1e-3
 START = [
     {"words": 0.5, "words of its turn": 0.5, "meaning": 0.5},
     {"by a person": 1, "size": 0.5},
+    {"words of its session": 0.5, "opens its session": 0.5},
 ]
 """Which reason is which. The fit begins from these weights, for signals scaled to one spread."""
+
+EITHER_WAY = {
+    *("always", "size", "short", "long words", "asks", "commas", "by a person"),
+    *("begins its turn", "size of its turn", "opens its session", "closes its session"),
+}
+"""The other signals measure a match, and a better match must never count against a passage."""
 
 
 @dataclass
@@ -116,7 +123,7 @@ def shares(held):
 def sampled(match, needed, rng):
     of_passages, of_turns = ranker.signals(match)
     turn = match.history.turn
-    rough = match.passage_words + match.exchange_words[turn] + of_passages.get("meaning", 0)
+    rough = match.passage_words + match.turn_words[turn] + of_passages.get("meaning", 0)
     rough = rough + (of_turns["near the date"][turn] if match.dates else 0)
     chance = np.full(len(turn), min(SAMPLED / len(turn), 1))
     chance[ranker.best_places(rough, SURE)] = chance[needed > 0] = 1
@@ -155,17 +162,19 @@ class Problem:
 
     def fit(self, steps=300):
         """By Adam's method, on signals that are centred and scaled."""
-        mean, spread = self.signals.mean(axis=1), self.signals.std(axis=1) + 1e-6
+        mean, spread = self.signals.mean(axis=1), self.signals.std(axis=1).clip(0.01)
         mean[-1], spread[-1] = 0, 1
         to_table = np.diag(1 / spread)
         to_table[:, -1] -= mean / spread
         point = np.array([[start.get(name, 0.0) for name in self.names] for start in START])
+        least = np.array([-np.inf if name in EITHER_WAY else 0 for name in self.names])
         speed, scale = np.zeros_like(point), np.zeros_like(point)
         for step in range(1, steps + 1):
             slope = self.loss(point @ to_table)[1] @ to_table.T + 2 * DECAY * point
             speed, scale = 0.9 * speed + 0.1 * slope, 0.99 * scale + 0.01 * slope**2
             rate = 0.08 * (1 - step / steps) * np.sqrt(1 - 0.99**step) / (1 - 0.9**step)
             point -= rate * speed / (np.sqrt(scale) + 1e-8)
+            point = np.maximum(point, least)
         table = point @ to_table
         table[:, -1] -= table[:, -1].mean()
         return table

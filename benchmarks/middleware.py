@@ -1,10 +1,12 @@
-"""The middleware's work on a model call, beside the first release's, and what a thread stores.
+"""The middleware's work beside the last release's: on a model call, and on a process's first.
 
-The first release is taken from git, and runs in a process of its own.
+The last release is taken from git, and runs in processes of its own. Both have the default budget,
+which was 800 tokens and is 2,000. It also measures what a thread stores.
 """
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -25,7 +27,7 @@ from agent_memory_user import UserMemory
 from agent_memory_user.agent import MemoryMiddleware
 from agent_memory_user.demo.scripted import ScriptedModel
 
-RELEASE = "7fe5111"
+RELEASE = "bd24c96"
 PLUGINS = ["checkpointer", "store", "user_memory"]
 QUESTION = "What did I tell you about {}?"
 """It calls for past conversations, which is the most work."""
@@ -59,7 +61,7 @@ def replies(prose, tool_calls):
 
 
 def added_time(memory, prose, message, length, tool_calls, turns):
-    """The median seconds that the middleware adds to a turn, shared among its model calls."""
+    """The median seconds of CPU that the middleware adds to a turn, shared among its model calls."""
     spent, model = ([], []), ScriptedModel()
     agents = [
         create_agent(model, [weather] * tool_calls, middleware=own, checkpointer=InMemorySaver())
@@ -71,9 +73,9 @@ def added_time(memory, prose, message, length, tool_calls, turns):
             said = {"messages": message.format(prose(6))}
             for agent, own in zip(agents, spent, strict=True):
                 model.replies += replies(prose, tool_calls)
-                started = time.perf_counter()
+                started = time.process_time()
                 agent.invoke(said, config)
-                own.append(time.perf_counter() - started)
+                own.append(time.process_time() - started)
     added = statistics.median(ours - bare for bare, ours in zip(*spent, strict=True))
     return added / (1 + tool_calls)
 
@@ -86,6 +88,39 @@ def serve(path, memories, turns):
             print(added_time(memory, prose, *json.loads(line)), flush=True)
 
 
+def first_prompt(path):
+    """Prints the seconds of CPU and the megabytes that a large history adds to a first prompt."""
+
+    def used():
+        usage = resource.getrusage(resource.RUSAGE_SELF)
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+    with AgentMemory(path, enabled_plugins=PLUGINS) as memory:
+        agent = create_agent(ScriptedModel(), middleware=[MemoryMiddleware(memory, record=False)])
+        said = {"messages": QUESTION.format(Prose(0)(6))}
+        before = used()
+        agent.invoke(said, {"configurable": {"thread_id": uuid.uuid4().hex, "user_id": "alice"}})
+        print(json.dumps([now - then for now, then in zip(used(), before, strict=True)]))
+
+
+def cold_start(folder, released, turns, rounds):
+    def run(name, *options):
+        env = os.environ | ({"PYTHONPATH": released} if name == RELEASE else {})
+        command = [sys.executable, __file__, options[0], folder / f"large-{name}.db", *options[1:]]
+        return subprocess.check_output(command, env=env, input=b"")
+
+    names = RELEASE, "Ours"
+    for name in names:
+        run(name, "--serve", "0", str(turns))
+    found = interleave({x: lambda x=x: json.loads(run(x, "--first")) for x in names}, rounds)
+    rows = []
+    for at, what in enumerate(["Seconds of CPU", "Megabytes added"]):
+        then, now = ([each[at] for each in found[name]] for name in names)
+        medians = (f"{statistics.median(each):.2f}" for each in (then, now))
+        rows.append([what, *medians, ratio(now, [max(each, 0.01) for each in then])])
+    print_table([f"A process's first prompt, after {turns:,} turns", *names, "Ratio"], rows)
+
+
 def released_sources(folder):
     root = Path(__file__).parents[1]
     files = subprocess.check_output(["git", "-C", root, "archive", RELEASE, "packages"])
@@ -93,7 +128,7 @@ def released_sources(folder):
     return os.pathsep.join(map(str, folder.glob("packages/*/src")))
 
 
-def speed(folder, memories, turns, calls, rounds):
+def speed(folder, released, memories, turns, calls, rounds):
     def start(name, past, **env):
         command = [sys.executable, __file__, "--serve", folder / name, str(memories), str(past)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -108,7 +143,7 @@ def speed(folder, memories, turns, calls, rounds):
 
     rows = []
     with ExitStack() as running:
-        peer = start("then.db", 0, PYTHONPATH=released_sources(folder))
+        peer = start("then.db", turns, PYTHONPATH=released)
         both = {"peer": peer, "ours": start("now.db", turns)}
         for name, case in CASES.items():
             contenders = {who: round_of(process, case) for who, process in both.items()}
@@ -116,8 +151,8 @@ def speed(folder, memories, turns, calls, rounds):
             ms = interleave(contenders, rounds)
             medians = [f"{statistics.median(each):.1f} ms" for each in ms.values()]
             rows.append([name, *medians, ratio(ms["ours"], ms["peer"])])
-    header = f"{RELEASE}, {memories} memories", f"Ours, with {turns:,} turns too", "Times as long"
-    print_table(["The middleware's work on a model call", *header], rows)
+    what = f"The middleware's work on a model call, with {memories} memories and {turns:,} turns"
+    print_table([what, RELEASE, "Ours", "Times as long"], rows)
 
 
 def growth(folder, memories, turns, lengths):
@@ -138,17 +173,26 @@ def growth(folder, memories, turns, lengths):
 def main():
     parser = arguments(__doc__)
     parser.add_argument("--serve", nargs=3, help="be one of the two processes")
-    parser.add_argument("--only", choices=["speed", "growth"])
+    parser.add_argument("--first", help="be the process whose first prompt is measured")
+    parser.add_argument("--only", choices=["speed", "start", "growth"])
     args = parser.parse_args()
     if args.serve:
         serve(*args.serve)
-        return
-    sizes = (5, 40) if args.quick else (500, 10_000)
-    with tempfile.TemporaryDirectory() as folder:
-        if args.only != "growth":
-            speed(Path(folder), *sizes, *((10, 1) if args.quick else (30, 7)))
-        if args.only != "speed":
-            growth(Path(folder), *sizes, (2, 4) if args.quick else (20, 100, 200))
+    elif args.first:
+        first_prompt(args.first)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            compare(Path(folder), args.only, args.quick)
+
+
+def compare(folder, only, quick):
+    sizes, released = (5, 40) if quick else (500, 10_000), released_sources(folder)
+    if only in (None, "speed"):
+        speed(folder, released, *sizes, *((10, 1) if quick else (30, 5)))
+    if only in (None, "start"):
+        cold_start(folder, released, *((40, 1) if quick else (100_000, 3)))
+    if only in (None, "growth"):
+        growth(folder, *sizes, (2, 4) if quick else (20, 100, 200))
 
 
 if __name__ == "__main__":

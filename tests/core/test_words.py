@@ -69,6 +69,29 @@ def test_terms_that_were_stored_before_their_stemmer_came_are_made_again(db):
         assert db.read(lambda tx, query=query: index.search(tx, "s", query)) == [(id_, 1.0)]
 
 
+@pytest.mark.parametrize(
+    ("typed", "written"),
+    [
+        *(("KIRMIZI", "Kırmızı"), ("istanbul", "İstanbul"), ("lodzi", "Łodzi")),
+        *(("tromso", "Tromsø"), ("dokovic", "Đoković"), ("oeuvre", "Œuvre"), ("thor", "Þór")),
+    ],
+)
+def test_a_letter_with_a_stroke_or_no_dot_matches_the_plain_one_in_old_data_too(db, typed, written):
+    assert terms(typed) == terms(written)
+    corpus_of(db, [written])
+    old = terms(written)[0] if written == "İstanbul" else written.casefold()
+    db.write(lambda tx: tx.execute("UPDATE search_documents SET terms = ?", (old,)))
+    db.catalog.forget()
+    index = db.index("i")
+    assert db.read(lambda tx: index.search(tx, "s", index.prepare(typed))) == [(0, 1.0)]
+
+
+def test_words_that_begin_alike_can_be_counted_together(db):
+    corpus = corpus_of(db, ["kedimizin", "kediler", "ked", "kedi7", "kenar"])
+    assert corpus.counts(["kedim"])[1].tolist() == []
+    assert sorted(corpus.counts(["kedim"], alike=True)[1].tolist()) == [0, 1]
+
+
 def test_unspaced_text_gives_characters_and_pairs_beside_words():
     assert terms("用Python写代码") == ["用", "python", "写", "代", "码", "写代", "代码"]
 

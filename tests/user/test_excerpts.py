@@ -86,7 +86,7 @@ def test_a_short_history_comes_whole_oldest_first_with_each_date_once(alice):
         ("Falcon slipped, its due 14 March now", "when was the Falcon deadline in the end?"),
         ("found the stopcock behind the washer", "wheres the stopcock"),
         ("TÜV ist im Oktober fällig", "Wann muss ich zum TÜV?"),
-        ("kedimizin aşısı ekimde yapılacak", "kedimin aşıları ne zaman"),
+        ("kedimizin karma aşısı ekimde yapılacak", "kedimin aşıları ne zaman"),
         ("我把车停在三楼了", "我的车停在哪"),
     ],
 )

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .documents import DocumentId, Row
-from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of, with_same_root
+from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of
 
 T = TypeVar("T")
 
@@ -128,17 +128,20 @@ class Corpus:
         return place if place is not None and place < self._size else None
 
     def counts(
-        self, terms: Sequence[str] | Numbers, *, alike: bool = False
+        self, terms: Sequence[str] | Numbers, *, alike: bool = False, most: float | None = None
     ) -> tuple[Numbers, Numbers, Numbers]:
         """For each term or key and each document that has it: which, the place, and how often.
 
         With `alike`, a word also stands for those with the same first four letters. A document is
-        then given once for each of them that it has.
+        then given once for each of them that it has. A term with over `most` entries is left out.
         """
-        bounds = _bounds(terms, alike)
-        numbers, found = np.arange(len(terms)), [(_NONE, _NONE, _NONE)]
-        for first, segment in self._placed():
-            starts, sizes = segment.spans(*bounds)
+        keys = _keys(terms)
+        spans = [segment.spans(keys, alike=alike) for segment in self._segments]
+        if most is not None:
+            is_rare = sum(sizes for _, sizes in spans) <= most
+            spans = [(starts, sizes * is_rare) for starts, sizes in spans]
+        numbers, found = np.arange(len(keys)), [(_NONE, _NONE, _NONE)]
+        for (first, segment), (starts, sizes) in zip(self._placed(), spans, strict=True):
             if len(which := numbers.repeat(sizes)):
                 entries = np.arange(len(which)) + (starts + sizes - sizes.cumsum()).repeat(sizes)
                 places = segment.places.take(entries).astype(np.int64) + first
@@ -148,9 +151,9 @@ class Corpus:
 
     def frequency(self, terms: Sequence[str] | Numbers, *, alike: bool = False) -> Numbers:
         """How many entries `counts` has for each of these terms or keys."""
-        bounds = _bounds(terms, alike)
+        keys = _keys(terms)
         none: Numbers = np.zeros(len(terms), np.int64)
-        return sum((segment.spans(*bounds)[1] for segment in self._segments), none)
+        return sum((segment.spans(keys, alike=alike)[1] for segment in self._segments), none)
 
     def keys_at(self, place: int) -> Keys:
         """Those of one document's terms, in turn."""
@@ -239,9 +242,8 @@ class Snapshot(Corpus):
         return merged(each for each in left if len(each))
 
 
-def _bounds(terms: Sequence[str] | Numbers, alike: bool) -> tuple[Numbers, Numbers]:
-    keys = terms if isinstance(terms, np.ndarray) else keys_of(terms)
-    return with_same_root(keys) if alike else (keys, keys)
+def _keys(terms: Sequence[str] | Numbers) -> Numbers:
+    return terms if isinstance(terms, np.ndarray) else keys_of(terms)
 
 
 def _pages(rows: Iterable[Row]) -> Iterator[list[Row]]:

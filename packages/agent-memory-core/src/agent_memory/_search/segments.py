@@ -54,11 +54,6 @@ def keys_of(terms: Iterable[str]) -> Keys:
     return np.fromiter(map(_key, terms), np.int64)
 
 
-def with_same_root(keys: Numbers) -> tuple[Numbers, Numbers]:
-    """The lowest and the highest key of the words that begin like each of these."""
-    return keys & ~_OWN_BITS, keys | _OWN_BITS
-
-
 @dataclass(frozen=True, eq=False)
 class Run:
     """Documents on their way into a segment."""
@@ -107,10 +102,16 @@ class Segment:
         arrays = [self.keys, self.terms, self.bounds, self.places, self.counts, self.starts]
         return sum(each.nbytes for each in itertools.chain(arrays, *self.vectors.values()))
 
-    def spans(self, lowest: Numbers, highest: Numbers) -> tuple[Numbers, Numbers]:
-        """Where the documents of each range of keys begin in `places`, and how many they are."""
-        starts = self.starts[self.keys.searchsorted(lowest)]
-        return starts, self.starts[self.keys.searchsorted(highest, "right")] - starts
+    def spans(self, keys: Numbers, *, alike: bool) -> tuple[Numbers, Numbers]:
+        """Where the documents of each key, or of its root, begin in `places`, and how many."""
+        if alike or not len(self.keys):
+            first = self.keys.searchsorted(keys & ~_OWN_BITS)
+            stop = self.keys.searchsorted(keys | _OWN_BITS, "right")
+        else:
+            first = self.keys.searchsorted(keys)
+            stop = first + (self.keys.take(first, mode="clip") == keys)
+        starts = self.starts[first]
+        return starts, self.starts[stop] - starts
 
     def only(self, kept: NDArray[np.bool_]) -> Segment:
         if kept.all():

@@ -15,6 +15,7 @@ _QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’]\w{1,2}\b")
 _PAUSE = re.compile(r"(?:[,;:.!]\s|[，、；：。！،\n])\s*\w")
+_SLIGHT = re.compile("[a-z]{1,2}|[\u3040-\u309f]+|.[\u3040-\u309f]|[\u3040-\u309f].")
 _LONGEST_THANKS = 30
 _LONGEST_CLAUSE = 100
 _LONGEST_SMALL_TALK = 120
@@ -54,10 +55,17 @@ def says_nothing(text: str, languages: Languages) -> bool:
 
 
 def may_be_thanks(text: str, languages: Languages) -> bool:
-    """Whether it is a word or two in no language that we know, so that only its place can tell."""
-    return len(text.encode()) <= _LONGEST_THANKS and not any(
-        word in languages.common_words or word.isdigit() for word in _WORD.findall(text.casefold())
+    """Whether it is up to three words in no language that we know, so that only its place can tell."""
+    return (
+        len(text.encode()) <= _LONGEST_THANKS
+        and text.count(" ") < 3
+        and not any(w in languages.common_words or w.isdigit() for w in _WORD.findall(text.lower()))
     )
+
+
+def may_name_a_subject(term: str) -> bool:
+    """Not the likes of "si" and "ok", nor what Japanese writes in the script of its endings."""
+    return not _SLIGHT.fullmatch(term)
 
 
 def is_small_talk(text: str, languages: Languages) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from agent_memory import Text, Transaction
@@ -18,14 +19,8 @@ if TYPE_CHECKING:
     from ..recall.candidates import Candidates
     from .quotes import Quotes
 
-_TOKENS_FOR_A_CANDIDATE = 12
-_FEWEST_CANDIDATES = 40
-_SHORTEST_LINE = 6
-
-_BEST = 8
-_SAME_SUBJECT = 0.03
-_SURELY_THE_SAME = 0.12
-"""How alike later words must be to come with a memory or one of the best, and with any other."""
+_FIRST = 10
+"""For so many passages, and memories, later words on the same subject are looked for."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ def choose(
     from .quotes import Quotes
 
     query = Query(wanted.query, service.languages, say.zone, wanted.before)
-    if query.is_small_talk and not (wanted.opening or wanted.facts):
+    if query.is_small_talk and not wanted.opening:
         return []
     scope = scope.for_a_model()
     found = candidates_for(tx, service, scope, query, wanted.held_turns, opening=wanted.opening)
@@ -79,31 +74,22 @@ def choose(
 
 
 def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
-    from ..recall import changes
+    """The best passages with what belongs to them, the later words on facts, and then the rest."""
+    from ..recall.changes import later_words
 
-    best = found.best(max(quotes.room // _TOKENS_FOR_A_CANDIDATE, _FEWEST_CANDIDATES))
-    likely = found.as_many_as_fit(best, quotes.room)
-    said = [changes.said_in(found.match, place) for place in likely]
-    said += (changes.said_as(found.match, fact) for fact in facts)
-    later = changes.later_words(found.match, found.tells, said) if said else []
-    of_passages = dict(zip(likely, later, strict=False))
-    of_facts = [place for place, alike in later[len(likely) :] if alike >= _SAME_SUBJECT]
-    quotes.read([*likely, *of_facts])
+    best = found.about_enough(quotes.room)
+    first, rest = best[:_FIRST], best[_FIRST:]
+    later = later_words(found.match, found.tells, first, facts[:_FIRST])
+    quotes.read([*best, *(place for own in later for place in own)])
 
-    def add(place: int, *, may_cut: bool = False) -> bool:
-        return quotes.add([place, *found.question_of(place)], may_cut=may_cut)
+    def add(place: int) -> bool:
+        added = quotes.add([place, *found.question_of(place)], may_cut=place in best[:1])
+        for each in found.task_of(place) if added else ():
+            quotes.add([each])
+        return added
 
-    for rank, place in enumerate(best):
-        if quotes.room < _SHORTEST_LINE:
-            break
-        if add(place, may_cut=rank == 0):
-            for each in found.task_of(place):
-                quotes.add([each])
-            after, alike = of_passages.get(place, (0, 0))
-            if alike >= (_SAME_SUBJECT if rank < _BEST else _SURELY_THE_SAME):
-                add(after)
-        if rank == min(_BEST, len(best)) - 1:
-            for each in of_facts:
-                add(each)
-    for each in of_facts:
-        add(each)
+    for place, after in zip(first, later, strict=False):
+        for each in after if add(place) else ():
+            add(each)
+    for place in chain(*later[len(first) :], rest):
+        add(place)

@@ -19,6 +19,7 @@ from .wording import Wording, cost, cut, item
 _GAP = " … "
 _PLAIN_NAME = re.compile(r"\w[\w .'-]*")
 _SHORTEST_CUT = 20
+_LEAST_AROUND = 1
 
 
 class Quotes:
@@ -54,7 +55,7 @@ class Quotes:
 
     def add(self, places: Sequence[int], *, may_cut: bool = False) -> bool:
         """Quote the first passage, and the others with it. False if it is old or has no room."""
-        if self._passages["tokens"][places[0]] > self.room and not may_cut:
+        if self._passages["tokens"][places[0]] + _LEAST_AROUND > self.room and not may_cut:
             return False
         self.read(places)
         new = [(place, *found) for place in places if (found := self._quotable(place))]

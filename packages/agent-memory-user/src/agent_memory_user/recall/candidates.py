@@ -1,11 +1,12 @@
 """Which passages are worth a place in a prompt, best first, and what must come with each."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
 from agent_memory import Transaction
-from agent_memory.search import Scores
+from agent_memory.search import Scores, scaled
 
 from ..service import UserMemoryService
 from ..tables.documents import Role
@@ -14,20 +15,21 @@ from ..tables.scope import Scope
 from .match import CLOSE, Match
 from .query import Query
 from .ranker import best_places, chances
+from .tasks import Tasks
 
 _RELATED = 0.1
 """The closeness from which a turn has to do with the message."""
 
 _LINE_TOKENS = 6
-_SHORT_ANSWER = 50
+_OF_EACH_TURN = 4
+_SPARE = 10
+_SURPLUS = 1.3
+_REST_OF_A_LONG_TURN = 0.2
+_SHORT_ANSWER, _LONG_TURN = 50, 1_500
 """In bytes."""
 
 _WORTH_ADDING = 0.03
 """In an open thread, the share of the best passage's worth that another needs."""
-
-_MOST_CALLS = 4
-_TURNS_OF_A_TASK = 60
-_CORRECTIONS = 2
 
 
 class Candidates:
@@ -39,36 +41,43 @@ class Candidates:
         after_question = beside(history.ends_asking, history.previous)
         is_short = (history.size <= _SHORT_ANSWER) & ~history.ends_asking
         self._is_short_answer = after_question & is_short & beside(match.wanted, history.previous)
-        self._made_calls = np.zeros(len(history), np.bool_)
-        self._made_calls[history.request[history.is_call & match.wanted]] = True
+        self._tasks = Tasks(match)
         # In any language, the last few words of a conversation are thanks or a goodbye.
         self._is_goodbye = passages["may_be_thanks"][history.first] & history.closes & is_short
         self._is_goodbye &= (history.previous != NONE) & ~after_question
 
-        closeness = self._closeness(opening)
-        self._related = closeness >= _RELATED
+        self._closeness = closeness = self._closeness_of_turns(opening)
+        self._related = (closeness >= _RELATED) | ((closeness > 0) & self._tasks.made_calls)
         self.tells = self._telling()
-        self.chances = chances(match)
-        self._best_chance = self.chances.max() or 1
-        worth = self.chances / (passages["tokens"] + _LINE_TOKENS) * self.tells
-        if not opening:
-            worth *= (closeness >= CLOSE)[history.turn]
-            worth *= worth >= _WORTH_ADDING * worth.max()
-        self.worth: Scores = worth
+        self._eligible = self.tells if opening else self.tells & (closeness >= CLOSE)[history.turn]
+        self._least_worth = 0 if opening else _WORTH_ADDING
 
-    def best(self, count: int) -> list[int]:
-        places: list[int] = best_places(self.worth, count).tolist()
+    @cached_property
+    def _chances(self) -> Scores:
+        match, history = self.match, self._history
+        # A long turn is about many things, so its match is no reason to quote all of it.
+        own = match.passage_words + (0 if match.meaning is None else match.meaning)
+        best = (history.best(own) * (history.size > _LONG_TURN))[history.turn]
+        share = np.divide(own, best, out=np.ones(len(own)), where=best > 0)
+        found = chances(match) * np.maximum(share, _REST_OF_A_LONG_TURN)
+        if self._tasks.made_calls.any():
+            found *= self._tasks.weights(self._closeness, history.best(found))[history.turn]
+        return scaled(found)
+
+    def about_enough(self, tokens: int) -> list[int]:
+        """Those with the highest chance for their length: some more than `tokens` can hold."""
+        if not self._eligible.any():
+            return []
+        costs = self._history.passages["tokens"] + _LINE_TOKENS
+        worth = scaled(self._chances / costs * self._eligible)
+        best = best_places(worth * (worth >= self._least_worth), tokens // _LINE_TOKENS + _SPARE)
+        # Repeats and what is withheld are passed over, and a long one may not fit.
+        fitting = np.minimum(costs[best], tokens / _SPARE).cumsum().searchsorted(tokens * _SURPLUS)
+        places: list[int] = best[: fitting + _SPARE].tolist()
         return places
 
-    def as_many_as_fit(self, places: list[int], tokens: int) -> list[int]:
-        needed = (self._history.passages["tokens"][places] + 2).cumsum()
-        return places[: needed.searchsorted(tokens) + 1]
-
     def score(self, place: int) -> float:
-        return float(self.chances[place] / self._best_chance)
-
-    def is_related(self, place: int) -> bool:
-        return bool(self._related[self._history.turn[place]])
+        return float(self._chances[place])
 
     def question_of(self, place: int) -> list[int]:
         """The question without which a short answer cannot be understood."""
@@ -79,53 +88,24 @@ class Candidates:
         return history.passages_of(history.previous[turn])[-1:]
 
     def task_of(self, place: int) -> list[int]:
-        """If its exchange called tools: the request, the calls, and what the user said next.
-
-        That is often a correction, so the calls that it led to come too.
-        """
+        """The passages that come with it because its exchange called tools."""
         history = self._history
         request = int(history.request[history.turn[place]])
-        if not (self._made_calls[request] and self.is_related(place)):
+        if not (self._tasks.made_calls[request] and self._related[history.turn[place]]):
             return []
-        exchanges: dict[int, list[int]] = {request: []}
-        for turn in history.after(request, _TURNS_OF_A_TASK):
-            if history.is_call[turn]:
-                exchanges[int(history.request[turn])].append(turn)
-            elif history.by_person[turn]:
-                if len(exchanges) > _CORRECTIONS:
-                    break
-                exchanges[turn] = []
         places = []
-        for asked, calls in exchanges.items():
-            said = history.passages_of(asked)
-            if asked == request or not history.passages["says_nothing"][said].all():
-                places += sorted(said, key=lambda each: -self.chances[each])[:2]
-                places += (
-                    p for call in self._telling_calls(calls) for p in history.passages_of(call)
-                )
-        return [each for each in places if self.match.wanted[history.turn[each]]]
+        for turn in self._tasks.turns_of(request):
+            own = [p for p in history.passages_of(turn) if not history.passages["says_nothing"][p]]
+            places += sorted(own, key=lambda each: -self._chances[each])[:_OF_EACH_TURN]
+        return places
 
-    def _telling_calls(self, calls: list[int]) -> list[int]:
-        """Of many: the last, the best match, and the last that failed with the one after it."""
-        if len(calls) <= _MOST_CALLS:
-            return calls[::-1]
-        history = self._history
-        failed = [history.passages["failed"][history.passages_of(call)[0]] for call in calls]
-        chosen = [calls[-1], max(calls, key=lambda call: self.match.turn_words[call])]
-        if any(failed):
-            last = max(at for at, fails in enumerate(failed) if fails)
-            chosen += calls[last : last + 2][::-1]
-        return list(dict.fromkeys(chosen))
-
-    def _closeness(self, opening: bool) -> Scores:
+    def _closeness_of_turns(self, opening: bool) -> Scores:
         match, history = self.match, self._history
-        if match.query.is_small_talk:
+        if match.query.is_small_talk or (not opening and match.is_like_small_talk()):
             return np.zeros(len(history))
         closeness = match.closeness
         if opening or match.query.asks:
             closeness = np.maximum(closeness, match.context_closeness)
-        if not match.query.asks:
-            closeness = closeness * ~self._is_goodbye
         if match.dates:
             closeness = np.where(match.dates.hits(closeness >= CLOSE), 1.0, closeness)
         # An answer has to do with whatever its question has to do with.
@@ -139,7 +119,7 @@ class Candidates:
         is_slight = (history.role == Role.ASSISTANT) & (history.size <= _SHORT_ANSWER)
         unwanted = history.is_call | ((self._is_goodbye | is_slight) & ~self._related)
         is_part = np.diff(history.bounds) > 1
-        may_ask = self._related & (is_part | self._made_calls)
+        may_ask = self._related & (is_part | self._tasks.made_calls)
         may_agree = self._related & self._is_short_answer & history.by_person
         telling: Flags = (
             ~unwanted[turn]

@@ -15,6 +15,7 @@ from ..tables.memories import Fact
 from ..tables.scope import Scope
 from .match import Match, resemblance
 
+_SAME_SUBJECT = 0.045
 _RARE = 0.03
 _FEWEST_HAVING, _MOST_HAVING = 6, 40
 _IN_THE_REPLY = 0.7
@@ -24,7 +25,7 @@ _MOST_ENDED = 100
 _REPEATS = 0.6
 
 
-class Said(NamedTuple):
+class _Said(NamedTuple):
     """Something that may have been overruled."""
 
     keys: Places
@@ -33,20 +34,22 @@ class Said(NamedTuple):
     """Its passage, if it has one."""
 
 
-def said_in(match: Match, place: int) -> Said:
-    return Said(match.corpus.keys_at(place), match.history.passages["at"][place], place)
-
-
-def said_as(match: Match, fact: Fact) -> Said:
+def _said_as(match: Match, fact: Fact) -> _Said:
     history = match.history
-    sources = history.numbers_of(match.corpus, filter(None, [fact.source_turn])).tolist()
-    place = history.passages_of(sources[0])[0] if sources else None
-    return Said(keys_of(terms(fact.content)), fact.created_at.timestamp(), place)
+    sources = history.numbers_of(match.corpus, filter(None, [fact.source_turn]))
+    place = int(history.first[sources[0]]) if len(sources) else None
+    return _Said(keys_of(terms(fact.content)), fact.created_at.timestamp(), place)
 
 
-def later_words(match: Match, tells: Flags, said: Sequence[Said]) -> list[tuple[int, float]]:
-    """For each, the user's later passage that is most like it, and how alike they are."""
+def later_words(
+    match: Match, tells: Flags, passages: Sequence[int], facts: Sequence[Fact]
+) -> list[list[int]]:
+    """For each passage and then each fact, the user's later passage on its subject, if any."""
     history, size = match.history, len(match.corpus)
+    said = [_Said(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
+    said += (_said_as(match, fact) for fact in facts)
+    if not said:
+        return []
     most = np.clip(_RARE * size, _FEWEST_HAVING, _MOST_HAVING)
     rows, places, shares = resemblance(match.corpus, [each.keys for each in said], most)
     # A reply often names the subject that the user only hinted at.
@@ -67,14 +70,14 @@ def later_words(match: Match, tells: Flags, said: Sequence[Said]) -> list[tuple[
     kept = is_later & tells[places] & history.by_person[turns] & match.wanted[turns]
     pairs, which = np.unique(rows[kept] * size + places[kept], return_inverse=True)
     totals = np.bincount(which, shares[kept])
-    found = [(0, 0.0)] * len(said)
-    for at in totals.argsort(kind="stable").tolist():
-        row, place = divmod(int(pairs[at]), size)
-        found[row] = place, float(totals[at])
-    return found
+    alike = np.flatnonzero(totals >= _SAME_SUBJECT)
+    best = dict(
+        divmod(pair, size) for pair in pairs[alike[totals[alike].argsort(kind="stable")]].tolist()
+    )
+    return [[best[row]] if row in best else [] for row in range(len(said))]
 
 
-def _by_meaning(match: Match, said: Sequence[Said]) -> tuple[Places, Places, Scores]:
+def _by_meaning(match: Match, said: Sequence[_Said]) -> tuple[Places, Places, Scores]:
     likeness = np.zeros((len(said), len(match.corpus)), np.float32)
     groups = list(match.corpus.vectors())
     seeds = np.array([-1 if each.place is None else each.place for each in said])

@@ -1,6 +1,7 @@
 """How well passages, turns and sessions match a query, by words and by meaning."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -8,28 +9,32 @@ import numpy as np
 from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, cosine, scaled, terms
 
+from ..language import talk
 from ..tables.history import NONE, Flags, History, Places, beside
 from .dates import Dates
 from .query import Query
 
-CLOSE = 0.3
+CLOSE = 0.2
 """The closeness from which something matches well."""
 
 _MOST_KEYWORDS = 40
 _MOST_CONTEXT = 12
-_MOST_ENTRIES = 12_000
+_MOST_ENTRIES = 2_500
 """The commonest keywords are left out once this many places have been found: they tell least."""
 
 _CONTEXT = 0.4
 """What the exchange before counts for, beside 1 for the message."""
 
-_LENT = 0.35
-"""What a word counts for in the turns just before and after its own."""
-
 _ABSENT = 0.4
 """What a keyword that no document has counts for, beside 1 for the rarest."""
 
 _ENOUGH_KEYWORDS = 3
+_SELF_CONTAINED = 3.5
+"""In rare words."""
+
+_REMARK = 50
+_MOSTLY = 0.7
+_FEW, _RARE = 6, 0.01
 _LEAST_SIZE = 200
 
 
@@ -72,30 +77,41 @@ class Match:
         which, places, counts = which[kept], places[kept], counts[kept].astype(np.float64)
         weights = np.tile([1.0] * len(found) + [_CONTEXT] * len(context), 2)
 
-        in_passages = Matches(which, places, counts, self.corpus.lengths)
-        self.passage_words = scaled(in_passages.bm25(0.5, weights))
-        in_turns = Matches(which, history.turn[places], counts, history.length)
-        self.turn_words = scaled(self._with_calls(in_turns.bm25(0.5, weights)))
-        self.exchange_words = scaled(self._lent(in_turns).bm25(0.5, weights) * self.wanted)
-        sessions, lengths = history.session, np.bincount(history.session, history.length)
-        in_sessions = Matches(
-            in_turns.keywords, sessions[in_turns.places], in_turns.counts, lengths
+        self._may_name_a_subject = np.tile(
+            [word in found and talk.may_name_a_subject(word) for word in sought], 2
         )
-        self.session_words = scaled(in_sessions.bm25(0.75, weights))[sessions]
+        self._in_passages = which, places, counts
+        in_turns = Matches(which, history.turn[places], counts, history.length)
+        self._in_turns, self._weights = in_turns, weights
 
         is_own = in_turns.keywords < len(found)
         self.keywords_held = np.bincount(in_turns.places[is_own], minlength=len(history))
-        by_message = coverage(in_turns, (weights == 1) / 2, len(own))
+        by_message, content = coverage(in_turns, (weights == 1) / 2, len(own))
         self.closeness = self._with_calls(by_message)
-        self.context_closeness = coverage(in_turns, (weights < 1) / 2, len(self.query.context))
+        # The less a message says by itself, the more it leans on the exchange before.
+        self._leans = np.clip(_SELF_CONTAINED - content, 0, 1)
+        self.context_closeness = np.zeros(len(history))
+        if context and self._leans:
+            by_context, _ = coverage(in_turns, (weights < 1) / 2, len(self.query.context), 2)
+            self.context_closeness = by_context * self._leans
 
-    def _lent(self, found: Matches) -> Matches:
-        """An answer seldom repeats the words of its question."""
-        links = self.history.previous, self.history.following
-        places = np.concatenate([found.places, *(each[found.places] for each in links)])
-        counts = np.concatenate([found.counts, *[np.minimum(found.counts, 1) * _LENT] * 2])
-        real = places != NONE
-        return Matches(np.tile(found.keywords, 3)[real], places[real], counts[real], found.lengths)
+    @cached_property
+    def passage_words(self) -> Scores:
+        return self._scored(Matches(*self._in_passages, self.corpus.lengths))
+
+    @cached_property
+    def turn_words(self) -> Scores:
+        return self._with_calls(self._scored(self._in_turns))
+
+    @cached_property
+    def session_words(self) -> Scores:
+        found, sessions = self._in_turns, self.history.session
+        lengths = np.bincount(sessions, found.lengths).astype(np.float64)
+        in_sessions = Matches(found.keywords, sessions[found.places], found.counts, lengths)
+        return self._scored(in_sessions, length_weight=0.75)[sessions]
+
+    def _scored(self, found: Matches, length_weight: float = 0.5) -> Scores:
+        return scaled(found.bm25(length_weight, self._weights))
 
     def _with_calls(self, scores: Scores) -> Scores:
         """A request matches as well as the best of the tool calls that it led to."""
@@ -106,13 +122,34 @@ class Match:
     def _score_meaning(self) -> None:
         history, wanted = self.history, self.wanted[self.history.turn]
         own = likeness(self.corpus, self.query.text, wanted)
-        self.closeness = np.maximum(self.closeness, self._with_calls(history.best(own)))
+        self._by_meaning = self._with_calls(history.best(own))
+        self.closeness = np.maximum(self.closeness, self._by_meaning)
         if self.query.before:
             before = likeness(self.corpus, self.query.before, wanted)
-            self.context_closeness = np.maximum(self.context_closeness, history.best(before))
+            self.context_closeness = np.maximum(
+                self.context_closeness, history.best(before) * self._leans
+            )
             own = own + _CONTEXT * before
         self.meaning = scaled(own)
         self.turn_meaning = self._with_calls(history.best(self.meaning))
+
+    def is_like_small_talk(self) -> bool:
+        """Whether a short remark is small talk in a language that we do not know.
+
+        This user's past tells: its words are common there, or were said in passing.
+        """
+        if not self.query.is_remark:
+            return False
+        history, found = self.history, self._in_turns
+        in_passing = history.size <= _REMARK * (1 + history.closes)
+        if self.meaning is not None and self._by_meaning.max() >= 2 * CLOSE:
+            return bool(in_passing[self._by_meaning.argmax()])
+        having = np.bincount(found.keywords, minlength=len(self._weights))
+        elsewhere = np.bincount(found.keywords, ~in_passing[found.places], len(having))
+        names_a_subject = (elsewhere > _MOSTLY * having) & (
+            having <= max(_FEW, _RARE * len(history))
+        )
+        return not (names_a_subject & self._may_name_a_subject).any()
 
     def near_words(self) -> Flags:
         """The turns that have a keyword, and the two on each side of them."""
@@ -130,18 +167,21 @@ def rarest(corpus: Corpus, words: Sequence[str], most: int) -> list[str]:
     return [words[at] for at in order[: max(affordable, 1)]]
 
 
-def coverage(found: Matches, shares: Scores, asked: int) -> Scores:
-    """For each document, from 0 to 1, how much of a query it has. A rare word counts for more.
+def coverage(
+    found: Matches, shares: Scores, asked: int, strictness: float = 1
+) -> tuple[Scores, float]:
+    """For each document, from 0 to 1, how much of a query it has; and how much the query says.
 
-    `shares` says for how much of a keyword each in `found` stands, and `asked` counts the query's
-    keywords, with those that no document has. A few rare ones are as good as all.
+    A word counts for up to 1, by its rarity. `shares` says for how much of a keyword each in
+    `found` stands, and `asked` counts the keywords, with those that no document has.
     """
     size = len(found.lengths)
     having = np.bincount(found.keywords, minlength=len(shares))
     counted = shares * (1 - np.log(np.maximum(having, 1)) / np.log(size + _LEAST_SIZE)) ** 2
-    possible = np.clip(counted.sum() + _ABSENT * (asked - shares.sum()), 1, _ENOUGH_KEYWORDS)
-    covered: Scores = np.bincount(found.places, counted[found.keywords], size) / possible
-    return np.minimum(covered, 1)
+    present, absent = float(counted.sum()), float(asked - shares.sum())
+    possible = min(max(present + _ABSENT * absent, 1), _ENOUGH_KEYWORDS * strictness)
+    covered = np.bincount(found.places, counted[found.keywords] / possible, size)
+    return np.minimum(covered, 1.0), present + absent
 
 
 def likeness(corpus: Corpus, text: Text, wanted: Flags) -> Scores:
@@ -164,11 +204,9 @@ def resemblance(
     own = [list(dict.fromkeys(keys.tolist())) for keys in seeds]
     keys = np.fromiter(chain.from_iterable(own), np.int64)
     sizes = np.array([len(each) for each in own], np.intp)
-    having = corpus.frequency(keys)
-    rare = having <= most
-    which, places, _ = corpus.counts(keys[rare])
-    rows = np.arange(len(own)).repeat(sizes)[rare][which]
-    rarity = 1 - np.log(having[rare][which]) / np.log(len(corpus) + _LEAST_SIZE)
+    which, places, _ = corpus.counts(keys, most=most)
+    rows = np.arange(len(own)).repeat(sizes)[which]
+    rarity = 1 - np.log(np.bincount(which)[which]) / np.log(len(corpus) + _LEAST_SIZE)
     return rows, places, rarity**2 / np.sqrt(corpus.lengths[places] * sizes[rows])
 
 

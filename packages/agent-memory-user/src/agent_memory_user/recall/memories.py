@@ -53,7 +53,7 @@ def match_well(corpus: Corpus, query: Query) -> Flags:
     if query.is_small_talk or not query.has_subject:
         return np.zeros(len(corpus), np.bool_)
     found, count = matches([corpus], query.words), len(query.keywords)
-    by_words = coverage(found, np.ones(count), count)
+    by_words, _ = coverage(found, np.ones(count), count)
     by_meaning = likeness(corpus, query.text, np.ones(len(corpus), np.bool_))
     return np.maximum(by_words, by_meaning) >= CLOSE
 

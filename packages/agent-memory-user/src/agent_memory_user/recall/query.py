@@ -13,6 +13,7 @@ from ..language.text import sentences
 _LONG = 600
 _EDGE = 300
 _FEW = 7
+_REMARK = 50
 
 
 class Query:
@@ -22,6 +23,7 @@ class Query:
         words: The text with the terms that are searched for.
         context: Further terms that count for less: of the exchange before, or of what was pasted.
         is_keywords: Whether it is a few words to look for, and no question.
+        is_remark: Whether it is short, and does not seem to ask.
         has_subject: Whether it says more than a date.
     """
 
@@ -34,6 +36,7 @@ class Query:
         self.dates = dates.named(own, self.today, [each.dates for each in languages if each.dates])
         self.asks = talk.asks(own, languages)
         self.is_small_talk = talk.is_small_talk(own, languages)
+        self.is_remark = not self.asks and len(own.encode()) <= _REMARK
         self.has_subject = not talk.says_nothing(self.dates.undated, languages)
         self.words = text
         if self.dates.relative or own != text.text:

@@ -1,7 +1,8 @@
 """How likely each passage is to be needed.
 
-A passage is needed because it answers the message, or because it tells of the user something that
-the reply should honour. Each reason has a weight for each signal, and the two chances are added.
+A passage may answer the message, tell of the user something that the reply should honour, or set
+the scene of a conversation that matches. Each of these reasons has a weight for each signal, and
+their chances are added.
 """
 
 from collections.abc import Mapping
@@ -45,14 +46,14 @@ def signals(match: Match) -> tuple[Signals, Signals]:
     """Those of each passage, and those of each turn."""
     history = match.history
     previous, following = history.previous, history.following
-    of_passages, of_turns = _of_the_text(history)
-    of_passages |= {"words": match.passage_words, "like the best": _like_the_best(match)}
+    of_passages, of_turns = _of_the_text(history, match.corpus.lengths)
+    of_passages["words"] = match.passage_words
     of_turns |= {
         "words of its turn": match.turn_words,
-        "words of its exchange": match.exchange_words,
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
         "words of its session": match.session_words,
+        "like the best": _like_the_best(match),
         "closeness": match.closeness,
         "named speaker": match.by_named,
     }
@@ -73,15 +74,15 @@ def signals(match: Match) -> tuple[Signals, Signals]:
     return of_passages, of_turns
 
 
-def _of_the_text(history: History) -> tuple[Signals, Signals]:
+def _of_the_text(history: History, lengths: Scores) -> tuple[Signals, Signals]:
     """How much a passage tends to tell, whatever the message."""
     passages = history.passages
     size = np.log1p(passages["size"], dtype=np.float32)
     of_passages = {
         "size": size,
         "short": np.maximum(np.float32(np.log(_SHORT)) - size, 0),
+        "long words": size - np.log1p(lengths, dtype=np.float32),
         "asks": passages["asks"],
-        "says nothing": passages["says_nothing"],
         "commas": np.log1p(passages["commas"], dtype=np.float32),
         "begins its turn": passages["start"] == 0,
     }
@@ -95,12 +96,13 @@ def _of_the_text(history: History) -> tuple[Signals, Signals]:
 
 
 def _like_the_best(match: Match) -> Scores:
-    """What shares rare words with the best matches is about the same thing, in other words."""
+    """A turn that shares rare words with the best matches is about the same thing."""
     scores = match.passage_words
     seeds = best_places(scores, _SEEDS)
     most = min(max(_RARE * len(scores), 3), _MOST_HAVING)
     best, places, shares = like_each_of(match.corpus, seeds, most)
-    return scaled(np.bincount(places, shares * scores[best] ** 2, len(scores)) + 0.0)
+    alike = np.bincount(places, shares * scores[best] ** 2, len(scores))
+    return scaled(match.history.best(alike + 0.0))
 
 
 def best_places(scores: Scores, count: int) -> Places:
@@ -116,7 +118,7 @@ def turn_scores(match: Match) -> Scores:
     hits = match.near_words()
     if match.meaning is not None:
         hits |= match.turn_meaning > 0
-    scores = match.history.best(chances(match)) * match.dates.hits(hits)
+    scores = match.history.total(chances(match)) * match.dates.hits(hits)
     if match.query.is_keywords:
         # What is wanted is where they were said.
         return put_first(scores, match.keywords_held >= len(match.query.keywords))

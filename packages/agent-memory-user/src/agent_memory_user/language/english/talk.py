@@ -10,6 +10,7 @@ _QUESTION = r"""
 """
 _SMALL_TALK = r"""
     how_(?:is_|are_|r_)?(?:it_going|you|u|things)(?:_doing)?(?:_today)? what_(?:up|new)
+    (?:nice|good|great|lovely|your)_(?:day|weekend|one)
     h+i+ he+y+ hello+ hiya howdy yo bye goodbye cheers welcome morning afternoon evening night
     thanks? thx ty ta appreciated? help(?:s|ed|ful)? sorry worries problem pleasure (?:so|very)_much
     ok(?:ay)? k alright right sure yes yeah yep nope nah never_?mind maybe absolutely of_course
@@ -18,7 +19,9 @@ _SMALL_TALK = r"""
     (?:ha|he){2,}h? lo+l wo+w o+h+ a+h+ h+m+ u+[hm]+ oops yay
     got_it gotcha i_see understood noted done agreed sounds makes_sense will_do for_now
     (?:see|talk_to|talk|catch)(?:_you|_ya)?(?:_(?:later|soon|tomorrow))? take_care hope
-    (?:nice|good|great|lovely)_(?:day|weekend|one)
+    to_(?:meet|know|hear) long_time_no_see
+    who_are_you what_can_you_do (?:have_to|gotta)_go try_(?:that|it) not_bad nothing_much saying
+    and_you again now (?<=i_)back
 """
 
 TALK = TalkWords(
