@@ -114,7 +114,7 @@ def test_a_short_answer_comes_with_its_question(busy):
     )
 
 
-@pytest.mark.parametrize("follow_up", ["its doing it again, what do i do", "und was jetzt?"])
+@pytest.mark.parametrize("follow_up", ["its doing it again, what do i do", "and how much was it?"])
 def test_the_exchange_before_counts_towards_the_match(busy, follow_up):
     advice = "Fault F22 means low pressure in the boiler. Open the filling loop until it shows 1.2."
     chat(busy, 70, "heating is dead", advice)

@@ -29,7 +29,7 @@ _ABSENT = 0.4
 """What a keyword that no document has counts for, beside 1 for the rarest."""
 
 _ENOUGH_KEYWORDS = 3
-_SELF_CONTAINED = 3.5
+_SELF_CONTAINED = 2.5
 """In rare words."""
 
 _REMARK = 50
@@ -87,6 +87,8 @@ class Match:
         is_own = in_turns.keywords < len(found)
         self.keywords_held = np.bincount(in_turns.places[is_own], minlength=len(history))
         by_message, content = coverage(in_turns, (weights == 1) / 2, len(own))
+        if not self.query.has_keywords:
+            by_message, content = by_message * 0, 0
         self.closeness = self._with_calls(by_message)
         # The less a message says by itself, the more it leans on the exchange before.
         self._leans = np.clip(_SELF_CONTAINED - content, 0, 1)

@@ -50,7 +50,7 @@ def scores(
 
 def match_well(corpus: Corpus, query: Query) -> Flags:
     """Which memories are worth adding to a thread that is open already."""
-    if query.is_small_talk or not query.has_subject:
+    if not (query.has_subject and query.has_keywords):
         return np.zeros(len(corpus), np.bool_)
     found, count = matches([corpus], query.words), len(query.keywords)
     by_words, _ = coverage(found, np.ones(count), count)

@@ -42,6 +42,8 @@ class Query:
         if self.dates.relative or own != text.text:
             self.words = replace(text, terms=terms(self.dates.rest) if self.has_subject else [])
         self.keywords = keywords(self.words.terms)
+        # Common words are keywords only where there is no other, as there is with one added.
+        self.has_keywords = len(keywords([*self.words.terms, " "])) > 1
         self.is_keywords = not (self.asks or self.dates.relative) and len(self.keywords) <= _FEW
         pasted = text.terms if own != text.text else []
         self.context: Sequence[str] = keywords([*(before.terms if before else []), *pasted])

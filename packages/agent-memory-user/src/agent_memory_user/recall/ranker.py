@@ -20,6 +20,7 @@ from .match import Match, like_each_of
 Signals = dict[str, NDArray[Any]]
 
 _SHORT = 60
+_MOST_PASSAGES = 2
 _SEEDS = 5
 _RARE = 0.05
 _MOST_HAVING = 200
@@ -118,7 +119,10 @@ def turn_scores(match: Match) -> Scores:
     hits = match.near_words()
     if match.meaning is not None:
         hits |= match.turn_meaning > 0
-    scores = match.history.total(chances(match)) * match.dates.hits(hits)
+    found, history = chances(match), match.history
+    # A long turn must not win by the number of its passages.
+    scores = np.minimum(history.total(found), _MOST_PASSAGES * history.best(found))
+    scores *= match.dates.hits(hits)
     if match.query.is_keywords:
         # What is wanted is where they were said.
         return put_first(scores, match.keywords_held >= len(match.query.keywords))

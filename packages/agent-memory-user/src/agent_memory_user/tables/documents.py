@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 import struct
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from enum import IntEnum
 from itertools import accumulate
@@ -172,16 +172,3 @@ def count_problems(tx: Transaction, index: Index) -> list[str]:
     rows, indexed = count_rows(tx, "user_turns"), index.count(tx, passage_id(""))
     problem = f"user_turns has {rows:,} rows, but its search index has {indexed:,}."
     return [problem] * (rows != indexed)
-
-
-def turns_with(
-    tx: Transaction, index: Index, user_id: str, terms: Collection[str], at_least: int
-) -> list[str]:
-    """The ids of the turns that hold at least so many of these terms."""
-    from .history import History  # It imports NumPy, which a writer does not need.
-
-    if not (corpus := index.corpus(tx, user_id)):
-        return []
-    history = corpus.derived(History)
-    which, places, _ = corpus.counts(list(set(terms)))
-    return [history.id_of(corpus, turn) for turn in history.with_many(which, places, at_least)]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from .wording import cost, cut
-
-__all__ = ["cost", "cut"]
