@@ -144,10 +144,7 @@ def _is_updates(value: object) -> bool:
 
 
 def _errors(thread: OpenThread, row: CheckpointRow) -> tuple[TaskError, ...]:
-    found = checkpoints.writes_of(thread.tx, thread.id, row.checkpoint_ns, [row.checkpoint_id])
-    writes = found[row.checkpoint_id]
-    finished = {write.task_id for write in writes if write.channel not in CONTROL_WRITES}
-    failed = [w for w in writes if w.channel == ERROR and w.task_id not in finished]
+    failed = readable_state.unfinished(thread, row, ERROR)
     raised = thread.values([(write.type, write.value) for write in failed])
     return tuple(
         TaskError(write.task_path.partition("pull, ")[2], str(error))

@@ -30,7 +30,7 @@ from ..langgraph_private import (
     serializer_with_hook,
 )
 from ..tables import checkpoints, metadata
-from ..tables.checkpoints import CheckpointRow
+from ..tables.checkpoints import CheckpointRow, WriteRow
 from ..tables.threads import ThreadRow
 from ..views import PendingInterrupt
 from .raw_serde import unpack
@@ -78,12 +78,17 @@ def state(thread: OpenThread, row: CheckpointRow) -> tuple[dict[str, Any], tuple
         return _as_json(shown), tuple(nodes_due(values))
 
 
-def interrupts(thread: OpenThread, row: CheckpointRow) -> tuple[PendingInterrupt, ...]:
-    """The questions that no task has gone on from. Those of a subgraph are its parent's too."""
+def unfinished(thread: OpenThread, row: CheckpointRow, channel: str) -> list[WriteRow]:
+    """The writes to a control channel of those tasks that have not finished since."""
     found = checkpoints.writes_of(thread.tx, thread.id, row.checkpoint_ns, [row.checkpoint_id])
     writes = found[row.checkpoint_id]
     finished = {write.task_id for write in writes if write.channel not in CONTROL_WRITES}
-    waiting = [w for w in writes if w.channel == INTERRUPT and w.task_id not in finished]
+    return [w for w in writes if w.channel == channel and w.task_id not in finished]
+
+
+def interrupts(thread: OpenThread, row: CheckpointRow) -> tuple[PendingInterrupt, ...]:
+    """The questions that no task has gone on from. Those of a subgraph are its parent's too."""
+    waiting = unfinished(thread, row, INTERRUPT)
     raised = thread.values([(write.type, write.value) for write in waiting])
     with decoding(thread.id):
         return tuple(
