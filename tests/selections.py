@@ -27,8 +27,8 @@ POSTGRES = [
         inspector="problems screens",
         integration="contracts erasure",
         store="equivalence filters items retention search users",
-        user="conversations correcting isolation learning_queue memories requests_grow retention"
-        " scopes",
+        user="branches conversations correcting isolation learning_queue memories retention scopes"
+        " tool_calls requests_grow",
     ),
 ]
 """What rests on SQL, isolation and locks."""

@@ -30,7 +30,7 @@ jobs:
           - { python: "3.14", sessions: smoke-3.14 }
           - { python: "3.11", sessions: postgres encrypted }
           - { python: "3.11", sessions: browser }
-          - { python: "3.11", sessions: install_wheels install_without_langchain install_sql_patterns }
+          - { python: "3.11", sessions: install_wheels install_without_langchain install_sql_patterns install_spanish }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -159,3 +159,13 @@ def install_sql_patterns(session):
         env.install("examples/sql_patterns[agent,test]")
         env.expect(*PLUGINS, "sql_patterns")
         env.check("sql_patterns")
+
+
+@session
+def install_spanish(session):
+    """The example of a third language, found by its entry point."""
+    with clean_environment(session) as env:
+        env.install(".[user]")
+        env.install("examples/spanish[test]")
+        env.expect("spanish", "user_memory")
+        env.check(also=["examples/spanish/tests"])

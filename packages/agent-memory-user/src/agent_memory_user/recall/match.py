@@ -10,7 +10,7 @@ from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, cosine, scaled, terms
 
 from ..language import talk
-from ..tables.history import NONE, Flags, History, Places, beside
+from ..tables.history import Flags, History, Places, beside
 from .dates import Dates
 from .query import Query
 
