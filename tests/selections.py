@@ -28,7 +28,7 @@ POSTGRES = [
         integration="contracts erasure",
         store="equivalence filters items retention search users",
         user="branches conversations correcting isolation learning_queue memories retention scopes"
-        " tool_calls requests_grow",
+        " tool_calls requests_grow prepare",
     ),
 ]
 """What rests on SQL, isolation and locks."""
