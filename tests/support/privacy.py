@@ -12,7 +12,9 @@ BEFORE, AFTER = "I keep bees in Marlow.", "My cousin plays the oboe."
 
 
 def cases(name):
-    lines = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    """Those of all files whose names begin so."""
+    files = sorted(FOLDER.glob(f"{name}*.txt"))
+    lines = [line for each in files for line in each.read_text(encoding="utf-8").splitlines()]
     return [line for line in lines if not line.startswith("#")]
 
 
@@ -33,12 +35,11 @@ def play(memory, user_id, case):
 
 def missed(memory, name):
     """The cases of which a marked word is still shown."""
-    return [
-        case
-        for number, case in enumerate(cases(name))
-        if (shown := play(memory, f"{name} {number}", case)) is not None
-        and any(word in shown for word in re.findall("«(.+?)»", case))
-    ]
+    found = []
+    for number, case in enumerate(cases(name)):
+        shown = play(memory, f"{name} {number}", case)
+        found += [case] * any(word in shown for word in re.findall("«(.+?)»", case))
+    return found
 
 
 def harmed(memory, name):

@@ -289,6 +289,13 @@ class TestSettings:
         memory.erase_thread("friday", scrub=False)
         assert alice.get_profile().name == "Bob"
 
+    @pytest.mark.parametrize("sets", [{"timezone": "Nowhere"}, {"name": 7}])
+    def test_an_import_with_a_bad_setting_is_refused(self, memory, alice, sets):
+        part = {"format": 3, "memories": [{"content": "Call me Bob", "sets": sets}]}
+        with pytest.raises(InvalidInput, match=next(iter(sets))):
+            memory.import_user({"format": 1, "user_id": "alice", "plugins": {"user_memory": part}})
+        assert alice.list_memories() == []
+
     def test_the_name_and_the_zone_follow_an_update(self, alice):
         name, zone = tell(alice, "monday", "My name is Alise. My time zone is Europe/Oslo.")
         alice.update(name.id, "My name is Alice")

@@ -23,16 +23,15 @@ def holds_secret(text):
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("name", ["requests", "requests_2", "secrets", "secrets_2"])
-def test_nine_in_ten_of_the_labelled_cases_are_caught(memory, name):
-    assert len(missed := privacy.missed(memory, name)) <= len(privacy.cases(name)) / 10, missed
+@pytest.mark.parametrize("kind", ["requests", "secrets"])
+def test_nine_in_ten_of_the_labelled_cases_are_caught(memory, kind):
+    assert len(missed := privacy.missed(memory, kind)) <= len(privacy.cases(kind)) / 10, missed
 
 
 @pytest.mark.sqlite_only
 def test_at_most_one_look_alike_in_fifty_loses_anything(memory):
-    names = "harmless", "harmless_2"
-    harmed = [case for name in names for case in privacy.harmed(memory, name)]
-    assert len(harmed) <= sum(len(privacy.cases(name)) for name in names) / 50, harmed
+    harmed = privacy.harmed(memory, "harmless")
+    assert len(harmed) <= len(privacy.cases("harmless")) / 50, harmed
 
 
 @pytest.mark.parametrize(

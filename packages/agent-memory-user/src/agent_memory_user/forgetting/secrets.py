@@ -41,7 +41,7 @@ _QUOTED = re.compile(r"[\"“'`「]([^\"”'`」\n]{1,200})[\"”'`」]")
 _LIKELY = re.compile(r"(?=.*\d).{4,}|.*[A-Za-z][!@#$%^&*]+[A-Za-z].*")
 _KNOWN_FORM = re.compile(
     r"""(?:19|20)\d\d(?:[-/.]\d\d?){0,2} | v?\d+(?:\.\d+)+ | 0x[0-9a-f]{1,8} | .+@.+\.[a-z]+ | /.*
-      | \d\d?/\d\d?(?:/\d+)? | \+\d+
+      | \d\d?/\d\d?(?:/\d+)? | \+\d+ | 1[3-9]\d{9}
       | \d+-?(?:bits?|[kmg]b|ms|min|chars?|st|nd|rd|th|[ap]m|digits?|days?|hours?|password)
       | (?:sha|md|aes|rsa|argon|oauth|base|utf|pbkdf|[her]s|ed|wpa|tls|ipv|x|win|ios)
         -?\d+(?:id)?""",

@@ -8,7 +8,7 @@ from agent_memory.sql import chunks, marks
 
 from ..results import MemoryEntry
 from ..service import UserMemoryService
-from ..tables import additions, memories, profiles, queue, recalls, sources, summary, turns
+from ..tables import additions, memories, profiles, queue, sources, summary, turns
 from ..tables.memories import OLDEST_FIRST, REQUEST
 from ..tables.scope import GENERAL, owner
 from .hiding import lines_of
@@ -32,7 +32,6 @@ def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
         count += turns.delete(tx, service.turn_index, user_id, session_id, turn_ids)
     if by_session:
         queue.schedule(tx, user_id)
-    recalls.delete(tx, user_id, plan.deleted_records)
     for memory_id in revived:
         _show_again(tx, user_id, memory_id)
     return count

@@ -104,15 +104,11 @@ class Withdrawal:
                 self.summary = "".join(x.text for x in sentences if not where(x)).strip()
         return self
 
-    @property
-    def deleted_records(self) -> list[str]:
-        """As additions name them."""
-        records = map(additions.of_memory, self.deleted_memories)
-        return [*records, *map(additions.of_turn, self.deleted_turns)]
-
     def repeated_in(self) -> set[str]:
         """The threads whose state may still repeat what is deleted."""
-        recalled = recalls.given_to(self.tx, self.user_id, self.deleted_records)
+        records = [*map(additions.of_memory, self.deleted_memories)]
+        records += map(additions.of_turn, self.deleted_turns)
+        recalled = recalls.given_to(self.tx, self.user_id, records)
         return self.hidden.echoed_in.union(*recalled.values())
 
     def taught_in(self, said: Sequence[Stored]) -> dict[str, list[Source]]:

@@ -12,7 +12,7 @@ from agent_memory.sql import chunks, marks
 
 from ..inputs import MANY, Selection
 from ..results import MemoryEntry, Source
-from . import additions
+from . import additions, recalls
 from .scope import GENERAL, Scope, owner
 
 COLUMNS = (
@@ -280,5 +280,6 @@ def delete(tx: Transaction, index: Index, user_id: str, ids: Sequence[str]) -> i
         for table, column in (("user_sources", "memory_id"), ("user_memories", "id")):
             sql = f"DELETE FROM {table} WHERE user_id = ? AND {column} IN ({marks(some)})"
             tx.execute(sql, (user_id, *some))
-    additions.take_out(tx, user_id, map(additions.of_memory, gone))
+    additions.take_out(tx, user_id, records := [*map(additions.of_memory, gone)])
+    recalls.delete(tx, user_id, records)
     return len(ids)

@@ -12,7 +12,7 @@ from agent_memory.sql import chunks, for_rows, marks
 
 from ..inputs import Selection
 from ..results import Session, Turn
-from . import additions, documents, profiles, withheld
+from . import additions, documents, profiles, recalls, withheld
 from .documents import TurnDocuments
 from .scope import GENERAL, Scope, owner
 from .withheld import Span
@@ -113,7 +113,8 @@ def delete(
 ) -> int:
     """Delete turns of one session, and the excerpts that were made of them."""
     documents.delete_turns(tx, index, user_id, turn_ids)
-    additions.take_out(tx, user_id, map(additions.of_turn, turn_ids))
+    additions.take_out(tx, user_id, records := [*map(additions.of_turn, turn_ids)])
+    recalls.delete(tx, user_id, records)
     for some in chunks(turn_ids):
         sql = f"DELETE FROM user_turns WHERE user_id = ? AND id IN ({marks(some)})"
         tx.execute(sql, (user_id, *some))

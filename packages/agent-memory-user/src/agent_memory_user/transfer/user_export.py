@@ -10,6 +10,7 @@ from pydantic import Field, FiniteFloat
 from pydantic_core import to_jsonable_python
 
 from agent_memory import Event, Text, Transaction, clock
+from agent_memory.limits import checked
 from agent_memory.sql import for_rows
 
 from .. import ids, preferences
@@ -195,6 +196,9 @@ def _exported(addition: Addition) -> dict[str, Any]:
 async def prepare(service: UserMemoryService, bundle: Bundle) -> Prepared:
     said = [Screened(_turn(bundle, place, each)) for place, each in enumerate(bundle.turns)]
     given = bundle.memories
+    for each in given:
+        if each.sets:
+            _check_settings(each.sets)
     if bundle.format is None:
         settings = bundle.preferences | {"name": bundle.profile and bundle.profile.name}
         given = [_upgraded(each, settings, service) for each in given]
@@ -204,6 +208,12 @@ async def prepare(service: UserMemoryService, bundle: Bundle) -> Prepared:
     texts = await service.memory_index.aprepare_many([add.searchable(each) for each in given])
     indexed = await documents.prepare_turns(service, [each.stored.turn for each in said])
     return Prepared(bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)])
+
+
+def _check_settings(sets: dict[str, Any]) -> None:
+    """They reach the profile if their memory ever holds again."""
+    preferences.changes({name: value for name, value in sets.items() if name != "name"})
+    checked(Name, sets.get("name") or "", "name that a memory sets")
 
 
 def _turn(bundle: Bundle, place: int, new: NewTurn) -> Stored:

@@ -6,7 +6,9 @@ from ..text import any_of
 _YOU, _YOUR = "(?:you|u|ya)", "(?:your|ur)"
 _POLITE = any_of(rf"""
     ple?a?se? plz kindly (?:can|could|would|will)_(?:{_YOU}|we)(?:_mind)?
-    i(?:_want|_need|(?:'?d|_would)_(?:like|prefer|rather))_{_YOU}(?:_to)?""")
+    i(?:_want|_need|(?:'?d|_would)_(?:like|prefer|rather))_{_YOU}(?:_to)?
+    (?:(?:i|it)(?:'?d|_would)|would_it_be)_(?:\w+_){{1,2}}if_{_YOU}(?:_[cw]ould)?
+    i_(?:hope|wish|ask_that)_{_YOU}(?:_can|_could|_would|_will|'ll)? is_it_possible_to""")
 _PADDING = any_of(rf"""
     just now and but so also then actually oh ok(?:ay)? wait no sorry hey oops um+ hmm+ btw lol
     yeah well thanks? thank_you thx ty too though tho again anywhere ever really seriously maybe
@@ -30,7 +32,7 @@ _MOVES_ON = r"(?! (?:about )?(?:that|this|it|my \w+),? (?:let'?s|i'?ll|instead|j
 _MOVES_ON += r"|i (?:found|got|fixed|solved|figured|worked))\b)"
 _MOVES_ON += r"(?!(?<!please forget)(?<!pls forget) (?:about )?it\b(?!,? pl))"
 _REFUSES = any_of(rf"""
-    (?:don'?t|do_not|never)(?:_ever)? (?<=u_)(?:not|didn'?t) no_need_to stop
+    (?:don'?t|do_not|never)(?:_ever)? (?:(?<=u_)|(?<=ld_))(?:not|didn'?t|won'?t) no_need_to stop
     i_(?:don'?t|do_not|no_longer)_(?:want|need)_{_YOU}(?:_to)?
     {_YOU}_(?:don'?t_(?:need|have)_to|shouldn'?t|mustn'?t)""")
 _REMEMBER = "(?:rem+em?m?b?er|memori[sz]e?)(?:ing)?"
@@ -46,12 +48,14 @@ _SAVED = "be (?:remembered|saved|stored|recorded|kept|logged)"
 _SOME = r"[\w' ]{1,60}?"
 
 _ORDERS = [
-    rf"(?:f[or]{{2}}get(?:ting)?|unlearn|unremember)\b{_MOVES_ON}(?: about)? ?{_WHAT}",
+    rf"(?:f[or]{{2}}get(?:ting)?|un(?:learn|remember|say|hear|send))\b"
+    f"{_MOVES_ON}(?: about)? ?{_WHAT}",
     # With nothing after it, the object is no plan that gives way to another.
     rf"(?P<what>(?:forget about|(?<=please )forget) (?!it\b){_SOME})(?<!for now)\W*$",
     f"{_REFUSES} {_REMEMBER} {_WHAT}",
     rf"(?:erase|{_REFUSES} {_STORE}) (?!my\b){_WHAT}",
-    f"(?:delete|{_REFUSES} keep) (?P<what>that|this|(?<=keep )it){_CLOSES}",
+    f"(?:delete|{_REFUSES} (?:keep|hold on ?to|note|write down))"
+    f" (?P<what>that|this|(?<!delete )it)(?: down)?{_CLOSES}",
     f"{_REFUSES} (?:mention|bring up|talk about) (?P<what>{_SOME}) (?:ever )?(?:again|anymore)",
     f"(?:pretend|act like|act as if) (?:that )?(?:i|{_YOU}) (?:never|didn'?t)"
     f" (?:{_SAID}|heard?|read|saw|see) {_WHAT}",
@@ -65,7 +69,7 @@ _ORDERS = [
     f"{_PRIVATELY} for {_WHAT}",
     f"(?P<what>(?:{_SOME})?) ?(?:should ?n[o']?t|must not|(?:is )?not to) {_SAVED}{_CLOSES}",
     f"(?P<what>no(?:thing|ne of) {_SOME}) should {_SAVED}",
-    f"(?:i(?:'?d like| want) )?(?P<what>{_SOME}) (?:to|should) be forgotten",
+    f"(?:i(?:'?d like| want) )?(?P<what>(?!i ){_SOME})(?: (?:to|should) be)? forgotten{_CLOSES}",
     f"(?P<what>from (?:now|here) on),? (?:please )?{_REFUSES} {_KEEP} (?:anything|what)",
     f"(?P<what>{_SOME}) is (?:private|confidential),? (?:so |please )*{_REFUSES} {_KEEP}",
 ]
@@ -102,9 +106,9 @@ _KINDS = {
     "my (?:phone )?number": "my phone|my number|my mobile",
 }
 _REQUEST_CUES = """
-    forg froget unlearn erase reme memor sav stor record retain log never didn between yourself
+    forg froget unl uns unh erase reme memor sav stor record retain log never didn between yourself
     again anymore keep kept delete remove wipe clear purge drop scrub strike rid notes
-    history pretend"""
+    history pretend hold note down"""
 
 _REQUESTS = RequestWords(
     cues=_REQUEST_CUES.split(),
@@ -114,7 +118,8 @@ _REQUESTS = RequestWords(
     memory=_MEMORY,
     speech=rf"\b(?:{_I} (?:said|told|shared|mentioned)|{_YOU} (?:know|remember|have|saved|stored)"
     f"|{_YOUR} memor(?:y|ies)(?: of| about|$)|memor(?:y|ies) (?:of|about)|the fact|about m[ey]\\b)"
-    f"|^(?:{_CHAT}|{_VAGUE}|my (?:last|previous|next) message|(?:that|this) memory|that (?:i|my) .*"
+    f"|^(?:{_CHAT}|{_VAGUE}|my (?:last|previous|next) message|(?:that|this) memory"
+    f"|what i just {_SAID}|that (?:i|my) .*"
     f"|{'|'.join(_KINDS)})$",
     fillers=rf"\b{_FILLERS}\b",
     reaches={
@@ -149,7 +154,8 @@ _REQUESTS = RequestWords(
 
 _NAMES = any_of(r"""
     (?<!1)(?:pass_?|pas)(?:w[or]{1,2}d|wd|code|phrase)s? pin_(?:code|number)
-    (?<![a-z])(?:ps?wd?|creds|credentials|cv[vc]2?|ssn|otp|iban) login(?=_is_\S{1,40}_?[/,])
+    (?<![a-z])(?:ps?wd?|logins|creds|credentials|cv[vc]2?|ssn|otp|iban)
+    login(?=_is_\S{1,40}_?[/,])
     (?<![a-z])(?:my|your|atm|card|bank|sim|digit|wi-?fi)_(?:pin|pass)
     (?:api|secret|private|access|licen[cs]e|ssh|product|recovery|encryption)[\W\x5f]?keys?
     (?:wi-?fi|aws|openai)[\W\x5f]?keys? (?-i:[A-Z]\x5f(?:KEY|TOKEN|SECRET|PASS))(?==)
@@ -157,7 +163,8 @@ _NAMES = any_of(r"""
     (?:door|gate|alarm|safe|lock|entry|garage|access|login|reset)_(?:codes?|combination)
     (?:verification|security|backup|recovery|2fa|digit|one.time|auth\w{0,12})_codes?
     (?:code|combination)_(?:to|for)_(?:my|the|our)_(?:\w+_)?(?:door|gate|safe|lock\w*|alarm)
-    (?:seed|recovery)_(?:phrase|words) security_answer social_security(?:_number|_no)?
+    (?:seed|recovery)_(?:phrase|words) security_answer code_(?:we|i|you|they)_(?:just_)?(?:sent|texted|emailed)
+    social_security(?:_number|_no)?
     (?:card|account|passport|routing)_(?:number|no)""")
 # Programmers speak of secrets all day, and give none away: "add password hashing".
 _AS_A_TOPIC = any_of(r"""
@@ -183,7 +190,8 @@ _SECRETS = SecretWords(
         short bad good fine safe secure insecure empty blank null none true false str string gone
         lost old new different same simple easy hard case-sensitive optional mandatory secret
         private stolen slow broken forgotten hidden unknown there here it this that what yes yeah
-        yep no nope not ok okay sure thanks why sorry help done idk dunno hi hello wait never"""),
+        yep no nope not ok okay sure thanks why sorry help done idk dunno later maybe
+        hi hello wait never"""),
     ends=r" (?:and|but|btw|lol|if|please|pls|so|for|ok|can|i|is|do|how|what|tell)\b",
     labels=rf"\b{_LABELS}(?: (?:number|no|code|id))?(?: is| was)?",
     announces=r"\b(?:what(?:'?s| is| was| are)|enter|provide|type|give|send|tell me|confirm|paste"
