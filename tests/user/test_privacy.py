@@ -93,6 +93,8 @@ def test_a_lone_request_is_about_the_turn_before(memory, said):
         "I'll never forget it!",
         "The loop has a print. Remove it. How do I delete that file?",
         "Delete my last order, please.",
+        "Forgetting my umbrella was silly. Add, edit, forget, clear.",
+        '| "Forget everything about me" | is a song',
         "Enter your details and create a strong password.",
         "Add password hashing with bcrypt. Passwords must be long.",
         "The key point is that the door is red. She has a pin on her hat.",
@@ -155,6 +157,11 @@ def test_innocent_text_is_shown_as_it_is(said):
 def test_a_secret_is_known_in_many_languages(secret):
     assert holds_secret(secret)
     assert showable(f"I love jazz. {secret}").strip() == "I love jazz."
+
+
+@pytest.mark.parametrize("joint", [", ", " and "])
+def test_the_clause_before_a_secret_is_still_shown(joint):
+    assert showable(f"My name is Bob{joint}my password is monkey") == "My name is Bob"
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

@@ -1,6 +1,7 @@
 """Finding a user's requests to forget, and what each is about."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _EDGE = 1000
 _MOST_REQUESTS = 10
 _LONGEST_OBJECT = 150
 _CLAUSE_END = re.compile(r"[,;.!?。\n]")
+_SIGNS = f"{string.punctuation} “《「"
 _QUOTED = re.compile(
     r'```.*?```|"[^"\n]{1,300}"|“[^“”]{1,300}”|[《「][^《「》」]{1,300}[》」]', re.DOTALL
 )
@@ -114,7 +116,8 @@ def _orders(text: str, words: Words) -> Iterator[tuple[int, int, tuple[int, int]
             for each in cued:
                 for order, request in _in_sentence(sentence, each, words):
                     place = first + order.start(), first + order.end()
-                    if not any(a < place[0] + 1 < b for a, b in quoted):
+                    begins = place[1] - len(order[0].lstrip(_SIGNS))
+                    if not any(a < begins < b for a, b in quoted):
                         yield start, stop, place, request
 
 

@@ -1,7 +1,7 @@
 """Finding the turns that say something, without holding up other writers."""
 
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from agent_memory import Index, Transaction
@@ -28,14 +28,26 @@ class Search:
 
     def __init__(self, user_id: str, languages: Languages, index: Index | None) -> None:
         self.user_id, self.words, self._index = user_id, words.of(languages), index
-        self.sentences: Callable[[str], list[Sentence]] = cache(sentences_of)
-        self.terms: Callable[[str], frozenset[str]] = cache(terms)
-        self.topic: Callable[[str], Topic] = cache(lambda text: Topic(text, self.words))
-        self.tells_something = cache(lambda text: requests.tells_something(text, self.words))
         self._corpus: Corpus | None = None
         self._hits: dict[tuple[frozenset[str], int], Collection[str]] = {}
         self._read_up_to = None if index else 0
         self._newer: dict[str, frozenset[str]] = {}
+
+    @cached_property
+    def sentences(self) -> Callable[[str], list[Sentence]]:
+        return cache(sentences_of)
+
+    @cached_property
+    def terms(self) -> Callable[[str], frozenset[str]]:
+        return cache(terms)
+
+    @cached_property
+    def topic(self) -> Callable[[str], Topic]:
+        return cache(lambda text: Topic(text, self.words))
+
+    @cached_property
+    def tells_something(self) -> Callable[[str], bool]:
+        return cache(lambda text: requests.tells_something(text, self.words))
 
     def analyse(self, text: str) -> None:
         """Read now a text that the write will store."""

@@ -49,9 +49,8 @@ _KNOWN_FORM = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"\$[A-Z{(_].*|%.*|[*x.]+|(?i:your|my)[_-].*|[a-z_]+(?:\.[a-z_]+)+"
-    r"|[a-z_]*(?:password|secret|token|_key)"
+    r"|(?:[a-z_]*_)?(?:password|secret|token|key)"
 )
-_CLAUSES = re.compile(r".*[,;]", re.DOTALL)
 
 
 @dataclass
@@ -91,8 +90,10 @@ def find(text: str, words: Words, *, announced: bool = False, is_code: bool = Fa
         while shaped and shaped[-1][0] < stop:
             values.append(shaped.pop())
         if values:
-            clauses = _CLAUSES.match(text, start, min(first, *(at for at, _ in values)))
-            found.sentences.append((clauses.end() - 1 if clauses else start, stop))
+            clauses = words.earlier_clauses.match(
+                text, start, min(first, *(at for at, _ in values))
+            )
+            found.sentences.append((clauses.end() if clauses else start, stop))
         announced = named and bool(words.announces.search(text, start, stop))
         # The number of an item in a list is a sentence too.
         follows = named or bool(values) or (follows and stop - start <= 4)

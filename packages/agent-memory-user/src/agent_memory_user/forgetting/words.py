@@ -54,6 +54,10 @@ class Words:
         return _any([r"\s*(?:$|[,;.!?。)\]}\"'&])", *(each.ends for each in self.secrets)])
 
     @cached_property
+    def earlier_clauses(self) -> re.Pattern[str]:
+        return compiled(f"(?s:.*)(?=[,;]|{_any(each.joins for each in self.secrets).pattern})")
+
+    @cached_property
     def label_at_the_end(self) -> re.Pattern[str]:
         return _any(rf"(?:{each.labels})\W{{0,4}}\Z" for each in self.secrets)
 

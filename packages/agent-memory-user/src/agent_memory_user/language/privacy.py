@@ -74,6 +74,7 @@ class SecretWords:
             from other words, so each sentence that has a name is withheld.
         ordinary: Whole words that follow a link, or answer a question, and are no value.
         ends: What may follow a value that looks like an ordinary word.
+        joins: What joins two clauses, besides a comma. Earlier clauses are still shown.
         labels: Words such as "order number", after which an identifier is no secret.
         announces: Words with which a sentence asks for a secret, or says that one follows.
     """
@@ -84,6 +85,7 @@ class SecretWords:
     links: str | None = None
     ordinary: str = NEVER
     ends: str = NEVER
+    joins: str = NEVER
     labels: str = NEVER
     announces: str = NEVER
 

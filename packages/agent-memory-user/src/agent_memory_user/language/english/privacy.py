@@ -48,7 +48,8 @@ _SAVED = "be (?:remembered|saved|stored|recorded|kept|logged)"
 _SOME = r"[\w' ]{1,60}?"
 
 _ORDERS = [
-    rf"(?:f[or]{{2}}get(?:ting)?|un(?:learn|remember|say|hear|send))\b"
+    r"(?:f[or]{2}get|(?<=mind )forgetting|un(?:learn|remember|say|hear|send))"
+    r"(?:(?= \w)|(?<=please forget)\b)"
     f"{_MOVES_ON}(?: about)? ?{_WHAT}",
     # With nothing after it, the object is no plan that gives way to another.
     rf"(?P<what>(?:forget about|(?<=please )forget) (?!it\b){_SOME})(?<!for now)\W*$",
@@ -163,7 +164,8 @@ _NAMES = any_of(r"""
     (?:door|gate|alarm|safe|lock|entry|garage|access|login|reset)_(?:codes?|combination)
     (?:verification|security|backup|recovery|2fa|digit|one.time|auth\w{0,12})_codes?
     (?:code|combination)_(?:to|for)_(?:my|the|our)_(?:\w+_)?(?:door|gate|safe|lock\w*|alarm)
-    (?:seed|recovery)_(?:phrase|words) security_answer code_(?:we|i|you|they)_(?:just_)?(?:sent|texted|emailed)
+    (?:seed|recovery)_(?:phrase|words) security_answer
+    code_(?:we|i|you|they)_(?:just_)?(?:sent|texted|emailed)
     social_security(?:_number|_no)?
     (?:card|account|passport|routing)_(?:number|no)""")
 # Programmers speak of secrets all day, and give none away: "add password hashing".
@@ -193,6 +195,7 @@ _SECRETS = SecretWords(
         yep no nope not ok okay sure thanks why sorry help done idk dunno later maybe
         hi hello wait never"""),
     ends=r" (?:and|but|btw|lol|if|please|pls|so|for|ok|can|i|is|do|how|what|tell)\b",
+    joins=" (?:and|but) ",
     labels=rf"\b{_LABELS}(?: (?:number|no|code|id))?(?: is| was)?",
     announces=r"\b(?:what(?:'?s| is| was| are)|enter|provide|type|give|send|tell me|confirm|paste"
     "|need"
