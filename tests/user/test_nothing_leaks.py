@@ -334,7 +334,7 @@ class World:
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.stress) for seed in range(2, 25))]
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.stress) for seed in range(1, 25))]
 )
 def test_what_is_taken_back_reaches_no_model_and_nothing_else_is_lost(
     memory, db_url, cli, open_memory, new_db_url, seed

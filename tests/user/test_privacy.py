@@ -74,6 +74,7 @@ def test_a_request_to_forget_goes_with_what_it_is_about(said, shown):
         "Actually, forget what I just said. What is a monad?",
         "Oops. Don't save that, thanks!",
         "That was off the record.",
+        "actually delete that last message",
         "Can you delete that from your memory?",
         "算了，忘掉吧",
         "刚才说的别记",

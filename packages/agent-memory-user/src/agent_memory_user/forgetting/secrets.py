@@ -29,7 +29,7 @@ _ISSUED = re.compile(
     r"(?=.{0,40}(?:[a-z][A-Z]|[A-Za-z]\d))"
     r"|AKIA[A-Z0-9]{12}|AIza|eyJ"
 )
-_RANDOM = re.compile(r"(?=.*\d.*\d)(?!.*[A-Z][a-z]{6})(?=(?:.*?[a-z][A-Z]){4})[A-Za-z0-9+]{24,200}")
+_RANDOM = re.compile(r"(?=.*\d.*\d)(?!.*[A-Z][a-z]{6})(?=(?>.*?[a-z][A-Z]){4})[A-Za-z0-9+]{24,200}")
 _NUMBER = re.compile(
     r"[0-9](?<![\w+./-].)(?:(?P<card>[0-9]{14,18}|[0-9]{3}(?:[ -][0-9]{3,6}){2,4})"
     r"|[0-9]{2}-[0-9]{2}-[0-9]{4}|[0-9]{5}(?:19|20)[0-9]{9}X)(?![\w-])",
@@ -159,7 +159,7 @@ class _Reader:
             return []
         if self._is_likely(value) or (value.isdigit() and len(value) >= 4 - any_word and linked):
             return [place]
-        if not any_word or self._is_ordinary(value):
+        if not any_word or (self._is_ordinary(value) and not (quoted and len(value) > 4)):
             return []
         ends = self.words.ends.match(self.text, token.end(), stop)
         if value.isdigit():

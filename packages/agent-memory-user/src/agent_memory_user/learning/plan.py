@@ -85,7 +85,9 @@ class Writer:
 
     def _end(self, entry: MemoryEntry) -> None:
         if not self._is_newer(entry):
-            add.end(self.tx, self.scope.user_id, entry, self.at or clock.now(), self.source.turn_id)
+            memories.end(
+                self.tx, self.scope.user_id, entry, self.at or clock.now(), self.source.turn_id
+            )
 
     def _add(self, lesson: Lesson, texts: Mapping[str, Text]) -> Added | None:
         tx, user_id = self.tx, self.scope.user_id

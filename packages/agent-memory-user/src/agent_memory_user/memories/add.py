@@ -82,7 +82,8 @@ def add(tx: Transaction, index: Index, user_id: str, new: NewMemory, text: Text)
     if before and before is not twin:
         if _is_learned(new) and _lasts(before.superseded_at, entry.created_at):
             stored = inheriting(stored, before)
-        end(tx, user_id, before, entry.created_at, new.source.turn_id if new.source else None)
+        by = new.source.turn_id if new.source else None
+        memories.end(tx, user_id, before, entry.created_at, by)
         stored = replace(stored, created_at=entry.created_at)  # A twin joins the key's line here.
     in_a_session = new.source is not None and new.source.session_id is not None
     alone = not in_a_session if new.stands_alone is None else new.stands_alone
@@ -107,13 +108,6 @@ def inheriting(entry: MemoryEntry, old: MemoryEntry) -> MemoryEntry:
         metadata=old.metadata | entry.metadata,
         importance=old.importance,
     )
-
-
-def end(
-    tx: Transaction, user_id: str, entry: MemoryEntry, at: datetime, by: str | None = None
-) -> None:
-    """`by` is the turn that ends it. If that turn is taken back, the memory holds again."""
-    memories.end(tx, user_id, entry, at, by)
 
 
 def link(

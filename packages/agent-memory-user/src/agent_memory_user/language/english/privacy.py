@@ -87,6 +87,7 @@ _ANYTHING = "(?:what(?:ever)?|everything|anything|nothing|all|(?:the )?(?:stuff|
 _THAT = f"{_ALL}(?:that|it|those|the above){_PART}|(?:that )?{_I} {_SAID} (?:that|it|this|anything)"
 _THAT += f"|what {_I} {_SAID}(?: earlier| before| above)?"
 _THIS = f"{_ALL}(?:this|these){_PART}|this is|"
+_LAST = "(?:my|the|that) (?:last|previous|prior) (?:message|msg)"
 _FOLLOWING = f"the following{_PART}|what follows|this is|(?:can i |let me |i'?ll ){_SAID} something"
 _CHAT = f"(?:{_ANYTHING} (?:{_I} {_SAID} )?(?:in|from|of|about) |{_ALL})(?:this|our|the|today'?s)"
 _CHAT += " (?:whole |entire |current )?(?:chat|conversation|convo|session|thread|discussion|talk)"
@@ -119,15 +120,15 @@ _REQUESTS = RequestWords(
     memory=_MEMORY,
     speech=rf"\b(?:{_I} (?:said|told|shared|mentioned)|{_YOU} (?:know|remember|have|saved|stored)"
     f"|{_YOUR} memor(?:y|ies)(?: of| about|$)|memor(?:y|ies) (?:of|about)|the fact|about m[ey]\\b)"
-    f"|^(?:{_CHAT}|{_VAGUE}|my (?:last|previous|next) message|(?:that|this) memory"
+    f"|^(?:{_CHAT}|{_VAGUE}|{_LAST}|my next message|(?:that|this) memory"
     f"|what i just {_SAID}|that (?:i|my) .*"
     f"|{'|'.join(_KINDS)})$",
     fillers=rf"\b{_FILLERS}\b",
     reaches={
         Reach.BEFORE: f"{_THAT}|{_VAGUE}",
         Reach.AROUND: f"{_THIS}|{_FOLLOWING}",
-        Reach.LAST: f"{_THAT}|{_THIS}|{_VAGUE}"
-        "|(?:my|the) (?:last|previous|prior) (?:message|msg|part|bit|sentence|comment|thing.*)",
+        Reach.LAST: f"{_THAT}|{_THIS}|{_VAGUE}|{_LAST}"
+        "|(?:my|the) (?:last|previous) (?:part|bit|sentence|comment|thing.*)",
         Reach.NEXT: f"{_FOLLOWING}|(?:my|the|this) next (?:message|msg|part|bit|thing).*"
         f"|{_ANYTHING} i(?:'?m| am) (?:about to|going to|gonna) .*|{_ANYTHING} i {_SAID} next",
         Reach.SO_FAR: f"{_CHAT}|(?:everything|all) (?:{_I} {_SAID}(?: so far)?|so far|above)",
