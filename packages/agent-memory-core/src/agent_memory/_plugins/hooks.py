@@ -40,7 +40,8 @@ class Hooks:
         self._methods: dict[str, list[_Method]] = {}
         self._faults: dict[str, str | None] = {}
         self._enabled: set[str] = set()
-        self.relay: Any = _Relay(lambda hook: self._caller(hook, self._is_enabled))
+        self._callers: dict[str, pluggy.HookCaller] = {}
+        self.relay: Any = _Relay(self._of_enabled)
 
     def add(self, plugin: MemoryPlugin) -> None:
         """Learn a plugin's methods, and the hooks that it declares. Then ask for its `fault`."""
@@ -92,9 +93,11 @@ class Hooks:
 
     def switch_on(self, name: str) -> None:
         self._enabled.add(name)
+        self._callers = {}
 
     def switch_off(self, name: str) -> None:
         self._enabled.discard(name)
+        self._callers = {}
 
     def call(self, plugin: MemoryPlugin, hook: str, **arguments: object) -> list[Any]:
         """Call a hook of the core on one plugin, inside the wrappers of all that are enabled."""
@@ -127,6 +130,12 @@ class Hooks:
     def _caller(self, hook: str, takes_part: Callable[[_Method], object]) -> pluggy.HookCaller:
         others = [method for method in self._implementing(hook) if not takes_part(method)]
         return self._manager.subset_hook_caller(hook, others)
+
+    def _of_enabled(self, hook: str) -> pluggy.HookCaller:
+        callers = self._callers  # A switch replaces it, so a stale caller is never kept.
+        if hook not in callers:
+            callers[hook] = self._caller(hook, self._is_enabled)
+        return callers[hook]
 
     def _wrapped(self, hook: str, answering: Container[_Method]) -> pluggy.HookCaller:
         return self._caller(hook, lambda m: self._is_enabled(m) if m.wraps else m in answering)

@@ -78,7 +78,7 @@ class Adapter:
     ) -> None:
         """Record the reply with which `messages` end, if their question reached a model."""
         run, options = Run(config), self._options
-        exchange = Exchange(messages, user_id_of(config))
+        exchange = Exchange(last_exchange(messages), user_id_of(config))
         if not exchange.after or (user_id_of(config) is None and not run.has_saver):
             return
 
@@ -171,6 +171,14 @@ class Adapter:
         if event not in self._warned:
             self._warned.add(event)
             log.warning(event, hint=f"The agent runs without user memory. {remedy}")
+
+
+def last_exchange(messages: Sequence[Any]) -> Sequence[Any]:
+    """The messages from the user's last one on, if that is plain. A thread can be long."""
+    humans = [at for at, each in enumerate(messages) if getattr(each, "type", None) == "human"]
+    if not humans or any(messages[at].name for at in humans):
+        return messages
+    return messages if messages[humans[-1]].additional_kwargs else messages[humans[-1] :]
 
 
 def has_tables(memory: AgentMemory) -> bool:

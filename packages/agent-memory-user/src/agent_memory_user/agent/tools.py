@@ -22,7 +22,7 @@ from ..inputs import checked_agent
 from ..tables import additions
 from ..turn import Exchange, tool_calls
 from ..turn.call import TASK, was_erased
-from .adapter import has_tables
+from .adapter import has_tables, last_exchange
 from .langgraph_private import step_began_at
 from .run import Run
 from .shared import Shared, checked_shared, shared_with
@@ -77,7 +77,7 @@ async def _caller(memory: AgentMemory, tool: Tool, anyone: Caller, run: Run, sta
     messages = (
         state.get("messages") if isinstance(state, Mapping) else getattr(state, "messages", None)
     )
-    exchange, db = Exchange(messages or [], user_id_of(run.config)), memory.db
+    exchange, db = Exchange(last_exchange(messages or []), user_id_of(run.config)), memory.db
     session, began_at = run.session_id, step_began_at(run.config)
 
     def find(tx: Transaction) -> tuple[str | None, str | None]:

@@ -66,9 +66,9 @@ _REMOVED = Line("", state="removed")
 
 
 def text_of(lines: Sequence[Line]) -> str:
-    if not any(line.record and line.text for line in lines):
-        return ""
-    return "\n".join(line.text for line in lines if line.text or line.record == OTHER_PLUGINS)
+    shown = [line for line in lines if line.text or line.record == OTHER_PLUGINS]
+    is_empty = not any(line.record and line.text for line in shown)
+    return "" if is_empty else "\n".join([line.text for line in shown])
 
 
 def without(
@@ -167,7 +167,7 @@ def select(tx: Transaction, user_id: str, rest: str, *params: Any) -> list[Addit
 
 def _addition(row: Any) -> Addition:
     *plain, turn_ids, lines, origin = row
-    system, block = (list(map(Line._make, part)) for part in from_json(lines))
+    system, block = ([Line(*line) for line in part] for part in from_json(lines))
     return Addition._make((*plain, from_json(turn_ids), system, block, origin))
 
 

@@ -86,7 +86,7 @@ class ModelCall:
             earlier=[addition.block for addition in earlier],
             held_turns={turn_id for addition in earlier for turn_id in addition.turn_ids},
             held_texts=exchange.texts,
-            held_tokens=estimate_tokens("".join(each.text for each in exchange.messages)),
+            held_tokens=estimate_tokens("".join([each.text for each in exchange.messages])),
         )
 
     def was_erased(self, tx: Transaction, db: Database) -> bool:

@@ -118,7 +118,9 @@ def store(
     service.db.admit(tx, *{line.owner for line in last.block if line.owner})
     if not last.basis:
         last = last._replace(basis=bases(call, [*earlier, last])[-1])
-    last = _with_turns(_renewed(call, [*earlier, last]), turn_id, recorded)
+    else:
+        last = _renewed(call, [*earlier, last])
+    last = _with_turns(last, turn_id, recorded)
     # Another agent may have stored its own meanwhile, and both must go on from the same.
     if (stored := additions.add(tx, user_id, last)) is not last:
         last = _with_turns(stored, turn_id, recorded)
