@@ -236,6 +236,15 @@ class TestErasingAThread:
         memory.erase_thread("2", scrub=False)
         assert known(memory) == ["I live in Lyon"]
 
+    def test_a_wording_that_was_corrected_since_leaves_other_threads(self, memory, alice):
+        (entry,) = tell(alice, "doomed", "I live in Lion.")
+        assert "Lion" in say(memory, "other", "Hi")
+        alice.update(entry.id, "I live in Lyon")
+
+        memory.erase_thread("doomed", scrub=False)
+        assert "Lion" not in repr(memory.export_user("alice"))
+        assert known(memory) == ["I live in Lyon"]
+
     def test_forgetting_a_memory_revives_nothing(self, memory, alice):
         tell(alice, "sunday", "I live in Lyon.")
         alice.forget(tell(alice, "monday", "I moved to Oslo.")[0].id)

@@ -63,7 +63,10 @@ def _mark_as_asked_for(tx: Transaction, user_id: str, entry: MemoryEntry) -> Non
 
 
 def _unset(tx: Transaction, user_id: str, entries: Collection[MemoryEntry]) -> list[str]:
-    """Undo the settings that these memories made. Returns the records that showed any of them."""
+    """Undo the settings that these memories made. Returns the records that showed any of them.
+
+    An earlier wording was shown under the id of its memory, which may stay.
+    """
     ids = [entry.id for entry in entries]
     notes = memories.notes(
         tx, user_id, [*ids, *(x.id for x in memories.wordings(tx, user_id, ids))]
@@ -73,7 +76,9 @@ def _unset(tx: Transaction, user_id: str, entries: Collection[MemoryEntry]) -> l
             now = profiles.settings(tx, user_id)
             standing = [name for name, value in made.items() if now.get(name) == value]
             profiles.change_settings(tx, user_id, dict.fromkeys(standing))
-    return lines_of({name for each in notes.values() for name in each.sets})
+    reworded = {each.version_of for each in notes.values() if each.corrected and each.version_of}
+    settings = {name for each in notes.values() for name in each.sets}
+    return [*map(additions.of_memory, reworded), *lines_of(settings)]
 
 
 def _revive(plan: Withdrawal) -> list[str]:
