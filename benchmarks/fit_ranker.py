@@ -47,6 +47,7 @@ START = [
 EITHER_WAY = {
     *("always", "size", "short", "long words", "asks", "commas", "by a person"),
     *("begins its turn", "size of its turn", "opens its session", "closes its session"),
+    *("about oneself", "tells a time"),
 }
 """The other signals measure a match, and a better match must never count against a passage."""
 

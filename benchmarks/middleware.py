@@ -61,7 +61,7 @@ def replies(prose, tool_calls):
 
 
 def added_time(memory, prose, message, length, tool_calls, turns):
-    """The median seconds of CPU that the middleware adds to a turn, shared among its model calls."""
+    """The median CPU time that the middleware adds to a turn, shared among its model calls."""
     spent, model = ([], []), ScriptedModel()
     agents = [
         create_agent(model, [weather] * tool_calls, middleware=own, checkpointer=InMemorySaver())

@@ -236,6 +236,23 @@ def test_a_withheld_sentence_of_a_long_turn_is_not_quoted(alice):
     assert before.strip() in sent and after.strip() in sent and "hunter2xq" not in sent
 
 
+def test_many_turns_that_are_withheld_do_not_crowd_out_one_that_is_not(alice):
+    for number in range(60):
+        alice.add_turn(
+            f"s{number}", "user", f"Here it is, my password for the garden is hunter{number}xq"
+        )
+    chat(alice, 9, "cant do noodles, coeliac")
+    assert "coeliac" in added(alice, "garden", budget=200)
+
+
+def test_a_remark_in_any_language_is_no_small_talk_if_it_names_a_subject(busy):
+    chat(busy, 60, "TÜV ist im Oktober fällig", "OK", "vielen Dank", "Gern")
+    sent = additions(
+        busy, "plot3 plot4 plot5", "OK", "Dank dir", "Gern", "wann muss ich zum tüv", budget=200
+    )
+    assert ["Oktober" in each for each in sent] == [False, False, True] and not sent[1]
+
+
 def test_no_expired_turn_is_quoted_nor_one_of_another_agent(open_memory):
     memory = open_memory(user_memory={"turn_ttl_days": 5})
     general, chef = UserMemory(memory, "alice"), UserMemory(memory, "alice", agent="chef")

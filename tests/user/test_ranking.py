@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from agent_memory.sql import count_rows
 from agent_memory_user import UserMemory
 
 
@@ -200,3 +201,13 @@ def test_turns_rank_alike_whatever_the_order_they_were_stored_in(memory):
         results.append(said(user, "Do my pets bite?"))
     assert results[0] == results[1]
     assert set(results[0]) == set(texts[:4])
+
+
+def test_a_long_history_is_packed_and_a_new_process_finds_the_same(open_memory, monkeypatch):
+    monkeypatch.setattr("agent_memory._search.documents.PACK_SIZE", 100)
+    ada = UserMemory(memory := open_memory(), "ada")
+    ada.add_conversation("s", [("user", f"note{n} on tea") for n in range(300)], learn=False)
+    ada.forget(ada.search_history("note7")[0].id)
+    assert memory.db.read(lambda tx: count_rows(tx, "search_packs")) == 1
+    again = UserMemory(open_memory(), "ada")
+    assert said(again, "note8")[0] == "note8 on tea" and said(again, "note7") == []

@@ -30,7 +30,7 @@ def scope(
 ) -> tuple[Snapshot, Scope | None]:
     """The scope's corpus, and the entry that should replace `cached`, if any should."""
     if cached is None or cached.version.epoch != now.epoch:
-        corpus = packs.load(tx, index, name, now.number)
+        corpus = packs.load(tx, index, name)
         return corpus, Scope(now, corpus)
     then, corpus = cached
     if then == now:

@@ -6,7 +6,6 @@ a copy: when one of those is deleted, the pack is deleted with it. It holds no v
 
 import io
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from pydantic_core import from_json, to_json
@@ -38,14 +37,14 @@ def _encoded(rows: Sequence[Row]) -> bytes:
     return file.getvalue() + to_json([ids, versions, attributes, any(embedders)])
 
 
-def load(tx: Transaction, index: Origin, scope: str, now: int) -> Snapshot:
+def load(tx: Transaction, index: Origin, scope: str) -> Snapshot:
     """The whole scope: from its packs, and from its rows where there is no pack."""
     ranges = documents.packed(tx, index.name, scope)
-    corpus = Snapshot()
-    for (_, done), (first, last) in pairwise([(0, 0), *ranges, (now + 1, None)]):
+    corpus, done = Snapshot(), 0
+    for first, last in ranges:
         corpus = corpus.extended(documents.written_since(tx, index, scope, done, first - 1))
-        if last is not None:
-            corpus = _with_pack(tx, corpus, index.name, scope, first, last)
+        corpus, done = _with_pack(tx, corpus, index.name, scope, first, last), last
+    corpus = corpus.extended(documents.written_since(tx, index, scope, done))
     if ranges and len(corpus) != documents.size(tx, index.name, scope):
         # A packed document was replaced, so it is there twice.
         return Snapshot().extended(documents.written_since(tx, index, scope, 0))

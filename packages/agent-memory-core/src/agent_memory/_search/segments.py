@@ -206,7 +206,7 @@ def _inverted(used: Keys, lengths: Numbers, vectors: Vectors) -> Segment:
         _bounds(lengths),
         (pairs % size).astype(np.min_scalar_type(size)),
         _narrow(edges[1:] - edges[:-1]),
-        pairs.searchsorted(np.arange(0, (len(keys) + 1) * size, size)),
+        pairs.searchsorted(np.arange(0, (len(keys) + 1) * size, size)).astype(np.int32),
         vectors,
     )
 

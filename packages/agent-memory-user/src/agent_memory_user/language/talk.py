@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -30,16 +31,27 @@ class TalkWords:
     Attributes:
         question: Is found in a question that was typed with no question mark.
         small_talk: Matches a greeting, thanks, or another phrase that tells nothing.
+        oneself: Matches a word such as "I" or "my".
+        time: Matches a word that tells when something happened, such as "yesterday".
     """
 
     question: str
     small_talk: str
+    oneself: str
+    time: str
 
 
 def asks(text: str, languages: Languages) -> bool:
-    return bool(_QUESTION_MARK.search(text)) or any(
-        compiled(each.talk.question).search(text[:_READ]) for each in languages if each.talk
-    )
+    patterns = (each.talk.question for each in languages if each.talk)
+    return bool(_QUESTION_MARK.search(text)) or _has(text[:_READ], patterns)
+
+
+def speaks_of_oneself(text: str, languages: Languages) -> bool:
+    return _has(text, (each.talk.oneself for each in languages if each.talk))
+
+
+def tells_a_time(text: str, languages: Languages) -> bool:
+    return _has(text, (each.talk.time for each in languages if each.talk))
 
 
 def is_one_clause(text: str) -> bool:
@@ -55,7 +67,7 @@ def says_nothing(text: str, languages: Languages) -> bool:
 
 
 def may_be_thanks(text: str, languages: Languages) -> bool:
-    """Whether it is up to three words in no language that we know, so that only its place can tell."""
+    """Whether it is up to three words in no language that we know. Only its place can tell."""
     return (
         len(text.encode()) <= _LONGEST_THANKS
         and text.count(" ") < 3
@@ -73,6 +85,10 @@ def is_small_talk(text: str, languages: Languages) -> bool:
     return says_nothing(text, languages) and not (
         asks(text, languages) and len(_other_words(text, languages)) > 2
     )
+
+
+def _has(text: str, patterns: Iterable[str]) -> bool:
+    return any(compiled(pattern).search(text) for pattern in patterns)
 
 
 def _other_words(text: str, languages: Languages) -> list[str]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ..recall.candidates import Candidates
     from .quotes import Quotes
 
+_FULL_ENOUGH = 0.1
 _FIRST = 10
 """For so many passages, and memories, later words on the same subject are looked for."""
 
@@ -77,7 +78,8 @@ def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
     """The best passages with what belongs to them, the later words on facts, and then the rest."""
     from ..recall.changes import later_words
 
-    best = found.about_enough(quotes.room)
+    budget, pages = quotes.room, found.pages(quotes.room)
+    best = next(pages, [])
     first, rest = best[:_FIRST], best[_FIRST:]
     later = later_words(found.match, found.tells, first, facts[:_FIRST])
     quotes.read([*best, *(place for own in later for place in own)])
@@ -93,3 +95,7 @@ def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
             add(each)
     for place in chain(*later[len(first) :], rest):
         add(place)
+    while quotes.room > budget * _FULL_ENOUGH and (page := next(pages, [])):
+        quotes.read(page)
+        for place in page:
+            add(place)

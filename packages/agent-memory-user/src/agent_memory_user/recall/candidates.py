@@ -1,6 +1,6 @@
 """Which passages are worth a place in a prompt, best first, and what must come with each."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +12,10 @@ from ..service import UserMemoryService
 from ..tables.documents import Role
 from ..tables.history import NONE, Flags, History, beside
 from ..tables.scope import Scope
-from .match import CLOSE, Match
+from .match import Match
 from .query import Query
 from .ranker import best_places, chances
+from .similarity import CLOSE
 from .tasks import Tasks
 
 _RELATED = 0.1
@@ -24,11 +25,12 @@ _LINE_TOKENS = 6
 _OF_EACH_TURN = 4
 _SPARE = 10
 _SURPLUS = 1.3
+_PAGES = 5
 _REST_OF_A_LONG_TURN = 0.2
 _SHORT_ANSWER, _LONG_TURN = 50, 1_500
 """In bytes."""
 
-_WORTH_ADDING = 0.03
+_WORTH_ADDING = 0.01
 """In an open thread, the share of the best passage's worth that another needs."""
 
 
@@ -49,7 +51,8 @@ class Candidates:
         self._closeness = closeness = self._closeness_of_turns(opening)
         self._related = (closeness >= _RELATED) | ((closeness > 0) & self._tasks.made_calls)
         self.tells = self._telling()
-        self._eligible = self.tells if opening else self.tells & (closeness >= CLOSE)[history.turn]
+        by_closeness = np.ones(len(history)) if opening else (closeness >= CLOSE) * closeness**2
+        self._eligible = self.tells * by_closeness[history.turn]
         self._least_worth = 0 if opening else _WORTH_ADDING
 
     @cached_property
@@ -64,17 +67,25 @@ class Candidates:
             found *= self._tasks.weights(self._closeness, history.best(found))[history.turn]
         return scaled(found)
 
-    def about_enough(self, tokens: int) -> list[int]:
-        """Those with the highest chance for their length: some more than `tokens` can hold."""
+    def pages(self, tokens: int) -> Iterator[list[int]]:
+        """Best first, by their chance for their length. The first page is about enough.
+
+        The others, ever longer, are for when much of it is withheld or said twice.
+        """
         if not self._eligible.any():
-            return []
+            return
         costs = self._history.passages["tokens"] + _LINE_TOKENS
         worth = scaled(self._chances / costs * self._eligible)
-        best = best_places(worth * (worth >= self._least_worth), tokens // _LINE_TOKENS + _SPARE)
-        # Repeats and what is withheld are passed over, and a long one may not fit.
-        fitting = np.minimum(costs[best], tokens / _SPARE).cumsum().searchsorted(tokens * _SURPLUS)
-        places: list[int] = best[: fitting + _SPARE].tolist()
-        return places
+        worth *= worth >= self._least_worth
+        for number in range(_PAGES):
+            wanted = int(tokens * _SURPLUS) * 3**number
+            best = best_places(worth, wanted // _LINE_TOKENS + _SPARE)
+            # A long one may not fit, and must not use up the page.
+            fitting = np.minimum(costs[best], tokens / _SPARE).cumsum().searchsorted(wanted)
+            if not (page := best[: fitting + _SPARE].tolist()):
+                return
+            worth[page] = 0
+            yield page
 
     def score(self, place: int) -> float:
         return float(self._chances[place])

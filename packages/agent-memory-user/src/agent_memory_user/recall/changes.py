@@ -13,7 +13,8 @@ from ..tables import memories
 from ..tables.history import Flags, Places
 from ..tables.memories import Fact
 from ..tables.scope import Scope
-from .match import Match, resemblance
+from .match import Match
+from .similarity import resemblance
 
 _SAME_SUBJECT = 0.045
 _RARE = 0.03
@@ -58,9 +59,9 @@ def later_words(
     places = np.where(in_reply, history.first[history.request[turns]], places)
     shares = shares * np.where(in_reply, _IN_THE_REPLY, 1)
     if match.meaning is not None:
-        rows, places, shares = map(
-            np.concatenate, zip((rows, places, shares), _by_meaning(match, said), strict=True)
-        )
+        more = _by_meaning(match, said)
+        rows, places = np.append(rows, more[0]), np.append(places, more[1])
+        shares = np.append(shares, more[2])
 
     turns = history.turn[places]
     times = np.array([each.at for each in said])[rows]

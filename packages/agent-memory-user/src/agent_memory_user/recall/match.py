@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
-from agent_memory import Text
-from agent_memory.search import Corpus, Matches, Scores, cosine, scaled, terms
+from agent_memory.search import Corpus, Matches, Scores, scaled, terms
 
 from ..language import talk
-from ..tables.history import Flags, History, Places, beside
+from ..tables.history import NONE, Flags, History, beside
 from .dates import Dates
 from .query import Query
-
-CLOSE = 0.2
-"""The closeness from which something matches well."""
+from .similarity import CLOSE, coverage, likeness
 
 _MOST_KEYWORDS = 40
 _MOST_CONTEXT = 12
@@ -25,17 +21,17 @@ _MOST_ENTRIES = 2_500
 _CONTEXT = 0.4
 """What the exchange before counts for, beside 1 for the message."""
 
-_ABSENT = 0.4
-"""What a keyword that no document has counts for, beside 1 for the rarest."""
+_LENT_ON, _LENT_BACK, _LENT_BY_A_QUESTION = (0.15, 0.3), (0.2, 0.1), 0.45
+"""What a word counts for in the two turns after its own and the two before, and in an answer."""
 
-_ENOUGH_KEYWORDS = 3
 _SELF_CONTAINED = 2.5
 """In rare words."""
 
-_REMARK = 50
+_LAST_WORDS = 50
+"""In bytes."""
+
 _MOSTLY = 0.7
 _FEW, _RARE = 6, 0.01
-_LEAST_SIZE = 200
 
 
 class Match:
@@ -70,11 +66,11 @@ class Match:
     def _score_words(self, own: Sequence[str], found: list[str], context: list[str]) -> None:
         history, sought = self.history, found + context
         exact, alike = self.corpus.counts(sought), self.corpus.counts(sought, alike=True)
-        which, places, counts = map(
-            np.concatenate, zip(exact, (alike[0] + len(sought), *alike[1:]), strict=True)
-        )
+        # Each keyword counts twice: as it is, and as any word that begins like it.
+        which = np.append(exact[0], alike[0] + len(sought))
+        places, counts = np.append(exact[1], alike[1]), np.append(exact[2], alike[2]).astype(float)
         kept = self.wanted[history.turn[places]]
-        which, places, counts = which[kept], places[kept], counts[kept].astype(np.float64)
+        which, places, counts = which[kept], places[kept], counts[kept]
         weights = np.tile([1.0] * len(found) + [_CONTEXT] * len(context), 2)
 
         self._may_name_a_subject = np.tile(
@@ -106,11 +102,27 @@ class Match:
         return self._with_calls(self._scored(self._in_turns))
 
     @cached_property
+    def words_around(self) -> Scores:
+        """With words lent by nearby turns, so that those add most which the turn itself lacks."""
+        found, history = self._in_turns, self.history
+        places, counts = [found.places], [np.ones(len(found.places))]
+        for links, shares in ((history.following, _LENT_ON), (history.previous, _LENT_BACK)):
+            reached, onwards = found.places, np.append(links, NONE)
+            for share in shares:
+                places.append(reached := onwards[reached])
+                counts.append(np.full(len(reached), share))
+        counts[1] += _LENT_BY_A_QUESTION * history.ends_asking[found.places]
+        which, all_places = np.tile(found.keywords, len(places)), np.concatenate(places)
+        real = (all_places != NONE) & self.wanted[all_places]
+        lent = Matches(which[real], all_places[real], np.concatenate(counts)[real], found.lengths)
+        return self._scored(lent, length_weight=0)
+
+    @cached_property
     def session_words(self) -> Scores:
         found, sessions = self._in_turns, self.history.session
         lengths = np.bincount(sessions, found.lengths).astype(np.float64)
         in_sessions = Matches(found.keywords, sessions[found.places], found.counts, lengths)
-        return self._scored(in_sessions, length_weight=0.75)[sessions]
+        return self._scored(in_sessions, length_weight=0.75).take(sessions)
 
     def _scored(self, found: Matches, length_weight: float = 0.5) -> Scores:
         return scaled(found.bm25(length_weight, self._weights))
@@ -143,7 +155,9 @@ class Match:
         if not self.query.is_remark:
             return False
         history, found = self.history, self._in_turns
-        in_passing = history.size <= _REMARK * (1 + history.closes)
+        in_passing = history.passages["may_be_thanks"][history.first] | (
+            history.closes & (history.previous != NONE) & (history.size <= _LAST_WORDS)
+        )
         if self.meaning is not None and self._by_meaning.max() >= 2 * CLOSE:
             return bool(in_passing[self._by_meaning.argmax()])
         having = np.bincount(found.keywords, minlength=len(self._weights))
@@ -167,53 +181,3 @@ def rarest(corpus: Corpus, words: Sequence[str], most: int) -> list[str]:
     order = [at for at in having.argsort(kind="stable").tolist() if having[at]][:most]
     affordable = int(having[order].cumsum().searchsorted(_MOST_ENTRIES, "right"))
     return [words[at] for at in order[: max(affordable, 1)]]
-
-
-def coverage(
-    found: Matches, shares: Scores, asked: int, strictness: float = 1
-) -> tuple[Scores, float]:
-    """For each document, from 0 to 1, how much of a query it has; and how much the query says.
-
-    A word counts for up to 1, by its rarity. `shares` says for how much of a keyword each in
-    `found` stands, and `asked` counts the keywords, with those that no document has.
-    """
-    size = len(found.lengths)
-    having = np.bincount(found.keywords, minlength=len(shares))
-    counted = shares * (1 - np.log(np.maximum(having, 1)) / np.log(size + _LEAST_SIZE)) ** 2
-    present, absent = float(counted.sum()), float(asked - shares.sum())
-    possible = min(max(present + _ABSENT * absent, 1), _ENOUGH_KEYWORDS * strictness)
-    covered = np.bincount(found.places, counted[found.keywords] / possible, size)
-    return np.minimum(covered, 1.0), present + absent
-
-
-def likeness(corpus: Corpus, text: Text, wanted: Flags) -> Scores:
-    """From 0, for the usual likeness of two texts, to 1. Each model has its own usual."""
-    scores = cosine(corpus, text) * wanted
-    # A lone passage is the usual, hence the one more in the divisor.
-    usual = scores.sum() / (np.count_nonzero(scores) + 1)
-    above: Scores = np.maximum(scores - usual, 0) * (scores > 0) / (1 - usual)
-    return above
-
-
-def resemblance(
-    corpus: Corpus, seeds: Sequence[Places], most: float
-) -> tuple[Places, Places, Scores]:
-    """What shares rare words with some texts, each given as its keys.
-
-    For each shared word: the text's number, a place, and a share of how alike the two are, from 0
-    to 1. A word is rare if at most `most` documents have it.
-    """
-    own = [list(dict.fromkeys(keys.tolist())) for keys in seeds]
-    keys = np.fromiter(chain.from_iterable(own), np.int64)
-    sizes = np.array([len(each) for each in own], np.intp)
-    which, places, _ = corpus.counts(keys, most=most)
-    rows = np.arange(len(own)).repeat(sizes)[which]
-    rarity = 1 - np.log(np.bincount(which)[which]) / np.log(len(corpus) + _LEAST_SIZE)
-    return rows, places, rarity**2 / np.sqrt(corpus.lengths[places] * sizes[rows])
-
-
-def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Places, Scores]:
-    """`resemblance` to some documents. Their places stand for their numbers."""
-    rows, places, shares = resemblance(corpus, list(map(corpus.keys_at, seeds.tolist())), most)
-    other = places != seeds[rows]
-    return seeds[rows][other], places[other], shares[other]

@@ -8,9 +8,9 @@ from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 
 from ..tables.history import Flags, between
 from .dates import DAY, Dates
-from .match import CLOSE, coverage, like_each_of, likeness
 from .query import Query
 from .ranker import best_places, put_first
+from .similarity import CLOSE, coverage, like_each_of, likeness
 
 _LENGTH = 0.75
 _MEANING = 0.4
@@ -68,4 +68,4 @@ def _same_episode(corpus: Corpus, times: Scores, so_far: Scores) -> Scores:
     best, places, shares = like_each_of(corpus, seeds, _RARE * len(corpus))
     closeness = np.exp(np.abs(times[places] - times[best]) / -(_EPISODE_DAYS * DAY))
     ties = np.bincount(places, so_far[best] ** 4 * closeness * shares, len(corpus))
-    return np.sqrt(scaled(ties + 0.0))
+    return np.sqrt(scaled(ties.astype(float)))

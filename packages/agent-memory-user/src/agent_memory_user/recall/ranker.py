@@ -15,12 +15,14 @@ from agent_memory.search import Scores, scaled
 
 from ..tables.history import NONE, Flags, History, Places, beside
 from . import weights
-from .match import Match, like_each_of
+from .match import Match
+from .similarity import like_each_of
 
 Signals = dict[str, NDArray[Any]]
 
 _SHORT = 60
-_MOST_PASSAGES = 2
+_BARE_QUESTION = 0.5
+_OF_A_MESSAGE, _OF_A_REPLY = 5, 2
 _SEEDS = 5
 _RARE = 0.05
 _MOST_HAVING = 200
@@ -30,10 +32,12 @@ def chances(match: Match) -> Scores:
     """For each passage, on a scale of its own. It is 0 outside the turns that are wanted."""
     table = weights.BY_WORDS if match.meaning is None else weights.WITH_MEANING
     of_passages, of_turns = signals(match)
-    by_turn = np.exp(_weighed(of_turns, table) + np.array(table["always"])[:, None]) * match.wanted
-    total: Scores = np.einsum(
-        "rp,rp->p", np.exp(_weighed(of_passages, table)), by_turn.take(match.history.turn, axis=1)
+    by_turn = (
+        np.exp(_weighed(of_turns, table) + np.array(table["always"], np.float32)[:, None])
+        * match.wanted
     )
+    by_reason = np.exp(_weighed(of_passages, table)) * by_turn.take(match.history.turn, axis=1)
+    total: Scores = by_reason.sum(axis=0, dtype=np.float64)
     return total
 
 
@@ -51,6 +55,7 @@ def signals(match: Match) -> tuple[Signals, Signals]:
     of_passages["words"] = match.passage_words
     of_turns |= {
         "words of its turn": match.turn_words,
+        "words around it": match.words_around,
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
         "words of its session": match.session_words,
@@ -90,6 +95,8 @@ def _of_the_text(history: History, lengths: Scores) -> tuple[Signals, Signals]:
     of_turns = {
         "by a person": history.by_person,
         "size of its turn": np.log1p(history.size),
+        "about oneself": history.total(passages["about_oneself"]) > 0,
+        "tells a time": history.total(passages["tells_a_time"]) > 0,
         "opens its session": history.previous == NONE,
         "closes its session": history.closes,
     }
@@ -102,8 +109,8 @@ def _like_the_best(match: Match) -> Scores:
     seeds = best_places(scores, _SEEDS)
     most = min(max(_RARE * len(scores), 3), _MOST_HAVING)
     best, places, shares = like_each_of(match.corpus, seeds, most)
-    alike = np.bincount(places, shares * scores[best] ** 2, len(scores))
-    return scaled(match.history.best(alike + 0.0))
+    alike = np.bincount(places, shares * scores[best] ** 2, len(scores)).astype(float)
+    return scaled(match.history.best(alike))
 
 
 def best_places(scores: Scores, count: int) -> Places:
@@ -119,13 +126,15 @@ def turn_scores(match: Match) -> Scores:
     hits = match.near_words()
     if match.meaning is not None:
         hits |= match.turn_meaning > 0
-    found, history = chances(match), match.history
-    # A long turn must not win by the number of its passages.
-    scores = np.minimum(history.total(found), _MOST_PASSAGES * history.best(found))
+    history = match.history
+    found = chances(match) * np.where(history.passages["only_asks"], _BARE_QUESTION, 1)
+    # A long reply must not win by the number of its passages.
+    most = np.where(history.by_person, _OF_A_MESSAGE, _OF_A_REPLY) * history.best(found)
+    scores = np.minimum(history.total(found), most)
     scores *= match.dates.hits(hits)
     if match.query.is_keywords:
         # What is wanted is where they were said.
-        return put_first(scores, match.keywords_held >= len(match.query.keywords))
+        return put_first(scores, match.keywords_held == max(match.keywords_held.max(), 1))
     return scaled(scores)
 
 

@@ -81,7 +81,7 @@ class Tasks:
         return len(new & old) >= _SAME_CALL * len(new | old)
 
     def _telling(self, calls: list[int]) -> list[int]:
-        """The last first. Of many, only that, the best match, and the last failure with the next."""
+        """The last first. Of many: that, the best match, and the last failure with the next."""
         if len(calls) <= _MOST_CALLS:
             return calls[::-1]
         chosen = [calls[-1], max(calls, key=lambda call: self._match.turn_words[call])]

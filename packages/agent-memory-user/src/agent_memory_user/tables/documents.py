@@ -39,6 +39,8 @@ FIELDS = {
     "only_asks": "?",
     "says_nothing": "?",
     "may_be_thanks": "?",
+    "about_oneself": "?",
+    "tells_a_time": "?",
     "failed": "?",
 }
 """A passage's attributes are these in hexadecimal, and then the speaker's name if it is no role."""
@@ -116,14 +118,15 @@ def split(speaker: str, text: str, languages: Languages) -> list[tuple[str, tupl
     cutters = {Role.ASSISTANT: passages.of_reply, Role.TOOL: passages.of_tool_call}
     parts = cutters.get(role, passages.of_message)(text)
     failed = role == Role.TOOL and f"\n{FAILED}" in text
-    found = []
+    found: list[tuple[str, tuple[int, ...]]] = []
     for start, part in zip(accumulate(map(len, parts), initial=0), parts, strict=False):
         own = part.strip()
         asks = talk.asks(own, languages)
         traits = (
             *(start, len(part), len(own.encode()), estimate_tokens(own), len(_COMMA.findall(own))),
             *(asks, asks and talk.is_one_clause(own), talk.says_nothing(own, languages)),
-            *(talk.may_be_thanks(own, languages), failed),
+            *(talk.may_be_thanks(own, languages), talk.speaks_of_oneself(own, languages)),
+            *(talk.tells_a_time(own, languages), failed),
         )
         found.append((own, traits))
     return found

@@ -27,4 +27,7 @@ _SMALL_TALK = r"""
 TALK = TalkWords(
     question=rf"(?:^|[,.!] )(?:(?:and|so|but|ok) )?{any_of(_QUESTION)}",
     small_talk=rf"\b{any_of(_SMALL_TALK)}\b",
+    oneself=r"\b(?:i|my|we|our)\b",
+    time=r"\b(?:(?:yester|to|mon|tues|wednes|thurs|fri|satur|sun)day|tonight|tomorrow|ago|last|next"
+    r"|recently|(?:week|weekend|month|year)s?)\b",
 )

@@ -1,0 +1,71 @@
+"""How alike two texts are, on scales that mean the same for every query."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from agent_memory import Text
+from agent_memory.search import Corpus, Matches, Scores, cosine
+
+from ..tables.history import Flags, Places
+
+CLOSE = 0.2
+"""The closeness from which something matches well."""
+
+_ABSENT = 0.4
+"""What a keyword that no document has counts for, beside 1 for the rarest."""
+
+_ENOUGH_KEYWORDS = 3
+_LEAST_SIZE = 200
+"""Added to the size of a corpus, since in a very small one every word would seem common."""
+
+
+def coverage(
+    found: Matches, shares: Scores, asked: int, strictness: float = 1
+) -> tuple[Scores, float]:
+    """For each document, from 0 to 1, how much of a query it has; and how much the query says.
+
+    A word counts for up to 1, by its rarity. `shares` says for how much of a keyword each in
+    `found` stands, and `asked` counts the keywords, with those that no document has.
+    """
+    size = len(found.lengths)
+    having = np.bincount(found.keywords, minlength=len(shares))
+    counted = shares * (1 - np.log(np.maximum(having, 1)) / np.log(size + _LEAST_SIZE)) ** 2
+    present, absent = float(counted.sum()), float(asked - shares.sum())
+    possible = min(max(present + _ABSENT * absent, 1), _ENOUGH_KEYWORDS * strictness)
+    covered = np.bincount(found.places, counted[found.keywords] / possible, size)
+    return np.minimum(covered, 1.0), present + absent
+
+
+def likeness(corpus: Corpus, text: Text, wanted: Flags) -> Scores:
+    """From 0, for the usual likeness of two texts, to 1. Each model has its own usual."""
+    scores = cosine(corpus, text) * wanted
+    # A lone passage is the usual, hence the one more in the divisor.
+    usual = scores.sum() / (np.count_nonzero(scores) + 1)
+    above: Scores = np.maximum(scores - usual, 0) * (scores > 0) / (1 - usual)
+    return above
+
+
+def resemblance(
+    corpus: Corpus, seeds: Sequence[Places], most: float
+) -> tuple[Places, Places, Scores]:
+    """What shares rare words with some texts, each given as its keys.
+
+    For each shared word: the text's number, a place, and a share of how alike the two are, from 0
+    to 1. A word is rare if at most `most` documents have it.
+    """
+    own = [list(dict.fromkeys(keys.tolist())) for keys in seeds]
+    keys = np.fromiter(chain.from_iterable(own), np.int64)
+    sizes = np.array([len(each) for each in own], np.intp)
+    which, places, _ = corpus.counts(keys, most=most)
+    rows = np.arange(len(own)).repeat(sizes)[which]
+    rarity = 1 - np.log(np.bincount(which)[which]) / np.log(len(corpus) + _LEAST_SIZE)
+    return rows, places, rarity**2 / np.sqrt(corpus.lengths[places] * sizes[rows])
+
+
+def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Places, Scores]:
+    """`resemblance` to some documents. Their places stand for their numbers."""
+    rows, places, shares = resemblance(corpus, list(map(corpus.keys_at, seeds.tolist())), most)
+    other = places != seeds[rows]
+    return seeds[rows][other], places[other], shares[other]
