@@ -83,8 +83,8 @@ def test_a_wrong_belief_is_traced_to_its_message_and_its_prompts(page):
     expect(page.locator(":target .learned")).to_contain_text("I live in Oslo")
 
     click(page, "Conversations")
-    search(page, "cook")
-    click(page, "What should I cook")
+    search(page, "hotel")
+    click(page, "find me a hotel")
     expect(page.locator(":target .prompt").first).to_contain_text("I live in Oslo")
     click(page, "Preview")
     page.get_by_label("If this user said").fill("Where can I go hiking?")
