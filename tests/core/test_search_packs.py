@@ -25,7 +25,8 @@ def add(db, texts, user="ada"):
     def write(tx):
         for id_, text in prepared.items():
             index.put(tx, user, id_, text, user_id=user, attributes=[id_])
-        index.pack(tx, user)
+        while index.pack(tx, user):
+            pass
 
     db.write(write)
 

@@ -207,7 +207,8 @@ def test_a_long_history_is_packed_and_a_new_process_finds_the_same(open_memory, 
     monkeypatch.setattr("agent_memory._search.documents.PACK_SIZE", 100)
     ada = UserMemory(memory := open_memory(), "ada")
     ada.add_conversation("s", [("user", f"note{n} on tea") for n in range(300)], learn=False)
-    ada.forget(ada.search_history("note7")[0].id)
     assert memory.db.read(lambda tx: count_rows(tx, "search_packs")) == 1
+    assert said(UserMemory(open_memory(), "ada"), "note7")[0] == "note7 on tea"
+    ada.forget(ada.search_history("note7")[0].id)
     again = UserMemory(open_memory(), "ada")
     assert said(again, "note8")[0] == "note8 on tea" and said(again, "note7") == []

@@ -181,23 +181,21 @@ def packed(tx: Transaction, index: str, scope: str) -> list[tuple[int, int]]:
     ).fetchall()
 
 
-def to_pack(tx: Transaction, index: str, scope: str) -> Iterator[tuple[int, int]]:
-    """The ranges of versions that are in no pack, and are full enough for one."""
+def to_pack(tx: Transaction, index: str, scope: str) -> tuple[int, int] | None:
+    """The first range of versions that is in no pack, and is full enough for one."""
     ranges = [(0, 0), *packed(tx, index, scope), (_LATEST, _LATEST)]
     for (_, done), (following, _) in pairwise(ranges):
-        while done + 1 < following:
-            found = tx.execute(
+        if done + 1 < following:
+            count, last = tx.execute(
                 "SELECT COUNT(*), MAX(version) FROM (SELECT version FROM search_documents"
                 " WHERE index_name = ? AND scope = ? AND version > ? AND version < ?"
                 " ORDER BY version LIMIT ?) AS earliest",
                 (index, scope, done, following, PACK_SIZE),
-            )
-            count, last = found.fetchone()
+            ).fetchone()
             # The newest documents wait until they fill a pack. A gap between packs will not grow.
-            if count < (PACK_SIZE if following == _LATEST else 1):
-                break
-            yield done + 1, last
-            done = last
+            if count >= (PACK_SIZE if following == _LATEST else 1):
+                return done + 1, last
+    return None
 
 
 def start_new_epoch(tx: Transaction) -> None:

@@ -93,15 +93,17 @@ class Documents:
         rows = documents.fetch(tx, self._origin(), scope, ids)
         return {row.id: (row.vector, row.embedder) for row in rows}
 
-    def pack(self, tx: Transaction, scope: str) -> None:
-        """Store a large scope's documents as arrays too, which a new process loads quickly.
+    def pack(self, tx: Transaction, scope: str) -> bool:
+        """Store some thousand documents as arrays too, which a new process loads quickly.
 
         It is for documents that are seldom replaced. Call it now and then, as the scope grows.
+        False if there was nothing to pack.
         """
-        for first, last in documents.to_pack(tx, self._name, scope):
+        if versions := documents.to_pack(tx, self._name, scope):
             from . import packs  # It imports NumPy, which most writers never need.
 
-            packs.write(tx, self._origin(), scope, first, last)
+            packs.write(tx, self._origin(), scope, *versions)
+        return bool(versions)
 
     def _origin(self) -> Origin:
         return Origin(self._name, None)

@@ -86,7 +86,7 @@ async def _pack_again(db: Transactions, index: Origin, scope: str) -> None:
     from . import packs
 
     def pack_one(tx: Transaction) -> bool:
-        if versions := next(documents.to_pack(tx, index.name, scope), None):
+        if versions := documents.to_pack(tx, index.name, scope):
             packs.write(tx, index, scope, *versions)
         return bool(versions)
 

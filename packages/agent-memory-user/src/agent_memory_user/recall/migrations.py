@@ -39,7 +39,6 @@ def _index_passages_of(tx: Transaction, user_id: str) -> None:
             own = [Passage(Text(text, terms(text), *vector), traits) for text, traits in parts]
             turns.append((turn, ordinal, own))
         documents.put_turns(tx, index, user_id, turns)
-    index.pack(tx, user_id)
 
 
 MIGRATIONS = [Migration("passages", _index_passages)]

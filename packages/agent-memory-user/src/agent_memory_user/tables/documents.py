@@ -158,16 +158,15 @@ def put_turns(
         may_fill_a_pack |= ordinal % _PACK_ONE_IN == _PACK_ONE_IN - 1
     for some in chunks(rows, _PASSAGES_PER_VERSION):
         index.put_many(tx, some)
-    if may_fill_a_pack:
-        index.pack(tx, user_id)
+        if may_fill_a_pack:
+            index.pack(tx, user_id)
 
 
 def delete_turns(tx: Transaction, index: Index, user_id: str, turn_ids: Iterable[str]) -> None:
     wanted = set(turn_ids)
     # The colon follows the digits.
     found = index.ids_between(tx, user_id, ((passage_id(each), f"{each}@:") for each in wanted))
-    if index.delete(tx, user_id, *(each for each in found if turn_of(each) in wanted)):
-        index.pack(tx, user_id)
+    index.delete(tx, user_id, *(each for each in found if turn_of(each) in wanted))
 
 
 def count_problems(tx: Transaction, index: Index) -> list[str]:
