@@ -122,7 +122,8 @@ class Match:
         found, sessions = self._in_turns, self.history.session
         lengths = np.bincount(sessions, found.lengths).astype(np.float64)
         in_sessions = Matches(found.keywords, sessions[found.places], found.counts, lengths)
-        return self._scored(in_sessions, length_weight=0.75).take(sessions)
+        scores: Scores = self._scored(in_sessions, length_weight=0.75)[sessions]
+        return scores
 
     def _scored(self, found: Matches, length_weight: float = 0.5) -> Scores:
         return scaled(found.bm25(length_weight, self._weights))
