@@ -253,6 +253,13 @@ def test_a_remark_in_any_language_is_no_small_talk_if_it_names_a_subject(busy):
     assert ["Oktober" in each for each in sent] == [False, False, True] and not sent[1]
 
 
+@pytest.mark.parametrize("past", ["", "👍", "same thing here"])
+@pytest.mark.parametrize("message", ["zebra", "yesterday?", "the", "same thing here"])
+def test_a_history_with_next_to_nothing_in_it_is_no_fault(alice, past, message):
+    alice.add_turn("s", "user", past)
+    assert additions(alice, "hi", "zzz", message)[1] == ""
+
+
 def test_no_expired_turn_is_quoted_nor_one_of_another_agent(open_memory):
     memory = open_memory(user_memory={"turn_ttl_days": 5})
     general, chef = UserMemory(memory, "alice"), UserMemory(memory, "alice", agent="chef")

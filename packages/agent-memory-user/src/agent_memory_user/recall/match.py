@@ -73,9 +73,8 @@ class Match:
         which, places, counts = which[kept], places[kept], counts[kept]
         weights = np.tile([1.0] * len(found) + [_CONTEXT] * len(context), 2)
 
-        self._may_name_a_subject = np.tile(
-            [word in found and talk.may_name_a_subject(word) for word in sought], 2
-        )
+        subjects = [word in found and talk.may_name_a_subject(word) for word in sought]
+        self._may_name_a_subject = np.array(2 * subjects, np.bool_)
         self._in_passages = which, places, counts
         in_turns = Matches(which, history.turn[places], counts, history.length)
         self._in_turns, self._weights = in_turns, weights
