@@ -5,6 +5,7 @@ import secrets
 import statistics
 import tempfile
 import time
+import uuid
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,8 @@ class Service:
         self.memory.backup(self.folder / f"backup{next(self.numbers)}.db")
 
     def scrub(self):
-        self.memory.erase_user("nobody")
+        self.memory.store.put(("users", leaver := uuid.uuid4().hex), "note", {})
+        self.memory.erase_user(leaver)
 
 
 def milliseconds(work, service, times):

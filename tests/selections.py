@@ -21,14 +21,14 @@ POSTGRES = [
     "tests/postgres",
     *_files(
         checkpointer="conformance equivalence erase_thread holds owners retention shared_calls"
-        " user_data",
+        " inspection two_runs user_data",
         compat="data terms",
         core="batches database erasing_threads erasure search sweeping users",
         inspector="problems screens",
         integration="contracts erasure",
-        store="equivalence filters items retention search users",
-        user="branches conversations correcting isolation learning_queue memories retention scopes"
-        " tool_calls requests_grow prepare",
+        store="equivalence filters find items retention search users",
+        user="branches conversations correcting inspection isolation learning_queue memories"
+        " retention scopes tool_calls requests_grow prepare",
     ),
 ]
 """What rests on SQL, isolation and locks."""

@@ -10,7 +10,7 @@ def fields_of(item: Any) -> Mapping[str, Any]:
     if isinstance(item, dict):
         return item
     if (extra := getattr(item, "__pydantic_extra__", ...)) is not ...:  # Quicker than isinstance.
-        return vars(item) | cast(dict[str, Any], extra) if extra else vars(item)
+        return {**vars(item), **cast(dict[str, Any], extra)} if extra else vars(item)
     if isinstance(item, tuple) and len(item) == 2:
         return {"role": item[0], "content": item[1]}
     return item if isinstance(item, Mapping) else getattr(item, "__dict__", {})

@@ -52,6 +52,9 @@ class Block:
             self.add(heading, [line])
             self._texts.add(whole)
 
+    def leave_out(self, texts: Iterable[str]) -> None:
+        self._texts.update(texts)
+
     def lengthen(self) -> None:
         """Give the room that is left to the lines that were cut."""
         for heading, place, whole in self._cut:

@@ -103,6 +103,7 @@ def _fill(
     opening = not occasion.earlier
     if not opening:
         block.fill(CHANGES, changes(known, occasion))
+        block.leave_out(line.text for line in occasion.shown.values() if line.state)
     standing = unsent(occasion, None, known.standing(known.own))
     _add_memories(block, known, standing, 2 / 3)
     block.room -= kept_back if opening else min(kept_back, max(block.room, 0))

@@ -96,6 +96,8 @@ class _Session:
         for at in reversed(earlier):
             if shared := self._recorded(at, last):
                 return self._after(shared, at, restored)
+            if self._was_forgotten(at):
+                continue
             if not (said := self._once_recorded(at)):
                 break
             restored = said + restored
@@ -216,6 +218,12 @@ class _Session:
         given = {storable(each.text) for each in self._exchange.following(at)}
         alike = (turn for turn in self._all_asked if turn.text == self._text(at))
         return own or next((t for t in alike if given & self._replies_to(t)), None)
+
+    def _was_forgotten(self, at: int) -> bool:
+        session, asked = self._call.session_id, self._call.as_turn(self._exchange.messages[at])
+        return forgotten.mark(session, asked) in forgotten.marks_of(
+            self._tx, self._user_id, session
+        )
 
     def _once_recorded(self, at: int) -> list[NewTurn]:
         """An exchange that was left behind, and to which the thread has come back."""
