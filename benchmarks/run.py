@@ -13,6 +13,8 @@ SCRIPTS = [
     "store_scale",
     "store_search",
     "user_speed",
+    "recall",
+    "recall_tasks",
     "learning",
     "user_scale",
     "middleware",

@@ -23,7 +23,7 @@ POSTGRES = [
         checkpointer="conformance equivalence erase_thread holds owners retention shared_calls"
         " inspection two_runs user_data",
         compat="data terms",
-        core="batches database erasing_threads erasure search sweeping users",
+        core="batches database erasing_threads erasure search search_packs sweeping users",
         inspector="problems screens",
         integration="contracts erasure",
         store="equivalence filters find items retention search users",

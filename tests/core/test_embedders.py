@@ -176,8 +176,7 @@ def test_a_text_is_embedded_once_until_someone_is_erased(open_memory):
     assert index.prepare("I like tea", query=True) == asked
     turn, *_ = memory.db.index("j").prepare_many(["I like tea", "ok", "ok"])
     assert model.texts == ["I like tea", "ok"]
-    assert turn.prefixed("user: ").terms == index.prepare("user: I like tea").terms
-    assert turn.prefixed("user: ").vector == asked.vector
+    assert turn.vector == asked.vector
     memory.erase_user("ada")
     model.texts.clear()
     index.prepare("ok")

@@ -95,7 +95,7 @@ def test_any_id_has_a_path_of_its_own(site, user_id):
     assert [entry.content for entry in UserMemory(site.memory, user_id).list_memories()] == ["Here"]
     assert site.http.get(path(user_id, "/profile"), headers=own).json()["user_id"] == user_id
     assert site.http.delete(path(user_id), headers=site.key("alice")).status_code == 403
-    assert site.http.delete(path(user_id), headers=own).json()["user_memory"] == 2
+    assert site.http.delete(path(user_id), headers=own).json()["user_memory"] == 1
     assert UserMemory(site.memory, "alice").list_memories()
 
 

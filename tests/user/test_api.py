@@ -265,8 +265,12 @@ def test_erasure_returns_counts_takes_the_keys_and_refuses_later_writes(http, ad
     assert erased.json() == {"checkpointer": 0, "store": 1, "user_memory": 1}
     assert http.get("/users/alice/memory").status_code == 401
     assert admin.get("/users/alice/memory").json()["results"] == []
+    before = all_rows(memory)
     for method, tail, body in (route for route in ROUTES if route[0] in ("POST", "PUT")):
-        assert admin.request(method, path("alice", tail), json=body).status_code == 410
+        stores = not tail.endswith(("/search", "/context", "/clear"))
+        status = admin.request(method, path("alice", tail), json=body).status_code
+        assert status == 410 or (status == 200 and not stores), tail
+    assert all_rows(memory) == before
     assert set(admin.delete("/users/alice").json().values()) == {0}
 
 

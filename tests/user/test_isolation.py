@@ -52,6 +52,13 @@ CALLS = {
     "build_full_context": {"query": WORDS},
     "summary": {},
     "set_summary": {"text": WORDS},
+    "prepare": {"session_id": NAMES, "messages": SAID},
+    "record_reply": {"session_id": NAMES, "message": WORDS},
+    "tool_schemas": {},
+    "call_tool": {"name": st.just("recall"), "arguments": st.fixed_dictionaries({"query": WORDS})},
+    "proposals": {},
+    "accept": {"proposal_id": NAMES},
+    "clear": {},
 }
 # Lists of every call, shuffled, so that each example covers each method.
 SCRIPTS = st.tuples(
@@ -80,7 +87,7 @@ def play(user, call, ids):
     try:
         return getattr(user, name)(**arguments)
     except InvalidInput as error:
-        assert name == "update"
+        assert name in ("update", "accept")
         return str(error)
 
 

@@ -40,6 +40,7 @@ _STORAGE_HOOKS = {
         "erase_thread",
         "export",
         "health",
+        "hookspecs",
         "import",
         "migrations",
         "routes",

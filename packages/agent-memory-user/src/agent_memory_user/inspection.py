@@ -145,7 +145,9 @@ class Inspection:
             end, zone = wanted.offset + wanted.most, service.zone(tx, scope.user_id)
             ids = overviews.memories_holding(tx, scope.user_id, phrase, wanted)[:end]
             first = wanted.model_copy(update={"limit": end, "offset": 0})
-            ranked = search_memories.matching(tx, service.memory_index, scope, text, zone, first)
+            ranked = search_memories.matching(
+                tx, service.memory_index, scope, text, zone, first, service.languages
+            )
             found = memories.by_id(tx, scope, ids) | {entry.id: entry for entry in ranked}
             ids += [entry.id for entry in ranked]
             return [found[id_] for id_ in dict.fromkeys(ids)][wanted.offset : end]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .._logging import get_logger
@@ -39,10 +39,6 @@ class Text:
 
     def __bool__(self) -> bool:
         return bool(self.text.strip())
-
-    def prefixed(self, words: str) -> Text:
-        """With `words`, such as a speaker's name, in front. The vector stays as it is."""
-        return replace(self, text=words + self.text, terms=[*terms(words), *self.terms])
 
 
 async def prepare(embedder: Embedder | None, texts: Sequence[str], *, query: bool) -> list[Text]:

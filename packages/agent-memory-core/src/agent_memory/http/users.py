@@ -59,9 +59,10 @@ def add_routes(memory: AgentMemory, routes: Routes) -> None:
         return Context(context=text)
 
     @routes.user.post("/context")
-    async def find_context(user_id: str, asked: ContextRequest) -> Context:
+    async def find_context(user_id: str, asked: ContextRequest, agent: Agent = None) -> Context:
         """The same, with the query in the body, so that it stays out of URLs and their logs."""
-        return await get_context(user_id, asked.query, asked.budget_tokens, asked.agent)
+        named = agent if asked.agent is None else asked.agent
+        return await get_context(user_id, asked.query, asked.budget_tokens, named)
 
     @routes.user.get("/export", response_model=Export)
     async def export_user(user_id: str) -> Response:

@@ -135,7 +135,10 @@ async def _question(service: UserMemoryService, batch: Batch) -> Question:
     def gather(tx: Transaction) -> Question:
         zone = service.zone(tx, scope.user_id)
         ranks = zip_longest(
-            *(search_memories.matching(tx, index, scope, x, zone, page) for x in queries)
+            *(
+                search_memories.matching(tx, index, scope, x, zone, page, service.languages)
+                for x in queries
+            )
         )
         found = [entry for rank in ranks for entry in rank if entry]
         found += memories.listed(tx, scope, page, memories.BY_IMPORTANCE)

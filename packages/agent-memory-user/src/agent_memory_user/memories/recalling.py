@@ -31,7 +31,9 @@ async def recall(
         if not text:
             return memories.listed(tx, scope, wanted, memories.BY_IMPORTANCE)
         zone = service.zone(tx, scope.user_id)
-        return search_memories.matching(tx, service.memory_index, scope, text, zone, wanted)
+        return search_memories.matching(
+            tx, service.memory_index, scope, text, zone, wanted, service.languages
+        )
 
     with span("search_memory", "recall") as counts:
         found = await service.db.aread(read)

@@ -24,7 +24,7 @@ def matching(
     query: Text,
     zone: ZoneInfo,
     wanted: Selection,
-    languages: Languages | None = None,
+    languages: Languages,
 ) -> list[MemoryEntry]:
     """The best matches, with their scores."""
     hits = _hits(tx, index, scope, query, zone, wanted, languages)
@@ -47,7 +47,7 @@ def matching_facts(
     limit: int,
     *,
     well: bool = False,
-    languages: Languages | None = None,
+    languages: Languages,
 ) -> list[Fact]:
     """The best matches that are true now, as a prompt needs them. `well` leaves out weak ones."""
     hits = _hits(tx, index, scope, query, zone, Selection(), languages, well=well)
@@ -67,20 +67,19 @@ def _hits(
     query: Text,
     zone: ZoneInfo,
     wanted: Selection,
-    languages: Languages | None,
+    languages: Languages,
     *,
     well: bool = False,
 ) -> Iterator[tuple[Any, float]]:
     from agent_memory.search import best_first
 
-    from ..language.built_in import BUILT_IN
     from .filters import passing
     from .memories import match_well, scores
     from .query import Query
 
     if not (corpus := index.corpus(tx, scope.user_id)):
         return
-    read, among = Query(query, languages or Languages(BUILT_IN), zone), None
+    read, among = Query(query, languages, zone), None
     if wanted.category or wanted.tags or wanted.where:
         among = passing(tx, corpus, scope.user_id, wanted)
     elif well and not (among := match_well(corpus, read)).any():
