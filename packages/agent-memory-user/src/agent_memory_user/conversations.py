@@ -30,7 +30,7 @@ _LOOK_BACK = 1000
 _TURNS_IN_A_WRITE = 100
 
 
-class _Said(NamedTuple):
+class _Entry(NamedTuple):
     """A message that was given, or a turn that is stored."""
 
     id: str
@@ -44,7 +44,7 @@ class _Said(NamedTuple):
         text = quirks.without_reasoning(self.text) if self.speaker == ASSISTANT else self.text
         return self.speaker, "".join(text.split())
 
-    def differs_from(self, other: "_Said") -> bool:
+    def differs_from(self, other: "_Entry") -> bool:
         """Whether the two are known to be different messages, whatever their words."""
         kinds = {self.id[0], other.id[0]}
         if kinds == {_BY_ID}:
@@ -122,7 +122,7 @@ async def _store(
 
 def _given(
     session_id: str, messages: Sequence[ChatMessage], at: datetime | None = None
-) -> list[_Said]:
+) -> list[_Entry]:
     """What was said and done, in order. The same call always gives the same ids.
 
     `at` tells the last message alone from its repeats, since earlier ones may have come before.
@@ -146,13 +146,13 @@ def _given(
         seen[sign, speaker, text] += 1
         turn_id = ids.derived(session_id, sign or call, speaker, text, seen[sign, speaker, text])
         kind = _BY_ID if message_id else _BY_TIME if sign else ""
-        said.append(_Said(kind + turn_id, speaker, text, time))
+        said.append(_Entry(kind + turn_id, speaker, text, time))
     return said
 
 
 def _new(
     session_id: str,
-    all_given: list[_Said],
+    all_given: list[_Entry],
     all_stored: list[Turn],
     marks: Collection[int],
     *,
@@ -161,7 +161,7 @@ def _new(
 ) -> list[NewTurn]:
     """The messages that are not stored, each with the time that puts it in its place."""
     given = list(_unforgotten(session_id, all_given, marks))
-    there = [_Said(turn.id, turn.speaker, turn.text, turn.at) for turn in all_stored]
+    there = [_Entry(turn.id, turn.speaker, turn.text, turn.at) for turn in all_stored]
     known = _line_up(given, list(_unforgotten(session_id, there, marks)), whole)
     own = [known[n].at if n in known else said.at for n, said in enumerate(given)]
     times = _filled(own, max(known, default=-1), at)
@@ -172,7 +172,9 @@ def _new(
     ]
 
 
-def _unforgotten(session_id: str, all_said: list[_Said], marks: Collection[int]) -> Iterator[_Said]:
+def _unforgotten(
+    session_id: str, all_said: list[_Entry], marks: Collection[int]
+) -> Iterator[_Entry]:
     """What answers a forgotten message is left out too, since it often repeats that message."""
     asked_is_gone = False
     for said in all_said:
@@ -198,7 +200,7 @@ def _filled(
     return filled
 
 
-def _line_up(given: list[_Said], stored: list[_Said], whole: bool) -> dict[int, _Said]:
+def _line_up(given: list[_Entry], stored: list[_Entry], whole: bool) -> dict[int, _Entry]:
     """The stored turn of each message that has one, by the message's place."""
     by_id = {turn.id: turn for turn in stored}
     exact = {n: by_id[said.id] for n, said in enumerate(given) if said.id in by_id}
@@ -219,11 +221,11 @@ def _line_up(given: list[_Said], stored: list[_Said], whole: bool) -> dict[int, 
 
 
 def _matched(
-    given: list[_Said], stored: list[_Said], exact: dict[int, _Said], first: int
-) -> dict[int, _Said]:
+    given: list[_Entry], stored: list[_Entry], exact: dict[int, _Entry], first: int
+) -> dict[int, _Entry]:
     """From `first` on, each message takes the earliest turn with its words that is still free."""
     found, taken = dict(exact), {turn.id for turn in exact.values()}
-    free: defaultdict[Hashable, deque[_Said]] = defaultdict(deque)
+    free: defaultdict[Hashable, deque[_Entry]] = defaultdict(deque)
     for turn in stored:
         if turn.id not in taken:
             free[turn.words].append(turn)
@@ -235,7 +237,7 @@ def _matched(
     return found
 
 
-def _overlap(one: list[_Said], other: list[_Said]) -> tuple[int, bool]:
+def _overlap(one: list[_Entry], other: list[_Entry]) -> tuple[int, bool]:
     """Where in `other` most of the start of `one` stands, and whether up to the end of either.
 
     Of equal places it takes the last. Tool calls do not count: not every record has them.

@@ -35,7 +35,7 @@ log = get_logger("agent_memory.user_memory")
 _CALLS_HELD_BACK = 10
 
 
-class Request(NamedTuple):
+class WithMemory(NamedTuple):
     messages: list[BaseMessage]
     user_id: str | None = None
     addition: Addition | None = None
@@ -54,7 +54,7 @@ class Adapter:
         messages: Sequence[BaseMessage],
         preamble: str,
         state: Sequence[BaseMessage] | None = None,
-    ) -> Request:
+    ) -> WithMemory:
         """The request with its memory. `state` is the agent's own list of messages."""
         run = Run(config)
         try:
@@ -63,18 +63,18 @@ class Adapter:
                 sent = await turn.prepare(service, call)
                 grew = len(sent.messages) > len(messages)
                 request = convert_to_messages(sent.messages) if grew else sent.messages
-                return Request(request, call.scope.user_id, sent.addition)
+                return WithMemory(request, call.scope.user_id, sent.addition)
             self._warn_once("no_user", 'Pass user_id in config["configurable"] or in context=.')
         except PluginDisabled:  # Switching user memory off must not take the agent down with it.
             self._warn_once("user_memory_disabled", "Enable the plugin user_memory.")
-        return Request(await self._without_user_memory(run, messages))
+        return WithMemory(await self._without_user_memory(run, messages))
 
     async def aafter(
         self,
         config: RunnableConfig,
         messages: Sequence[BaseMessage],
         reply: Callable[[Exchange], str],
-        sent: Request | None = None,
+        sent: WithMemory | None = None,
     ) -> None:
         """Record the reply with which `messages` end, if their question reached a model."""
         run, options = Run(config), self._options

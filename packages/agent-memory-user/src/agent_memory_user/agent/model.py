@@ -21,7 +21,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 from agent_memory import AgentMemory, InvalidInput, blocking
 
 from ..turn import Exchange, Options
-from .adapter import Adapter, Request
+from .adapter import Adapter, WithMemory
 
 
 def with_memory(model: Runnable[Any, Any], memory: AgentMemory, **options: Any) -> ModelWithMemory:
@@ -103,7 +103,7 @@ class ModelWithMemory(Runnable[LanguageModelInput, Any]):
 
 class _Call:
     def __init__(
-        self, adapter: Adapter, config: RunnableConfig, given: list[BaseMessage], sent: Request
+        self, adapter: Adapter, config: RunnableConfig, given: list[BaseMessage], sent: WithMemory
     ) -> None:
         self._adapter, self._config, self._given, self._sent = adapter, config, given, sent
         self.request = sent.messages

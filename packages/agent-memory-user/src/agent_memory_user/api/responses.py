@@ -38,11 +38,11 @@ class Summary(BaseModel):
     summary: str
 
 
-class Prepared(BaseModel):
+class PreparedMessages(BaseModel):
     messages: list[dict[str, Any]]
 
 
-class Recorded(BaseModel):
+class ReplyRecorded(BaseModel):
     recorded: Literal[True]
 
 

@@ -18,18 +18,18 @@ def add_turn_routes(users: APIRouter, named: Any, caller: Any) -> None:
         body: requests.PrepareBody,
         user: UserMemory = named,
         asking: SignedIn = caller,
-    ) -> responses.Prepared:
+    ) -> responses.PreparedMessages:
         """Record the user's message, and return the messages to give the model, with memory."""
         _only_for_admins(asking, body.shared)
-        return responses.Prepared(messages=await user.aprepare(session_id, **dict(body)))
+        return responses.PreparedMessages(messages=await user.aprepare(session_id, **dict(body)))
 
     @users.post("/sessions/{session_id}/reply")
     async def record_reply(
         session_id: str, body: requests.ReplyBody, user: UserMemory = named
-    ) -> responses.Recorded:
+    ) -> responses.ReplyRecorded:
         """Record what the model answered."""
         await user.arecord_reply(session_id, body.message)
-        return responses.Recorded(recorded=True)
+        return responses.ReplyRecorded(recorded=True)
 
     @users.get("/tools")
     async def list_tools(

@@ -17,7 +17,7 @@ from .memories import forget
 from .options import counted, dates, limit_option, pass_user
 
 if TYPE_CHECKING:
-    from ..transfer.session_import import Outcome
+    pass
 
 _COLUMNS = ("id", "at", "agent", "speaker", "text")
 
@@ -121,7 +121,7 @@ def backfill(memory: AgentMemory, user: str | None, learn: bool) -> None:
     _report(memory, backfill(memory, user, learn=learn), learn)
 
 
-def _report(memory: AgentMemory, outcome: "Outcome", learn: bool) -> None:
+def _report(memory: AgentMemory, outcome: "SessionsImported", learn: bool) -> None:
     counts = vars(outcome) | {"unreadable": len(outcome.unreadable)}
     message = f"{counted(counts, always='turns_added').capitalize()}."
     if learn and outcome.turns_added and memory.user_memory.extractor:

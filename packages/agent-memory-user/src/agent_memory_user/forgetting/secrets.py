@@ -69,7 +69,7 @@ def find(text: str, words: Words, *, announced: bool = False, is_code: bool = Fa
     """
     text = narrowed(text)
     lowered = text.lower()
-    reader = _Reader(text, words)
+    reader = _SecretFinder(text, words)
     shaped = sorted(reader.by_shape(lowered), reverse=True)
     cued = [each for each in words.secrets if has_cue(lowered, each)]
     found = Found(list(shaped))
@@ -108,7 +108,7 @@ def _passes_luhn(number: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _SecretFinder:
     text: str
     words: Words
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .fields import fields_of, with_fields
-from .reading import TEXT_BLOCKS
+from .forms import TEXT_BLOCKS
 from .tags import harmless
 
 

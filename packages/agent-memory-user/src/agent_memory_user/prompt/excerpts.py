@@ -76,7 +76,7 @@ def choose(
 
 def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
     """The best passages with what belongs to them, the later words on facts, and then the rest."""
-    from ..recall.changes import later_words
+    from ..recall.overruled import later_words
 
     budget, pages = quotes.room, found.pages(quotes.room)
     best = next(pages, [])

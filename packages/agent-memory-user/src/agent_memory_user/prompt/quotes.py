@@ -8,7 +8,7 @@ from agent_memory import Transaction
 
 from ..language.text import sentences
 from ..recall.candidates import Candidates
-from ..recall.changes import Ended
+from ..recall.overruled import Ended
 from ..tables import turns
 from ..tables.additions import Line, fingerprint, of_turn
 from ..tables.documents import Role, role_of, turn_of

@@ -38,7 +38,10 @@ def _index_passages_of(tx: Transaction, user_id: str) -> None:
             vector = vectors[id_] if id_ in vectors and len(parts) == 1 else (None, None)
             own = [Passage(Text(text, terms(text), *vector), traits) for text, traits in parts]
             turns.append((turn, ordinal, own))
-        documents.put_turns(tx, index, user_id, turns)
+        # A pack would hold old documents, and be dropped again with the next of them.
+        documents.put_turns(tx, index, user_id, turns, packing=False)
+    while index.pack(tx, user_id):
+        pass
 
 
 MIGRATIONS = [Migration("passages", _index_passages)]

@@ -145,6 +145,8 @@ def put_turns(
     index: Documents,
     user_id: str,
     turns: Iterable[tuple[Turn, int, TurnDocuments]],
+    *,
+    packing: bool = True,
 ) -> None:
     """Index new turns, each given with its ordinal."""
     rows, may_fill_a_pack = [], False
@@ -158,7 +160,7 @@ def put_turns(
         may_fill_a_pack |= ordinal % _PACK_ONE_IN == _PACK_ONE_IN - 1
     for some in chunks(rows, _PASSAGES_PER_VERSION):
         index.put_many(tx, some)
-        if may_fill_a_pack:
+        if packing and may_fill_a_pack:
             index.pack(tx, user_id)
 
 

@@ -12,7 +12,7 @@ from agent_memory import Transaction
 from agent_memory.sql import for_rows
 
 
-class Said(Protocol):
+class Spoken(Protocol):
     @property
     def speaker(self) -> str: ...
 
@@ -20,12 +20,12 @@ class Said(Protocol):
     def text(self) -> str: ...
 
 
-def mark(session_id: str, said: Said) -> int:
+def mark(session_id: str, said: Spoken) -> int:
     words = f"{session_id}\0{said.speaker}\0{said.text}".encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(words, digest_size=4).digest())
 
 
-def add(tx: Transaction, user_id: str, session_id: str, said: Iterable[Said]) -> None:
+def add(tx: Transaction, user_id: str, session_id: str, said: Iterable[Spoken]) -> None:
     sql = "INSERT INTO user_forgotten VALUES {} ON CONFLICT DO NOTHING"
     marks = sorted({mark(session_id, each) for each in said})
     for_rows(tx, sql, "(?, ?, ?)", [(user_id, session_id, each) for each in marks])

@@ -11,7 +11,7 @@ from agent_memory.cli import progress
 from ..messages import ChatMessage
 from ..messages.fields import fields_of
 from ..turn.exchange import Exchange
-from .session_import import Outcome, store
+from .session_import import SessionsImported, store
 
 MAX_RUNS = 200
 """How many states of one thread are read. Each holds the whole conversation up to there."""
@@ -20,8 +20,8 @@ _Run = tuple[str, datetime, datetime]
 """The id of its last checkpoint, its start and its end."""
 
 
-def backfill(memory: AgentMemory, user_id: str | None, *, learn: bool) -> Outcome:
-    threads, outcome = memory.checkpointer.list_threads(user_id), Outcome()
+def backfill(memory: AgentMemory, user_id: str | None, *, learn: bool) -> SessionsImported:
+    threads, outcome = memory.checkpointer.list_threads(user_id), SessionsImported()
     with progress("Recording", len(threads)) as advance:
         for thread in reversed(threads):
             try:
@@ -33,7 +33,7 @@ def backfill(memory: AgentMemory, user_id: str | None, *, learn: bool) -> Outcom
 
 
 def _record(
-    memory: AgentMemory, thread_id: str, owner: str | None, learn: bool, outcome: Outcome
+    memory: AgentMemory, thread_id: str, owner: str | None, learn: bool, outcome: SessionsImported
 ) -> None:
     """A thread that several users share has no one owner, to whom all of it could be given."""
     checkpoints = list(_checkpoints(memory.checkpointer, thread_id)) if owner else []

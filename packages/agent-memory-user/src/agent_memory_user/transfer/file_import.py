@@ -14,7 +14,7 @@ from .spreadsheet import Spreadsheet
 
 
 @dataclass
-class Outcome:
+class MemoriesImported:
     """What became of the file's memories."""
 
     added: int = 0
@@ -33,7 +33,7 @@ def import_file(
     file: Path,
     encoding: str | None = None,
     day_first: bool | None = None,
-) -> Outcome:
+) -> MemoriesImported:
     with kinds.reading(file):
         if (kind := kinds.of_file(file)) is kinds.Kind.TABLE:
             contents = formats.read_table(Spreadsheet(file, encoding, day_first), user_id)
@@ -42,7 +42,7 @@ def import_file(
         else:
             with file.open(encoding=encoding or "utf-8") as stream:
                 contents = formats.read_json(records(stream), user_id)
-    outcome = Outcome(
+    outcome = MemoriesImported(
         of_other_users=contents.of_other_users, skipped=contents.skipped, missing=contents.missing
     )
     with progress("Importing", contents.count) as advance:
@@ -53,7 +53,7 @@ def import_file(
 
 
 def _store(
-    service: UserMemoryService, user_id: str, bundle: user_export.Bundle, outcome: Outcome
+    service: UserMemoryService, user_id: str, bundle: user_export.Bundle, outcome: MemoriesImported
 ) -> None:
     ready = blocking(user_export.prepare)(service, bundle)
 

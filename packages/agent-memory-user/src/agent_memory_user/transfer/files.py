@@ -16,7 +16,7 @@ _LONGEST_WORD = 12
 
 def records(file: IO[str]) -> Iterator[tuple[str, Any]]:
     """The items of a list, or the values that follow each other, each with its place."""
-    reader, number = _Reader(file), 0
+    reader, number = _JsonReader(file), 0
     if not reader.peek():
         raise InvalidInput("It is empty.")
     while reader.peek():
@@ -30,7 +30,7 @@ def records(file: IO[str]) -> Iterator[tuple[str, Any]]:
                 raise reader.refusal("Expecting ',' or ']'", reader.at)
 
 
-class _Reader:
+class _JsonReader:
     """Python's own decoder, on a window that grows until it holds a whole value.
 
     Streaming parsers in C refuse the half of an emoji that a real export may hold.

@@ -28,7 +28,7 @@ _CONVERSATIONS = re.compile(r"conversations[-\d]*\.json")
 
 
 @dataclass
-class Outcome:
+class SessionsImported:
     """What became of the conversations."""
 
     conversations: int = 0
@@ -47,7 +47,7 @@ def store(
     session_id: str,
     messages: Sequence[ChatMessage],
     learn: bool,
-    outcome: Outcome,
+    outcome: SessionsImported,
 ) -> None:
     cut = [message._replace(text=storable(message.text)) for message in messages]
     said, added = blocking(conversations.add_whole)(service, user_id, session_id, cut, learn)
@@ -58,12 +58,12 @@ def store(
 
 def import_file(
     service: UserMemoryService, user_id: str, file: Path, *, account: str | None, learn: bool
-) -> Outcome:
+) -> SessionsImported:
     """The file is read twice, so that one which is cut off or is several people's adds nothing."""
     with kinds.reading(file), progress("Reading"):
         accounts = Counter(account_of(record) for _, record in _records(file))
         chosen = _chosen(accounts, account, user_id)
-    outcome = Outcome()
+    outcome = SessionsImported()
     with progress("Importing", accounts.total()) as advance:
         for where, record in _records(file):
             if chosen and account_of(record) != chosen:

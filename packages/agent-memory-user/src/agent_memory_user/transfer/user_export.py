@@ -114,7 +114,7 @@ class Bundle(Input):
 
 
 @dataclass(frozen=True)
-class Prepared:
+class ReadyBundle:
     """A bundle with all that could be worked out before the write."""
 
     bundle: Bundle
@@ -193,7 +193,7 @@ def _exported(addition: Addition) -> dict[str, Any]:
     return addition._asdict() | own
 
 
-async def prepare(service: UserMemoryService, bundle: Bundle) -> Prepared:
+async def prepare(service: UserMemoryService, bundle: Bundle) -> ReadyBundle:
     said = [Screened(_turn(bundle, place, each)) for place, each in enumerate(bundle.turns)]
     given = bundle.memories
     for each in given:
@@ -207,7 +207,9 @@ async def prepare(service: UserMemoryService, bundle: Bundle) -> Prepared:
             said.sort(key=lambda each: each.stored.ordinal)
     texts = await service.memory_index.aprepare_many([add.searchable(each) for each in given])
     indexed = await documents.prepare_turns(service, [each.stored.turn for each in said])
-    return Prepared(bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)])
+    return ReadyBundle(
+        bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)]
+    )
 
 
 def _check_settings(sets: dict[str, Any]) -> None:
@@ -232,7 +234,7 @@ def _upgraded(new: NewMemory, settings: dict[str, Any], service: UserMemoryServi
 
 
 def bring_in(
-    tx: Transaction, service: UserMemoryService, user_id: str, ready: Prepared
+    tx: Transaction, service: UserMemoryService, user_id: str, ready: ReadyBundle
 ) -> Imported:
     """Add what the user lacks. Where the user has a value already, it stays."""
     bundle = ready.bundle
@@ -260,7 +262,7 @@ def bring_in(
 
 
 def _store_turns(
-    tx: Transaction, service: UserMemoryService, user_id: str, ready: Prepared
+    tx: Transaction, service: UserMemoryService, user_id: str, ready: ReadyBundle
 ) -> list[Screened]:
     by_id = {each.stored.turn.id: (each, texts) for each, texts in ready.turns}
     there = turns.by_id(tx, owner(user_id), by_id)
@@ -272,7 +274,7 @@ def _store_turns(
 
 
 def _store_memories(
-    tx: Transaction, service: UserMemoryService, user_id: str, ready: Prepared
+    tx: Transaction, service: UserMemoryService, user_id: str, ready: ReadyBundle
 ) -> list[Added]:
     added, stored_as, now = [], {}, clock.now()
     # In the order in which they were said, whatever the order of the file.
@@ -292,7 +294,7 @@ def _store_memories(
     return added
 
 
-def _store_additions(tx: Transaction, user_id: str, ready: Prepared) -> None:
+def _store_additions(tx: Transaction, user_id: str, ready: ReadyBundle) -> None:
     """What was taken back here since the export must not return as a line of a prompt."""
     if not (given := [each.stored() for each in ready.bundle.additions]):
         return

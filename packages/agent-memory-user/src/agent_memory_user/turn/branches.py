@@ -43,7 +43,7 @@ class Branch:
 
 def follow(tx: Transaction, call: ModelCall) -> tuple[Branch, list[Addition]]:
     """What is to be recorded and taken back, and the additions that the request had before."""
-    exchange, session = call.exchange, _Session(tx, call)
+    exchange, session = call.exchange, _Alignment(tx, call)
     branch = session.branch() if call.records else Branch()
     is_repeat = (
         any(each.results for each in exchange.after)
@@ -59,7 +59,7 @@ def follow(tx: Transaction, call: ModelCall) -> tuple[Branch, list[Addition]]:
     return branch, added
 
 
-class _Session:
+class _Alignment:
     def __init__(self, tx: Transaction, call: ModelCall) -> None:
         self._tx, self._call, self._exchange = tx, call, call.exchange
         self._user_id = call.scope.user_id

@@ -26,7 +26,7 @@ _MOST_ENDED = 100
 _REPEATS = 0.6
 
 
-class _Said(NamedTuple):
+class _Statement(NamedTuple):
     """Something that may have been overruled."""
 
     keys: Places
@@ -35,11 +35,11 @@ class _Said(NamedTuple):
     """Its passage, if it has one."""
 
 
-def _said_as(match: Match, fact: Fact) -> _Said:
+def _said_as(match: Match, fact: Fact) -> _Statement:
     history = match.history
     sources = history.numbers_of(match.corpus, filter(None, [fact.source_turn]))
     place = int(history.first[sources[0]]) if len(sources) else None
-    return _Said(keys_of(terms(fact.content)), fact.created_at.timestamp(), place)
+    return _Statement(keys_of(terms(fact.content)), fact.created_at.timestamp(), place)
 
 
 def later_words(
@@ -47,7 +47,7 @@ def later_words(
 ) -> list[list[int]]:
     """For each passage and then each fact, the user's later passage on its subject, if any."""
     history, size = match.history, len(match.corpus)
-    said = [_Said(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
+    said = [_Statement(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
     said += (_said_as(match, fact) for fact in facts)
     if not said:
         return []
@@ -78,7 +78,7 @@ def later_words(
     return [[best[row]] if row in best else [] for row in range(len(said))]
 
 
-def _by_meaning(match: Match, said: Sequence[_Said]) -> tuple[Places, Places, Scores]:
+def _by_meaning(match: Match, said: Sequence[_Statement]) -> tuple[Places, Places, Scores]:
     likeness = np.zeros((len(said), len(match.corpus)), np.float32)
     groups = list(match.corpus.vectors())
     seeds = np.array([-1 if each.place is None else each.place for each in said])
