@@ -17,7 +17,7 @@ from .memories import forget
 from .options import counted, dates, limit_option, pass_user
 
 if TYPE_CHECKING:
-    pass
+    from ..transfer.session_import import SessionsImported
 
 _COLUMNS = ("id", "at", "agent", "speaker", "text")
 
