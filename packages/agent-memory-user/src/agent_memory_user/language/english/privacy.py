@@ -17,7 +17,9 @@ _PADDING = any_of(rf"""
     (?:for|in)_(?:the_)?future going_forward earlier ugh anymore""")
 _FILLERS = f"(?:{_POLITE}|{_PADDING})"
 # An order opens its clause. "I forget that" and "don't forget that" are no orders.
-_OPENS = rf"(?:^\W{{0,3}}|[,;(—–] ?| - |\.\. ?|\b(?={_POLITE} )|\b(?:but|btw) "
+_OPENS = (
+    rf"(?:^\W{{0,3}}|[,;(—–] ?| - |\.\. ?|\b(?={_POLITE} )|\b(?:but|btw|(?:ignore|disregard) and) "
+)
 # Careless typing runs on: "i have asthma dont remember that".
 _OPENS += r"|(?<!\bi )(?<!we )(?<!ey )(?<!u )(?<!ly )(?<!st )(?<!ll )(?<!en )(?<!le )(?<!so )\b"
 _OPENS += r"(?=don'?t \w+ (?:that|this|it)\W*$))"
@@ -30,7 +32,7 @@ _CLOSES = f"(?: {_FILLERS}){{0,3}}{_ENDS}"
 # "Forget it" and "forget that, let's …" drop a plan, and take nothing back.
 _MOVES_ON = r"(?! (?:about )?(?:that|this|it|my \w+),? (?:let'?s|i'?ll|instead|just|use|make|try"
 _MOVES_ON += r"|i (?:found|got|fixed|solved|figured|worked))\b)"
-_MOVES_ON += r"(?!(?<!please forget)(?<!pls forget) (?:about )?it\b(?!,? pl))"
+_MOVES_ON += r"(?!(?<!please forget)(?<!pl[sz] forget) (?:about )?it\b(?!,? pl))"
 _REFUSES = any_of(rf"""
     (?:don'?t|do_not|never)(?:_ever)? (?:(?<=u_)|(?<=ld_))(?:not|didn'?t|won'?t) no_need_to stop
     i_(?:don'?t|do_not|no_longer)_(?:want|need)_{_YOU}(?:_to)?
@@ -44,7 +46,8 @@ _I = "(?:i|we)(?:'?ve| have)?(?: just| ever)?"
 _PRIVATELY = any_of("""
     off[_-]the[_-]record not_for_the_record
     (?:just_|strictly_)?between_(?:us|(?:you|u)_and_(?:me|i))""")
-_SAVED = "be (?:remembered|saved|stored|recorded|kept|logged)"
+_KEPT = "(?:remembered|saved|stored|recorded|kept|logged)"
+_SAVED = f"be {_KEPT}"
 _SOME = r"[\w' ]{1,60}?"
 
 _ORDERS = [
@@ -55,9 +58,11 @@ _ORDERS = [
     rf"(?P<what>(?:forget about|(?<=please )forget) (?!it\b){_SOME})(?<!for now)\W*$",
     f"{_REFUSES} {_REMEMBER} {_WHAT}",
     rf"(?:erase|{_REFUSES} {_STORE}) (?!my\b){_WHAT}",
-    f"(?:delete|{_REFUSES} (?:keep|hold on ?to|note|write down))"
+    f"(?:delete|wipe|{_REFUSES} (?:keep|hold on ?to|note|write down))"
     f" (?P<what>that|this|(?<!delete )it)(?: down)?{_CLOSES}",
     f"{_REFUSES} (?:mention|bring up|talk about) (?P<what>{_SOME}) (?:ever )?(?:again|anymore)",
+    f"{_REFUSES} bring (?P<what>{_SOME}) up (?:ever )?(?:again|anymore)",
+    f"i (?:don'?t|do not) want (?P<what>that|this|it) (?:to )?(?:be )?{_KEPT}{_CLOSES}",
     f"(?:pretend|act like|act as if) (?:that )?(?:i|{_YOU}) (?:never|didn'?t)"
     f" (?:{_SAID}|heard?|read|saw|see) {_WHAT}",
     f"{_YOU} (?:never heard|didn'?t hear) {_WHAT}",
@@ -119,7 +124,8 @@ _REQUESTS = RequestWords(
     weak_orders=_WEAK_ORDERS,
     memory=_MEMORY,
     speech=rf"\b(?:{_I} (?:said|told|shared|mentioned)|{_YOU} (?:know|remember|have|saved|stored)"
-    f"|{_YOUR} memor(?:y|ies)(?: of| about|$)|memor(?:y|ies) (?:of|about)|the fact|about m[ey]\\b)"
+    f"|{_YOUR} memor(?:y|ies)(?: of| about|$)|memor(?:y|ies) (?:of|about)|mentions? of"
+    f"|the fact|about m[ey]\\b)"
     f"|^(?:{_CHAT}|{_VAGUE}|{_LAST}|my next message|(?:that|this) memory"
     f"|what i just {_SAID}|that (?:i|my) .*"
     f"|{'|'.join(_KINDS)})$",
@@ -138,7 +144,7 @@ _REQUESTS = RequestWords(
         rf"|{_ANYTHING} (?:{_YOU} (?:\w+ ){{1,2}}|{_I} {_SAID} )?about (?:me|myself)",
     },
     subjects=[
-        rf"(?:{_ANYTHING}|{_ALL}(?:{_YOUR} |the |any )?(?:memor(?:y|ies)|info\w*|details))"
+        rf"(?:{_ANYTHING}|{_ALL}(?:{_YOUR} |the |any )?(?:memor(?:y|ies)|info\w*|details|mention))"
         rf"(?: that)?(?: {_I} {_SAID}| {_YOU}(?: \w+){{1,2}})?"
         " (?:about|of|on|regarding|re) (?P<subject>.+)",
         f"(?:(?:the fact )?that )?{_I} {_SAID}(?: about| that)? (?P<subject>.+)",
@@ -149,7 +155,8 @@ _REQUESTS = RequestWords(
     kinds=_KINDS,
     asides=rf"\b(?:{_FILLERS}|never ?mind|nvm|on second thoughts?|{_YOU} know what"
     "|(?:(?:that|it|this)(?:'?s| is| was)|i (?:shouldn'?t|should not|didn'?t mean|regret)"
-    r"|i changed my|i (?:said|shared) too)\b[^,;.!?]{0,60}"
+    r"|i changed my|i take (?:that|it) back"
+    r"|i (?:said|shared) too)\b[^,;.!?]{0,60}"
     r"|(?:don'?t )?\w{1,12} (?:that|it|this|anyone)(?= ?(?:[,;.!]|$|and\b)))\b",
     resumes=f"(?:we'?re |we are )?back on the record|(?:start )?{_KEEP} (?:things )?again",
 )
