@@ -193,10 +193,8 @@ def _wanted(
 
 
 def _ends(text: str) -> str:
-    """In a long message, the question is at one end. An embedder reads only the first lines."""
-    if len(text) > 2 * _QUERY_EDGE:
-        last = _QUERY_EDGE // 4
-        text = "\n".join((text[-last:], text[:_QUERY_EDGE], text[-_QUERY_EDGE:-last]))
+    """In a long message, the question is at one of the ends."""
+    text = text if len(text) <= 2 * _QUERY_EDGE else f"{text[:_QUERY_EDGE]}\n{text[-_QUERY_EDGE:]}"
     return text.encode(errors="replace").decode()
 
 
