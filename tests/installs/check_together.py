@@ -24,7 +24,7 @@ def test_an_agent_remembers_across_threads_until_its_user_is_erased(memory, db_u
     for thread, said in [("monday", "I'm allergic to peanuts."), ("tuesday", "What shall I cook?")]:
         agent.invoke({"messages": said}, {"configurable": {"thread_id": thread, "user_id": "ann"}})
     memory.store.put(user_namespace("ann"), "shopping", {"avoid": "peanuts"})
-    assert "peanuts" in model.system_prompt
+    assert "peanuts" in model.memory_sent
     assert occurrences(db_url, "peanut")["peanut"] > 0
     counts = memory.erase_user("ann")
     assert all(counts[name] for name in ("checkpointer", "store", "user_memory"))
