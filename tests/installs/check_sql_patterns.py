@@ -55,7 +55,7 @@ def test_it_uses_no_private_name_of_another_package(package):
 
 @contextmanager
 def served(folder):
-    """Gives `ask`, which returns the first system prompt of a run and the thread's messages."""
+    """Gives `ask`, which returns what a run was sent before its question, and its messages."""
     with openai_server() as model:
         env = {**model.env, "SALES_MODEL": "openai:scripted"}
         with (
@@ -73,7 +73,8 @@ def served(folder):
                     config={"configurable": {"user_id": user_id}},
                 )
                 texts = [message["content"] for message in state["messages"]]
-                return model.requests[0]["messages"][0]["content"], texts
+                sent = "".join(each["content"] for each in model.requests[0]["messages"])
+                return sent.removesuffix(question), texts
 
             yield ask
 
