@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sqlite3
 
@@ -214,6 +215,6 @@ def test_a_changed_embedder_is_noticed_and_reindex_mends_it(open_store, cli):
 
 @pytest.mark.embed
 def test_the_local_model_finds_by_meaning_across_languages(open_memory):
-    store = fill(open_memory(embed="local").store)
+    store = fill(open_memory(embed=os.environ.get("TEST_MULTILINGUAL_MODEL", "local")).store)
     assert keys(store, "小狗")[0] == "pet"
     assert keys(store, "catching a train")[0] == "trip"
