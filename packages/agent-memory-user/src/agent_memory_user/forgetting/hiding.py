@@ -83,7 +83,7 @@ class Hiding:
     def outdated(self, entry: MemoryEntry) -> None:
         """What told a memory before it ended. Its id is the cause, since it may hold again."""
         topic, said_in = self._search.topic(entry.content), self.said_in(entry)
-        by = memories.notes(self._tx, self._user_id, [entry.id])[entry.id].ended_by or ""
+        by = memories.notes_of(self._tx, self._user_id, entry.id).ended_by or ""
         ending = turns.by_id(self._tx, self._owner, [by]).get(by)
         self.sources([each for each in said_in if each != ending], topic, entry.id)
         until = ending.place if ending else (entry.superseded_at or entry.created_at, 0)
@@ -156,7 +156,7 @@ class Hiding:
         """The threads that have held a memory, the turns in which it was said, or what it set."""
         places = sources.of_memory(self._tx, self._user_id, entry.id)
         records = [additions.of_turn(each.turn_id) for each in places if each.turn_id]
-        records += lines_of(memories.notes(self._tx, self._user_id, [entry.id])[entry.id].sets)
+        records += lines_of(memories.notes_of(self._tx, self._user_id, entry.id).sets)
         records.append(additions.of_memory(entry.id))
         given = recalls.given_to(self._tx, self._user_id, records, or_added=True)
         return {each.session_id or "" for each in places}.union(*given.values())

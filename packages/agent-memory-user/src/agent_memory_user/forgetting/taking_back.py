@@ -58,7 +58,7 @@ def withhold(plan: Withdrawal) -> None:
 
 
 def _mark_as_asked_for(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
-    if not memories.notes(tx, user_id, [entry.id])[entry.id].corrected:
+    if not memories.notes_of(tx, user_id, entry.id).corrected:
         memories.change(tx, user_id, entry.id, ended_by=REQUEST)
 
 
@@ -108,7 +108,7 @@ def _ended_by(tx: Transaction, user_id: str, turn_ids: Iterable[str]) -> list[Me
 
 def _reopen(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:
     """Let a memory last until its next version, if it has one."""
-    successor = memories.notes(tx, user_id, [entry.id])[entry.id].version_of
+    successor = memories.notes_of(tx, user_id, entry.id).version_of
     later = memories.select(
         tx,
         owner(user_id),
@@ -154,8 +154,5 @@ def _hand_down(tx: Transaction, user_id: str, memory_id: str) -> MemoryEntry | N
 def _show_again(tx: Transaction, user_id: str, memory_id: str) -> None:
     hidden = turns.withheld_for(tx, user_id, memory_id)
     turns.save_withheld(tx, user_id, (each.less(lifting=memory_id) for each in hidden))
-    made, now = (
-        memories.notes(tx, user_id, [memory_id])[memory_id].sets,
-        profiles.settings(tx, user_id),
-    )
+    made, now = memories.notes_of(tx, user_id, memory_id).sets, profiles.settings(tx, user_id)
     profiles.change_settings(tx, user_id, {k: v for k, v in made.items() if now.get(k) is None})

@@ -33,7 +33,7 @@ def update(
     changes: Mapping[str, Any],
     rewording: Rewording,
 ) -> MemoryEntry:
-    new, notes = replace(old, **changes), memories.notes(tx, user_id, [old.id])[old.id]
+    new, notes = replace(old, **changes), memories.notes_of(tx, user_id, old.id)
     reworded = new.content != old.content
     if reworded and old.superseded_at and old.superseded_at <= clock.now():
         raise InvalidInput("That memory was superseded, so its content is history. Forget it.")

@@ -153,6 +153,10 @@ def notes(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, Not
     }
 
 
+def notes_of(tx: Transaction, user_id: str, memory_id: str) -> Notes:
+    return notes(tx, user_id, [memory_id])[memory_id]
+
+
 def change(tx: Transaction, user_id: str, memory_id: str, **columns: Any) -> None:
     changes = ", ".join(f"{name} = ?" for name in columns)
     sql = f"UPDATE user_memories SET {changes} WHERE user_id = ? AND id = ?"
