@@ -11,11 +11,11 @@ from agents.result import RunResultBase
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 from agents.stream_events import StreamEvent
 from agents.tool_context import ToolContext
-from pydantic_core import to_json
 
 from agent_memory_user import UserMemory
 
 from .options import Options, proposed_to
+from .output import as_text
 
 _KEPT_BY_THE_PROVIDER = ("previous_response_id", "auto_previous_response_id", "conversation_id")
 
@@ -128,5 +128,4 @@ async def _call(context: ToolContext[Any], arguments: str) -> str:
 
 def _reply(result: RunResultBase) -> str | None:
     """A run that waits for approval, or was cancelled, has none."""
-    output = result.final_output
-    return output if isinstance(output, str | None) else to_json(output, fallback=str).decode()
+    return None if result.final_output is None else as_text(result.final_output)

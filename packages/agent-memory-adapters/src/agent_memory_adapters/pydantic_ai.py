@@ -18,12 +18,12 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 from pydantic_ai.models import ModelRequestContext
-from pydantic_core import to_json
 
 from agent_memory import AgentMemory
 from agent_memory_user import UserMemory
 
 from .options import Options, proposed_to
+from .output import as_text
 
 Message = dict[str, Any]
 """In the form of a provider's API. Under `"from"`, it and its blocks keep what they came from."""
@@ -71,11 +71,8 @@ class Memory(AbstractCapability[Any]):
     ) -> AgentRunResult[Any]:
         output = result.output
         if ctx.user_id is not None and not isinstance(output, DeferredToolRequests | None):
-            reply: Any = _reply(result.response)
-            if result.response.tool_calls:  # The output came as the arguments of a tool.
-                reply = (
-                    output if isinstance(output, str) else to_json(output, fallback=str).decode()
-                )
+            # With tool calls, the output came as the arguments of one of them.
+            reply = as_text(output) if result.response.tool_calls else _reply(result.response)
             await self._user(ctx).arecord_reply(_session(ctx), reply)
         return result
 
