@@ -3,7 +3,7 @@ import random
 import pytest
 
 from agent_memory import InvalidInput
-from agent_memory.phrases import Phrase
+from agent_memory.phrases import Phrase, Texts
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,21 @@ def test_places_are_in_order_and_hold_the_phrase():
 def test_a_phrase_past_the_limit_is_refused():
     with pytest.raises(InvalidInput, match="text to find"):
         Phrase("x" * 10**6)
+
+
+def test_sql_and_folded_texts_miss_nothing_that_holds_the_phrase(memory):
+    chance, letters = random.Random(0), "sSßﬃfié\u0301 \n%_\\한が咖啡\uff0c,\uff33Я"
+    texts = ["".join(chance.choices(letters, k=chance.randint(0, 5))) for _ in range(400)]
+    folded, values = Texts(texts), ", ".join(["(?)"] * len(texts))
+
+    def passed(phrase):
+        where, params = phrase.narrowing(memory.db.engine.dialect, "column1")
+        sql = f"SELECT column1 FROM (VALUES {values}) AS texts WHERE {where}"
+        return memory.db.read(lambda tx: {text for (text,) in tx.execute(sql, texts + params)})
+
+    for _ in range(100):
+        phrase = Phrase("".join(chance.choices(letters, k=chance.randint(0, 2))))
+        holding = [place for place, text in enumerate(texts) if phrase.is_in(text)]
+        assert list(folded.holding(phrase)) == holding
+        assert passed(phrase) >= {texts[place] for place in holding}
+    assert not any(text.isascii() or text == "咖" for text in passed(Phrase("zebra")))

@@ -1,25 +1,36 @@
 """Finding text as a person types it: in any case, with or without accents, and inside words.
 
-The engines disagree on case outside ASCII and neither ignores accents, so this is not done in SQL.
+The engines disagree on case outside ASCII and neither ignores accents, so SQL can only narrow it.
 """
 
 import bisect
 import itertools
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 
 from ._search.terms import bare
 from .limits import MAX_QUERY_LENGTH, checked_text
 
-__all__ = ["Phrase"]
+__all__ = ["Phrase", "Texts"]
+
+_PLAIN = "\x01-\x7f\u4e00-\u9fff\u3001\u3002\uff01\uff0c\uff1a\uff1f"
+"""ASCII and Chinese. A text of only these has the same words when it is folded, but for case."""
+
+_MAY_HOLD = {
+    "sqlite": "{0} LIKE ? OR (length({0}) <> length(CAST({0} AS BLOB))"
+    f" AND {{0}} GLOB '*[^{_PLAIN}]*')",
+    "postgres": f"{{0}} ILIKE ? OR {{0}} ~ '[^{_PLAIN}]'",
+}
+_WORD = re.compile(r"[^\W_]{1,50}")
 
 
 class Phrase:
     """Words to look for, in this order. Any white space may stand between them."""
 
     def __init__(self, text: str) -> None:
-        words = _folded(checked_text(text, "The text to find", MAX_QUERY_LENGTH)).split()
-        self._pattern = re.compile(r"\s+".join(map(re.escape, words)))
+        self.text = checked_text(text, "The text to find", MAX_QUERY_LENGTH)
+        self._pattern = re.compile(r"\s+".join(map(re.escape, _folded(text).split())))
 
     def __bool__(self) -> bool:
         """False if there are no words. Such a phrase is in every text."""
@@ -28,6 +39,14 @@ class Phrase:
     def is_in(self, text: str) -> bool:
         """Whether the text holds it."""
         return self._pattern.search(_folded(text)) is not None
+
+    def narrowing(self, dialect: str, *columns: str) -> tuple[str, list[str]]:
+        """A condition and its values. It passes each row that holds the phrase, and some others."""
+        word = max(_WORD.findall(_folded(self.text)), key=len, default="")
+        if not word or dialect not in _MAY_HOLD:
+            return "TRUE", []
+        either = " OR ".join(map(_MAY_HOLD[dialect].format, columns))
+        return f"({either})", [f"%{word}%"] * len(columns)
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and the end of each part of `text` that reads as this phrase."""
@@ -41,6 +60,25 @@ class Phrase:
             if start >= done:
                 done = bisect.bisect_right(ends, ends[bisect.bisect_left(ends, found.end())])
                 yield start, done
+
+
+class Texts:
+    """Many texts, folded once, for when they are searched again and again."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        lines = [_as_line(text) + b"\n" for text in texts]
+        self._all, self._ends = b"".join(lines), array("q", itertools.accumulate(map(len, lines)))
+
+    def holding(self, phrase: Phrase) -> Iterator[int]:
+        """The place of each text that holds it, in order."""
+        sought, start = _as_line(phrase.text), 0
+        while 0 <= (found := self._all.find(sought, start)) < len(self._all):
+            yield (place := bisect.bisect_right(self._ends, found))
+            start = self._ends[place]
+
+
+def _as_line(text: str) -> bytes:
+    return " ".join(_folded(text).split()).encode(errors="surrogatepass")
 
 
 def _folded(text: str) -> str:
