@@ -123,7 +123,9 @@ class Claim:
     def _leased(self, row: ThreadRow, *, keep: bool) -> ThreadRow:
         if keep and self.is_running:
             self._may_hold = True
-            return row._replace(holder=self.holder, held_until=leases.expiry())
+            until = leases.expiry()
+            is_same = row.holder == self.holder and row.held_until == until
+            return row if is_same else row._replace(holder=self.holder, held_until=until)
         return row._replace(holder=self._released(), held_until=0)
 
     def _released(self) -> str:

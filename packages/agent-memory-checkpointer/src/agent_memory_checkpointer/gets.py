@@ -1,18 +1,20 @@
-"""`get_tuple`, for all the calls that wait together. With a warm cache it is one round trip."""
+"""`get_tuple`, for all the calls that wait together. Most take one statement."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from langgraph.checkpoint.base import CheckpointTuple
 
 from agent_memory import Transaction
 
+from .compact.codec import OpenThread
 from .errors import NotYourThread, ThreadDamaged
 from .inputs import Address
 from .langgraph_private import INTERRUPT, has_nodes_due
 from .operations import Operations
 from .runs import Run
-from .tables import checkpoints, threads
-from .tables.checkpoints import CheckpointRow, WriteRow
+from .tables import checkpoints, heads
+from .tables.checkpoints import CheckpointRow, Key, WriteRow
 from .tables.threads import ThreadRow
 
 
@@ -21,11 +23,12 @@ class Get(NamedTuple):
     begins_run: bool
 
 
-class Got(NamedTuple):
-    checkpoint: CheckpointTuple | None
+@dataclass(slots=True)
+class Got:
     run: Run | None
     thread: ThreadRow | None
     rows: tuple[CheckpointRow | None, list[WriteRow]]
+    checkpoint: CheckpointTuple | None = None
 
     @property
     def holder(self) -> str:
@@ -45,33 +48,47 @@ class Got(NamedTuple):
 
 
 def read(operations: Operations, tx: Transaction, calls: list[Get]) -> list[Got | Exception]:
-    listed = threads.request(tx, {at.thread_id for at, _ in calls})
-    found = checkpoints.find_with_writes(tx, [at[:3] for at, _ in calls])
-    rows = listed()
-    opened = {thread_id: operations.open(tx, row) for thread_id, row in rows.items()}
-    if len(calls) > 1:
-        for (at, _), (row, writes) in zip(calls, found, strict=True):
-            if row and at.thread_id in opened:
-                opened[at.thread_id].request([row[3:5], *(write[6:] for write in writes)])
+    found = heads.find(tx, [at[:3] for at, _ in calls])
+    opened: dict[str, OpenThread] = {}
+    runs, rowless, written = [], [], set()
+    for (at, begins), (thread, row, has_writes) in zip(calls, found, strict=True):
+        if thread and at.thread_id not in opened:
+            opened[at.thread_id] = operations.open(tx, thread)
+        if row and has_writes:
+            written.add(Key(at.thread_id, *row[:2]))
+        runs.append(run := _run(at, thread) if begins else None)
+        if run and run.created_at is None:
+            rowless.append(run)
+    writes = checkpoints.writes_at(tx, written) if written else {}
 
-    runs = [_run(at, rows.get(at.thread_id)) if begins else None for at, begins in calls]
-    rowless = [run for run in runs if run and run.created_at is None]
-    times = operations.db.threads_erased_at(tx, [(run.thread_id, run.owner) for run in rowless])
-    for run, erased_at in zip(rowless, times, strict=True):
-        run.erased_at = erased_at
+    gots = []
+    for (at, _), (thread, row, has_writes), run in zip(calls, found, runs, strict=True):
+        its_writes = writes[Key(at.thread_id, *row[:2])] if row and has_writes else []
+        gots.append(Got(run, thread, (row, its_writes)))
+        if thread and row and len(calls) > 1:
+            opened[at.thread_id].request([row[3:5], *(write[6:] for write in its_writes)])
+    if rowless:
+        times = operations.db.threads_erased_at(tx, [(run.thread_id, run.owner) for run in rowless])
+        for run, erased_at in zip(rowless, times, strict=True):
+            run.erased_at = erased_at
 
     results: list[Got | Exception] = []
-    for (at, _), (row, writes), begun in zip(calls, found, runs, strict=True):
+    for (at, _), got in zip(calls, gots, strict=True):
         try:
-            if thread := opened.get(at.thread_id):
-                operations.check_owner(thread.row, at.user_id)
-            elif not at.ns:
-                operations.cache.forget(at.thread_id)
-            loaded = operations.loaded(thread, at, row, writes) if thread and row else None
-            results.append(Got(loaded, begun, rows.get(at.thread_id), (row, writes)))
+            results.append(_load(operations, opened.get(at.thread_id), at, got))
         except (NotYourThread, ThreadDamaged) as error:
             results.append(error)
     return results
+
+
+def _load(operations: Operations, thread: OpenThread | None, at: Address, got: Got) -> Got:
+    row, writes = got.rows
+    if thread:
+        operations.check_owner(thread.row, at.user_id)
+        got.checkpoint = operations.loaded(thread, at, row, writes) if row else None
+    elif not at.ns:
+        operations.cache.forget(at.thread_id)
+    return got
 
 
 def _run(at: Address, row: ThreadRow | None) -> Run:

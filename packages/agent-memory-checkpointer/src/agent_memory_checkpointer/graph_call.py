@@ -67,13 +67,10 @@ class GraphCall:
 
     def goes_on_past(self, channels: Iterable[str]) -> bool:
         """Whether the next checkpoint is sent while writes to these channels are under way."""
-        if (
-            not (loop := self._loop)
-            or loop.durability == "exit"
-            or loop.config.get("max_concurrency")
-        ):
+        loop = self._loop
+        if not loop or loop.durability == "exit" or loop.config.get("max_concurrency"):
             return False
-        return not any(type(loop.specs.get(channel)) is DeltaChannel for channel in channels)
+        return DeltaChannel not in map(type, map(loop.specs.get, channels))
 
     def is_at_rest(self) -> bool:
         """Whether it waits at a `yield`, with no node or write under way."""

@@ -22,8 +22,14 @@ class Address(NamedTuple):
     carried: Mapping[str, Any]
 
     def config(self, checkpoint_id: str) -> RunnableConfig:
-        where = {"thread_id": self.thread_id, "checkpoint_ns": self.ns}
-        return {"configurable": {**where, "checkpoint_id": checkpoint_id, **self.carried}}
+        return {
+            "configurable": {
+                "thread_id": self.thread_id,
+                "checkpoint_ns": self.ns,
+                "checkpoint_id": checkpoint_id,
+                **self.carried,
+            }
+        }
 
 
 def configurable(config: RunnableConfig | None) -> Mapping[str, Any]:
@@ -56,11 +62,12 @@ def carried(given: Mapping[str, Any], user_id: str | None) -> dict[str, Any]:
     return {} if user_id is None else {"user_id": named if str(named) == user_id else user_id}
 
 
-def address(config: RunnableConfig, user_id: str | None) -> Address:
-    given = configurable(config)
+def address(given: Mapping[str, Any], user_id: str | None) -> Address:
+    """`given` is a config's `configurable`."""
+    ns = given.get("checkpoint_ns")
     return Address(
         checked_thread_id(given.get("thread_id")),
-        checked_namespace(given.get("checkpoint_ns") or ""),
+        checked_namespace(ns) if ns else "",
         checkpoint_id_of(given),
         user_id,
         carried(given, user_id),

@@ -82,7 +82,7 @@ new_holder = _process.new_holder
 
 def expiry() -> float:
     """When a lease that is taken or renewed now runs out."""
-    return round(time.time() + LEASE_SECONDS, 1)  # A row that stays equal is not written again.
+    return math.ceil((time.time() + LEASE_SECONDS) * 10) / 10  # An equal row is not written again.
 
 
 class Lease(NamedTuple):

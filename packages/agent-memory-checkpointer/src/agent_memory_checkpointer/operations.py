@@ -1,7 +1,7 @@
 """The saver's work as functions of a transaction."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, Self, cast
 
@@ -36,10 +36,10 @@ class Operations:
     packer: Packer
     cache: PartsCache
     inline_transcripts: bool = False
+    drafter: Drafter = field(init=False)
 
-    @property
-    def drafter(self) -> Drafter:
-        return Drafter(self.packer, compact=self.settings.compact)
+    def __post_init__(self) -> None:
+        self.drafter = Drafter(self.packer, compact=self.settings.compact)
 
     def with_serde(self, serde: SerializerProtocol) -> Self:
         return replace(self, packer=Packer(serde))
@@ -51,7 +51,8 @@ class Operations:
     def open(
         self, tx: Transaction, row: threads.ThreadRow, user_id: str | None = None
     ) -> OpenThread:
-        self.check_owner(row, user_id)
+        if user_id:
+            self.check_owner(row, user_id)
         return OpenThread(tx, row, self.packer, self.cache)
 
     def find(
@@ -95,7 +96,8 @@ class Operations:
         self, thread: OpenThread, at: Address, row: CheckpointRow, writes: list[WriteRow]
     ) -> CheckpointTuple:
         outline = thread.outline(row.type, row.checkpoint)
-        checkpoints.check_basis(thread.tx, thread.id, row, outline.envelope.basis)
+        if basis := outline.envelope.basis:
+            checkpoints.check_basis(thread.tx, thread.id, row, basis)
         checkpoint = thread.checkpoint(outline)
         if self.inline_transcripts:
             checkpoint = transcripts.inlined(thread, at.ns, checkpoint)
@@ -104,7 +106,7 @@ class Operations:
             cast(Checkpoint, checkpoint),
             cast(CheckpointMetadata, metadata.load(thread.id, row.metadata)),
             at.config(row.parent_checkpoint_id) if row.parent_checkpoint_id else None,
-            deltas.pending(thread, writes),
+            deltas.pending(thread, writes) if writes else [],
         )
 
     def history(

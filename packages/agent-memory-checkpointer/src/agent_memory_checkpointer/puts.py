@@ -5,14 +5,14 @@ database check it with the commit. If it has changed, or anything else goes wron
 done again from the rows that the database has.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 from langgraph.checkpoint.base import WRITES_IDX_MAP, Checkpoint
 
 from agent_memory import Transaction
-from agent_memory.engine import Conflict
+from agent_memory.engine import Conflict, Cursor
 
 from .channels import deltas, transcripts
 from .claims import Claim
@@ -27,62 +27,61 @@ from .tables.checkpoints import CheckpointRow, Key, WriteRow
 from .tables.threads import ThreadRow
 
 
-@dataclass(slots=True)
 class NewCheckpoint:
-    """A put, serialized. `deltas` are the channels whose value rests on the parent's writes."""
+    """A put, serialized. `found` is its metadata, of which `configured` may be secrets."""
 
-    id: str
-    draft: Draft
-    metadata: bytes
-    run_id: object
-    deltas: list[str]
-    appends: dict[str, transcripts.Append]
-    versioned: frozenset[str]
+    __slots__ = ("appends", "deltas", "drafts", "id", "metadata", "run_id", "versioned")
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         operations: Operations,
         at: Address,
         checkpoint: Checkpoint,
         found: dict[str, Any],
-        configured: Iterable[str],
+        configured: Collection[str],
         versioned: Iterable[str],
-    ) -> Self:
-        """`found` is its metadata, of which `configured` may be secrets."""
+    ) -> None:
         drafter, known = operations.drafter, operations.cache.peek(at.thread_id)
         values = checkpoint["channel_values"]
-        appends = transcripts.prepare(drafter, values)
-        pointers = {channel: transcripts.pointer(write) for channel, (write, _) in appends.items()}
-        versions = checkpoint.get("channel_versions", ())
-        declared = () if at.checkpoint_id in (None, checkpoint["id"]) else deltas.declared(found)
-        return cls(
-            checkpoint["id"],
-            drafter.checkpoint(
-                {**checkpoint, "channel_values": values | pointers}, known.recent if known else ()
-            ),
-            metadata.dump(found, frozenset(configured)),
-            found.get("run_id"),
-            [channel for channel in declared if channel in versions and channel not in values],
-            appends,
-            frozenset(versioned),
-        )
-
-    @property
-    def drafts(self) -> list[Draft]:
-        return [self.draft]
+        self.id, self.run_id = checkpoint["id"], found.get("run_id")
+        self.versioned = frozenset(versioned)
+        self.metadata = metadata.dump(found, configured)
+        self.appends = transcripts.prepare(drafter, values)
+        if self.appends:
+            pointers = {
+                name: transcripts.pointer(each.write) for name, each in self.appends.items()
+            }
+            checkpoint = {**checkpoint, "channel_values": values | pointers}
+        self.drafts = [drafter.checkpoint(checkpoint, known.recent if known else ())]
+        self.deltas: list[str] = []
+        """The channels whose value rests on the parent's writes."""
+        if (declared := deltas.declared(found)) and at.checkpoint_id not in (None, self.id):
+            versions = checkpoint.get("channel_versions", ())
+            self.deltas = [name for name in declared if name in versions and name not in values]
 
 
-class NewWrites(NamedTuple):
+class NewWrites:
     """A task's writes, serialized."""
 
-    task_path: str
-    task_id: str
-    channels: list[str]
-    drafts: list[Draft]
+    __slots__ = ("channels", "drafts", "task")
+
+    def __init__(
+        self,
+        operations: Operations,
+        task_path: str,
+        task_id: str,
+        writes: Iterable[tuple[str, Any]],
+    ) -> None:
+        self.task = task_path, task_id
+        self.channels: list[str] = []
+        self.drafts: list[Draft] = []
+        for channel, value in writes:
+            self.channels.append(channel)
+            self.drafts.append(operations.drafter.value(value))
 
 
-class Put(NamedTuple):
+@dataclass(slots=True)
+class Put:
     at: Address
     run: Run | None
     new: NewCheckpoint | NewWrites
@@ -90,10 +89,14 @@ class Put(NamedTuple):
     is_last: bool
     """Whether this is a checkpoint after which its run has nothing to do."""
 
+    def committed(self) -> None:
+        if self.claim:
+            self.claim.wrote(is_last=self.is_last)
+        if self.run:
+            self.run.admitted = self.at.user_id
+
 
 def write(operations: Operations, tx: Transaction, calls: list[Put], *, fast: bool) -> list[None]:
-    if fast and any(isinstance(call.new, NewCheckpoint) and call.new.appends for call in calls):
-        raise Conflict  # The rules of transcripts rest on rows that are only read.
     batch = _Batch(operations, tx, fast=fast)
     batch.open(calls)
     batch.add(calls)
@@ -104,6 +107,7 @@ def write(operations: Operations, tx: Transaction, calls: list[Put], *, fast: bo
 class _Batch:
     def __init__(self, operations: Operations, tx: Transaction, *, fast: bool) -> None:
         self._operations, self._db, self._tx, self._fast = operations, operations.db, tx, fast
+        self._cached: dict[str, ThreadRow] = {}
         self._threads: dict[str, OpenThread] = {}
         self._checkpoints: list[tuple[str, CheckpointRow]] = []
         self._writes: list[tuple[str, WriteRow]] = []
@@ -111,51 +115,59 @@ class _Batch:
 
     def open(self, calls: Sequence[Put]) -> None:
         """Open or begin each thread, provided that every caller may write to it."""
-        found = map(self._operations.cache.peek, {call.at.thread_id for call in calls})
-        cached = {known.row.thread_id: known.row for known in found if known}
-        rows = {i: row for i, row in cached.items() if row.is_stored} if self._fast else {}
-        self._admit(calls, rows)
-        if unknown := {call.at.thread_id for call in calls} - rows.keys():
-            rows |= threads.find_many(self._tx, unknown)
-        doubtful = []
-        for at, run, *_ in calls:
-            row = rows.get(at.thread_id)
-            if row is None and not run and at.checkpoint_id and at.thread_id in cached:
-                # With no run to go by, the cache may know whose text this is.
-                self._admit_late(whose := cached[at.thread_id].user_id)
-            else:
-                whose = run.owner if run else None
+        rows, doubtful = self._admit(calls), []
+        for call in calls:
+            at, run = call.at, call.run
+            row, whose = rows.get(at.thread_id), run.owner if run else None
+            if row is None and not run and at.checkpoint_id:
+                whose = self._admit_last_owner(at.thread_id)
             thread = self._threads.get(at.thread_id) or self._open(at.thread_id, row)
-            thread.row = threads.touched(
+            thread.row = row = threads.touched(
                 thread.row,
                 whose if run and row is None else at.user_id,
                 run.began_at if run else None,
             )
-            self._operations.check_owner(thread.row, at.user_id)
-            if run.created_at != thread.row.created_at if run else at.checkpoint_id:
-                doubtful.append((at, run, whose or thread.row.user_id))
+            self._operations.check_owner(row, at.user_id)
+            if run.created_at != row.created_at if run else at.checkpoint_id:
+                doubtful.append((at, run, whose or row.user_id))
         if doubtful:
             self._refuse_erased(doubtful)
-        for at, _, new, claim, is_last in calls:
-            if claim:
-                thread, advances = (
-                    self._threads[at.thread_id],
-                    isinstance(new, NewCheckpoint) and not at.ns,
+        for call in calls:
+            if call.claim:
+                thread = self._threads[call.at.thread_id]
+                advances = isinstance(call.new, NewCheckpoint) and not call.at.ns
+                thread.row = call.claim.after_write(
+                    thread.row, advances=advances, is_last=call.is_last
                 )
-                thread.row = claim.after_write(thread.row, advances=advances, is_last=is_last)
 
-    def _admit(self, calls: Sequence[Put], expected: Mapping[str, ThreadRow]) -> None:
-        """Erasing a user deletes their threads' rows. So once a run's user has been admitted, the
+    def _admit(self, calls: Sequence[Put]) -> dict[str, ThreadRow]:
+        """Admit the callers, and find the rows of their threads.
+
+        Erasing a user deletes their threads' rows. So once a run's user has been admitted, the
         write's own check of its row shows that they have not been erased since.
         """
+        rows: dict[str, ThreadRow] = {}
         users: set[str | None] = set()
-        for at, run, *_ in calls:
-            if run is None:
-                users.add(at.user_id)
-            elif not ((row := expected.get(at.thread_id)) and run.is_admitted_by(row, at.user_id)):
-                users.update((at.user_id, run.owner))
-        if users := users - {None}:
-            self._db.admit(self._tx, *filter(None, users))
+        unknown = set()
+        for call in calls:
+            at, run = call.at, call.run
+            if self._fast and isinstance(call.new, NewCheckpoint) and call.new.appends:
+                raise Conflict  # The rules of transcripts rest on rows that are only read.
+            row = self._cached.get(at.thread_id)
+            if row is None and (known := self._operations.cache.peek(at.thread_id)):
+                row = self._cached[at.thread_id] = known.row
+            if self._fast and row and row.is_stored:
+                rows[at.thread_id] = row
+                if run and run.is_admitted_by(row, at.user_id):
+                    continue
+            else:
+                unknown.add(at.thread_id)
+            users.update((at.user_id, run.owner if run else None))
+        if named := list(filter(None, users)):
+            self._db.admit(self._tx, *named)
+        if unknown := unknown.difference(rows):
+            rows |= threads.find_many(self._tx, unknown)
+        return rows
 
     def _open(self, thread_id: str, row: ThreadRow | None) -> OpenThread:
         if row and not row.is_stored:  # The stock saver began it.
@@ -164,11 +176,15 @@ class _Batch:
         self._threads[thread_id] = thread
         return thread
 
-    def _admit_late(self, user_id: str | None) -> None:
-        if user_id and self._fast:
+    def _admit_last_owner(self, thread_id: str) -> str | None:
+        """With no row and no run to go by, the cache may know whose text this is."""
+        row = self._cached.get(thread_id)
+        if row is None or row.user_id is None:
+            return None
+        if self._fast:
             raise Conflict
-        if user_id:
-            self._db.admit(self._tx, user_id)
+        self._db.admit(self._tx, row.user_id)
+        return row.user_id
 
     def _refuse_erased(self, calls: Sequence[tuple[Address, Run | None, str | None]]) -> None:
         """A run may follow only an erasure that it saw, and any other call only a stored row."""
@@ -187,35 +203,36 @@ class _Batch:
     def add(self, calls: Sequence[Put]) -> None:
         # All queries go out before any is fetched, and so take one round trip.
         counts = {}
-        for number, (at, _, new, *_) in enumerate(calls):
-            self._threads[at.thread_id].look_up(new.drafts)
+        for call in calls:
+            at, new = call.at, call.new
+            if not (thread := self._threads[at.thread_id]).all_known:
+                thread.look_up([group for draft in new.drafts for group in draft.groups or ()])
             if isinstance(new, NewCheckpoint) and new.deltas:
                 parent = Key(at.thread_id, at.ns, at.checkpoint_id or "")
-                counts[number] = checkpoints.count_writes(self._tx, parent)
-        for number, (at, _, new, *_) in enumerate(calls):
-            if isinstance(new, NewWrites):
-                self._add_writes(at, new)
+                counts[new] = checkpoints.count_writes(self._tx, parent)
+        for call in calls:
+            if isinstance(call.new, NewWrites):
+                self._add_writes(call.at, call.new)
             else:
-                self._add_checkpoint(at, new, dict(counts.get(number, ())))
+                self._add_checkpoint(call.at, call.new, counts.get(call.new))
 
-    def _add_checkpoint(self, at: Address, new: NewCheckpoint, counts: Mapping[str, int]) -> None:
-        thread, parent_id = self._threads[at.thread_id], at.checkpoint_id
+    def _add_checkpoint(self, at: Address, new: NewCheckpoint, counts: Cursor | None) -> None:
+        thread, parent_id, basis = self._threads[at.thread_id], at.checkpoint_id, {}
+        if counts is not None:  # A parent that is not there yet must be by the time this is read.
+            found = dict(counts.fetchall())
+            basis = {channel: found.get(channel, 0) for channel in new.deltas}
         if new.appends:
             self.save()  # Its parent may be in this batch.
             key = Key(at.thread_id, at.ns, new.id)
             transcripts.store(thread, key, parent_id, new.appends, new.versioned)
-        # A parent that is not there yet must be there by the time this is read.
-        typed = thread.encode(
-            new.draft, {channel: counts.get(channel, 0) for channel in new.deltas}
-        )
+        typed = thread.encode(new.drafts[0], basis)
         row = CheckpointRow(at.ns, new.id, parent_id, *typed, new.metadata)
         self._checkpoints.append((at.thread_id, row))
         if new.run_id:
             self._runs.add((at.thread_id, str(new.run_id)))
 
     def _add_writes(self, at: Address, new: NewWrites) -> None:
-        thread = self._threads[at.thread_id]
-        task = at.ns, at.checkpoint_id or "", new.task_path, new.task_id
+        thread, task = self._threads[at.thread_id], (at.ns, at.checkpoint_id or "", *new.task)
         for idx, (channel, draft) in enumerate(zip(new.channels, new.drafts, strict=True)):
             row = WriteRow(*task, WRITES_IDX_MAP.get(channel, idx), channel, *thread.encode(draft))
             self._writes.append((at.thread_id, row))

@@ -6,14 +6,14 @@ to it. The time of an erasure is only compared with itself, so no clock need be 
 
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from cachetools import LRUCache
-from langchain_core.runnables import RunnableConfig
 
 from agent_memory import after_fork
 
-from .inputs import configurable
 from .langgraph_private import RUN_KEY, control_of, is_nested
 from .tables.threads import ThreadRow
 
@@ -60,9 +60,8 @@ class Runs:
     def after_fork(self) -> None:
         self._lock = threading.Lock()
 
-    def begin(self, config: RunnableConfig, run: Run) -> None:
+    def begin(self, given: dict[str, Any], run: Run) -> None:
         """Note the first read of a graph, which continues its parent's run if it has one."""
-        given = config["configurable"]
         key = control_of(given), run.thread_id
         with self._lock:
             if is_nested(given):
@@ -70,11 +69,11 @@ class Runs:
             self._by_control[key] = given[RUN_KEY] = run
 
 
-def run_of(config: RunnableConfig, thread_id: str) -> Run | None:
+def run_of(given: Mapping[str, Any], thread_id: str) -> Run | None:
     """`None` outside a run, as in `update_state`, and before the run's first read."""
-    run = configurable(config).get(RUN_KEY)
+    run = given.get(RUN_KEY)
     return run if isinstance(run, Run) and run.thread_id == thread_id else None
 
 
-def begins_run(config: RunnableConfig, thread_id: str) -> bool:
-    return control_of(configurable(config)) is not None and run_of(config, thread_id) is None
+def begins_run(given: Mapping[str, Any], thread_id: str) -> bool:
+    return control_of(given) is not None and run_of(given, thread_id) is None

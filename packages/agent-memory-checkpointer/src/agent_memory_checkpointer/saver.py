@@ -95,7 +95,7 @@ class _Bound:
 
     def __init__(self, operations: Operations) -> None:
         db, write = operations.db, partial(puts.write, operations)
-        self.operations = operations
+        self.operations, self.serde = operations, operations.packer.serde
         self.gets = db.batched_read(partial(gets.read, operations))
         self.puts = db.batched_write(partial(write, fast=False), fast=partial(write, fast=True))
 
@@ -113,7 +113,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         self, db: Database, settings: CheckpointerSettings, plugins: MemoryPluginManager
     ) -> None:
         super().__init__(serde=settings.serde)
-        self._db, self._plugins = db, plugins
+        self._db, self._location, self._plugins = db, db.location, plugins
         self._renewals = Renewals(db)
         self._holds = Holds(db, self._renewals)
         self._runs = Runs()
@@ -125,7 +125,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     @property
     def _current(self) -> _Bound:
         # `with_allowlist` copies the saver and replaces its serde.
-        if self._bound.operations.packer.serde is not self.serde:
+        if self._bound.serde is not self.serde:
             self._bound = _Bound(self._bound.operations.with_serde(self.serde))
         return self._bound
 
@@ -138,35 +138,36 @@ class Checkpointer(BaseCheckpointSaver[str]):
         return user_id_of(config)
 
     def _address(self, config: RunnableConfig) -> Address:
-        return address(config, self._user(config))
+        return address(configurable(config), self._user(config))
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         """The checkpoint that the config names, or else its thread's latest."""
-        at = self._address(config)
-        read = partial(self._current.gets.acall, gets.Get(at, begins_run(config, at.thread_id)))
-        claim = self._new_claim(config, at)
+        at, given = self._address(config), config["configurable"]
+        begins = begins_run(given, at.thread_id)
+        read = partial(self._current.gets.acall, gets.Get(at, begins))
+        call = graph_call(config) or (GraphCall() if begins else None)
+        claim = self._new_claim(given, at, call) if call else None
         got = await (claim.begin(read) if claim else read())
         if got.run:
-            self._runs.begin(config, got.run)
+            self._runs.begin(given, got.run)
         return got.checkpoint
 
-    def _new_claim(self, config: RunnableConfig, at: Address) -> Claim | None:
+    def _new_claim(self, given: dict[str, Any], at: Address, call: GraphCall) -> Claim | None:
         """For the first read of a run or a state update. A subgraph writes under its parent's."""
-        call = graph_call(config) or (GraphCall() if begins_run(config, at.thread_id) else None)
-        if call is None or is_nested(config["configurable"]):
+        if is_nested(given):
             return None
-        outer = self._claim_in(var_child_runnable_config.get(), at)
-        if outer and outer.is_running:  # It waits for this call, so this must not wait for it.
-            return None
-        timeout = self.operations.settings.busy_timeout
-        claim = Claim(self._db, self._renewals, call, at.thread_id, timeout)
-        config["configurable"][CLAIM_KEY] = claim
+        if parent := var_child_runnable_config.get():
+            outer = self._claim_in(configurable(parent), at)
+            if outer and outer.is_running:  # It waits for this call, so this must not wait for it.
+                return None
+        timeout = self._bound.operations.settings.busy_timeout
+        given[CLAIM_KEY] = claim = Claim(self._db, self._renewals, call, at.thread_id, timeout)
         call.share(CLAIM_KEY, claim)
         return claim
 
-    def _claim_in(self, config: RunnableConfig | None, at: Address) -> Claim | None:
-        claim = configurable(config).get(CLAIM_KEY)
-        is_for_it = isinstance(claim, Claim) and claim.key == (self._db.location, at.thread_id)
+    def _claim_in(self, given: Mapping[str, Any], at: Address) -> Claim | None:
+        claim = given.get(CLAIM_KEY)
+        is_for_it = isinstance(claim, Claim) and claim.key == (self._location, at.thread_id)
         return claim if is_for_it else None
 
     async def aput(
@@ -177,14 +178,18 @@ class Checkpointer(BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         """Store a checkpoint as the child of the one that the config names."""
-        at, operations = self._address(config), self.operations
+        at, bound, given = self._address(config), self._current, config["configurable"]
         # With the user in the metadata, a stock file made from these rows still tells its owner.
         found = naming(get_checkpoint_metadata(config, metadata), at.carried.get("user_id"))
-        new = puts.NewCheckpoint.of(
-            operations, at, checkpoint, found, configurable(config), new_versions
-        )
+        new = puts.NewCheckpoint(bound.operations, at, checkpoint, found, given, new_versions)
         ends_a_step = not at.ns and metadata.get("source") == "loop"
-        await self._put(config, at, new, is_last=ends_a_step and not has_nodes_due(checkpoint))
+        is_last = ends_a_step and not has_nodes_due(checkpoint)
+        claim = self._claim_in(given, at)
+        if claim and not at.ns:
+            claim.sending_checkpoint(new.id, is_last=is_last)
+        call = puts.Put(at, run_of(given, at.thread_id), new, claim, is_last)
+        await bound.puts.acall(call, (at.thread_id,))
+        call.committed()
         return at.config(new.id)
 
     async def aput_writes(
@@ -195,34 +200,15 @@ class Checkpointer(BaseCheckpointSaver[str]):
         task_path: str = "",
     ) -> None:
         """Store a task's writes. Their checkpoint may arrive after them."""
-        at, operations = self._address(config), self.operations
+        at, bound, given = self._address(config), self._current, config["configurable"]
         if at.checkpoint_id is None:
             raise InvalidInput("Writes belong to a checkpoint: give its id in the config.")
-        drafts = [operations.drafter.value(value) for _, value in writes]
-        channels = [channel for channel, _ in writes]
-        await self._put(config, at, puts.NewWrites(task_path, task_id, channels, drafts))
-
-    async def _put(
-        self,
-        config: RunnableConfig,
-        at: Address,
-        new: puts.NewCheckpoint | puts.NewWrites,
-        *,
-        is_last: bool = False,
-    ) -> None:
-        claim = self._claim_in(config, at)
-        run, linger = run_of(config, at.thread_id), 0.0
-        if claim and not at.ns:
-            if isinstance(new, puts.NewCheckpoint):
-                claim.sending_checkpoint(new.id, is_last=is_last)
-            elif claim.sending_writes(at.checkpoint_id or "", new.channels):
-                linger = _LINGER
-        call = puts.Put(at, run, new, claim, is_last)
-        await self._current.puts.acall(call, [at.thread_id], linger=linger)
-        if claim:
-            claim.wrote(is_last=is_last)
-        if run:
-            run.admitted = at.user_id
+        new = puts.NewWrites(bound.operations, task_path, task_id, writes)
+        claim = self._claim_in(given, at)
+        lingers = claim and not at.ns and claim.sending_writes(at.checkpoint_id, new.channels)
+        call = puts.Put(at, run_of(given, at.thread_id), new, claim, is_last=False)
+        await bound.puts.acall(call, (at.thread_id,), linger=_LINGER if lingers else 0)
+        call.committed()
 
     async def alist(
         self,

@@ -24,15 +24,12 @@ def user_id_of(config: Mapping[str, Any] | None) -> str | None:
     if "graph_id" in configurable and not _is_running(runtime) and (caller := _server_caller()):
         # In a state update, the server lets its client write both of those keys.
         authenticated = caller
-    context = getattr(runtime, "context", None)
-    for candidate in (
-        None if authenticated == _STUDIO_USER else authenticated,
-        named,
-        context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", ""),
-    ):
-        if candidate is not None and candidate != "":
-            return checked_id(candidate)
-    return None
+    if authenticated not in (None, "", _STUDIO_USER):
+        named = authenticated
+    elif named in (None, "") and (context := getattr(runtime, "context", None)) is not None:
+        is_mapping = isinstance(context, Mapping)
+        named = context.get("user_id") if is_mapping else getattr(context, "user_id", None)
+    return None if named in (None, "") else checked_id(named)
 
 
 def _is_running(runtime: object) -> bool:

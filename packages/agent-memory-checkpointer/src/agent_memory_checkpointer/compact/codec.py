@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from langgraph.constants import START
@@ -13,10 +13,9 @@ from agent_memory import Transaction
 from ..errors import ThreadDamaged, decoding
 from ..langgraph_private import DeltaSnapshot, TranscriptRef
 from ..tables import parts, threads
-from ..tables.threads import Expect, ThreadRow
+from ..tables.threads import Expect
 from .envelope import COMPACT, Envelope, unwrap, wrap
-from .parts import Change, Parts
-from .parts_cache import PartsCache
+from .parts import Parts
 from .serializer import Packer, Piece, Typed
 from .splitter import MAX_STATE_BYTES, Node, Splitter, Tag, join, too_large
 
@@ -49,27 +48,23 @@ class Drafter:
         if value is None or not self._compact:
             return self._stock(value)
         splitter = Splitter(self._packer)
-        return self._draft(splitter.split(value), splitter)
+        return Draft(self._packer.dump(splitter.split(value)), splitter.groups)
 
     def checkpoint(self, checkpoint: Mapping[str, Any], recent: Sequence[Piece] = ()) -> Draft:
         if not self._compact:
             return self._stock(checkpoint)
         splitter = Splitter(self._packer, recent)
-        nodes = {
-            channel: splitter.split(value, states=int(channel == START))
-            for channel, value in checkpoint["channel_values"].items()
-        }
-        fields = _with_versions(checkpoint, _short) | {"channel_values": nodes}
-        return self._draft(_with_names_swapped(fields), splitter)
+        fields = _with_versions(checkpoint, _short)
+        fields["channel_values"] = nodes = {}
+        for channel, value in checkpoint["channel_values"].items():
+            nodes[channel] = splitter.split(value, states=int(channel == START))
+        return Draft(self._packer.dump(_with_names_swapped(fields)), splitter.groups)
 
     def _stock(self, value: Any) -> Draft:
         typed = self._packer.dump(value)
         if len(typed[1]) > MAX_STATE_BYTES:
             raise too_large()
         return Draft(typed)
-
-    def _draft(self, tree: object, splitter: Splitter) -> Draft:
-        return Draft(self._packer.dump(tree), splitter.groups)
 
 
 @dataclass(slots=True)
@@ -95,59 +90,37 @@ class Outline:
         }
 
 
-class OpenThread:
-    """One thread inside one transaction."""
-
-    def __init__(self, tx: Transaction, row: ThreadRow, packer: Packer, cache: PartsCache) -> None:
-        self.tx = tx
-        self.id = row.thread_id
-        self._serde = packer.serde
-        self._parts = Parts(tx, row, packer, cache)
-
-    @property
-    def row(self) -> ThreadRow:
-        return self._parts.thread
-
-    @row.setter
-    def row(self, row: ThreadRow) -> None:
-        self._parts.thread = row
-
-    def look_up(self, drafts: Iterable[Draft]) -> None:
-        """Send ahead the query that `encode` would have to wait for."""
-        if not self._parts.all_known:
-            self._parts.look_up([group for draft in drafts for group in draft.groups or ()])
+class OpenThread(Parts):
+    """One thread inside one transaction: its rows' values, on top of its parts."""
 
     def request(self, rows: Iterable[Typed]) -> None:
         """Send ahead the query that loading these rows would have to wait for."""
         with contextlib.suppress(ThreadDamaged):  # Loading them will say so.
             groups = [group for row in rows for group in self._envelope(*row).groups]
-            self._parts.request(chain(*groups))
-
-    def change(self) -> Change:
-        return self._parts.change()
+            self._request_ranges(chain(*groups))
 
     def encode(self, draft: Draft, basis: dict[str, int] | None = None) -> Typed:
         """The row's columns. Its new parts wait for `save`."""
         if draft.groups is None:
             return draft.typed
-        groups = self._parts.store(draft.groups)
-        return COMPACT, wrap(Envelope(groups, basis or {}, *draft.typed))
+        return COMPACT, wrap(self._store(draft.groups), basis or {}, *draft.typed)
 
     def values(self, rows: Sequence[Typed]) -> list[Any]:
         """The value of each row, with one query for all the parts that they cite."""
         envelopes = [self._envelope(*row) for row in rows]
-        seqs = self._parts.fetch([envelope.groups for envelope in envelopes])
+        seqs = iter(self._fetch([group for envelope in envelopes for group in envelope.groups]))
         values = []
         with decoding(self.id):
-            for (type_, _), envelope, groups in zip(rows, envelopes, seqs, strict=True):
-                tree = self._serde.loads_typed((envelope.type, envelope.payload))
+            for (type_, _), envelope in zip(rows, envelopes, strict=True):
+                groups = list(islice(seqs, len(envelope.groups)))
+                tree = self._packer.serde.loads_typed((envelope.type, envelope.payload))
                 values.append(self._join(tree, groups) if type_ == COMPACT else tree)
         return values
 
     def outline(self, type_: str, blob: bytes) -> Outline:
         envelope = self._envelope(type_, blob)
         with decoding(self.id):
-            fields = self._serde.loads_typed((envelope.type, envelope.payload))
+            fields = self._packer.serde.loads_typed((envelope.type, envelope.payload))
             if type_ == COMPACT:
                 fields = _with_names_swapped(fields)
                 return Outline(_with_versions(fields, _full), fields["channel_values"], envelope)
@@ -155,7 +128,7 @@ class OpenThread:
             return Outline(fields, {name: _whole(v) for name, v in values.items()}, envelope)
 
     def checkpoint(self, outline: Outline) -> dict[str, Any]:
-        (groups,) = self._parts.fetch([outline.envelope.groups])
+        groups = self._fetch(outline.envelope.groups)
         with decoding(self.id):
             values = self._join([Tag.DICT, outline.nodes], groups)
         return outline.fields | {"channel_values": values}
@@ -164,7 +137,7 @@ class OpenThread:
         return unwrap(self.id, blob) if type_ == COMPACT else Envelope((), {}, type_, blob)
 
     def _join(self, node: Node, groups: list[list[int]]) -> Any:
-        return join(node, lambda number: self._parts.values(groups[number]))
+        return join(node, lambda number: self._values_at(groups[number]))
 
 
 def save(tx: Transaction, opened: Iterable[OpenThread], expect: Expect | None = None) -> None:

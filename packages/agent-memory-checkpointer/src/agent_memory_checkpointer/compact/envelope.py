@@ -31,8 +31,11 @@ class Envelope(NamedTuple):
     payload: bytes
 
 
-def wrap(envelope: Envelope) -> bytes:
-    body = ormsgpack.packb(tuple(envelope))
+def wrap(
+    groups: Sequence[Sequence[Range]], basis: dict[str, int], type_: str, payload: bytes
+) -> bytes:
+    """The fields of an `Envelope`, as a row holds them."""
+    body = ormsgpack.packb((groups, basis, type_, payload))
     return zlib.crc32(body).to_bytes(4) + body
 
 

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import ormsgpack
 
@@ -24,29 +24,19 @@ _FANOUT = 16
 """The most ranges that a row spells out at each level."""
 
 
-class Change(NamedTuple):
-    """What a transaction has to store: the thread's row as it was and is to be, and new parts."""
-
-    old: ThreadRow
-    new: ThreadRow
-    parts: list[PartRow]
-
-
 class Parts:
     """The parts of one thread, for the length of one transaction. New ones wait for `change`."""
 
-    def __init__(
-        self, tx: Transaction, thread: ThreadRow, packer: Packer, cache: PartsCache
-    ) -> None:
-        self.thread = thread
+    def __init__(self, tx: Transaction, row: ThreadRow, packer: Packer, cache: PartsCache) -> None:
+        self.row = row
         """The row with the changes so far."""
-        self._saved = self._base = thread
+        self._saved = self._base = row
         """The row as the database has it, and as `_known` does."""
-        self._tx = tx
-        self._id = thread.thread_id
+        self.tx = tx
+        self.id = row.thread_id
         self._packer = packer
         self._cache = cache
-        self._known = cache.known(thread, packer, writing=tx.writable)
+        self._known = cache.known(row, packer, writing=tx.writable)
         self._added: dict[Piece, int] = {}
         self._rows: list[PartRow] = []
         self._digests: dict[Piece, bytes] = {}
@@ -68,28 +58,32 @@ class Parts:
             seq_of = self._known.seq_of
             new = {p for p in chain(*groups) if p not in seq_of and p not in self._digests}
             self._digests |= (digests := {piece: self._digest(piece) for piece in new})
-            self._lookups += parts.seqs_by_digest(self._tx, self._id, digests.values())
+            self._lookups += parts.seqs_by_digest(self.tx, self.id, digests.values())
 
-    def store(self, groups: Sequence[Sequence[Piece]]) -> list[list[Range]]:
+    def _store(self, groups: Sequence[Sequence[Piece]]) -> list[list[Range]]:
         """The ranges of each group, after adding the pieces that the thread lacks."""
         if groups and not self._known.key_fits_serde:
             self._fit_key()
-        ranges = []
+        stored = []
         for group in groups:
             self._known.note(group)
-            ranges.append(self._fold(_ranges(self._seqs(group))))
-        return ranges
+            ranges = _ranges(self._seqs(group))
+            stored.append(self._fold(ranges) if len(ranges) > _FANOUT else ranges)
+        return stored
 
-    def change(self) -> Change:
-        """All that is new since the last call. The cache learns it, under its own revision."""
-        if self._rows or not self.thread.is_stored:
+    def change(self) -> tuple[ThreadRow, ThreadRow, list[PartRow]]:
+        """The thread's row as it was and is to be, and its new parts, since the last call.
+
+        The cache learns them, under their own revision.
+        """
+        if self._rows or not self.row.is_stored:
             last_part = self._base.last_part + len(self._rows)
-            self.thread = self.thread._replace(revision=new_revision(), last_part=last_part)
-        change = Change(self._saved, self.thread, self._rows)
+            self.row = self.row._replace(revision=new_revision(), last_part=last_part)
+        change = self._saved, self.row, self._rows
         self._known = self._cache.advance(
-            self._known, self._base, self.thread, self._added, self._rows
+            self._known, self._base, self.row, self._added, self._rows
         )
-        self._saved = self._base = self.thread
+        self._saved = self._base = self.row
         self._added, self._rows, self._digests = {}, [], {}
         return change
 
@@ -133,25 +127,25 @@ class Parts:
             seq = self._base.last_part + len(self._rows) + 1
             type_, value = (INDEX, piece[1]) if piece[0] == INDEX else self._packer.seal(piece)
             checksum = part_checksum(seq, type_, value)
-            self._rows.append(PartRow(self._id, seq, digest, checksum, type_, value))
+            self._rows.append(PartRow(self.id, seq, digest, checksum, type_, value))
         self._added[piece] = seq
         return seq
 
     def _fit_key(self) -> None:
         """Draw a key if the thread has none, or only one from before its serde was encrypted."""
         secret_type, secret = self._packer.dump(secrets.token_hex(16))
-        if secret_type != self.thread.secret_type:
-            self._base = self.thread = self.thread._replace(
+        if secret_type != self.row.secret_type:
+            self._base = self.row = self.row._replace(
                 revision=new_revision(), secret_type=secret_type, secret=secret
             )
-            self._known = self._cache.known(self.thread, self._packer, writing=True)
+            self._known = self._cache.known(self.row, self._packer, writing=True)
         self._known.key_fits_serde = True
 
     def _digest(self, piece: Piece) -> bytes:
         """Keyed, so that under an encrypting serde it confirms no guess at the text."""
         if self._known.key is None:
-            with decoding(self._id):
-                secret = self.thread.secret_type or "", self.thread.secret or b""
+            with decoding(self.id):
+                secret = self.row.secret_type or "", self.row.secret or b""
                 self._known.key = bytes.fromhex(self._packer.serde.loads_typed(secret))
         kind, data = piece
         label = f"{kind.__module__}.{kind.__qualname__}" if isinstance(kind, type) else kind or ""
@@ -159,15 +153,15 @@ class Parts:
         digest.update(data)
         return digest.digest()
 
-    def fetch(self, rows: Sequence[Sequence[Sequence[Range]]]) -> list[list[list[int]]]:
-        """The `seq`s of each group of each row, with every one of them ready for `values`."""
-        seqs = [[self._unfold(ranges) for ranges in groups] for groups in rows]
-        self._load(chain.from_iterable(chain.from_iterable(seqs)))
+    def _fetch(self, groups: Iterable[Sequence[Range]]) -> list[list[int]]:
+        """The `seq`s of each group, with every one of them ready for `_values_at`."""
+        seqs = list(map(self._unfold, groups))
+        self._load(chain.from_iterable(seqs))
         return seqs
 
-    def values(self, seqs: list[int]) -> list[Any]:
+    def _values_at(self, seqs: list[int]) -> list[Any]:
         self._known.note(pieces := list(map(self._known.piece_at.__getitem__, seqs)))
-        if all(isinstance(kind, type) for kind in set(map(itemgetter(0), pieces))):
+        if all(map(isinstance, set(map(itemgetter(0), pieces)), repeat(type))):
             return messages_of(pieces)
         thaw, unclaimed = self._packer.thaw, self._unclaimed
         return [
@@ -176,25 +170,26 @@ class Parts:
         ]
 
     def _unfold(self, ranges: Sequence[Range]) -> list[int]:
-        self._load(first for first, count in ranges if not count)
+        if indexes := [first for first, count in ranges if not count]:
+            self._load(indexes)
         seqs: list[int] = []
         for first, count in ranges:
-            if first + count - 1 > self.thread.last_part:
-                raise damaged(self._id, f"its part {first + count - 1} is missing")
+            if first + count - 1 > self.row.last_part:
+                raise damaged(self.id, f"its part {first + count - 1} is missing")
             if count:
                 seqs += range(first, first + count)
             else:
                 seqs += self._unfold(ormsgpack.unpackb(self._known.piece_at[first][1]))
         return seqs
 
-    def request(self, ranges: Iterable[Range]) -> None:
+    def _request_ranges(self, ranges: Iterable[Range]) -> None:
         """Ask, without waiting, for the parts in these ranges that are not in the cache."""
-        end = self.thread.last_part + 1
+        end = self.row.last_part + 1
         cited = (range(first, min(first + (count or 1), end)) for first, count in ranges)
         self._request(set(chain(*cited)).difference(self._known.piece_at, self._known.unread))
 
     def _request(self, seqs: Iterable[int]) -> None:
-        self._requests += parts.by_seq(self._tx, self._id, seqs)
+        self._requests += parts.by_seq(self.tx, self.id, seqs)
 
     def _load(self, seqs: Iterable[int]) -> None:
         known = self._known
@@ -206,16 +201,16 @@ class Parts:
             self._receive(())
         self._cache.charge(known)
         if missing := missing.difference(known.piece_at):
-            raise damaged(self._id, f"its part {min(missing)} is missing")
+            raise damaged(self.id, f"its part {min(missing)} is missing")
 
     def _receive(self, rows: Iterable[PartRow]) -> None:
         """Learn these parts, and those that were asked for."""
         requests, self._requests = self._requests, []
         for some in chain([rows], (cursor.fetchall() for cursor in requests)):
-            with decoding(self._id):
+            with decoding(self.id):
                 for _, seq, digest, checksum, type_, value in some:
                     if part_checksum(seq, type_, value) != checksum:
-                        raise damaged(self._id, f"its part {seq} fails its checksum")
+                        raise damaged(self.id, f"its part {seq} fails its checksum")
                     self._learn(seq, digest, self._packer.unseal(type_, value))
 
     def _learn(self, seq: int, digest: bytes, piece: Piece) -> None:

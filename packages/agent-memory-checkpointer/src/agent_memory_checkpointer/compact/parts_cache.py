@@ -1,12 +1,8 @@
 """What this process remembers of recent threads and their parts. It holds only immutable bytes."""
 
-import contextlib
 import threading
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterable, Mapping, Sequence
-from operator import attrgetter
-
-from cachetools import Cache, LRUCache
 
 from agent_memory import after_fork
 
@@ -47,6 +43,8 @@ class ThreadCache:
         self.recent: Sequence[Piece] = ()
         """The last list of messages that was put or read, as a guess at the next."""
         self.size = _THREAD_BYTES
+        self.charged = 0
+        """The size at which the cache has counted it."""
 
     def note(self, pieces: Sequence[Piece]) -> None:
         # A short list is a step's update, and the chat itself is the better guess.
@@ -88,16 +86,12 @@ class PartsCache:
 
     def after_fork(self) -> None:
         self._lock = threading.Lock()
-        self._threads: LRUCache[str, ThreadCache] = LRUCache(self._max_bytes, attrgetter("size"))
+        self._threads: OrderedDict[str, ThreadCache] = OrderedDict()
+        self.size = 0
 
     def peek(self, thread_id: str) -> ThreadCache | None:
         """What was last known, unvalidated: good only for guesses."""
-        with self._lock:
-            try:  # Through the base class, it does not count as a use.
-                known: ThreadCache = Cache.__getitem__(self._threads, thread_id)
-            except KeyError:
-                return None
-            return known
+        return self._threads.get(thread_id)
 
     def known(self, row: ThreadRow, packer: Packer, *, writing: bool) -> ThreadCache:
         """The facts that hold in a transaction that sees this row."""
@@ -106,11 +100,14 @@ class PartsCache:
             if known is not None and known.packer.serde is packer.serde:
                 if row.revision == known.revisions[-1]:
                     known.row = row
+                    self._threads.move_to_end(row.thread_id)
                     return known
                 # A reader may be a few commits behind. A writer would start a second history.
                 if not writing and row.revision in known.revisions:
                     return known
-            self._keep(known := ThreadCache(row, packer))
+            self._drop(row.thread_id)
+            self._threads[row.thread_id] = known = ThreadCache(row, packer)
+            self._charge(known)
             return known
 
     def advance(
@@ -124,7 +121,7 @@ class PartsCache:
         """The facts at `row`, to which a write that is about to commit has brought `base`."""
         with self._lock:
             if known.revisions[-1] != base.revision:  # Of two such writes, only one will commit.
-                self._threads.pop(row.thread_id, None)
+                self._drop(row.thread_id)
                 return ThreadCache(row, known.packer)
             known.row = row
             if row.revision != base.revision:
@@ -143,13 +140,18 @@ class PartsCache:
 
     def forget(self, thread_id: str) -> None:
         with self._lock:
-            self._threads.pop(thread_id, None)
+            self._drop(thread_id)
 
     def _charge(self, known: ThreadCache) -> None:
-        if self._threads.get(known.row.thread_id) is known:
-            self._keep(known)
+        if self._threads.get(known.row.thread_id) is not known:
+            return
+        size = known.size
+        self.size, known.charged = self.size + size - known.charged, size
+        if size > self._max_bytes:  # It must not push all the others out.
+            self._drop(known.row.thread_id)
+        while self.size > self._max_bytes:
+            self._drop(next(iter(self._threads)))
 
-    def _keep(self, known: ThreadCache) -> None:
-        self._threads.pop(known.row.thread_id, None)
-        with contextlib.suppress(ValueError):  # It is larger than the whole cache.
-            self._threads[known.row.thread_id] = known
+    def _drop(self, thread_id: str) -> None:
+        if known := self._threads.pop(thread_id, None):
+            self.size -= known.charged

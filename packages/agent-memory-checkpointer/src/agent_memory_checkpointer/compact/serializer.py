@@ -47,6 +47,7 @@ _FIELDS, _FIELDS_SET, _EXTRA, _PRIVATE = _SLOTS = (
     "__pydantic_private__",
 )
 _SETTERS = [vars(BaseModel)[slot].__set__ for slot in _SLOTS]
+_fields_of, _extra_of = attrgetter(_FIELDS), attrgetter(_EXTRA)
 
 
 def image_of(value: Any) -> Piece | None:
@@ -71,10 +72,10 @@ def have_images(messages: list[Any], images: Sequence[Piece]) -> bool:
         return False
     classes, expected = zip(*images, strict=True)
     # Private attributes come with a class, and one that has an image has none.
-    if tuple(map(type, messages)) != classes or any(map(attrgetter(_EXTRA), messages)):
+    if tuple(map(type, messages)) != classes or any(map(_extra_of, messages)):
         return False
     try:
-        packed = ormsgpack.packb(list(map(attrgetter(_FIELDS), messages)), option=_EXACT)
+        packed = ormsgpack.packb(list(map(_fields_of, messages)), option=_EXACT)
     except ormsgpack.MsgpackEncodeError:
         return False
     return packed == _as_list(expected)
@@ -89,6 +90,14 @@ def messages_of(images: Sequence[Piece]) -> list[Any]:
     for fill, values in zip(_SETTERS, slots, strict=True):
         deque(map(fill, messages, values), maxlen=0)
     return messages
+
+
+def _message_of(cls: type[BaseMessage], image: bytes) -> BaseMessage:
+    """`messages_of` for one, which is not worth its set-up."""
+    message, fields = object.__new__(cls), ormsgpack.unpackb(image, ext_hook=ormsgpack.Ext)
+    for fill, value in zip(_SETTERS, (fields, set(fields), {}, None), strict=True):
+        fill(message, value)
+    return message
 
 
 def _as_list(packed: Sequence[bytes]) -> bytes:
@@ -110,7 +119,8 @@ class Packer:
         self._clear = serde.serde if type(serde) is EncryptedSerializer else serde
 
     def dump(self, value: Any) -> Typed:
-        return self._encrypted(_dumped(self._clear, value))
+        typed = _dumped(self._clear, value)
+        return typed if self._cipher is None else self._encrypted(typed)
 
     def freeze(self, value: Any) -> Piece:
         return image_of(value) or _dumped(self._clear, value)
@@ -122,7 +132,7 @@ class Packer:
             return self._clear.loads_typed((kind, data))
         if kind is None:
             return ormsgpack.unpackb(data, ext_hook=ormsgpack.Ext)
-        return messages_of([piece])[0]
+        return _message_of(kind, data)
 
     def seal(self, piece: Piece) -> Typed:
         """What is stored. It is made from the piece, as the original may have changed since."""

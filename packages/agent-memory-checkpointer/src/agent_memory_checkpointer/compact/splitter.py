@@ -5,7 +5,6 @@ is shared between checkpoints, never what is read back.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -33,8 +32,12 @@ _KEYS = 32
 _BLOCK = 64
 """How many messages are compared with a guess at once."""
 
+_bytes_of = itemgetter(1)
 
-class Tag(IntEnum):
+
+class Tag:
+    """Plain numbers, since a serializer would store the member of an enum as an object."""
+
     INLINE = 0
     PART = 1
     ITEMS = 2
@@ -61,26 +64,26 @@ class Splitter:
         """`states` is how many levels of dicts may be whole states, whose values are channels."""
         cls = type(value)
         if value is None or cls in (bool, int, float):
-            return [Tag.INLINE.value, value]
+            return [Tag.INLINE, value]
         if cls is list and value:
             return self._list(value)
-        if cls is dict and value and all(type(key) is str for key in value):
+        if cls is dict and value and set(map(type, value)) == {str}:
             return self._dict(value, keys, states)
         if cls is DeltaSnapshot:
-            return [Tag.SNAPSHOT.value, self.split(value.value, keys - 1)]
+            return [Tag.SNAPSHOT, self.split(value.value, keys - 1)]
         if cls is TranscriptRef:
-            return [Tag.POINTER.value, *value]
+            return [Tag.POINTER, *value]
         if cls is Overwrite:
-            return [Tag.OVERWRITE.value, self.split(value.value, keys - 1)]
+            return [Tag.OVERWRITE, self.split(value.value, keys - 1)]
         if cls is Send and value.timeout is None:
             # An agent sends each tool call with the whole state inside its argument.
-            return [Tag.SEND.value, value.node, self.split(value.arg, states=2)]
+            return [Tag.SEND, value.node, self.split(value.arg, states=2)]
         return self._cite(Tag.PART, value, [value])
 
     def _list(self, items: list[Any]) -> Node:
         if type(items[0]) is Send:
-            return [Tag.LIST.value, [self.split(item) for item in items]]
-        if isinstance(items[-1], BaseMessage):
+            return [Tag.LIST, [self.split(item) for item in items]]
+        if BaseMessage in type(items[-1]).__mro__:
             return self._chat(items)
         if (size := self._typical_size(items)) > _SMALL * 2:
             return self._cite(Tag.ITEMS, items, items)
@@ -91,19 +94,22 @@ class Splitter:
     def _chat(self, messages: list[Any]) -> Node:
         pieces: list[Piece] = []
         before = self._room
+        recent = self._recent if 2 * len(messages) >= len(self._recent) else ()
         for start in range(0, len(messages), _BLOCK):
             block = messages[start : start + _BLOCK]
-            guess = self._recent[start : start + len(block)]
-            if have_images(block[: len(guess)], guess):
+            guess = recent[start : start + len(block)]
+            if guess and have_images(block[: len(guess)], guess):
                 pieces += guess
-                self._spend(sum(map(len, map(itemgetter(1), guess))))
+                self._room -= sum(map(len, map(_bytes_of, guess)))
                 del block[: len(guess)]
-            pieces += map(self._counted, block)
+            pieces += self._pieces(block)
         return self._node(Tag.ITEMS, messages, pieces, before)
 
     def _typical_size(self, items: list[Any]) -> float:
-        sample = items[:: len(items) // 4 + 1]
-        return sum(len(self._piece(item)[1]) for item in sample) / len(sample)
+        sample, room = items[:: len(items) // 4 + 1], self._room
+        self._pieces(sample)
+        size, self._room = room - self._room, room
+        return size / len(sample)
 
     def _dict(self, entries: dict[str, Any], keys: int, states: int) -> Node:
         if len(entries) <= keys * (4 if states else 1):
@@ -112,33 +118,30 @@ class Splitter:
             inner = max(states - 1, 0)
             nodes = {key: self.split(item, each, states=inner) for key, item in entries.items()}
             if len(self.groups) > cited or room - self._room < _SMALL * 2:
-                return [Tag.DICT.value, nodes]
-        return [Tag.TABLE.value, self._list(list(entries)), self._list(list(entries.values()))]
+                return [Tag.DICT, nodes]
+        return [Tag.TABLE, self._list(list(entries)), self._list(list(entries.values()))]
 
-    def _cite(self, tag: Tag, whole: Any, values: Iterable[Any]) -> Node:
+    def _cite(self, tag: int, whole: Any, values: Iterable[Any]) -> Node:
         before = self._room
-        return self._node(tag, whole, list(map(self._counted, values)), before)
+        return self._node(tag, whole, self._pieces(values), before)
 
-    def _node(self, tag: Tag, whole: Any, pieces: list[Piece], room_before: int) -> Node:
+    def _node(self, tag: int, whole: Any, pieces: list[Piece], room_before: int) -> Node:
         if room_before - self._room < _SMALL:
-            return [Tag.INLINE.value, whole]
+            return [Tag.INLINE, whole]
         self.groups.append(pieces)
-        return [tag.value, len(self.groups) - 1]
+        return [tag, len(self.groups) - 1]
 
-    def _counted(self, value: Any) -> Piece:
-        piece = self._piece(value)
-        self._spend(len(piece[1]))
-        return piece
-
-    def _spend(self, size: int) -> None:
-        self._room -= size
+    def _pieces(self, values: Iterable[Any]) -> list[Piece]:
+        """Each is counted as it is made, so that a state past the limit is refused early."""
+        pieces = []
+        for value in values:
+            if self._room < 0 or (type(value) in (str, bytes) and len(value) > self._room):
+                raise too_large()
+            pieces.append(piece := self._freeze(value))
+            self._room -= len(piece[1])
         if self._room < 0:
             raise too_large()
-
-    def _piece(self, value: Any) -> Piece:
-        if type(value) in (str, bytes) and len(value) > MAX_STATE_BYTES:
-            raise too_large()
-        return self._freeze(value)
+        return pieces
 
 
 def too_large() -> LimitExceeded:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import ormsgpack
@@ -45,7 +44,12 @@ CHECKPOINT_COLUMNS = ", ".join(CheckpointRow._fields)
 WRITE_COLUMNS = ", ".join(WriteRow._fields)
 
 _SELECT = f"SELECT {CHECKPOINT_COLUMNS} FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ?"
-_VISIBLE = f"(metadata IS NULL OR substr(metadata, 1, {len(metadata.RETIRED_PREFIX)}) <> ?)"
+VISIBLE = f"(metadata IS NULL OR substr(metadata, 1, {len(metadata.RETIRED_PREFIX)}) <> ?)"
+# To SQLite, CROSS JOIN says which side to begin with.
+_WRITES_AT = (
+    f"SELECT thread_id, {WRITE_COLUMNS} FROM (VALUES {{}}) AS wanted CROSS JOIN writes"
+    " WHERE thread_id = column1 AND checkpoint_ns = column2 AND checkpoint_id = column3"
+)
 _PUT = (
     f"INSERT INTO checkpoints (thread_id, {CHECKPOINT_COLUMNS}) VALUES {{}}"
     " ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id) DO UPDATE SET"
@@ -73,7 +77,7 @@ def find(
         cursor = tx.execute(f"{_SELECT} AND checkpoint_id = ?", (thread_id, ns, checkpoint_id))
     else:
         cursor = tx.execute(
-            f"{_SELECT} AND {_VISIBLE} ORDER BY checkpoint_id DESC LIMIT 1",
+            f"{_SELECT} AND {VISIBLE} ORDER BY checkpoint_id DESC LIMIT 1",
             (thread_id, ns, metadata.RETIRED_PREFIX),
         )
     row = cursor.fetchone()
@@ -115,7 +119,7 @@ def _newest(
     conditions = {sql: value for sql, value in where.items() if value is not None}
     most = 2**62 if limit is None else min(limit, 2**62)
     return tx.execute(
-        f"SELECT {columns} FROM checkpoints WHERE {' AND '.join([*conditions, _VISIBLE])}"
+        f"SELECT {columns} FROM checkpoints WHERE {' AND '.join([*conditions, VISIBLE])}"
         " ORDER BY checkpoint_id DESC LIMIT ?",
         (*conditions.values(), metadata.RETIRED_PREFIX, most),
     )
@@ -126,7 +130,7 @@ def newest(tx: Transaction, where: Mapping[str, str | None], limit: int) -> list
 
 
 def count(tx: Transaction, thread_id: str) -> int:
-    sql = f"SELECT COUNT(*) FROM checkpoints WHERE thread_id = ? AND {_VISIBLE}"
+    sql = f"SELECT COUNT(*) FROM checkpoints WHERE thread_id = ? AND {VISIBLE}"
     found: int = tx.execute(sql, (thread_id, metadata.RETIRED_PREFIX)).fetchone()[0]
     return found
 
@@ -146,40 +150,12 @@ def search(
     return keys
 
 
-def find_with_writes(
-    tx: Transaction, wanted: Sequence[tuple[str, str, str | None]]
-) -> list[tuple[CheckpointRow | None, list[WriteRow]]]:
-    """`find` for each thread, namespace and id, with the writes of each checkpoint."""
-    rows: list[CheckpointRow | None] = [None] * len(wanted)
-    writes: list[list[WriteRow]] = [[] for _ in wanted]
-    cursors = [
-        [
-            _of_wanted(tx, "checkpoints", CHECKPOINT_COLUMNS, some),
-            _of_wanted(tx, "writes", WRITE_COLUMNS, some),
-        ]
-        for some in chunks((number, *place) for number, place in enumerate(wanted))
-    ]
-    for of_checkpoints, of_writes in cursors:
-        for number, *row in of_checkpoints.fetchall():
-            rows[number] = CheckpointRow(*row)
-        for number, *row in of_writes.fetchall():
-            writes[number].append(WriteRow(*row))
-    return list(zip(rows, map(_in_order, writes), strict=True))
-
-
-def _of_wanted(tx: Transaction, table: str, columns: str, wanted: list[tuple[Any, ...]]) -> Cursor:
-    values = ", ".join(["(?, ?, ?, CAST(? AS TEXT))"] * len(wanted))
-    here = "thread_id = column2 AND checkpoint_ns = column3"
-    latest = (
-        f"SELECT checkpoint_id FROM checkpoints WHERE {here} AND {_VISIBLE}"
-        " ORDER BY checkpoint_id DESC LIMIT 1"
-    )
-    return tx.execute(
-        # To SQLite, CROSS JOIN says which side to begin with.
-        f"SELECT column1, {columns} FROM (VALUES {values}) AS wanted CROSS JOIN {table}"
-        f" WHERE {here} AND checkpoint_id = COALESCE(column4, ({latest}))",
-        [*chain(*wanted), metadata.RETIRED_PREFIX],
-    )
+def writes_at(tx: Transaction, keys: Iterable[Key]) -> dict[Key, list[WriteRow]]:
+    """The writes of each of these checkpoints, in the order they applied."""
+    found = defaultdict(list)
+    for thread_id, *row in for_rows(tx, _WRITES_AT, "(?, ?, ?)", keys):
+        found[Key(thread_id, *row[:2])].append(WriteRow(*row))
+    return {key: _in_order(writes) for key, writes in found.items()}
 
 
 def _in_order(writes: Iterable[WriteRow]) -> list[WriteRow]:

@@ -22,6 +22,7 @@ _RETIRED = "__retired__"
 RETIRED_PREFIX = b'{"__retired__":true'
 """Starts the metadata of a deleted checkpoint that a delta channel still needs."""
 
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 _SECRET = re.compile(
     r"token(?!s|iz|is)|secret(?!ar)|pass(?:word|wd|phrase)|(?<![a-z])(?:pwd|jwt|bearer)(?![a-z])"
@@ -39,16 +40,16 @@ def _marks_secret(name: str, is_number: bool) -> bool:
 
 
 def _is_secret(name: object, value: object) -> bool:
-    return _marks_secret(str(name), isinstance(value, int | float))
+    return _marks_secret(str(name), isinstance(value, (int, float)))
 
 
 def _plain(value: Any, *, scrub: bool = False, depth: int = MAX_DEPTH) -> Any:
     """`value` as it will read back from JSON."""
-    if value is None or type(value) in (str, int, float, bool):
+    if type(value) in _SCALARS:
         return value
     if depth == 0:
         raise LimitExceeded(f"Metadata nests deeper than the limit of {MAX_DEPTH} levels.")
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):  # The first is much quicker to check.
         return {
             str(name): _plain(item, scrub=scrub, depth=depth - 1)
             for name, item in value.items()
@@ -63,11 +64,11 @@ def _plain(value: Any, *, scrub: bool = False, depth: int = MAX_DEPTH) -> Any:
 
 def dump(metadata: Mapping[str, Any], configured: Collection[str] = ()) -> bytes:
     """The column's value. Secrets are left out of the keys that came from `configurable`."""
-    kept = {
-        name: _plain(value, scrub=name in configured)
-        for name, value in metadata.items()
-        if name != _RETIRED and not (name in configured and _is_secret(name, value))
-    }
+    kept = {}
+    for name, value in metadata.items():
+        scrub = name in configured
+        if name != _RETIRED and not (scrub and _is_secret(name, value)):
+            kept[name] = value if type(value) in _SCALARS else _plain(value, scrub=scrub)
     blob = _encode(kept).encode("utf-8", "ignore")
     if len(blob) > MAX_METADATA_BYTES:
         raise LimitExceeded(

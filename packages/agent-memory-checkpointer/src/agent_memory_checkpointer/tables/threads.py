@@ -3,7 +3,7 @@
 import contextlib
 import random
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import chain
@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from agent_memory import InvalidInput, Transaction, after_fork, user_id_of
-from agent_memory.sql import chunks, for_rows, marks
+from agent_memory.sql import for_rows, marks
 
 from ..errors import ThreadDamaged
 from ..views import ThreadInfo
@@ -94,28 +94,17 @@ def find(tx: Transaction, thread_id: str) -> ThreadRow | None:
     return rows[0] if rows else inferred(tx, thread_id)
 
 
-def find_many(tx: Transaction, thread_ids: Collection[str]) -> dict[str, ThreadRow]:
-    return request(tx, thread_ids)()
-
-
-def request(tx: Transaction, thread_ids: Collection[str]) -> Callable[[], dict[str, ThreadRow]]:
-    """Send the query of `find_many`. The result fetches its answer."""
-    cursors = [
-        tx.execute(
-            f"SELECT column1, {_COLUMNS} FROM (VALUES {', '.join(['(?)'] * len(some))}) AS wanted"
-            " LEFT JOIN checkpoint_threads ON thread_id = column1 WHERE revision IS NOT NULL"
-            " OR (SELECT 1 FROM checkpoints WHERE thread_id = column1 LIMIT 1) = 1",
-            some,
-        )
-        for some in chunks(thread_ids)
-    ]
-
-    def answer() -> dict[str, ThreadRow]:
-        rows = [row for cursor in cursors for row in cursor.fetchall()]
-        found = (ThreadRow(*row[1:]) if row[1] else inferred(tx, row[0]) for row in rows)
-        return {thread.thread_id: thread for thread in found if thread}
-
-    return answer
+def find_many(tx: Transaction, thread_ids: Iterable[str]) -> dict[str, ThreadRow]:
+    rows = for_rows(
+        tx,
+        f"SELECT column1, {_COLUMNS} FROM (VALUES {{}}) AS wanted"
+        " LEFT JOIN checkpoint_threads ON thread_id = column1 WHERE revision IS NOT NULL"
+        " OR (SELECT 1 FROM checkpoints WHERE thread_id = column1 LIMIT 1) = 1",
+        "(?)",
+        zip(thread_ids),
+    )
+    found = (ThreadRow(*row[1:]) if row[1] else inferred(tx, row[0]) for row in rows)
+    return {thread.thread_id: thread for thread in found if thread}
 
 
 def newest(

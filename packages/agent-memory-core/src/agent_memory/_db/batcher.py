@@ -6,11 +6,12 @@ import threading
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
-from weakref import WeakValueDictionary
 
 from .._concurrency import after_fork
 from .._errors import StorageError
+from .._stragglers import Caller
 from .._twins import blocking, running_loop
 from ..engine import Conflict, Transaction
 
@@ -41,9 +42,8 @@ class Call:
     company: int = _LARGEST
     """The size of the largest batch that it may join, which shrinks when one fails."""
 
-    @property
-    def wanted(self) -> bool:
-        return self.waiter is None or not self.waiter.done()
+
+_item_of = attrgetter("item")
 
 
 class Batch:
@@ -51,17 +51,26 @@ class Batch:
 
     def __init__(self, calls: list[Call]) -> None:
         self.calls = calls
-        self.subjects = {subject for call in calls for subject in call.subjects}
+        self.subjects: set[str] = set()
+        self.callers: list[Caller] = []
+        """Those that can be cancelled."""
+        for call in calls:
+            self.subjects.update(call.subjects)
+            if call.waiter is not None:
+                self.callers.append((call.subjects, call.waiter))
         self.first_try = calls[0].company == _LARGEST
         self.outcomes: list[tuple[Call, Any]] = []
         self.preparing = False
         self._unfinished = False
 
+    def wanted(self) -> list[Call]:
+        return [call for call in self.calls if call.waiter is None or not call.waiter.done()]
+
     def attempt(self, fn: BatchFunction[Any, Any], tx: Transaction) -> None:
         # A write that was cancelled meanwhile must not land on top of its caller's next one.
-        calls = [call for call in self.calls if call.wanted]
+        calls = self.wanted() if self.callers else self.calls
         self._unfinished = True
-        results = fn(tx, [call.item for call in calls]) if calls else []
+        results = fn(tx, list(map(_item_of, calls))) if calls else []
         self.outcomes = list(zip(calls, results, strict=True))
         self._unfinished = False
 
@@ -86,7 +95,8 @@ class Batcher(Generic[Item, Result]):
         after_fork(self)
 
     def after_fork(self) -> None:
-        self._lines: WeakValueDictionary[frozenset[str], _Line] = WeakValueDictionary()
+        self._lines: dict[frozenset[str], _Line] = {}
+        self._joining = threading.Lock()
 
     async def acall(
         self, item: Item, subjects: Collection[str] = (), *, linger: float = 0
@@ -128,12 +138,14 @@ class Batcher(Generic[Item, Result]):
     def _in_line(self, call: Call, linger: float) -> Any:
         """Threads that write the same subjects would wait for each other, so one writes for all."""
         key = frozenset(call.subjects)
-        line = self._lines.get(key) or self._lines.setdefault(key, _Line())
-        if linger and len(line.waiting) < _MOST_LINGERING:
-            call.lingering = threading.Lock()
-            call.lingering.acquire()
-        line.waiting[call] = None
+        with self._joining:
+            line = self._lines.get(key) or self._lines.setdefault(key, _Line())
+            line.members += 1
         try:
+            if linger and len(line.waiting) < _MOST_LINGERING:
+                call.lingering = threading.Lock()
+                call.lingering.acquire()
+            line.waiting[call] = None
             if call.lingering and call.lingering.acquire(timeout=linger) and call in line.outcomes:
                 return line.outcomes.pop(call)
             with line.turn:
@@ -142,6 +154,10 @@ class Batcher(Generic[Item, Result]):
                 return line.outcomes.pop(call) if call in line.outcomes else self._alone(call)
         finally:
             line.waiting.pop(call, None)
+            with self._joining:
+                line.members -= 1
+                if not line.members:
+                    self._lines.pop(key, None)
 
     def _share(self, batch: Batch, outcomes: dict[Call, Any]) -> None:
         """Give each call its outcome, or leave all of them to try alone."""
@@ -162,10 +178,11 @@ class Batcher(Generic[Item, Result]):
                     call.lingering.release()
 
     async def _carry(self, batch: Batch) -> None:
-        if self._prepare and (items := [call.item for call in batch.calls if call.wanted]):
+        if self._prepare and (items := list(map(_item_of, batch.wanted()))):
             batch.preparing = True
             await self._prepare(items)
             batch.preparing = False
+        self._check()  # The database may have been closed while the batch waited.
         await self._arun(batch)
 
 
@@ -174,6 +191,7 @@ class _Line:
 
     def __init__(self) -> None:
         self.turn = threading.RLock()  # A listener of one write may make another.
+        self.members = 0
         self.waiting: dict[Call, None] = {}
         self.outcomes: dict[Call, Any] = {}
 
@@ -200,16 +218,16 @@ class _Queue:
         self._due = False
 
     def add(self, call: Call, linger: float) -> None:
-        key = frozenset(call.subjects if linger or self._lingering else ())
-        if key in self._lingering and linger:
+        if self._lingering and (key := frozenset(call.subjects)) in self._lingering:
             self._lingering[key][0].append(call)
-        elif key and linger:
+            if not linger:
+                self._stop_lingering(key)
+        elif linger and (key := frozenset(call.subjects)):
             self._lingering[key] = [call], self._loop.call_later(linger, self._stop_lingering, key)
         else:
-            if key in self._lingering:
-                self._stop_lingering(key)
             self._waiting.append(call)
-            self._wake()
+            if not self._due:
+                self._wake()
 
     def _stop_lingering(self, key: frozenset[str]) -> None:
         calls, timer = self._lingering.pop(key)
@@ -219,7 +237,7 @@ class _Queue:
 
     def stop_needless_preparation(self) -> None:
         for batch, task in self._tasks.items():
-            if batch.preparing and not any(call.wanted for call in batch.calls):
+            if batch.preparing and not batch.wanted():
                 task.cancel()
 
     def _wake(self) -> None:
@@ -231,7 +249,7 @@ class _Queue:
         self._due = False
         while len(self._recent) < _SIDE_BY_SIDE and (calls := self._take()):
             batch = Batch(calls)
-            self._busy.update(*(call.subjects for call in calls))
+            self._busy |= batch.subjects
             self._recent[batch] = self._loop.call_later(_PATIENCE, self._make_way, batch)
             # A shared batch must not pass for the work of any one of its callers.
             context = calls[0].context if len(calls) == 1 else contextvars.Context()
@@ -245,7 +263,8 @@ class _Queue:
         passed: list[Call] = []
         held, room = set(self._busy), _LARGEST
         while self._waiting and len(taken) < room:
-            if not (call := self._waiting.popleft()).wanted:
+            call = self._waiting.popleft()
+            if call.waiter is not None and call.waiter.done():
                 continue
             if held.isdisjoint(call.subjects) and (not taken or call.company == room):
                 taken.append(call)
@@ -281,12 +300,12 @@ class _Queue:
         else:
             _answer(batch.outcomes)
         finally:
-            self._busy.difference_update(*(call.subjects for call in calls))
+            self._busy -= batch.subjects
             del self._tasks[batch]
             self._make_way(batch)
 
 
 def _answer(outcomes: list[tuple[Call, Any]]) -> None:
     for call, outcome in outcomes:
-        if call.waiter is not None and call.wanted:
+        if call.waiter is not None and not call.waiter.done():
             call.waiter.set_result(outcome)

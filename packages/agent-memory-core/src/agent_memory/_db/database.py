@@ -7,7 +7,8 @@ import contextvars
 import copy
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -23,7 +24,7 @@ from ..limits import checked_id
 from . import erased_threads, users
 from .batcher import Batch, Batcher, BatchFunction, Item, Result
 from .events import Event
-from .news import News
+from .news import UNHEARD, News
 
 if TYPE_CHECKING:
     from .._search.options import SearchOptions
@@ -150,10 +151,10 @@ class Database:
         """
 
         def read(batch: Batch) -> None:
-            self._engine.read(self._attempt(batch, fn))
+            self._engine.read(partial(self._attempt, batch, fn))
 
         def aread(batch: Batch) -> Awaitable[None]:
-            return self._engine.aread(self._attempt(batch, fn))
+            return self._engine.aread(partial(self._attempt, batch, fn))
 
         return Batcher(self._check, read, aread, prepare)
 
@@ -171,40 +172,43 @@ class Database:
         If it fails, `fn` does the work. Each calls `admit` for the users that it writes for.
         """
 
+        def commit(batch: Batch, news: News) -> None:
+            write, subjects = self._engine.write_batch, batch.subjects
+            if fast and batch.first_try:
+                job = news.collecting(partial(self._attempt, batch, fast))
+                try:
+                    return write(job, subjects, fast=True, patient=False)
+                except Exception as error:
+                    if not batch.may_repeat(error):
+                        raise
+            job = news.collecting(partial(self._attempt, batch, fn))
+            return write(job, subjects, fast=False, patient=len(batch.calls) == 1)
+
         def write(batch: Batch) -> None:
-            engine, news, subjects = self._engine, self._news(), batch.subjects
-            if len(batch.calls) == 1:
-                engine.stragglers.outlast(subjects)
-            elif engine.stragglers.ahead(subjects):
-                raise Conflict
-            callers = [(call.subjects, call.waiter) for call in batch.calls if call.waiter]
-            with engine.stragglers.running(callers) if callers else nullcontext():
-                if not (fast and batch.first_try and self._wrote_fast(batch, fast, news)):
-                    job = news.collecting(self._attempt(batch, fn))
-                    engine.write_batch(job, subjects, fast=False, patient=len(batch.calls) == 1)
+            stragglers, news = self._engine.stragglers, self._news()
+            if stragglers.ahead(batch.subjects):
+                if len(batch.calls) > 1:
+                    raise Conflict
+                stragglers.outlast(batch.subjects)
+            if batch.callers:
+                with stragglers.running(batch.callers):
+                    commit(batch, news)
+            else:
+                commit(batch, news)
             news.tell()
 
         def awrite(batch: Batch) -> Awaitable[None]:
-            return self._in_a_worker(lambda: write(batch))
+            return self._in_a_worker(partial(write, batch))
 
         return Batcher(self._check, write, awrite, prepare)
 
-    def _wrote_fast(self, batch: Batch, fast: BatchFunction[Any, Any], news: News) -> bool:
+    def _attempt(self, batch: Batch, fn: BatchFunction[Any, Any], tx: Transaction) -> None:
+        self._engine.pipeline(tx)
+        token = _inside.set((*_inside.get(), self._engine))
         try:
-            job = news.collecting(self._attempt(batch, fast))
-            self._engine.write_batch(job, batch.subjects, fast=True, patient=False)
-        except Exception as error:
-            if batch.may_repeat(error):
-                return False
-            raise
-        return True
-
-    def _attempt(self, batch: Batch, fn: BatchFunction[Any, Any]) -> Callable[[Transaction], None]:
-        def attempt(tx: Transaction) -> None:
-            self._engine.pipeline(tx)
             batch.attempt(fn, tx)
-
-        return self._job(attempt, None)
+        finally:
+            _inside.reset(token)
 
     def expect(self, tx: Transaction, sql: str, params: Sequence[Any] = (), *, rows: int) -> None:
         """In a fast write, run a statement that must find or change exactly that many rows."""
@@ -287,13 +291,13 @@ class Database:
 
     def _news(self) -> News:
         listeners = self._listeners
-        return News(listeners.tell if listeners and listeners.listening() else None)
+        return News(listeners.tell) if listeners and listeners.listening() else UNHEARD
 
     def _check(self) -> None:
         if self._closed.is_set():
             raise StorageError(f"{self.location} was closed. Build a new AgentMemory.")
         self._gate()
-        if self.in_transaction():
+        if self._engine in _inside.get():
             raise NestedTransaction(
                 "A function that runs inside a transaction called the database itself. "
                 "Use the tx that it was given, or make the call before or after."

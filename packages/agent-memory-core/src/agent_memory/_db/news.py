@@ -52,3 +52,6 @@ class News:
                 _teller.submit(self.tell)
             except RuntimeError:  # The interpreter is ending, and starts no more work.
                 return
+
+
+UNHEARD = News(None)

@@ -41,6 +41,7 @@ class Hooks:
         self._faults: dict[str, str | None] = {}
         self._enabled: set[str] = set()
         self._callers: dict[str, pluggy.HookCaller] = {}
+        self._heard: dict[str, bool] = {}
         self.relay: Any = _Relay(self._of_enabled)
 
     def add(self, plugin: MemoryPlugin) -> None:
@@ -86,18 +87,21 @@ class Hooks:
         return all(method.hook in hooks and not method.wraps for method in methods)
 
     def is_heard(self, hook: str) -> bool:
-        return any(map(self._is_enabled, self._implementing(hook)))
+        heard = self._heard  # Every write asks. A switch replaces it, as it does the callers.
+        if hook not in heard:
+            heard[hook] = any(map(self._is_enabled, self._implementing(hook)))
+        return heard[hook]
 
     def is_wrapped(self, hook: str) -> bool:
         return any(map(self._is_enabled_wrapper, self._implementing(hook)))
 
     def switch_on(self, name: str) -> None:
         self._enabled.add(name)
-        self._callers = {}
+        self._callers, self._heard = {}, {}
 
     def switch_off(self, name: str) -> None:
         self._enabled.discard(name)
-        self._callers = {}
+        self._callers, self._heard = {}, {}
 
     def call(self, plugin: MemoryPlugin, hook: str, **arguments: object) -> list[Any]:
         """Call a hook of the core on one plugin, inside the wrappers of all that are enabled."""

@@ -216,7 +216,7 @@ class Registry:
             return self._configure(plugin) and self._set_up(plugin)
 
     def _set_up(self, plugin: MemoryPlugin) -> bool:
-        db = self.db.gated(lambda: _require_enabled(plugin))
+        db = self.db.gated(partial(_require_enabled, plugin))
         self._memory = self._memory or self._new_memory(self)
         plugin.state, plugin.error = PluginState.INIT, None
         outer, self._in_setup = self._in_setup, threading.get_ident()

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from .._errors import InvalidInput, StorageError
 from ..engine import Transaction
-from .errors import primary_code
+from .errors import is_trouble, primary_code
 from .file import LOCK_TIMEOUT, File
 from .wal import Wal, side_files, status
 
@@ -29,7 +29,9 @@ class Connection:
     def __init__(self, file: File, check: Callable[[], None], *, writable: bool) -> None:
         """`check` raises if the path no longer leads to the file that the pool began with."""
         self._path = file.path
-        self._writable = writable
+        self.writable = writable
+        self.sound = True
+        """False after a fault. The next call then opens the file anew, and so sees it fixed."""
         self.raw = file.connect(
             # The writer polls for itself: SQLite's growing pauses let busy processes starve it.
             timeout=0 if writable else LOCK_TIMEOUT,
@@ -53,7 +55,7 @@ class Connection:
             raise
 
     def _configure(self, check: Callable[[], None]) -> None:
-        if not self._writable:
+        if not self.writable:
             self.raw.execute("PRAGMA query_only = ON")
             return
         empty = self.insist("PRAGMA page_count") == [(0,)]
@@ -75,7 +77,7 @@ class Connection:
         self.wal = Wal(self._path)
 
     def close(self) -> None:
-        if self._writable:
+        if self.writable:
             self.wal.close()
         self.raw.close()
 
@@ -96,23 +98,23 @@ class Connection:
 
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
-        """Every write and checkpoint happens inside one. `wal.py` says why."""
+        """Every write and checkpoint holds the WAL's lock. `wal.py` says why."""
         try:
-            self._patiently(self.wal.lock)
+            self.patiently(self.wal.lock)
             yield
         finally:
             self.wal.unlock()
 
     def insist(self, sql: str) -> list[Any]:
         """Run a statement, waiting while another process holds the lock that it needs."""
-        return self._patiently(lambda: self.raw.execute(sql).fetchall())
+        return self.patiently(lambda: self.raw.execute(sql).fetchall())
 
-    def _patiently(self, attempt: Callable[[], T]) -> T:
+    def patiently(self, attempt: Callable[..., T], *arguments: object) -> T:
         """Try until the lock is free, or its holder has changed nothing for a long time."""
         seen, deadline = None, 0.0
         while True:
             try:
-                return attempt()
+                return attempt(*arguments)
             except sqlite3.OperationalError as error:
                 if primary_code(error) != sqlite3.SQLITE_BUSY:
                     raise
@@ -154,7 +156,7 @@ class Connection:
             # VACUUM builds a whole second copy, which may not fit in memory. It has the file's key.
             self.raw.execute("PRAGMA temp_store = FILE")
             try:
-                self._patiently(attempt)
+                self.patiently(attempt)
             finally:
                 self.raw.execute("PRAGMA temp_store = MEMORY")
 
@@ -162,28 +164,35 @@ class Connection:
     # the authorizer sees a statement only when it is first prepared.
 
     def begin(self) -> None:
-        self.insist("BEGIN IMMEDIATE -- owner" if self._writable else "BEGIN -- owner")
+        sql = "BEGIN IMMEDIATE -- owner" if self.writable else "BEGIN -- owner"
+        self.patiently(self.raw.execute, sql)
 
     def commit(self) -> None:
         self.raw.execute("COMMIT -- owner")
 
     def rollback(self) -> None:
-        if self.raw.in_transaction:
-            self.raw.execute("ROLLBACK -- owner")
+        """If it fails, the connection is closed, which rolls back too."""
+        try:
+            if self.raw.in_transaction:
+                self.raw.execute("ROLLBACK -- owner")
+        except sqlite3.Error:
+            self.sound = False
 
     def lend(self, fn: Callable[[Transaction], T]) -> T:
         """Call `fn` inside the open transaction."""
-        tx = _Transaction(self.raw, self._writable)
+        tx = _Transaction(self.raw, self.writable)
         self._lent[0] = True
         try:
             return fn(tx)
         except sqlite3.DatabaseError as error:
+            if is_trouble(error):
+                self.sound = False
             if primary_code(error) == sqlite3.SQLITE_AUTH:
                 raise InvalidInput(
                     "A function given to the database may not begin or end a transaction. "
                     "Return to commit, and raise to roll back."
                 ) from error
-            if primary_code(error) == sqlite3.SQLITE_READONLY and not self._writable:
+            if primary_code(error) == sqlite3.SQLITE_READONLY and not self.writable:
                 raise InvalidInput("A read is read-only. Use db.write to change data.") from error
             raise
         finally:
@@ -192,33 +201,36 @@ class Connection:
 
 
 class _Transaction:
-    __slots__ = ("_connection", "_cursors", "writable")
+    __slots__ = ("_connection", "_cursors", "_ended", "writable")
 
     def __init__(self, connection: sqlite3.Connection, writable: bool) -> None:
-        self._connection: sqlite3.Connection | None = connection
+        self._connection = connection
+        self._ended = False
         self._cursors: list[weakref.ref[sqlite3.Cursor]] = []
         self.writable = writable
 
     def execute(self, sql: str, params: Sequence[Any] = ()) -> sqlite3.Cursor:
-        cursor = self._open().execute(sql, params)
+        if self._ended or not self._connection.in_transaction:
+            raise self._refusal()
+        cursor = self._connection.execute(sql, params)
         if cursor.description is not None:
             self._cursors.append(weakref.ref(cursor))
         return cursor
 
     def executemany(self, sql: str, rows: Iterable[Sequence[Any]]) -> sqlite3.Cursor:
-        return self._open().executemany(sql, rows)
+        if self._ended or not self._connection.in_transaction:
+            raise self._refusal()
+        return self._connection.executemany(sql, rows)
 
-    def _open(self) -> sqlite3.Connection:
-        if self._connection is None:
-            raise InvalidInput("This transaction has ended. Use tx only inside its function.")
-        if not self._connection.in_transaction:
-            # Each further statement would commit on its own.
-            raise StorageError("An earlier error rolled this transaction back. Try again.")
-        return self._connection
+    def _refusal(self) -> Exception:
+        if self._ended:
+            return InvalidInput("This transaction has ended. Use tx only inside its function.")
+        # Each further statement would commit on its own.
+        return StorageError("An earlier error rolled this transaction back. Try again.")
 
     def end(self) -> None:
         """Close half-read cursors, which would block the commit or pin an old snapshot."""
-        self._connection = None
+        self._ended = True
         for reference in self._cursors:
             if (cursor := reference()) is not None:
                 cursor.close()

@@ -242,7 +242,7 @@ class SqliteEngine(Engine):
                 try:
                     source.raw.backup(target)
                 finally:
-                    self.pool.give_back(source, writable=False)
+                    self.pool.give_back(source)
                 # In WAL mode, it could not be opened in a read-only folder.
                 target.execute("PRAGMA journal_mode = DELETE")
             partial.path.replace(path)

@@ -16,22 +16,24 @@ T = TypeVar("T")
 class Job(Generic[T]):
     """`waiter` is a loop's future to resolve, or a function to call, once the outcome is final."""
 
-    __slots__ = ("_context", "_fn", "_result", "error", "waiter")
+    __slots__ = ("_context", "_fn", "_result", "error", "has_run", "waiter")
 
     _result: T
 
     def __init__(
         self,
         fn: Callable[[Transaction], T],
-        waiter: "asyncio.Future[None] | Callable[[Job[T]], object] | None" = None,
+        waiter: "asyncio.Future[None] | Callable[[Job[T]], object]",
     ) -> None:
         self._fn = fn
         self._context = contextvars.copy_context()
         self.waiter = waiter
+        self.has_run = False
         self.error: BaseException | None = None
 
     def run(self, connection: Connection) -> None:
         """Call the function. Whatever it raises is kept for its own caller."""
+        self.has_run = True
         try:
             self._result, self.error = self._context.run(connection.lend, self._fn), None
         except BaseException as error:
@@ -79,7 +81,7 @@ def announce(jobs: Iterable[Job[Any]]) -> None:
     for job in jobs:
         if isinstance(job.waiter, asyncio.Future):
             by_loop[job.waiter.get_loop()].append(job.waiter)
-        elif job.waiter is not None:
+        else:
             job.waiter(job)
     for loop, futures in by_loop.items():
         with contextlib.suppress(RuntimeError):  # The loop has closed: nobody is waiting.

@@ -60,17 +60,17 @@ class Pool:
         """Let go of the file for good: SQLite would go on writing where nobody can read."""
         self._lost = True
         with self._changed:
-            idle = [(c, writable) for writable in (False, True) for c in self._idle[writable]]
+            idle = self._idle[False] + self._idle[True]
             self._idle = {True: [], False: []}
-        for connection, writable in idle:
-            self._close(connection, writable)
+        for connection in idle:
+            self._close(connection)
         return StorageError(
             f"{self._path} or its WAL was deleted, moved or replaced while it was open. Restart "
             "this program. To bring a backup back, use `agent-memory restore`."
         )
 
-    def _close(self, connection: Connection, writable: bool) -> None:
-        if writable and self._lost:
+    def _close(self, connection: Connection) -> None:
+        if connection.writable and self._lost:
             connection.abandon()
         else:
             connection.close()
@@ -88,20 +88,20 @@ class Pool:
         try:
             return Connection(self._file, self.check, writable=writable)
         except BaseException as error:
-            self.give_back(None, writable=writable)
+            self.give_back(None)
             if isinstance(error, OSError):
                 raise unusable(error, self._path) from error
             raise
 
-    def give_back(
-        self, connection: Connection | None, *, writable: bool, keep: bool = True
-    ) -> None:
-        if connection and (self._lost or not keep or len(self._idle[writable]) >= _IDLE_READERS):
-            self._close(connection, writable)
-            connection = None
+    def give_back(self, connection: Connection | None) -> None:
+        if connection:
+            is_spare = len(self._idle[connection.writable]) >= _IDLE_READERS
+            if self._lost or is_spare or not connection.sound:
+                self._close(connection)
+                connection = None
         with self._lock:
             if connection:
-                self._idle[writable].append(connection)
+                self._idle[connection.writable].append(connection)
             self._borrowers.remove(threading.get_ident())
             if self._paused:
                 self._changed.notify_all()
@@ -116,7 +116,7 @@ class Pool:
             # The writer goes last, since the last to close folds the WAL into the file.
             for writable in (False, True):
                 while self._idle[writable]:
-                    self._close(self._idle[writable].pop(), writable)
+                    self._close(self._idle[writable].pop())
 
     def resume(self) -> None:
         with self._changed:

@@ -10,11 +10,13 @@ from typing import Any, TypeVar
 
 from .._twins import Workers
 from ..engine import Transaction
+from .connection import Connection
 from .errors import explained
 from .jobs import Gathering, Job, announce
 from .pool import Pool
 
 T = TypeVar("T")
+W = TypeVar("W")
 
 _PATIENCE = 0.05
 """Seconds between looks at whether a slow read holds up the others in its batch."""
@@ -28,9 +30,7 @@ class Reader:
         self._gathering = Gathering(self._start)
 
     def read(self, fn: Callable[[Transaction], T]) -> T:
-        job = Job(fn)
-        self._run(deque([job]), deque())
-        return job.outcome()
+        return self._transact(Connection.lend, fn)
 
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         return await self._gathering.outcome(fn)
@@ -52,26 +52,34 @@ class Reader:
             loop.call_later(_PATIENCE, watch, len(jobs) - 1)
 
     def _run(self, waiting: deque[Job[Any]], finished: deque[Job[Any]]) -> None:
-        connection, sound = None, False
+        def run(connection: Connection, jobs: Iterator[Job[Any]]) -> None:
+            for job in jobs:
+                job.run(connection)
+                if job.error is not None:
+                    job.error = explained(job.error, self._path)
+                finished.append(job)
+
+        try:
+            self._transact(run, _drained(waiting))
+        except Exception as error:
+            for job in _drained(waiting):
+                job.error = error
+                finished.append(job)
+        announce(_drained(finished))
+
+    def _transact(self, work: Callable[[Connection, W], T], given: W) -> T:
+        """Call `work` on a snapshot."""
+        connection = None
         try:
             connection = self._pool.take(writable=False)
             connection.begin()
-            troubled = False
-            for job in _drained(waiting):
-                job.run(connection)
-                if isinstance(job.error, sqlite3.Error):
-                    job.error, troubled = explained(job.error, self._path), True
-                finished.append(job)
-            connection.rollback()
-            sound = not troubled
-        except Exception as error:
-            for job in _drained(waiting):
-                job.error = explained(error, self._path)
-                finished.append(job)
+            return work(connection, given)
+        except sqlite3.Error as error:
+            raise explained(error, self._path)  # noqa: B904 - it sets the cause
         finally:
             if connection is not None:
-                self._pool.give_back(connection, writable=False, keep=sound)
-        announce(_drained(finished))
+                connection.rollback()
+                self._pool.give_back(connection)
 
 
 def _drained(jobs: deque[Job[Any]]) -> Iterator[Job[Any]]:

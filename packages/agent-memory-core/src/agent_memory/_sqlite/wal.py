@@ -50,6 +50,7 @@ class Wal:
 
     def __init__(self, database: Path) -> None:
         self.path = side_files(database)[0]
+        self._name = os.fspath(self.path)
         self._descriptor = os.open(self.path, os.O_RDWR)
         self._inode = os.fstat(self._descriptor).st_ino
         self.close = weakref.finalize(self, os.close, self._descriptor)
@@ -57,7 +58,7 @@ class Wal:
 
     def size(self) -> int | None:
         """`None` if it was deleted or replaced."""
-        found = status(self.path)
+        found = status(self._name)
         return found.st_size if found and found.st_ino == self._inode else None
 
     def lock(self) -> None:

@@ -1,7 +1,6 @@
 """The one writer of a file: writes that wait together share a commit."""
 
 import contextlib
-import itertools
 import sqlite3
 import threading
 from collections import deque
@@ -17,6 +16,7 @@ from .jobs import Gathering, Job, announce
 from .pool import Pool
 
 T = TypeVar("T")
+W = TypeVar("W")
 
 _BATCH = 512
 _IDLE_SECONDS = 2.0
@@ -43,17 +43,16 @@ class Writer:
         self._queue: deque[Job[Any]] = deque()
 
     def write(self, fn: Callable[[Transaction], T]) -> T:
-        job = Job(fn)
         if not self._queue and self._turn.acquire(blocking=False):
             try:
-                self._commit([job])
+                return self._transact(Connection.lend, fn)
+            except sqlite3.Error as error:
+                raise explained(error, self._path)  # noqa: B904 - it sets the cause
             finally:
                 self._turn.release()
-        else:
-            done = threading.Event()
-            job.waiter = lambda _: done.set()
-            self.submit([job])
-            done.wait()
+        done = threading.Event()
+        self.submit([job := Job(fn, lambda _: done.set())])
+        done.wait()
         return job.outcome()
 
     async def awrite(self, fn: Callable[[Transaction], T]) -> T:
@@ -77,7 +76,7 @@ class Writer:
             try:
                 yield connection
             finally:
-                self._pool.give_back(connection, writable=True)
+                self._pool.give_back(connection)
 
     def flush(self) -> None:
         """Finish the queued writes on this thread."""
@@ -98,28 +97,52 @@ class Writer:
 
     def _commit(self, jobs: list[Job[Any]]) -> None:
         """Give every job its final outcome."""
-        connection, sound = None, False
-        unsettled = deque([jobs])
         try:
-            connection = self._pool.take(writable=True)
-            with connection.turn():
-                _settle(connection, unsettled)
-            # Only now is it certain that the commits went where the next process will look.
-            if (size := connection.wal.size()) is None or not self._pool.in_place():
-                unsettled.append(jobs)
-                raise self._pool.lose()
-            self._bound_wal(connection, size)
-            sound = not any(is_trouble(job.error) for job in jobs)
-        except Exception as error:
-            for job in itertools.chain(*unsettled):
+            if len(jobs) == 1:
+                self._transact(_run_alone, jobs[0])
+            else:
+                self._transact(_run_together, jobs)
+        except BaseException as error:
+            if not (isinstance(error, Exception) or error is jobs[0].error):
+                raise
+            if isinstance(error, sqlite3.Error) and len(jobs) > 1 and jobs[0].has_run:
+                for job in jobs:  # The shared transaction is lost. Alone, only one at fault fails.
+                    self._commit([job])
+                return
+            for job in jobs:
                 job.error = error
-        finally:
-            if connection is not None:
-                # After a fault the next write opens the file anew, and so sees it mended.
-                self._pool.give_back(connection, writable=True, keep=sound)
         for job in jobs:
             if job.error is not None:
                 job.error = explained(job.error, self._path)
+
+    def _transact(self, work: Callable[[Connection, W], T], given: W) -> T:
+        """Call `work` in a transaction, and commit unless it raises."""
+        connection = self._pool.take(writable=True)
+        try:
+            try:
+                connection.patiently(connection.wal.lock)
+                connection.begin()
+                result = work(connection, given)
+                connection.commit()
+            except BaseException as error:
+                connection.sound &= not is_trouble(error)
+                connection.rollback()
+                raise
+            finally:
+                connection.wal.unlock()
+            self._check_files(connection)
+            return result
+        finally:
+            self._pool.give_back(connection)
+
+    def _check_files(self, connection: Connection) -> None:
+        """Only after a commit is it certain that it went where the next process will look."""
+        try:
+            if (size := connection.wal.size()) is None or not self._pool.in_place():
+                raise self._pool.lose()
+            self._bound_wal(connection, size)
+        except (OSError, sqlite3.Error):  # The commit stands.
+            connection.sound = False
 
     def _bound_wal(self, connection: Connection, size: int) -> None:
         """Readers that overlap keep SQLite's own checkpoints from ever restarting the WAL."""
@@ -129,31 +152,16 @@ class Writer:
             self._wal_limit = _WAL_BYTES
 
 
-def _settle(connection: Connection, unsettled: deque[list[Job[Any]]]) -> None:
-    """Run each list of jobs in a transaction, and remove it once its jobs have their outcomes."""
-    while unsettled:
-        connection.begin()
-        try:
-            _finish(connection, unsettled[0])
-        except sqlite3.Error as error:
-            if len(unsettled[0]) == 1:
-                unsettled[0][0].error = error
-            else:  # The shared transaction is lost. Alone, only the job at fault fails.
-                unsettled.extend([job] for job in unsettled[0])
-        unsettled.popleft()
-        connection.rollback()
+def _run_alone(connection: Connection, job: Job[Any]) -> None:
+    job.run(connection)
+    job.outcome()
 
 
-def _finish(connection: Connection, jobs: list[Job[Any]]) -> None:
-    """Run jobs in the open transaction, and commit the work of those that succeed."""
-    if len(jobs) == 1:
-        jobs[0].run(connection)
-    else:
-        for job in jobs:
-            connection.raw.execute("SAVEPOINT job")
-            job.run(connection)
-            if job.error is not None:
-                connection.raw.execute("ROLLBACK TO job")
-            connection.raw.execute("RELEASE job")
-    if any(job.error is None for job in jobs):
-        connection.commit()
+def _run_together(connection: Connection, jobs: list[Job[Any]]) -> None:
+    """Keep the work of those that succeed."""
+    for job in jobs:
+        connection.raw.execute("SAVEPOINT job")
+        job.run(connection)
+        if job.error is not None:
+            connection.raw.execute("ROLLBACK TO job")
+        connection.raw.execute("RELEASE job")
