@@ -39,7 +39,7 @@ def pages(fetch, *args, **options):
 def add_threads(memory, count):
     """Every second one is Alice's, and each three were written at the same time."""
     rows = [(f"线程 {n}", ["alice", "bob"][n % 2], n // 3 / 7) for n in range(count)]
-    sql = "INSERT INTO checkpoint_threads VALUES (?, ?, 0, ?, 1, 0, NULL, NULL, 0, '', 0)"
+    sql = "INSERT INTO checkpoint_threads VALUES (?, ?, 0, ?, 1, 0, NULL, NULL, 0, '', 0, 1)"
     memory.db.write(lambda tx: tx.executemany(sql, rows))
 
 
@@ -157,6 +157,53 @@ def test_threads_are_stopped_until_they_go_on(saver):
     approval(saver).invoke(Command(resume="yes"), on("waiting", "alice"))
     paying.invoke({"answers": ["a new card"]}, on("failed", "bob"))
     assert saver.stopped_threads() == StoppedThreads(set(), set())
+
+
+def two_steps(saver, second=lambda state: {}, **stops):
+    graph = StateGraph(Order).add_sequence([("first", lambda state: {}), ("second", second)])
+    return graph.add_edge(START, "first").compile(saver, **stops)
+
+
+@pytest.mark.parametrize("stop", [{"interrupt_before": ["second"]}, {"interrupt_after": ["first"]}])
+def test_a_thread_that_stopped_between_nodes_waits_but_not_while_it_runs(saver, sql, stop):
+    meanwhile = []
+    graph = two_steps(saver, lambda state: meanwhile.append(saver.stopped_threads()), **stop)
+    graph.invoke({"answers": []}, on("t"))
+    assert saver.stopped_threads() == StoppedThreads({"t"}, set())
+    graph.update_state(on("t"), {"answers": ["edited"]})
+    saver.copy_thread("t", "copy")
+    assert saver.stopped_threads().waiting == {"t", "copy"}
+
+    graph.invoke(None, on("t") | {"metadata": {"run_id": "resumed"}})
+    assert meanwhile == [saver.stopped_threads()] == [StoppedThreads({"copy"}, set())]
+    assert sql("SELECT thread_id FROM checkpoint_threads WHERE finished = 1") == [("t",)]
+    saver.delete_for_runs(["resumed"])
+    assert saver.stopped_threads().waiting == {"t", "copy"}
+
+
+def test_threads_of_an_older_release_are_read_to_see_whether_they_wait(memory, saver, sql):
+    two_steps(saver).invoke({"answers": []}, on("done"))
+    for thread_id in ("paused", "damaged"):
+        two_steps(saver, interrupt_before=["second"]).invoke({"answers": []}, on(thread_id))
+    sql("UPDATE checkpoint_threads SET finished = NULL")
+    sql("UPDATE checkpoints SET checkpoint = ? WHERE thread_id = 'damaged'", b"junk")
+
+    assert saver.stopped_threads() == StoppedThreads({"paused"}, set())
+    memory.sweep()
+    assert saver.stopped_threads() == StoppedThreads({"paused"}, set())
+    assert sql("SELECT thread_id FROM checkpoint_threads WHERE finished = 1") == [("done",)]
+
+
+def test_threads_are_found_by_a_part_of_their_id_or_owner(saver):
+    for thread_id, owner in (("a", None), ("b", "Émile"), ("chat-A", "bob"), ("c", "bob")):
+        put(saver, on(thread_id, owner), value=1)
+
+    def found(*arguments, **options):
+        return [thread.thread_id for thread in saver.find_threads(*arguments, **options)]
+
+    assert (found("a"), found("a", limit=1), found("EMIL")) == (["a", "chat-A"], ["a"], ["b"])
+    assert (found("a", "bob"), found("a", among=["b"]), found("%")) == (["chat-A"], [], [])
+    assert found(among=["a", "c", *map(str, range(600))]) == ["c", "a"]
 
 
 def test_a_subgraphs_question_is_the_threads(saver):

@@ -67,3 +67,10 @@ def test_a_page_takes_as_many_steps_among_many_users_as_among_few(memory, prefix
 def test_the_command_lists_a_page(memory, cli):
     listed = cli("list-users", "--prefix", "an", "--offset", 3, "--limit", 1, "--json").stdout
     assert json.loads(listed) == ["anna"]
+
+
+def test_users_are_found_by_a_part_of_their_id_in_any_case(memory):
+    memory.erase_user("anna", scrub=False)
+    assert memory.find_users("NN") == ["Ann", "ann", "ann\0", "ann\1"]
+    assert (memory.find_users("E"), memory.find_users("%")) == (["é"], ["a%"])
+    assert memory.find_users("", limit=2) == ["1", "10"]

@@ -1,8 +1,10 @@
 """Looking at threads, as functions of a transaction that only read."""
 
+import heapq
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import TypeVar
 
 from langgraph.checkpoint.serde.base import SerializerProtocol
@@ -10,12 +12,14 @@ from langgraph.checkpoint.serde.types import ERROR
 
 from agent_memory import InvalidInput, Transaction
 from agent_memory.limits import checked_id
+from agent_memory.phrases import Phrase
 from agent_memory.sql import chunks, marks
 
+from . import stops
 from .channels import deltas
 from .compact.codec import OpenThread
 from .errors import decoding
-from .langgraph_private import CONTROL_WRITES, INTERRUPT
+from .leases import Lease
 from .tables import checkpoints, metadata, threads
 from .tables.checkpoints import CheckpointRow
 from .transfer import readable_state
@@ -42,39 +46,55 @@ def _place(cursor: str) -> tuple[float, str]:
     raise InvalidInput("The cursor is not one that a page of threads gave. Start again with None.")
 
 
-def stopped_threads(
-    tx: Transaction, user_id: str | None, among: Iterable[str] | None
-) -> StoppedThreads:
-    """It reads the channels that each thread's last step wrote to, and decodes no state."""
+def find_threads(
+    tx: Transaction,
+    dialect: str,
+    phrase: Phrase,
+    user_id: str | None,
+    among: Sequence[str] | None,
+    limit: int,
+) -> list[ThreadInfo]:
+    where, params = phrase.narrowing(dialect, "thread_id", "user_id")
+    # With "+ 0" the matches are sorted. Else each row would be looked up from the index of times.
+    listed = (
+        tx.execute(
+            f"SELECT updated_at, thread_id, user_id FROM checkpoint_threads AS t"
+            f" WHERE {some} AND {where} ORDER BY updated_at + 0 DESC, thread_id",
+            (*values, *params),
+        )
+        for some, values in _wanted(user_id, among)
+    )
+    rows = heapq.merge(*listed, key=lambda row: (-row[0], row[1]))
+    found = (id_ for _, id_, owner in rows if phrase.is_in(f"{id_}\0{owner or ''}"))
+    ids = list(islice(found, limit))
+    if (very := phrase.text.strip()) and (among is None or very in among):
+        ids = list(dict.fromkeys([very, *ids]))
+    by_id = threads.find_many(tx, ids)
+    known = (by_id[id_].info() for id_ in ids if id_ in by_id)
+    return [thread for thread in known if user_id in (None, thread.user_id)][:limit]
+
+
+def _wanted(user_id: str | None, among: Sequence[str] | None) -> list[tuple[str, list[str]]]:
+    """Conditions on a thread `t`, with their values. Each thread that is wanted meets one."""
     own, owner = ("TRUE", []) if user_id is None else ("t.user_id = ?", [user_id])
     if among is None:
-        writes = _last_writes(tx, own, owner)
-    else:
-        writes = [
-            write
-            for some in chunks(map(checked_id, among))
-            for write in _last_writes(tx, f"{own} AND t.thread_id IN ({marks(some)})", owner + some)
-        ]
-    finished = {(thread, task) for thread, task, channel in writes if channel not in CONTROL_WRITES}
-    stops = [
-        (thread, channel) for thread, task, channel in writes if (thread, task) not in finished
-    ]
-    return StoppedThreads(
-        frozenset(thread for thread, channel in stops if channel == INTERRUPT),
-        frozenset(thread for thread, channel in stops if channel == ERROR),
-    )
+        return [(own, owner)]
+    return [(f"{own} AND t.thread_id IN ({marks(ids)})", owner + ids) for ids in chunks({*among})]
 
 
-def _last_writes(tx: Transaction, where: str, params: list[str]) -> list[tuple[str, str, str]]:
-    here = "thread_id = t.thread_id AND checkpoint_ns = ''"
-    retired = metadata.RETIRED_PREFIX
-    return tx.execute(
-        "SELECT t.thread_id, task_id, channel FROM checkpoint_threads AS t CROSS JOIN writes AS w"
-        f" WHERE {where} AND w.{here} AND checkpoint_id = (SELECT checkpoint_id FROM checkpoints"
-        f" WHERE {here} AND (metadata IS NULL OR substr(metadata, 1, {len(retired)}) <> ?)"
-        " ORDER BY checkpoint_id DESC LIMIT 1)",
-        (*params, retired),
-    ).fetchall()
+def stopped_threads(
+    tx: Transaction, serde: SerializerProtocol, user_id: str | None, among: Sequence[str] | None
+) -> StoppedThreads:
+    waiting, failed = set(), set()
+    for where, params in _wanted(user_id, among):
+        for row in threads.select(tx, f"AS t WHERE COALESCE(finished, 0) = 0 AND {where}", params):
+            left = stops.of_thread(readable_state.opened(tx, row, serde))
+            if left.failed:
+                failed.add(row.thread_id)
+            is_running = Lease(row.holder, row.held_until).stands(None)
+            if left.asks or (left.is_due and not is_running):
+                waiting.add(row.thread_id)
+    return StoppedThreads(frozenset(waiting), frozenset(failed))
 
 
 def checkpoint_page(

@@ -89,6 +89,7 @@ class CheckpointerPlugin(MemoryPlugin):
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:
         from .retention import expire
+        from .stops import note_finished
 
         count = 0
         if days := self.settings.ttl_days:
@@ -98,6 +99,7 @@ class CheckpointerPlugin(MemoryPlugin):
         if count < _SWEEP_BATCH:
             threads.adopt_strays(tx)
             holds.drop_abandoned(tx)
+            note_finished(tx, self.service.serde)
         return count
 
     @hookimpl

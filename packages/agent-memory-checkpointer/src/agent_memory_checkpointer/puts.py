@@ -20,6 +20,7 @@ from .compact import codec
 from .compact.codec import Draft, OpenThread
 from .errors import erased
 from .inputs import Address
+from .langgraph_private import CONTROL_WRITES, has_nodes_due
 from .operations import Operations
 from .runs import Run
 from .tables import checkpoints, metadata, threads
@@ -29,8 +30,6 @@ from .tables.threads import ThreadRow
 
 class NewCheckpoint:
     """A put, serialized. `found` is its metadata, of which `configured` may be secrets."""
-
-    __slots__ = ("appends", "deltas", "drafts", "id", "metadata", "run_id", "versioned")
 
     def __init__(
         self,
@@ -45,6 +44,7 @@ class NewCheckpoint:
         values = checkpoint["channel_values"]
         self.id, self.run_id = checkpoint["id"], found.get("run_id")
         self.versioned = frozenset(versioned)
+        self.has_nodes_due = has_nodes_due(checkpoint)
         self.metadata = metadata.dump(found, configured)
         self.appends = transcripts.prepare(drafter, values)
         if self.appends:
@@ -62,8 +62,6 @@ class NewCheckpoint:
 
 class NewWrites:
     """A task's writes, serialized."""
-
-    __slots__ = ("channels", "drafts", "task")
 
     def __init__(
         self,
@@ -228,11 +226,15 @@ class _Batch:
         typed = thread.encode(new.drafts[0], basis)
         row = CheckpointRow(at.ns, new.id, parent_id, *typed, new.metadata)
         self._checkpoints.append((at.thread_id, row))
+        if not at.ns and thread.row.finished != (finished := int(not new.has_nodes_due)):
+            thread.row = thread.row._replace(finished=finished)
         if new.run_id:
             self._runs.add((at.thread_id, str(new.run_id)))
 
     def _add_writes(self, at: Address, new: NewWrites) -> None:
         thread, task = self._threads[at.thread_id], (at.ns, at.checkpoint_id or "", *new.task)
+        if not CONTROL_WRITES.isdisjoint(new.channels):
+            thread.row = thread.row._replace(finished=0)
         for idx, (channel, draft) in enumerate(zip(new.channels, new.drafts, strict=True)):
             row = WriteRow(*task, WRITES_IDX_MAP.get(channel, idx), channel, *thread.encode(draft))
             self._writes.append((at.thread_id, row))

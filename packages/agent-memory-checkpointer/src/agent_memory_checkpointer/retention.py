@@ -43,6 +43,8 @@ def roll_back(thread: OpenThread, run_ids: Collection[str]) -> None:
     ]
     if kept:
         _keep(thread, entries, kept)
+        sql = "UPDATE checkpoint_threads SET finished = NULL WHERE thread_id = ?"
+        thread.tx.execute(sql, (thread.id,))
     else:
         threads.delete(thread.tx, thread.id)
 

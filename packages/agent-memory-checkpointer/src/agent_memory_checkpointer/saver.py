@@ -38,6 +38,7 @@ from agent_memory import (
     user_id_of,
 )
 from agent_memory.limits import checked_id
+from agent_memory.phrases import Phrase
 
 from . import gets, inspection, puts, retention
 from .channels import transcripts
@@ -59,7 +60,6 @@ from .langgraph_private import (
     CLAIM_KEY,
     Transcript,
     TranscriptRef,
-    has_nodes_due,
     is_nested,
 )
 from .leases import Renewals
@@ -183,7 +183,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
         found = naming(get_checkpoint_metadata(config, metadata), at.carried.get("user_id"))
         new = puts.NewCheckpoint(bound.operations, at, checkpoint, found, given, new_versions)
         ends_a_step = not at.ns and metadata.get("source") == "loop"
-        is_last = ends_a_step and not has_nodes_due(checkpoint)
+        is_last = ends_a_step and not new.has_nodes_due
         claim = self._claim_in(given, at)
         if claim and not at.ns:
             claim.sending_checkpoint(new.id, is_last=is_last)
@@ -340,10 +340,27 @@ class Checkpointer(BaseCheckpointSaver[str]):
     async def astopped_threads(
         self, user_id: str | int | None = None, *, among: Iterable[str] | None = None
     ) -> StoppedThreads:
-        """Which threads wait at an interrupt or have failed: of one user, of these ids, or all."""
+        """Which threads wait to go on or have failed: of one user, of these ids, or all."""
         owner = None if user_id is None else checked_id(user_id)
-        ids = None if among is None else [*map(checked_thread_id, _several(among, "among"))]
-        return await self._db.aread(lambda tx: inspection.stopped_threads(tx, owner, ids))
+        ids = _among(among)
+        return await self._db.aread(
+            lambda tx: inspection.stopped_threads(tx, self.serde, owner, ids)
+        )
+
+    async def afind_threads(
+        self,
+        text: str = "",
+        user_id: str | int | None = None,
+        *,
+        among: Iterable[str] | None = None,
+        limit: int = 50,
+    ) -> builtins.list[ThreadInfo]:
+        """Those whose id or owner holds `text`: that very id first, then the last written."""
+        owner, most = None if user_id is None else checked_id(user_id), checked_page_size(limit)
+        phrase, ids = Phrase(text), _among(among)
+        return await self._db.aread(
+            lambda tx: inspection.find_threads(tx, self._db.dialect, phrase, owner, ids, most)
+        )
 
     async def acheckpoint_page(
         self,
@@ -383,6 +400,7 @@ class Checkpointer(BaseCheckpointSaver[str]):
     list_threads = blocking(alist_threads)
     thread_page = blocking(athread_page)
     stopped_threads = blocking(astopped_threads)
+    find_threads = blocking(afind_threads)
     checkpoint_page = blocking(acheckpoint_page)
     thread_state = blocking(athread_state)
 
@@ -413,6 +431,10 @@ class Checkpointer(BaseCheckpointSaver[str]):
         """A version that sorts with the stock savers', so that a thread can move between them."""
         number = int(str(current or 0).partition(".")[0])
         return f"{number + 1:032}.{random.getrandbits(32):08x}"
+
+
+def _among(ids: Iterable[str] | None) -> list[str] | None:
+    return None if ids is None else [*map(checked_thread_id, _several(ids, "among"))]
 
 
 def _several(ids: Iterable[str], name: str) -> Iterable[str]:

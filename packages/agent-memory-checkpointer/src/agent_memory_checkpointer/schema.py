@@ -94,6 +94,10 @@ def _create_or_adopt(tx: Transaction) -> None:
 def _add_leases(tx: Transaction) -> None:
     tx.execute("ALTER TABLE checkpoint_threads ADD COLUMN holder TEXT NOT NULL DEFAULT ''")
     tx.execute("ALTER TABLE checkpoint_threads ADD COLUMN held_until REAL NOT NULL DEFAULT 0")
+
+
+def _add_finished(tx: Transaction) -> None:
+    tx.execute("ALTER TABLE checkpoint_threads ADD COLUMN finished INTEGER")
     # This writes every column of today's row, so it belongs to the last migration that adds one.
     threads.adopt_strays(tx)
 
@@ -116,4 +120,5 @@ MIGRATIONS = [
         ],
     ),
     Migration("leases of runs", _add_leases),
+    Migration("finished threads", _add_finished),
 ]

@@ -54,7 +54,10 @@ class TaskError:
 
 @dataclass(frozen=True, slots=True)
 class StoppedThreads:
-    """The ids of threads whose last step raised an interrupt, or an error. One may be in both."""
+    """The ids of threads that no run is working on, with work left. One may be in both.
+
+    A thread waits if it raised an interrupt, or if its run ended before a node that is due.
+    """
 
     waiting: frozenset[str]
     failed: frozenset[str]

@@ -25,6 +25,7 @@ from ._plugins.registry import Registry
 from ._services import Services
 from ._twins import blocking, off_loop, offload
 from .limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES, checked_id, checked_text
+from .phrases import Phrase
 from .telemetry import span
 
 T = TypeVar("T")
@@ -172,6 +173,11 @@ class AgentMemory(Services):
         most, skipped = None if limit is None else _count(limit, "limit"), _count(offset, "offset")
         return await self.db.aread(lambda tx: users.page(tx, start, most, skipped))
 
+    async def afind_users(self, text: str, *, limit: int = 50) -> list[str]:
+        """Those of `list_users` that hold `text`, in any case."""
+        phrase, most = Phrase(text), _count(limit, "limit")
+        return await self.db.aread(lambda tx: users.holding(tx, self.db.dialect, phrase, most))
+
     async def acontext(
         self,
         user_id: str | int,
@@ -276,6 +282,7 @@ class AgentMemory(Services):
     doctor = blocking(adoctor)
     stats = blocking(astats)
     list_users = blocking(alist_users)
+    find_users = blocking(afind_users)
     context = blocking(acontext)
     context_by_plugin = blocking(acontext_by_plugin)
     wrap_context = blocking(awrap_context)

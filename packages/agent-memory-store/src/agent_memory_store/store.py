@@ -128,7 +128,7 @@ class Store(BaseStore):
         """The items at or under a namespace whose key or value holds `text`. It leaves no trace."""
         path, most = inputs.checked_path(namespace), inputs.checked_count(limit, "limit")
         phrase = Phrase(text)
-        return await self._db.aread(lambda tx: holding(tx, path, phrase, most))
+        return await self._db.aread(lambda tx: holding(tx, self._db.dialect, path, phrase, most))
 
     batch = blocking(abatch)  # type: ignore[arg-type]
     put = blocking(aput)  # type: ignore[arg-type]

@@ -42,6 +42,9 @@ class ThreadRow(NamedTuple):
     `secret` keys the digests of the parts, and is stored through the serializer.
 
     `holder` is the last run that wrote, and `held_until` the end of its lease, or 0 once it ended.
+
+    `finished` is 1 if the latest checkpoint leaves nothing to do, so that the search for stopped
+    threads can skip this one. It is `None` until a write or a sweep has found out.
     """
 
     thread_id: str
@@ -54,6 +57,7 @@ class ThreadRow(NamedTuple):
     secret: bytes | None = None
     holder: str = ""
     held_until: float = 0
+    finished: int | None = None
 
     @property
     def is_stored(self) -> bool:
@@ -68,11 +72,11 @@ class ThreadRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(ThreadRow._fields)
-_UNINDEXED = ("revision", "last_part", "holder", "held_until")
+_UNINDEXED = ("revision", "last_part", "holder", "held_until", "finished")
 """SQLite rewrites the index of every column that is set, even to the value that it had."""
 _ALL = ("user_id", "updated_at", "secret_type", "secret", *_UNINDEXED)
 _all_of, _rest_of = attrgetter(*_ALL), attrgetter(*_ALL[:4])
-_NULLABLE = {"user_id": "TEXT", "secret_type": "TEXT", "secret": "BLOB"}
+_NULLABLE = {"user_id": "TEXT", "secret_type": "TEXT", "secret": "BLOB", "finished": "INTEGER"}
 _ROWS = 64
 
 Expect = Callable[..., None]

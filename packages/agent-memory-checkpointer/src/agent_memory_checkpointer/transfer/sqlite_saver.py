@@ -111,7 +111,9 @@ class Converter:
             theirs
             if ours is None
             else ours._replace(
-                user_id=theirs.user_id, updated_at=max(ours.updated_at, theirs.updated_at)
+                user_id=theirs.user_id,
+                updated_at=max(ours.updated_at, theirs.updated_at),
+                finished=None,
             )
         )
         thread = self._operations.open(tx, threads.insert(tx, merged))

@@ -66,6 +66,11 @@ class Database:
         """The file's path, or the server's URL without its password."""
         return self._engine.location
 
+    @property
+    def dialect(self) -> str:
+        """`sqlite` or `postgres`, for the rare statement that the two spell differently."""
+        return self._engine.dialect
+
     async def aread(self, fn: Callable[[Transaction], T]) -> T:
         """Call `fn(tx)` on a snapshot of the committed data. It never waits for the writer."""
         job = self._job(fn, None)

@@ -5,12 +5,14 @@ can tell which users of a backup those hashes stand for.
 """
 
 import hashlib
+import itertools
 import sys
 import time
 from collections.abc import Iterable, Mapping
 
 from .._errors import UserErased
 from ..engine import Transaction
+from ..phrases import Phrase
 from ..sql import for_rows
 
 
@@ -52,6 +54,13 @@ def page(tx: Transaction, prefix: str, limit: int | None, offset: int) -> list[s
         (prefix, *end, sys.maxsize if limit is None else limit, offset),
     )
     return [user_id for (user_id,) in rows]
+
+
+def holding(tx: Transaction, dialect: str, phrase: Phrase, limit: int) -> list[str]:
+    where, params = phrase.narrowing(dialect, "user_id")
+    sql = f"SELECT user_id FROM memory_users WHERE user_id >= '' AND {where} ORDER BY user_id"
+    ids = (user_id for (user_id,) in tx.execute(sql, params))
+    return list(itertools.islice(filter(phrase.is_in, ids), limit))
 
 
 def _after_all_with(prefix: str) -> list[str]:

@@ -1,6 +1,7 @@
-"""Finding items by the exact text of their key or value, with no index."""
+"""Finding items by the exact text of their key or value."""
 
 import json
+from itertools import islice
 
 from langgraph.store.base import Item
 
@@ -10,26 +11,18 @@ from agent_memory.phrases import Phrase
 from ..namespaces import namespace_of, past
 from . import table
 
-_BATCH = 500
 
-
-def holding(tx: Transaction, path: str, phrase: Phrase, limit: int) -> list[Item]:
+def holding(tx: Transaction, dialect: str, path: str, phrase: Phrase, limit: int) -> list[Item]:
     """The first items at or under `path` that hold the phrase, by namespace and key."""
-    now = clock.now_micros()
-    found: list[table.Address] = []
-    rest = f"AND namespace < ? AND {table.LIVE} ORDER BY namespace, key LIMIT {_BATCH}"
-    after, sign = (path, ""), ">="
-    while len(found) < limit:
-        rows = tx.execute(
-            "SELECT namespace, key, value FROM long_term_memory"
-            f" WHERE (namespace, key) {sign} (?, ?) {rest}",
-            (*after, past(path), now),
-        ).fetchall()
-        found += [(at, key) for at, key, value in rows if phrase.is_in(_text(key, value))]
-        if len(rows) < _BATCH:
-            break
-        after, sign = rows[-1][:2], ">"
-    return [_item(row) for _, row in sorted(table.fetch(tx, found[:limit], now).items())]
+    where, params = phrase.narrowing(dialect, "key", "value")
+    rows = tx.execute(
+        "SELECT namespace, key, value, created_at, updated_at FROM long_term_memory"
+        f" WHERE namespace >= ? AND namespace < ? AND {table.LIVE} AND {where}"
+        " ORDER BY namespace, key",
+        (path, past(path), clock.now_micros(), *params),
+    )
+    found = (_item(*row) for row in rows if phrase.is_in(_text(row[1], row[2])))
+    return list(islice(found, limit))
 
 
 def _text(key: str, value: str) -> str:
@@ -38,11 +31,11 @@ def _text(key: str, value: str) -> str:
     return f"{key}\0{value}\0{readable}"
 
 
-def _item(row: table.Row) -> Item:
+def _item(path: str, key: str, value: str, created_at: int, updated_at: int) -> Item:
     return Item(
-        namespace=namespace_of(row.path),
-        key=row.key,
-        value=json.loads(row.value),
-        created_at=clock.moment(row.created_at),
-        updated_at=clock.moment(row.updated_at),
+        namespace=namespace_of(path),
+        key=key,
+        value=json.loads(value),
+        created_at=clock.moment(created_at),
+        updated_at=clock.moment(updated_at),
     )
