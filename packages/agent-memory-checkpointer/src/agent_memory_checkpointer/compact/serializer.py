@@ -95,7 +95,8 @@ def messages_of(images: Sequence[Piece]) -> list[Any]:
 def _message_of(cls: type[BaseMessage], image: bytes) -> BaseMessage:
     """`messages_of` for one, which is not worth its set-up."""
     message, fields = object.__new__(cls), ormsgpack.unpackb(image, ext_hook=ormsgpack.Ext)
-    for fill, value in zip(_SETTERS, (fields, set(fields), {}, None), strict=True):
+    slots: tuple[object, ...] = fields, set(fields), {}, None
+    for fill, value in zip(_SETTERS, slots, strict=True):
         fill(message, value)
     return message
 
