@@ -67,14 +67,17 @@ class MemoryRunner:
     def _with_memory(self, agent: Agent[Any], given: dict[str, Any]) -> dict[str, Any]:
         config = given.get("run_config") or {}
         config = config if isinstance(config, RunConfig) else RunConfig(**config)
-        schemas = self.user.tool_schemas("responses", propose=bool(self.propose_to))
-        has = {tool.name for tool in agent.tools}
-        if tools := [_tool(each) for each in schemas if self.tools and each["name"] not in has]:
-            agent = agent.clone(tools=[*agent.tools, *tools])
+        agent = self._with_tools(agent) if self.tools else agent
         provider_keeps_it = any(map(given.get, _KEPT_BY_THE_PROVIDER))
         prepare = _Prepare(self, agent, config.call_model_input_filter, provider_keeps_it)
         config = replace(config, call_model_input_filter=prepare)
         return given | {"starting_agent": agent, "run_config": config}
+
+    def _with_tools(self, agent: Agent[Any]) -> Agent[Any]:
+        schemas = self.user.tool_schemas("responses", propose=bool(self.propose_to))
+        has = {tool.name for tool in agent.tools}
+        tools = [_tool(each) for each in schemas if each["name"] not in has]
+        return agent.clone(tools=[*agent.tools, *tools]) if tools else agent
 
 
 class _Prepare:
