@@ -88,6 +88,10 @@ def test_a_plugins_command_prints_stored_text_as_text(cli, site):
         (["plugins"], {"AGENT_MEMORY_ENABLED_PLUGINS": "diary"}, "'diary' is not installed"),
         (["--db", "notes.txt", "init"], {}, "not a database"),
         (["erase-user", "ada", "--yes"], {}, "No database is at"),
+        (["memories", "forget", "1", "--user", "ada", "--yes"], {}, "No database is at"),
+        (["sessions", "let-in"], {}, "No database is at"),
+        (["threads", "list", "--db", "x.db"], {}, "`agent-memory --db PATH threads list`"),
+        (["plugins"], {"AGENT_MEMORY_TTL_DAYS": "1"}, "under checkpointer or store, as in"),
         (["frobnicate"], {}, "No such command"),
         (["import-user", "missing.json"], {}, "does not exist"),
         (["import-user", "notes.txt"], {}, "notes.txt is not JSON"),
@@ -101,6 +105,22 @@ def test_an_error_is_one_line_and_changes_nothing(cli, tmp_path, monkeypatch, ar
     assert (done.returncode != 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
     assert cause in done.stderr
     assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.sqlite_only
+def test_a_terminal_is_told_when_a_command_creates_the_database(db_url, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    for is_new in (True, False):
+        with pytest.raises(SystemExit):
+            main(["--db", db_url, "threads", "list"])
+        assert (f"No database was at {db_url}" in capsys.readouterr().err) == is_new
+
+
+@pytest.mark.parametrize("command", ["erase-user", "erase-thread"])
+def test_a_mistyped_id_does_not_pass_for_an_erasure(host, cli, command):
+    host.notebook.add("ada", "here")
+    assert cli(command, "adda", "--yes").stdout.startswith("No record was found")
+    assert cli("erase-user", "ada", "--yes").stdout.startswith("Erased: ")
 
 
 def test_erase_user_asks_first(host, cli):

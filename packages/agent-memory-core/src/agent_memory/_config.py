@@ -176,8 +176,12 @@ def plugin_settings(plugin: str, model: type[BaseModel] | None, given: object) -
 
 def unknown_setting(name: str, known: Iterable[str]) -> ConfigError:
     known = sorted(known)
-    close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.75)
-    advice = f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known) or 'none'}."
+    if owners := [each.partition(".")[0] for each in known if each.endswith(f".{name}")]:
+        advice = f"Put it under {' or '.join(owners)}, as in {owners[0]}={{{name!r}: ...}}."
+    elif close := difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.75):
+        advice = f"Did you mean {close[0]}?"
+    else:
+        advice = f"Known: {', '.join(known) or 'none'}."
     return ConfigError(
         f"Unknown setting {name!r}, in the arguments, {_PREFIX}* or {CONFIG_FILE}. {advice}"
     )

@@ -360,6 +360,11 @@ def _check(registry: Registry) -> None:
     for name in config.sections():
         if registry.get(name) is None:
             known = [*MemoryPluginConfig.model_fields, *(plugin.name for plugin in registry.all())]
+            known += [
+                f"{plugin.name}.{name}"
+                for plugin in registry.all()
+                if plugin.Settings and name in plugin.Settings.model_fields
+            ]
             raise not_installed(name) if name in BUNDLED else unknown_setting(name, known)
     for name in config.enabled_plugins or ():
         if (plugin := registry.get(name)) is None or plugin.state is PluginState.ERROR:

@@ -53,13 +53,16 @@ def configuration() -> MemoryPluginConfig:
     return MemoryPluginConfig(db_path=click.get_current_context().find_root().params.get("db"))
 
 
+def _is_absent(location: str) -> bool:
+    return "://" not in location and not Path(location).expanduser().exists()
+
+
 def must_exist(command: Callable[P, T]) -> Callable[P, T]:
     """Refuse a path with no database, for a command whose answer would mislead on a new one."""
 
     @functools.wraps(command)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
-        location = configuration().db_path
-        if "://" not in location and not Path(location).expanduser().exists():
+        if _is_absent(location := configuration().db_path):
             raise StorageError(
                 f"No database is at {location}. Name it with --db, or run `agent-memory init`."
             )
@@ -73,7 +76,12 @@ def pass_memory(command: Callable[Concatenate[AgentMemory, P], T]) -> Callable[P
 
     @functools.wraps(command)
     def opened(*args: P.args, **kwargs: P.kwargs) -> T:
-        with AgentMemory.from_config(configuration()) as memory:
+        config = configuration()
+        is_new = _is_absent(config.db_path)
+        with AgentMemory.from_config(config) as memory:
+            if is_new and sys.stderr.isatty():
+                note = f"No database was at {memory.db.location}, so an empty one was created."
+                click.echo(printable(f"{note} To use another, pass --db."), err=True)
             return command(memory, *args, **kwargs)
 
     return opened

@@ -57,6 +57,9 @@ def main(args: Sequence[str] | None = None) -> None:
         sys.exit(error.exit_code)
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "agent-memory"
+        if isinstance(error, click.NoSuchOption) and error.option_name == "--db":
+            right = path.replace("agent-memory", "agent-memory --db PATH", 1)
+            _fail(f"Write --db before the command, as in `{right}`.", error.exit_code)
         _fail(f"{error.format_message()} See `{path} --help`.", error.exit_code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)

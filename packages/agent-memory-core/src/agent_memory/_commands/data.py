@@ -80,6 +80,13 @@ def import_user(file: Path) -> None:
     show({"user_id": data["user_id"]}, message=f"Imported the user {data['user_id']}.")
 
 
+def _erased(counts: dict[str, int], lister: str) -> str:
+    """A mistyped id must not pass for an erasure."""
+    if any(counts.values()):
+        return f"Erased: {listed(counts)}."
+    return f"No record was found under that id. `agent-memory {lister}` shows the ids."
+
+
 @click.command("erase-user")
 @click.argument("user_id", metavar="ID")
 @_scrub_option
@@ -93,7 +100,7 @@ def erase_user(memory: AgentMemory, user_id: str, scrub: bool, skip: tuple[str, 
     confirm(f"Erase all data of the user {user_id!r}? This cannot be undone.")
     with progress("Erasing"):
         counts = memory.erase_user(user_id, scrub=scrub, skip=skip)
-    show(counts, message=f"Erased: {listed(counts)}.")
+    show(counts, message=_erased(counts, "list-users"))
 
 
 @click.command("erase-thread")
@@ -112,7 +119,7 @@ def erase_thread(
     confirm(f"Erase the conversation {thread_id!r}? This cannot be undone.")
     with progress("Erasing"):
         counts = memory.erase_thread(thread_id, user_id=user, scrub=scrub, skip=skip)
-    show(counts, message=f"Erased: {listed(counts)}.")
+    show(counts, message=_erased(counts, "threads list"))
     if counts.repeated_in:
         threads = printable(", ".join(counts.repeated_in))
         click.echo(f"These threads may still repeat its text: {threads}", err=True)

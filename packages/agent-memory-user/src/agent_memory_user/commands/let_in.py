@@ -3,7 +3,7 @@
 import click
 
 from agent_memory import AgentMemory, blocking
-from agent_memory.cli import pass_memory
+from agent_memory.cli import must_exist, pass_memory
 from agent_memory.limits import checked_id
 
 from ..forgetting import older_turns
@@ -11,6 +11,7 @@ from ..forgetting import older_turns
 
 @click.command("let-in")
 @click.option("--user", "user_id", metavar="ID", help="Only this user's turns.")
+@must_exist
 @pass_memory
 def let_in(memory: AgentMemory, user_id: str | None) -> None:
     """Let models see the turns that were recorded in format 1.

@@ -64,6 +64,7 @@ def search(user: UserMemory, /, **given: Any) -> None:
 
 @memories.command("show")
 @click.argument("memory_id")
+@must_exist
 @pass_user
 def show_(user: UserMemory, memory_id: str) -> None:
     """Show one memory, with its source."""
@@ -80,6 +81,7 @@ def show_(user: UserMemory, memory_id: str) -> None:
 )
 @json_object("--metadata", "Replaces the metadata.")
 @click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601, or 'never'.")
+@must_exist
 @pass_user
 def update(user: UserMemory, /, memory_id: str, **options: Any) -> None:
     """Change a memory's CONTENT or other fields. Its id stays."""
@@ -95,6 +97,7 @@ def update(user: UserMemory, /, memory_id: str, **options: Any) -> None:
 
 @memories.command()
 @click.argument("memory_id")
+@must_exist
 @pass_user
 def versions(user: UserMemory, memory_id: str) -> None:
     """List a memory's earlier wordings and the present one, oldest first."""
@@ -105,6 +108,7 @@ def versions(user: UserMemory, memory_id: str) -> None:
 @memories.command()
 @click.argument("record_id", metavar="ID")
 @yes_option
+@must_exist
 @pass_user
 def forget(user: UserMemory, record_id: str) -> None:
     """Delete a memory, or a turn with what only it taught, or refuse a proposal."""
@@ -138,6 +142,7 @@ def proposals(user: UserMemory) -> None:
 
 @memories.command()
 @click.argument("proposal_id")
+@must_exist
 @pass_user
 def accept(user: UserMemory, proposal_id: str) -> None:
     """Make a proposal a memory of the shared id in --user. `memories forget` refuses one."""

@@ -47,6 +47,7 @@ def list_(user: UserMemory, limit: int | None) -> None:
 @sessions.command("show")
 @click.argument("session_id")
 @tools_option
+@must_exist
 @pass_user
 def show_(user: UserMemory, session_id: str, tools: bool) -> None:
     """Show the turns of one session, oldest first."""
