@@ -20,8 +20,13 @@ EXTRAS = {
 
 PLUGINS = {plugin for plugins in EXTRAS.values() for plugin in plugins}
 EVERY_CHECK = ("core", *EXTRAS, "api", "encrypted", "together")
-SHIPPED = {"agent-memory-host": "agent-memory-core", "agent-memory-user": "agent-memory-user"}
-"""The folder of each distribution that the ways of shipping are tried on."""
+SHIPPED = {
+    "agent-memory-host": "agent-memory-core",
+    "agent-memory-checkpointer": "agent-memory-checkpointer",
+    "agent-memory-store": "agent-memory-store",
+    "agent-memory-user[langchain]": "agent-memory-user",
+}
+"""What the first agent needs, as docs/shipping.md names it, with the folder of each."""
 
 session = nox.session(venv_backend="none", tags=["installs"])
 
@@ -82,14 +87,11 @@ def install_without_langchain(session):
 def install_offline(session):
     """The way of docs/shipping.md: a folder of wheels, and an install that has no index."""
     with clean_environment(session, with_pip=True) as env:
-        env.pip(
-            "wheel", "--wheel-dir", "wheels", *(f"./packages/{name}" for name in SHIPPED.values())
-        )
-        env.pip(
-            "install", "--no-compile", "--no-index", "--find-links", "wheels", "agent-memory-user"
-        )
-        env.expect("user_memory")
-        env.check("without_langchain")
+        folders = (f"./packages/{name.replace('host', 'core')}" for name in SHIPPED)
+        env.pip("wheel", "--wheel-dir", "wheels", *folders)
+        env.pip("install", "--no-compile", "--no-index", "--find-links", "wheels", *SHIPPED)
+        env.expect("checkpointer", "store", "user_memory")
+        env.check("together")
 
 
 @session
@@ -103,8 +105,8 @@ def install_frozen(session):
         with clean_environment(session, with_pip=True) as env:
             (env.source / "frozen.txt").write_text(frozen, encoding="utf-8")
             env.pip("install", "--no-compile", "--requirement", "frozen.txt")
-            env.expect("user_memory")
-            env.check("without_langchain")
+            env.expect("checkpointer", "store", "user_memory")
+            env.check("together")
 
 
 @session
