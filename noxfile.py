@@ -24,7 +24,7 @@ def install(session, *groups):
     packages = [f"packages/{path.parent.name}" for path in ROOT.glob("packages/*/pyproject.toml")]
     packages = [name + EXTRAS.get(name.rpartition("-")[2], "") for name in packages]
     requirements = nox.project.dependency_groups(PROJECT, *groups)
-    session.install(*(word for name in packages for word in ("-e", name)), *requirements)
+    session.install(*requirements, *(word for name in packages for word in ("-e", name)))
     # Tests start many processes, each of which would otherwise compile LangChain for itself.
     session.env["PYTHONDONTWRITEBYTECODE"] = None
 
@@ -61,14 +61,14 @@ def suite(session):
 @nox.session(python=PYTHONS)
 def smoke(session):
     """A few tests of each package, on each Python."""
-    install(session, "test")
+    install(session, "smoke")
     pytest(session, paths=selections.SMOKE)
 
 
 @nox.session
 def postgres(session):
     """The tests that depend on the engine, on PostgreSQL, whose programs must be installed."""
-    install(session, "test", "benchmarks")
+    install(session, "test")
     pytest(session, "--engine=postgres", paths=selections.POSTGRES)
 
 
@@ -83,7 +83,7 @@ def encrypted(session):
 @nox.parametrize("engine", ["postgres", "encrypted"], ids=["postgres", "encrypted"])
 def full(session, engine):
     """All the tests, on PostgreSQL or on an encrypted file."""
-    install(session, "test", "benchmarks")
+    install(session, "test")
     pytest(session, f"--engine={engine}")
 
 

@@ -1,10 +1,13 @@
 """Fixtures that let one set of tests run on a file, or with `--engine postgres` or `encrypted`."""
 
+import functools
+import gc
 import logging
 import os
 import subprocess
 import sys
 
+import importlib_metadata
 import pytest
 import structlog
 from click.testing import CliRunner
@@ -29,6 +32,26 @@ def pytest_collection_modifyitems(config, items):
     left_out = {item for item in items if any(map(item.get_closest_marker, markers))}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_collection_finish():
+    # Each full collection would otherwise walk through all that the libraries have loaded.
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _entry_points_are_read_once():
+    """Each `AgentMemory` reads a file of every distribution. Only a longer path can add one."""
+    path, read = list(sys.path), importlib_metadata.entry_points
+    read_once = functools.cache(read)
+
+    def entry_points(**selection):
+        return (read_once if sys.path == path else read)(**selection)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(importlib_metadata, "entry_points", entry_points)
+        yield
 
 
 @pytest.fixture(autouse=True)
