@@ -26,8 +26,9 @@ def texts(user):
     return [turn.text for turn in user.session_history("monday", tools=True)]
 
 
-async def test_a_run_with_no_user_has_no_memory_and_no_tools(memory, server, agent_with):
+async def test_a_run_with_no_user_has_no_memory_and_no_tools(memory, server, agent_with, caplog):
     await agent_with().run("I live in Lyon.")
+    assert "no_user" in caplog.text
     [request] = server.requests
     assert request["messages"] == [{"role": "user", "content": "I live in Lyon."}]
     assert not request.get("tools")

@@ -14,7 +14,7 @@ from agents.tool_context import ToolContext
 
 from agent_memory_user import UserMemory
 
-from .options import Options, proposed_to
+from .options import Options, check, proposed_to
 from .output import as_text
 
 _KEPT_BY_THE_PROVIDER = ("previous_response_id", "auto_previous_response_id", "conversation_id")
@@ -32,6 +32,7 @@ class MemoryRunner:
         propose: bool = False,
         **options: Unpack[Options],
     ) -> None:
+        check(user, UserMemory, options)
         self.user, self.session_id, self.tools, self.options = user, session_id, tools, options
         self.propose_to = proposed_to(options, propose)
 

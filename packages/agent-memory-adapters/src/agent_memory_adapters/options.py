@@ -17,6 +17,17 @@ class Options(TypedDict, total=False):
     record_results: Sequence[str]
 
 
+def check(first: object, kind: type, options: Options) -> None:
+    """A mistake shows where the adapter is made, and not in the middle of a run."""
+    if not isinstance(first, kind):
+        raise InvalidInput(
+            f"The first argument must be of the class {kind.__name__}, not {type(first).__name__}."
+        )
+    known = Options.__annotations__
+    if unknown := [name for name in options if name not in known]:
+        raise InvalidInput(f"Unknown option {unknown[0]!r}. Those of prepare: {', '.join(known)}.")
+
+
 def proposed_to(options: Options, propose: bool) -> str | None:
     """Proposals go to the first shared id."""
     if not propose:

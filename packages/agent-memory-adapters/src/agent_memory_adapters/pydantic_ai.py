@@ -19,11 +19,13 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
-from agent_memory import AgentMemory
+from agent_memory import AgentMemory, get_logger
 from agent_memory_user import UserMemory
 
-from .options import Options, proposed_to
+from .options import Options, check, proposed_to
 from .output import as_text
+
+log = get_logger("agent_memory.adapters")
 
 Message = dict[str, Any]
 """In the form of a provider's API. Under `"from"`, it and its blocks keep what they came from."""
@@ -44,8 +46,10 @@ class Memory(AbstractCapability[Any]):
         propose: bool = False,
         **options: Unpack[Options],
     ) -> None:
+        check(memory, AgentMemory, options)
         self._memory, self._agent, self._tools, self._options = memory, agent, tools, options
         self._propose_to = proposed_to(options, propose)
+        self._warned = False
 
     def get_toolset(self) -> Any:
         return self._toolset if self._tools else None
@@ -54,6 +58,9 @@ class Memory(AbstractCapability[Any]):
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         if ctx.user_id is None:
+            if not self._warned:
+                self._warned = True
+                log.warning("no_user", hint="The agent runs without user memory. Pass user_id.")
             return request_context
         given = list(_converted(request_context.messages))
         sent = await self._user(ctx).aprepare(_session(ctx), given, **self._options)
