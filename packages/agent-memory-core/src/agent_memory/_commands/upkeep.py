@@ -34,7 +34,7 @@ def stats(memory: AgentMemory) -> None:
 
 
 @click.command()
-@click.option("--dry-run", is_flag=True, help="Only count what would go.")
+@click.option("--dry-run", is_flag=True, help="Only count what would be deleted.")
 @json_option
 @must_exist
 @pass_memory

@@ -25,7 +25,7 @@ def memories() -> None:
 
 @memories.command("list")
 @category_option
-@click.option("--limit", type=click.IntRange(0), help="At most this many.")
+@limit_option(None)
 @pass_user
 def list_(user: UserMemory, category: str | None, limit: int | None) -> None:
     """List a user's current memories, newest first."""
@@ -39,8 +39,8 @@ def list_(user: UserMemory, category: str | None, limit: int | None) -> None:
 @click.option("--tag", "tags", multiple=True, help="May be repeated.")
 @json_object("--metadata", "Values of your own.")
 @click.option("--key", help="Supersede the memory that has this key.")
-@click.option("--at", metavar="TIME", help="Since when it holds, in ISO 8601.")
-@click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601.")
+@click.option("--at", metavar="TIME", help="Since when it is true, in ISO 8601.")
+@click.option("--expires-at", metavar="TIME", help="When it expires, in ISO 8601.")
 @pass_user
 def add(user: UserMemory, /, **given: Any) -> None:
     """Remember CONTENT, and print its id."""
@@ -55,7 +55,7 @@ def add(user: UserMemory, /, **given: Any) -> None:
 @json_object("--where", "A filter on the metadata.")
 @click.option("--as-of", metavar="TIME", help="What was true then, in ISO 8601.")
 @dates
-@limit_option
+@limit_option(10)
 @pass_user
 def search(user: UserMemory, /, **given: Any) -> None:
     """Find the memories that best match QUERY."""
@@ -80,7 +80,7 @@ def show_(user: UserMemory, memory_id: str) -> None:
     "--tag", "tags", multiple=True, help="Replaces the tags. May be repeated; '' for none."
 )
 @json_object("--metadata", "Replaces the metadata.")
-@click.option("--expires-at", metavar="TIME", help="When it lapses, in ISO 8601, or 'never'.")
+@click.option("--expires-at", metavar="TIME", help="When it expires, in ISO 8601, or 'never'.")
 @must_exist
 @pass_user
 def update(user: UserMemory, /, memory_id: str, **options: Any) -> None:

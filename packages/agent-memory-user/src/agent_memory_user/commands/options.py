@@ -15,9 +15,10 @@ from ..user import UserMemory
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-limit_option = click.option(
-    "--limit", default=10, type=click.IntRange(0), show_default=True, help="At most this many."
-)
+
+def limit_option(default: int | None) -> Callable[[F], F]:
+    kind, text = click.IntRange(0), "At most this many."
+    return click.option("--limit", default=default, type=kind, show_default=True, help=text)
 
 
 def pass_user(command: Callable[..., None]) -> Callable[..., None]:

@@ -37,7 +37,7 @@ sessions.add_command(let_in)
 
 
 @sessions.command("list")
-@click.option("--limit", type=click.IntRange(0), help="At most this many.")
+@limit_option(None)
 @pass_user
 def list_(user: UserMemory, limit: int | None) -> None:
     """List a user's sessions, the one with the latest turn first."""
@@ -61,7 +61,7 @@ def show_(user: UserMemory, session_id: str, tools: bool) -> None:
 @sessions.command()
 @click.argument("query")
 @dates
-@limit_option
+@limit_option(10)
 @tools_option
 @pass_user
 def search(user: UserMemory, /, **given: Any) -> None:

@@ -43,12 +43,19 @@ def read_all(messages: object) -> list[ChatMessage]:
     return [read(each, f"messages[{at}]") for at, each in enumerate(listed(messages))]
 
 
+def _unknown_form(where: str) -> InvalidInput:
+    return InvalidInput(
+        f"Invalid {where}: it needs a role, and a content of text or blocks, "
+        "as a message of OpenAI, Anthropic or LangChain has."
+    )
+
+
 def read(message: Any, where: str = "message") -> ChatMessage:
     """`where` names the message in an error."""
     given = fields_of(message)
     kind = given.get("role") or given.get("type")
     if not isinstance(kind, str):
-        raise InvalidInput(f"Invalid {where}: it needs a role, and a content of text or blocks.")
+        raise _unknown_form(where)
     if (role := _ROLES.get(kind.strip().lower().removesuffix("messagechunk"))) is None:
         if not given.get("role"):
             return _item(kind, given)
@@ -57,7 +64,7 @@ def read(message: Any, where: str = "message") -> ChatMessage:
         raise InvalidInput(f"Invalid {where}.role: it must be user, assistant, system or tool.")
     content = given.get("content", None if given.get("tool_calls") else ...)
     if not isinstance(content, _CONTENT):
-        raise InvalidInput(f"Invalid {where}: it needs a role, and a content of text or blocks.")
+        raise _unknown_form(where)
     if role == "tool":
         result = _result(given.get("tool_call_id"), content, given.get("status") == "error")
         return ChatMessage(role, name=given.get("name"), results=[result])
