@@ -2,8 +2,11 @@
 
 import pytest
 from langchain_core.tools import tool
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import CachePolicy
 
-from agent_memory import AgentMemoryError
+from agent_memory import AgentMemoryError, MemoryPlugin, hookimpl, search
+from agent_memory_store.agent import ToolCacheMiddleware
 from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
 from tests.support.agents import agent_for, call, config, known, sent_for, transcript
@@ -126,3 +129,61 @@ def test_an_export_keeps_what_was_withheld_and_what_was_added(memory, open_memor
     assert "Quillingham" in sent and "Quillingham" in say(elsewhere, "quoting", "Bye")
     elsewhere.erase_thread("doomed")
     assert "Quillingham" not in repr(elsewhere.export_user("alice"))
+
+
+@pytest.mark.parametrize("asking", [None, "alice"])
+async def test_the_results_that_its_runs_cached_go_with_it(memory, db_url, asking):
+    @tool
+    def locker(owner: str) -> str:
+        """Find a locker."""
+        return f"Locker of {owner}"
+
+    graph = StateGraph(MessagesState).add_node(
+        "echo", lambda state: {"messages": state["messages"][0].text}, cache_policy=CachePolicy()
+    )
+    app = graph.add_edge(START, "echo").compile(cache=memory.store.node_cache())
+    runs = [("doomed", "alice", "Quimby"), ("other", "alice", "Wimble"), ("his", "bob", "Oxley")]
+    for thread, user, word in runs:
+        model = ScriptedModel(replies=[call("locker", owner=word)])
+        caching = [ToolCacheMiddleware(memory, ["locker"])]
+        agent = agent_for(memory, model, after=caching, options={"tools": [locker]})
+        agent.invoke({"messages": "Where is it?"}, config(thread, user))
+        await app.ainvoke({"messages": word}, config(thread, user))
+
+    assert memory.erase_thread("doomed", user_id="bob")["store"] == 0
+    assert memory.erase_thread("doomed", user_id=asking)["store"] == 2
+    assert memory.health()["store"]["cached_results_count"] == 4
+    assert "://" in db_url or occurrences(db_url, "Quimby") == {"Quimby": 0}
+
+
+def test_no_text_is_analysed_while_other_writers_wait(memory, open_memory, new_db_url, monkeypatch):
+    talk(memory)
+    say(memory, "quoting", "Forget what I said about Lyon")
+    exported, elsewhere = memory.export_user("alice"), open_memory(new_db_url())
+    for name in ("format", "withheld", "ended_by"):
+        del exported["plugins"]["user_memory"][name]  # Format 2 is screened on its way in.
+    analysed, under_the_lock, terms = [], [], search.terms
+
+    class Watch(MemoryPlugin):
+        name = "watch"
+
+        def watch(self):
+            analysed.clear()
+            result = yield
+            under_the_lock.extend(analysed)
+            return result
+
+        @hookimpl(wrapper=True)
+        def memory_import(self):
+            return (yield from self.watch())
+
+        @hookimpl(wrapper=True)
+        def memory_erase_thread(self):
+            return (yield from self.watch())
+
+    for each in (memory, elsewhere):
+        each.plugins.register(Watch)
+        each.plugins.enable("watch")
+    monkeypatch.setattr(search, "terms", lambda text: analysed.append(text) or terms(text))
+    elsewhere.import_user(exported)
+    assert memory.erase_thread("doomed")["user_memory"] and under_the_lock == []

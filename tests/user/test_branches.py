@@ -172,6 +172,44 @@ def test_a_forgotten_turn_is_not_recorded_again_when_its_reply_is_regenerated(me
     assert known(memory) == [] and CELERY not in said(memory)
 
 
+@pytest.mark.parametrize("how", ["cleared", "forgotten", "off the record"])
+def test_an_edit_is_noticed_where_no_earlier_message_is_on_record(memory, agent, how):
+    alice, first = UserMemory(memory, "alice"), config()
+    first["configurable"]["record_memory"] = how != "off the record"
+    agent.invoke({"messages": "Hello"}, first)
+    if how == "cleared":
+        alice.clear()
+    elif how == "forgotten":
+        alice.forget(alice.session_history("monday")[0].id)
+    for text in (CELERY, "I love jazz."):
+        agent.invoke({"messages": text}, config())
+    agent.invoke({"messages": SESAME}, at(step(agent, START, "celery")))
+
+    assert known(memory) == ["I am allergic to sesame"] and CELERY not in said(memory)
+
+
+def test_an_edit_of_a_cleared_message_takes_back_what_followed_it(memory, agent):
+    for text in ("Hello", "Good day"):
+        agent.invoke({"messages": text}, config())
+    UserMemory(memory, "alice").clear()
+    agent.invoke({"messages": CELERY}, config())
+    agent.invoke({"messages": SESAME}, at(step(agent, START, "Good day")))
+
+    assert known(memory) == ["I am allergic to sesame"]
+
+
+def test_a_window_that_begins_with_a_forgotten_message_takes_nothing_back(memory):
+    alice, history = UserMemory(memory, "alice"), []
+    for text in (CELERY, "I love jazz."):
+        alice.prepare("monday", history := [*history, {"role": "user", "content": text}])
+        alice.record_reply("monday", reply := {"role": "assistant", "content": f"{len(text)}!"})
+        history.append(reply)
+    alice.forget(alice.session_history("monday")[2].id)
+    alice.prepare("monday", [*history[2:], {"role": "user", "content": "Thanks"}])
+
+    assert known(memory) == ["I am allergic to celery"]
+
+
 class Task(MessagesState):
     question: str
 

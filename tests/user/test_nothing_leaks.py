@@ -53,7 +53,6 @@ class Thread:
     agent: str | None
     last: list = field(default_factory=list)
     """The words of its last exchange, while that is as it was recorded. The reply's is last."""
-    lost_turns: bool = False
 
 
 class World:
@@ -188,11 +187,7 @@ class World:
         return act
 
     def edit(self, thread):
-        # A limit: an edit is not seen where all of the thread's earlier messages were deleted.
-        recorded = [
-            x for x in self.view(thread).session_history(thread.name) if x.speaker == "user"
-        ]
-        if thread.last and (len(recorded) > 1 or not thread.lost_turns):
+        if thread.last:
             self.take_back(*thread.last)
             said, reply = self.exchange(thread)
             return self.rerun(thread, START, {"messages": said}, reply)
@@ -244,7 +239,7 @@ class World:
 
     def forget_a_turn(self, thread):
         if thread.last:
-            (_, entry), thread.lost_turns = self.last_said(thread), True
+            _, entry = self.last_said(thread)
             return lambda: self.view(thread).forget(entry.source.turn_id)
         return None
 
@@ -275,7 +270,7 @@ class World:
         self.take_back(*(word for word, fact in self.facts.items() if fact.user == user))
         for thread in self.threads:
             if thread.user == user:
-                thread.last, thread.lost_turns = [], True
+                thread.last = []
 
     def words(self, **wanted):
         return {

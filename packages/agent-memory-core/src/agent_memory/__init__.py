@@ -4,6 +4,7 @@ from ._concurrency import Background, after_fork
 from ._config import MemoryPluginConfig
 from ._db.batcher import Batcher
 from ._db.database import Database
+from ._db.erased_records import note_erased
 from ._db.events import Event
 from ._db.migrations import Migration
 from ._errors import (
@@ -80,6 +81,7 @@ __all__ = [
     "hookimpl",
     "hookspec",
     "lazy_exports",
+    "note_erased",
     "offload",
     "user_id_of",
 ]

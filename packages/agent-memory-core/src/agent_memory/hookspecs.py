@@ -70,6 +70,11 @@ def memory_export(tx: Transaction, user_id: str) -> Any:
 
 
 @hookspec
+def memory_prepare_import(user_id: str, data: Any) -> object:
+    """Do the slow work of `memory_import` before its write. That gets the result as its `data`."""
+
+
+@hookspec
 def memory_import(tx: Transaction, user_id: str, data: Any) -> object:
     """Store what `memory_export` returned, for this user alone. Also runs while disabled."""
 
@@ -80,8 +85,18 @@ def memory_erase(tx: Transaction, user_id: str) -> int | None:
 
 
 @hookspec
+def memory_erase_again(tx: Transaction, user_id: str, notes: Sequence[str]) -> None:
+    """A backup is being restored. Erase from it what you have since named to `note_erased`."""
+
+
+@hookspec
+def memory_prepare_erase_thread(tx: Transaction, thread_id: str, user_id: str | None) -> object:
+    """Do the slow work of `memory_erase_thread` in a read. That gets the result as `prepared`."""
+
+
+@hookspec
 def memory_erase_thread(
-    tx: Transaction, thread_id: str, user_id: str | None, repeated_in: set[str]
+    tx: Transaction, thread_id: str, user_id: str | None, repeated_in: set[str], prepared: Any
 ) -> int | None:
     """Delete all that the plugin holds of this thread, and count it. Also runs while disabled.
 

@@ -44,7 +44,7 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_migrations(self) -> list[Migration]:
-        return schema.MIGRATIONS
+        return [*schema.MIGRATIONS, cache.BY_THREAD]
 
     @hookimpl
     def memory_setup(self, db: Database, settings: StoreSettings) -> Store:
@@ -99,6 +99,10 @@ class StorePlugin(MemoryPlugin):
         owners = ownership.in_force(tx, self.settings)
         count = erase(tx, self._index, owners, user_id)
         return count + sqlite_store.erase(tx, self._db, owners, user_id)
+
+    @hookimpl
+    def memory_erase_thread(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
+        return cache.erase_thread(tx, thread_id, user_id)
 
     @hookimpl
     def memory_sweep(self, tx: Transaction, now: datetime) -> int:

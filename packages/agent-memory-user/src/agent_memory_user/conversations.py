@@ -95,10 +95,10 @@ async def add_whole(
 
 async def _stored(
     service: UserMemoryService, scope: Scope, session_id: str, given: int
-) -> tuple[list[Turn], set[int]]:
+) -> tuple[list[Turn], Collection[int]]:
     """The session's turns that so many messages may overlap, and the marks of those forgotten."""
 
-    def read(tx: Transaction) -> tuple[list[Turn], set[int]]:
+    def read(tx: Transaction) -> tuple[list[Turn], Collection[int]]:
         found = turns.latest(tx, scope, session_id, 2 * given + _LOOK_BACK)
         once = [each.turn for each in found if not (scope.as_owner and each.repeated)]
         return once, forgotten.marks_of(tx, scope.user_id, session_id)

@@ -97,20 +97,38 @@ class UserMemoryPlugin(MemoryPlugin):
         return user_export.export(tx, self.service, user_id)
 
     @hookimpl
-    def memory_import(self, tx: Transaction, user_id: str, data: Any) -> None:
+    def memory_prepare_import(self, user_id: str, data: Any) -> user_export.ReadyBundle:
         bundle = parsed(user_export.Bundle, data, self.name)
-        ready = blocking(user_export.prepare)(self.service, bundle)
-        user_export.bring_in(tx, self.service, user_id, ready)
+        return blocking(user_export.prepare)(self.service, user_id, bundle)
+
+    @hookimpl
+    def memory_import(self, tx: Transaction, user_id: str, data: user_export.ReadyBundle) -> None:
+        user_export.bring_in(tx, self.service, user_id, data)
 
     @hookimpl
     def memory_erase(self, tx: Transaction, user_id: str) -> int:
         return erasure.user(tx, self.service, user_id)
 
     @hookimpl
+    def memory_erase_again(self, tx: Transaction, user_id: str, notes: Sequence[str]) -> None:
+        erasure.again(tx, self.service, user_id, notes)
+
+    @hookimpl
+    def memory_prepare_erase_thread(
+        self, tx: Transaction, thread_id: str, user_id: str | None
+    ) -> erasure.Searches:
+        return erasure.rehearse_thread(tx, self.service, thread_id, user_id)
+
+    @hookimpl
     def memory_erase_thread(
-        self, tx: Transaction, thread_id: str, user_id: str | None, repeated_in: set[str]
+        self,
+        tx: Transaction,
+        thread_id: str,
+        user_id: str | None,
+        repeated_in: set[str],
+        prepared: erasure.Searches | None,
     ) -> int:
-        return erasure.thread(tx, self.service, thread_id, user_id, repeated_in)
+        return erasure.thread(tx, self.service, thread_id, user_id, repeated_in, prepared or {})
 
     @hookimpl
     def memory_thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:

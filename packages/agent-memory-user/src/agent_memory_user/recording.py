@@ -96,7 +96,7 @@ async def prepare(
     ready = await _made_ready(service, found, learn)
     search, screened = forgetting.search_of(service, scope.user_id), [x.screened for x in ready]
     if any(each.requests for each in screened):
-        await service.db.aread(lambda tx: _rehearse(tx, search, screened))
+        await service.db.aread(lambda tx: following.rehearse(tx, search, screened))
     return Recording(service, scope, given, learn, found, ready, search)
 
 
@@ -148,10 +148,3 @@ def _find(
 def _dated(stored: Stored) -> Stored:
     turn = stored.turn
     return stored._replace(turn=replace(turn, at=clock.now())) if turn.at == _NOW else stored
-
-
-def _rehearse(tx: Transaction, search: Search, screened: Sequence[Screened]) -> None:
-    for stored, requests in screened:
-        search.analyse(stored.turn.text)
-        if requests:
-            following.withdrawal(tx, search, stored, requests)

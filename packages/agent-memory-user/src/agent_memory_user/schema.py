@@ -183,4 +183,11 @@ MIGRATIONS = [
     *learning.MIGRATIONS,
     *forgetting.MIGRATIONS,
     *recall.MIGRATIONS,
+    Migration("times of marks", "ALTER TABLE user_forgotten ADD COLUMN said_at INTEGER"),
+    Migration(
+        "memories by time",
+        # As in `user_memories_by_rank`, the condition keeps the index for one statement.
+        "CREATE INDEX user_memories_by_time"
+        " ON user_memories (user_id, created_at) WHERE corrected <= 1",
+    ),
 ]

@@ -14,6 +14,7 @@ TABLES = (
     "memory_erased_threads",
     "user_api_keys",
     "memory_revoked_keys",
+    "memory_erased_records",
 )
 
 MIGRATIONS = [
@@ -100,4 +101,14 @@ MIGRATIONS = [
         "sign-outs", "ALTER TABLE user_api_keys ADD COLUMN sign_outs INTEGER NOT NULL DEFAULT 0"
     ),
     Migration("search packs", PACKS),
+    Migration(
+        "erased records",
+        """CREATE TABLE memory_erased_records (
+            user_digest BLOB NOT NULL,
+            plugin TEXT NOT NULL,
+            note TEXT NOT NULL,
+            erased_at INTEGER NOT NULL,
+            PRIMARY KEY (user_digest, plugin, note)
+        ) WITHOUT ROWID""",
+    ),
 ]

@@ -1,10 +1,10 @@
 """Erasing a user or a thread: first the rows, in one transaction, and then the bytes."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
-from .._db import api_keys, erased_threads, users
+from .._db import api_keys, erased_records, erased_threads, users
 from .._db.events import Event
 from .._errors import ErasePending, IncompleteErase
 from .._plugins import listeners
@@ -32,7 +32,7 @@ def erase_user(
     db, began = registry.db, time.monotonic()
     with span("delete_memory", "erase_user") as measured:
         with about_to_request(db):
-            found = _complete(reach(registry, "memory_erase", skip))
+            found = erasers(registry, "memory_erase", skip)
 
             def erase(tx: Transaction) -> dict[str, int]:
                 _require_no_newcomer(registry, found, tx)
@@ -53,27 +53,36 @@ def erase_thread(
     db, began = registry.db, time.monotonic()
     with span("delete_memory", "erase_thread") as measured:
         with about_to_request(db):
-            found = _complete(reach(registry, "memory_erase_thread", skip, optional=True))
+            found = erasers(registry, "memory_erase_thread", skip)
+            prepared = db.read(lambda tx: _prepared(registry, found, tx, thread_id, user_id))
 
             def erase(tx: Transaction) -> ErasedThread:
                 _require_no_newcomer(registry, found, tx)
                 erased_threads.record(tx, thread_id, user_id)
                 with scrubbing_what_changes(db, tx):
-                    return erase_thread_rows(registry, found.plugins, tx, thread_id, user_id)
+                    return erase_thread_rows(registry, prepared, tx, thread_id, user_id)
 
             counts = db.write(erase, subject=thread_id, exclusive=True)
         measured["records"] = sum(counts.values())
         return _finish(registry, "thread", counts, began, scrub=scrub)
 
 
-def erasers(registry: Registry, skip: Collection[str]) -> list[MemoryPlugin]:
-    """The plugins to erase a user from, provided that no data is out of their reach."""
-    return _complete(reach(registry, "memory_erase", skip)).plugins
+def _prepared(
+    registry: Registry, found: Reach, tx: Transaction, thread_id: str, user_id: str | None
+) -> dict[MemoryPlugin, object]:
+    where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
+    return {p: registry.call(p, "memory_prepare_erase_thread", **where) for p in found.plugins}
 
 
-def thread_erasers(registry: Registry, skip: Collection[str]) -> list[MemoryPlugin]:
-    """The same for a thread. A plugin that works and has no such hook holds no threads."""
-    return _complete(reach(registry, "memory_erase_thread", skip, optional=True)).plugins
+def erasers(registry: Registry, hook: str, skip: Collection[str]) -> Reach:
+    """The plugins that have this hook, provided that no data is out of their reach.
+
+    Each must be able to erase a user. One that works and lacks another hook has no such data.
+    """
+    found = reach(registry, hook, skip, optional=hook != "memory_erase")
+    if found.obstacles:
+        raise IncompleteErase(f"Nothing was erased: {found.advice('leave its data in place')}")
+    return found
 
 
 def erase_rows(
@@ -85,13 +94,14 @@ def erase_rows(
     }
     documents.erase(tx, user_id)
     erased_threads.drop_user(tx, user_id)
+    erased_records.drop_user(tx, user_id)
     api_keys.erase_user(tx, user_id)
     return counts
 
 
 def erase_thread_rows(
     registry: Registry,
-    plugins: list[MemoryPlugin],
+    prepared: Mapping[MemoryPlugin, object],
     tx: Transaction,
     thread_id: str,
     user_id: str | None,
@@ -99,7 +109,10 @@ def erase_thread_rows(
     repeated_in: set[str] = set()
     where = {"tx": tx, "thread_id": thread_id, "user_id": user_id, "repeated_in": repeated_in}
     with listeners.erasing() as told:
-        counts = {p.name: registry.call(p, "memory_erase_thread", **where) or 0 for p in plugins}
+        counts = {
+            plugin.name: registry.call(plugin, "memory_erase_thread", **where, prepared=own) or 0
+            for plugin, own in prepared.items()
+        }
         # Only the checkpointer knows whose a thread is. Unless it has spoken, one user's erasure
         # must not pass for the end of a thread that may be another's.
         if not told and user_id is None:
@@ -109,12 +122,6 @@ def erase_thread_rows(
     erased = ErasedThread(counts)
     erased.repeated_in = tuple(sorted(repeated_in - {thread_id}))
     return erased
-
-
-def _complete(found: Reach) -> Reach:
-    if found.obstacles:
-        raise IncompleteErase(f"Nothing was erased: {found.advice('leave its data in place')}")
-    return found
 
 
 def _require_no_newcomer(registry: Registry, found: Reach, tx: Transaction) -> None:

@@ -1,14 +1,15 @@
-"""Bringing a backup back, without the users and threads that were erased since it was made."""
+"""Bringing a backup back, without what was erased or forgotten since it was made."""
 
 import contextlib
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-from .._db import api_keys, erased_threads, users
+from .._db import api_keys, erased_records, erased_threads, users
 from .._errors import ConfigError, ErasePending, InvalidInput, StorageError
 from .._plugins.registry import Registry
 from .._plugins.table_owners import reach
@@ -21,7 +22,7 @@ from .._sqlite.rekey import export
 from ..engine import Transaction
 from ..limits import MAX_ID_BYTES
 from ..sql import columns, quoted
-from .erase import erase_rows, erase_thread_rows, erasers, thread_erasers
+from .erase import erase_rows, erase_thread_rows, erasers
 from .scrub import finish_scrub, request_scrub
 
 
@@ -36,8 +37,8 @@ class Restored:
             [
                 f"Erasures applied again: {self.erased_again}."
                 if self.erasures_known
-                else "The record of erasures was lost with the database: erase again the users and "
-                "threads that were erased after this backup, and revoke the keys again.",
+                else "The record of erasures was lost with the database: erase again what was "
+                "erased or forgotten after this backup, and revoke the keys again.",
                 *([f"The damaged file is now {self.damaged_file}."] if self.damaged_file else []),
             ]
         )
@@ -45,11 +46,12 @@ class Restored:
 
 @dataclass(frozen=True)
 class _Erasures:
-    """A database's record of what was erased, and when. It knows ids only by their hashes."""
+    """A database's record of what was erased, and when. Of users and threads it has hashes."""
 
     users: dict[bytes, tuple[float, str | None]] = field(default_factory=dict)
     threads: dict[tuple[bytes, bytes], int] = field(default_factory=dict)
     revoked_keys: frozenset[bytes] = frozenset()
+    records: dict[erased_records.Key, int] = field(default_factory=dict)
 
 
 def restore_backup(unopened: Registry, backup: Path, skip: Collection[str]) -> Restored:
@@ -115,10 +117,12 @@ def _erasures(tx: Transaction) -> _Erasures | None:
         return tx.execute(f"SELECT {columns} FROM {table}").fetchall() if table in tables else []
 
     threads = rows("thread_digest, user_digest, erased_at", "memory_erased_threads")
+    records = rows("plugin, user_digest, note, erased_at", "memory_erased_records")
     return _Erasures(
         users.erasures(tx),
         {(thread, user): at for thread, user, at in threads},
         frozenset(digest for (digest,) in rows("digest", "memory_revoked_keys")),
+        {(plugin, user, note): at for plugin, user, note, at in records},
     )
 
 
@@ -166,8 +170,13 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
         if key not in before.users or before.users[key][0] < at
     }
     threads = {key: at for key, at in known.threads.items() if before.threads.get(key, 0) < at}
-    plugins = erasers(registry, skip) if user_keys else []
-    thread_plugins = thread_erasers(registry, skip) if threads else []
+    records = {key: at for key, at in known.records.items() if before.records.get(key, 0) < at}
+    plugins = erasers(registry, "memory_erase", skip).plugins if user_keys else []
+    thread_plugins = erasers(registry, "memory_erase_thread", skip).plugins if threads else []
+    record_plugins = erasers(registry, "memory_erase_again", skip).plugins if records else []
+    notes = defaultdict[tuple[str, bytes], list[str]](list)
+    for name, key, note in sorted(records, key=records.__getitem__):
+        notes[name, key].append(note)
 
     def erase(tx: Transaction) -> int:
         user_ids = {users.digest(user_id): user_id for user_id in _users(registry, tx)}
@@ -176,15 +185,20 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
         returning = [
             (thread_ids[t], whose[u]) for t, u in threads if t in thread_ids and u in whose
         ]
+        noted = [(p, key) for p in record_plugins for key in user_ids if (p.name, key) in notes]
+        for plugin, key in noted:
+            own = notes[plugin.name, key]
+            registry.call(plugin, "memory_erase_again", tx=tx, user_id=user_ids[key], notes=own)
         for thread_id, user_id in returning:
-            erase_thread_rows(registry, thread_plugins, tx, thread_id, user_id)
+            erase_thread_rows(registry, dict.fromkeys(thread_plugins), tx, thread_id, user_id)
         for key in (returning_users := user_keys.intersection(user_ids)):
             erase_rows(registry, plugins, tx, user_ids[key])
         for key, (at, readmitted) in known.users.items():
             users.record_erasure(tx, key, at)
             if readmitted is not None:
                 users.readmit(tx, readmitted)
-        # Last, since the erasure of a user drops the record of their threads.
+        # Last, since the erasure of a user drops the record of their threads and records.
+        erased_records.record(tx, known.records)
         tx.executemany(
             "INSERT INTO memory_erased_threads (thread_digest, user_digest, erased_at)"
             " VALUES (?, ?, ?) ON CONFLICT (thread_digest, user_digest)"
@@ -193,9 +207,9 @@ def _erase_again(registry: Registry, known: _Erasures, skip: Collection[str]) ->
         )
         api_keys.revoke(tx, known.revoked_keys)
         documents.start_new_epoch(tx)
-        if returning or returning_users:
+        if returning or returning_users or noted:
             request_scrub(tx)
-        return len(returning) + len(returning_users)
+        return len(returning) + len(returning_users) + len(noted)
 
     erased = registry.db.write(erase)
     if obstacle := finish_scrub(registry.db):

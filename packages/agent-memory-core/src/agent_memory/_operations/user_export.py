@@ -56,17 +56,21 @@ def import_user(registry: Registry, data: object) -> None:
         if not _empty(part) or _can_import(registry, name)
     ]
 
+    def call(plugin: MemoryPlugin, hook: str, **arguments: object) -> object:
+        try:
+            return registry.call(plugin, hook, user_id=user_id, **arguments)
+        except AgentMemoryError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InvalidInput(
+                f"Nothing was imported: the part for {plugin.name!r} is malformed. " + reason(error)
+            ) from error
+
+    prepared = [call(plugin, "memory_prepare_import", data=part) for plugin, part in sections]
+
     def store(tx: Transaction) -> None:
-        for plugin, part in sections:
-            try:
-                registry.call(plugin, "memory_import", tx=tx, user_id=user_id, data=part)
-            except AgentMemoryError:
-                raise
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
-                raise InvalidInput(
-                    f"Nothing was imported: the part for {plugin.name!r} is malformed. "
-                    + reason(error)
-                ) from error
+        for (plugin, part), ready in zip(sections, prepared, strict=True):
+            call(plugin, "memory_import", tx=tx, data=part if ready is None else ready)
 
     registry.db.write(store, user_id=user_id, exclusive=True)
     blocking(reindex)(registry.db, registry.db.catalog, {"user_id": user_id})

@@ -45,7 +45,7 @@ class NodeCache(BaseCache[Any]):
         return await self._results.aget(_user(run, keys), keys)
 
     async def _aset(self, run: Run, pairs: Mapping[FullKey, tuple[Any, int | None]]) -> None:
-        await self._results.aset(_user(run, pairs), pairs)
+        await self._results.aset(_user(run, pairs), pairs, run)
 
     async def aclear(self, namespaces: Sequence[Namespace] | None = None) -> None:
         await self._results.aclear(namespaces)

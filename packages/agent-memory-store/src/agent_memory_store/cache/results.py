@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from langchain_core.runnables import ensure_config
 from langgraph.cache.base import BaseCache, FullKey, Namespace
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
@@ -42,9 +43,16 @@ class Results:
         return await self._db.aread(read)
 
     async def aset(
-        self, user_id: str | None, values: Mapping[FullKey, tuple[Any, float | None]]
+        self,
+        user_id: str | None,
+        values: Mapping[FullKey, tuple[Any, float | None]],
+        run: Mapping[str, Any] | None = None,
     ) -> None:
-        """Store each value for its TTL in seconds, or for the store's own if that is `None`."""
+        """Store each value for its TTL in seconds, or for the store's own if that is `None`.
+
+        `run` is the config of the run that made them, if that is not the current one.
+        """
+        thread_id = str((run or ensure_config()).get("configurable", {}).get("thread_id", ""))
         entries = []
         for (namespace, key), (value, seconds) in values.items():
             encoding, data = self.serde.dumps_typed(value)
@@ -53,7 +61,7 @@ class Results:
                 continue
             place = (user_id, self._kind, _text(namespace), key)
             entries.append(cache.Entry(*place, self._expiry(seconds), encoding, data))
-        await self._db.awrite(lambda tx: cache.put(tx, entries), user_id=user_id)
+        await self._db.awrite(lambda tx: cache.put(tx, entries, thread_id), user_id=user_id)
 
     async def aclear(self, namespaces: Sequence[Namespace] | None) -> None:
         """Drop entries for all users."""

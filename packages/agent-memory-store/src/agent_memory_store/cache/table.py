@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agent_memory import Transaction
+from agent_memory import Migration, Transaction
 from agent_memory.sql import marks
 
 from ..items.table import LIVE
@@ -15,6 +15,15 @@ _COLUMNS = "user_id, kind, namespace, key, expires_at, encoding, data"
 IMPORTED = "imported "
 """In front of the encoding of an entry from a file. Such an entry is never loaded, since a
 serializer builds whatever class its bytes name. It is kept only to be exported again."""
+
+BY_THREAD = Migration(
+    "threads of cached results",
+    [
+        # The thread whose run made it: empty if it had none, and null if that is not known.
+        "ALTER TABLE store_cache ADD COLUMN thread_id TEXT",
+        "CREATE INDEX store_cache_by_thread ON store_cache (thread_id)",
+    ],
+)
 
 
 class Entry(NamedTuple):
@@ -38,12 +47,13 @@ def fetch(
     return None if row is None or row[0].startswith(IMPORTED) else row
 
 
-def put(tx: Transaction, entries: Iterable[Entry]) -> None:
+def put(tx: Transaction, entries: Iterable[Entry], thread_id: str | None = None) -> None:
     tx.executemany(
-        f"INSERT INTO store_cache (digest, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        f"INSERT INTO store_cache (digest, thread_id, {_COLUMNS})"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT (digest) DO UPDATE SET expires_at = excluded.expires_at,"
-        " encoding = excluded.encoding, data = excluded.data",
-        [(_digest(*entry[:4]), *entry) for entry in entries],
+        " thread_id = excluded.thread_id, encoding = excluded.encoding, data = excluded.data",
+        [(_digest(*entry[:4]), thread_id, *entry) for entry in entries],
     )
 
 
@@ -70,6 +80,14 @@ def erase(tx: Transaction, user_id: str) -> int:
     # A run that named no user may still have been about this one, and a cache can be refilled.
     tx.execute("DELETE FROM store_cache WHERE user_id IS NULL")
     return tx.execute("DELETE FROM store_cache WHERE user_id = ?", (user_id,)).rowcount
+
+
+def erase_thread(tx: Transaction, thread_id: str, user_id: str | None) -> int:
+    """An entry of which the thread is not known may be of this one, and a cache can be refilled."""
+    whose, params = ("1 = 1", []) if user_id is None else ("user_id = ?", [user_id])
+    tx.execute(f"DELETE FROM store_cache WHERE thread_id IS NULL AND {whose}", params)
+    sql = f"DELETE FROM store_cache WHERE thread_id = ? AND {whose}"
+    return tx.execute(sql, [thread_id, *params]).rowcount
 
 
 def sweep(tx: Transaction, now: int, limit: int) -> int:

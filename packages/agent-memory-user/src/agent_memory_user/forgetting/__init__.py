@@ -11,11 +11,11 @@ from .actions import (
     note_recalled,
     require_on_record,
     require_own,
-    search_of,
     settle,
     unsay,
 )
 from .screening import holds_secret, showable
+from .search import search_of
 from .taking_back import take_back
 from .topics import same_subject
 from .withdrawal import Withdrawal

@@ -6,20 +6,16 @@ from agent_memory import InvalidInput, Transaction
 
 from .. import ids
 from ..service import UserMemoryService
-from ..tables import forgotten, memories, recalls, turns
+from ..tables import memories, recalls, turns
 from ..tables.scope import Scope, owner
 from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, OFF_RECORD, VALUE, whole
 from . import erasure, following, requests
-from .search import Search
+from .search import search_of
 from .taking_back import take_back
 from .withdrawal import Withdrawal
 
 _SETTLED_AT_ONCE = 20
-
-
-def search_of(service: UserMemoryService, user_id: str) -> Search:
-    return Search(user_id, service.languages, service.turn_index)
 
 
 def require_own(scope: Scope, agent: str | None) -> None:
@@ -57,16 +53,7 @@ async def forget(
             return withdrawal.forget_turn(records).asked_in(asked_in, stored.turn.text)
         return None
 
-    def write(tx: Transaction) -> bool:
-        if withdrawal := plan(tx):
-            take_back(service, withdrawal)
-            for stored in withdrawal.deleted_turns.values():
-                forgotten.add(tx, scope.user_id, stored.turn.session_id, [stored.turn])
-        return withdrawal is not None
-
-    # An erased user has nothing to forget, which is an answer and no error.
-    found = await service.db.aread(plan)
-    return found is not None and await service.db.awrite(write, subject=scope.user_id)
+    return await _carry_out(service, scope.user_id, plan)
 
 
 def _with_copies(tx: Transaction, scope: Scope, stored: Stored) -> list[Stored]:
@@ -106,15 +93,13 @@ async def settle(service: UserMemoryService, user_id: str) -> bool:
     """
     search = search_of(service, user_id)
 
-    def plan(tx: Transaction) -> Withdrawal:
+    def plan(tx: Transaction) -> Withdrawal | None:
         withdrawal = Withdrawal(tx, search)
         for entry in memories.unsettled(tx, user_id, _SETTLED_AT_ONCE):
             withdrawal.outdate(entry)
-        return withdrawal
+        return withdrawal if withdrawal.settled else None
 
-    if found := (await service.db.aread(plan)).settled:
-        await service.db.awrite(lambda tx: take_back(service, plan(tx)), subject=user_id)
-    return bool(found)
+    return await _carry_out(service, user_id, plan)
 
 
 async def clear(service: UserMemoryService, user_id: str) -> None:
@@ -131,7 +116,13 @@ def note_recalled(
 
 
 async def _carry_out(
-    service: UserMemoryService, user_id: str, plan: Callable[[Transaction], Withdrawal]
-) -> None:
-    await service.db.aread(plan)
-    await service.db.awrite(lambda tx: take_back(service, plan(tx)), user_id)
+    service: UserMemoryService, user_id: str, plan: Callable[[Transaction], Withdrawal | None]
+) -> bool:
+    """False if there is nothing to take back, as for a user who was erased."""
+
+    def write(tx: Transaction) -> bool:
+        if withdrawal := plan(tx):
+            take_back(service, withdrawal)
+        return withdrawal is not None
+
+    return bool(await service.db.aread(plan)) and await service.db.awrite(write, subject=user_id)

@@ -1,5 +1,7 @@
 """Deleting more than one record: a user, a thread, and turns that have expired."""
 
+import json
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 from operator import itemgetter
@@ -10,11 +12,16 @@ from .. import tables
 from ..service import UserMemoryService
 from ..tables import additions, documents, forgotten, memories, proposals, turns
 from ..tables.scope import owner
-from .search import Search
+from ..tables.withheld import Span
+from . import lasting
+from .search import Search, search_of
 from .taking_back import take_back
 from .withdrawal import Withdrawal
 
 SWEEP_BATCH = 2000
+
+Searches = dict[str, Search]
+"""By the id of their user."""
 
 _COUNTED = ("user_profiles", "user_memories", "user_turns")
 """The tables of what a user would call their records. The others only describe those."""
@@ -53,6 +60,36 @@ def clear(tx: Transaction, service: UserMemoryService, user_id: str) -> None:
     for memory_id in known:
         service.db.announce(tx, Event("memory_forgotten", user_id, memory_id))
     user(tx, service, user_id, keeping="user_forgotten")
+    lasting.add(tx, user_id, [[lasting.CLEARED, ""]])
+
+
+def again(tx: Transaction, service: UserMemoryService, user_id: str, notes: Sequence[str]) -> None:
+    """Forget in a backup what the user has had forgotten since."""
+    done = [json.loads(note) for note in notes]
+    if any(what == lasting.CLEARED for what, *_ in done):
+        clear(tx, service, user_id)
+        return
+    plan, ids = Withdrawal(tx, search_of(service, user_id)), {each[1] for each in done}
+    said, known = turns.by_id(tx, owner(user_id), ids), memories.by_id(tx, owner(user_id), ids)
+    for what, record_id, *span in done:
+        if what == lasting.DELETED_TURN and record_id in said:
+            plan.forget_turn([said[record_id]])
+        elif what == lasting.WITHHELD and record_id in said:
+            plan.hidden.spans[record_id].add(Span(*span))
+        elif what == lasting.DELETED_MEMORY and record_id in known:
+            plan.forget(known[record_id])
+        elif what == lasting.ENDED and record_id in known:
+            plan.end(known[record_id])
+    take_back(service, plan.without_summary())
+
+
+def rehearse_thread(
+    tx: Transaction, service: UserMemoryService, thread_id: str, user_id: str | None
+) -> Searches:
+    searches = {each: search_of(service, each) for each in _users_of(tx, thread_id, user_id)}
+    for search in searches.values():
+        _unsaid_thread(tx, search, thread_id)
+    return searches
 
 
 def thread(
@@ -61,17 +98,23 @@ def thread(
     thread_id: str,
     user_id: str | None,
     repeated_in: set[str],
+    rehearsed: Searches,
 ) -> int:
     """Its turns, its additions, and the memories that have no other source."""
     count = 0
     for each in _users_of(tx, thread_id, user_id):
-        gone = turns.all_of(tx, each, thread_id)
-        plan = _withdrawal(tx, service, each).unsay(gone, thread_id)
-        plan.hidden.echoes_of(gone)
+        plan = _unsaid_thread(tx, rehearsed.get(each) or search_of(service, each), thread_id)
         repeated_in |= plan.repeated_in()
-        count += take_back(service, plan.without_summary() if gone or plan.unsourced else plan)
+        count += take_back(service, plan)
         _drop_the_rest(tx, each, thread_id)
     return count
+
+
+def _unsaid_thread(tx: Transaction, search: Search, thread_id: str) -> Withdrawal:
+    gone = turns.all_of(tx, search.user_id, thread_id)
+    plan = Withdrawal(tx, search).unsay(gone, thread_id)
+    plan.hidden.echoes_of(gone)
+    return plan.without_summary() if gone or plan.unsourced else plan
 
 
 def thread_deleted(
@@ -79,7 +122,7 @@ def thread_deleted(
 ) -> None:
     """Its turns and its additions. Its memories stay, unless a setting says otherwise."""
     if service.settings.erase_deleted_threads:
-        thread(tx, service, thread_id, user_id, set())
+        thread(tx, service, thread_id, user_id, set(), {})
         return
     for each in _users_of(tx, thread_id, user_id):
         if gone := turns.all_of(tx, each, thread_id):
@@ -88,7 +131,7 @@ def thread_deleted(
 
 
 def _withdrawal(tx: Transaction, service: UserMemoryService, user_id: str) -> Withdrawal:
-    return Withdrawal(tx, Search(user_id, service.languages, service.turn_index))
+    return Withdrawal(tx, search_of(service, user_id))
 
 
 def _users_of(tx: Transaction, thread_id: str, user_id: str | None) -> list[str]:

@@ -13,6 +13,7 @@ from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, REPLY
 from .hiding import NEIGHBOURS
 from .requests import Request, Subject, about
+from .screening import Screened
 from .search import Search
 from .topics import Sentence
 from .withdrawal import Withdrawal
@@ -28,7 +29,7 @@ def withdrawal(
 ) -> Withdrawal:
     """What a message asks for. One that is not recorded has no conversation to point at."""
     plan = Withdrawal(tx, search)
-    plan.hidden.until = asking
+    plan.is_asked_for, plan.hidden.until = True, asking
     for reaches, readings in requests:
         if Reach.EVERYTHING in reaches:
             _everything(plan)
@@ -44,6 +45,17 @@ def withdrawal(
                 plan, last, memories.by_id(tx, owner(plan.user_id), plan.taught_in(last)).values()
             )
     return plan.without_summary() if plan.hidden.spans or plan.ended else plan
+
+
+def rehearse(
+    tx: Transaction, search: Search, said: Sequence[Screened], taught: Iterable[str] = ()
+) -> None:
+    """Analyse, in a read, all that the write needs to follow the requests of these new turns."""
+    if asking := [each for each in said if each.requests]:
+        for text in (*taught, *(each.stored.turn.text for each in said)):
+            search.analyse(text)
+        for each in asking:
+            withdrawal(tx, search, *each)
 
 
 def _everything(plan: Withdrawal) -> None:
@@ -112,8 +124,7 @@ def _with_sequel(plan: Withdrawal, stored: Stored, named: Sequence[Sentence], mo
 def _end(plan: Withdrawal, entries: Iterable[MemoryEntry]) -> None:
     for entry in entries:
         if entry.id not in plan.ended and _is_older(plan, entry):
-            plan.ended[entry.id] = entry
-            plan.hidden.memory(entry)
+            plan.end(entry)
 
 
 def _is_older(plan: Withdrawal, entry: MemoryEntry) -> bool:

@@ -132,8 +132,10 @@ class Hiding:
         search, tx = self._search, self._tx
         # Words that many turns have do not tell that a reply has them from this one.
         key = topic.key if after is None else search.uncommon(tx, topic.key)
-        ids = search.ids_with(tx, key, max(topic.half - len(topic.key - key), 1))
-        ids |= search.ids_with(tx, key & topic.rare, 1)
+        ids = search.ids_with(tx, key, max(topic.half - len(topic.key - key), 1), shown_to)
+        ids |= search.ids_with(tx, key & topic.rare, 1, shown_to)
+        if anywhere and key:
+            ids |= search.ids_with(tx, topic.key, len(topic.key))
         for stored in turns.by_id(tx, self._owner, ids - self.deleted).values():
             was_shown = stored.turn.session_id in shown_to
             if stored.is_by_a_person or not (was_shown or anywhere) or not _may_tell(stored, agent):

@@ -16,7 +16,7 @@ from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, UNREVIEWED, Span
 from . import actions, following
 from .screening import Screened, screen
-from .search import Search
+from .search import Search, search_of
 from .taking_back import withhold
 from .withdrawal import Withdrawal
 
@@ -65,7 +65,7 @@ def waiting(tx: Transaction) -> dict[str, int]:
 
 async def let_in(service: UserMemoryService, user_id: str) -> int:
     """Screen a user's turns of format 1, show them to models from now on, and count them."""
-    db, search = service.db, actions.search_of(service, user_id)
+    db, search = service.db, search_of(service, user_id)
     held = await db.aread(lambda tx: turns.withheld_for(tx, user_id, UNREVIEWED))
     lifted = [each.less(lifting=UNREVIEWED) for each in held]
     said = await offload(lambda: screened(lifted, service.languages))

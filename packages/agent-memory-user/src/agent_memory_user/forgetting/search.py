@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from agent_memory import Index, Transaction
 
 from ..language import Languages
-from ..tables import profiles, turns
+from ..service import UserMemoryService
+from ..tables import documents, profiles, turns
 from ..tables.scope import owner
 from ..tables.turns import Stored
 from . import requests, words
@@ -29,7 +30,7 @@ class Search:
     def __init__(self, user_id: str, languages: Languages, index: Index | None) -> None:
         self.user_id, self.words, self._index = user_id, words.of(languages), index
         self._corpus: Corpus | None = None
-        self._hits: dict[tuple[frozenset[str], int], Collection[str]] = {}
+        self._hits: dict[object, Collection[str]] = {}
         self._read_up_to = None if index else 0
         self._newer: dict[str, frozenset[str]] = {}
 
@@ -51,7 +52,7 @@ class Search:
 
     def analyse(self, text: str) -> None:
         """Read now a text that the write will store."""
-        for each in (self.terms, self.sentences, self.tells_something):
+        for each in (self.terms, self.sentences, self.topic, self.tells_something):
             each(text)
 
     def turns_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> list[Stored]:
@@ -59,13 +60,21 @@ class Search:
         ids = self.ids_with(tx, wanted, at_least)
         return list(turns.by_id(tx, owner(self.user_id), ids).values())
 
-    def ids_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> set[str]:
-        if not wanted:
+    def ids_with(
+        self,
+        tx: Transaction,
+        wanted: frozenset[str],
+        at_least: int,
+        replies_in: Collection[str] | None = None,
+    ) -> set[str]:
+        """With `replies_in`, it may leave out all but the replies and calls of those sessions."""
+        asked = wanted, at_least, None if replies_in is None else frozenset(replies_in)
+        if not wanted or asked[2] == frozenset():
             return set()
-        if (corpus := self._corpus_in(tx)) and (wanted, at_least) not in self._hits:
-            self._hits[wanted, at_least] = _turns_in(corpus, wanted, at_least)
+        if (corpus := self._corpus_in(tx)) and asked not in self._hits:
+            self._hits[asked] = _turns_in(corpus, *asked)
         newer = (id_ for id_, own in self._newer.items() if len(own & wanted) >= at_least)
-        return {*self._hits.get((wanted, at_least), ()), *newer}
+        return {*self._hits.get(asked, ()), *newer}
 
     def uncommon(self, tx: Transaction, terms: frozenset[str]) -> frozenset[str]:
         """Those of these terms that few passages have."""
@@ -89,11 +98,22 @@ class Search:
         self._read_up_to = count
 
 
-def _turns_in(corpus: "Corpus", terms: Collection[str], at_least: int) -> list[str]:
-    from ..tables.history import History  # It imports NumPy, which a writer does not need.
+def search_of(service: UserMemoryService, user_id: str) -> Search:
+    return Search(user_id, service.languages, service.turn_index)
 
-    if not corpus:
-        return []
+
+def _turns_in(
+    corpus: "Corpus", terms: Collection[str], at_least: int, replies_in: Collection[str] | None
+) -> list[str]:
+    import numpy as np  # A writer does not need it.
+
+    from ..tables.history import History
+
     history = corpus.derived(History)
     which, places, _ = corpus.counts(list(terms))
+    if replies_in is not None:
+        sessions = [documents.number_of(each) for each in replies_in]
+        fits = np.isin(history.passages["session"][places], sessions)
+        fits &= ~history.by_person[history.turn[places]]
+        which, places = which[fits], places[fits]
     return [history.id_of(corpus, turn) for turn in history.with_many(which, places, at_least)]

@@ -8,9 +8,10 @@ from agent_memory.sql import chunks, marks
 
 from ..results import MemoryEntry
 from ..service import UserMemoryService
-from ..tables import additions, memories, profiles, queue, sources, summary, turns
+from ..tables import additions, forgotten, memories, profiles, queue, sources, summary, turns
 from ..tables.memories import OLDEST_FIRST, REQUEST
 from ..tables.scope import GENERAL, owner
+from . import lasting
 from .hiding import lines_of
 from .withdrawal import Withdrawal
 
@@ -19,6 +20,8 @@ def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
     """Reach turns, memories, additions, settings, summary and queue. Counts what it deletes."""
     tx, user_id = plan.tx, plan.user_id
     withhold(plan)
+    if plan.is_asked_for:
+        _make_it_last(plan)
     revived = _revive(plan) if plan.unsaid or plan.unsourced else []
     for memory_id, places in plan.unsourced.items():
         sources.drop(tx, user_id, memory_id, places)
@@ -55,6 +58,20 @@ def withhold(plan: Withdrawal) -> None:
     additions.take_out(tx, user_id, lines + _unset(tx, user_id, gone))
     if plan.summary is not None:
         summary.cut(tx, user_id, plan.summary)
+
+
+def _make_it_last(plan: Withdrawal) -> None:
+    """Neither a history that is sent again nor a restore may bring it back."""
+    for stored in plan.deleted_turns.values():
+        forgotten.add(plan.tx, plan.user_id, stored.turn.session_id, [stored.turn])
+    hidden = plan.hidden.spans.items()
+    done = [
+        *((lasting.DELETED_TURN, each) for each in plan.deleted_turns),
+        *((lasting.DELETED_MEMORY, each) for each in plan.deleted_memories),
+        *((lasting.ENDED, each) for each in plan.ended),
+        *((lasting.WITHHELD, turn_id, *span) for turn_id, spans in hidden for span in spans),
+    ]
+    lasting.add(plan.tx, plan.user_id, done)
 
 
 def _mark_as_asked_for(tx: Transaction, user_id: str, entry: MemoryEntry) -> None:

@@ -20,6 +20,7 @@ class Withdrawal:
     """What is to be withheld, ended and deleted. Each method adds the share of one cause.
 
     Attributes:
+        is_asked_for: Whether the user wants it forgotten, so that not even a restore undoes it.
         stays_in_threads: Whether threads keep the lines they were sent, and are told of a change.
         settled: Memories that have ended, and whose sentences `hidden` has.
         ended: Memories that the user asked in words to have forgotten.
@@ -31,7 +32,7 @@ class Withdrawal:
     def __init__(self, tx: Transaction, search: Search, agent: str | None = None) -> None:
         self.tx, self.search, self.user_id = tx, search, search.user_id
         self.hidden = Hiding(tx, search, agent)
-        self.stays_in_threads = False
+        self.is_asked_for = self.stays_in_threads = False
         self.settled: list[str] = []
         self.ended: dict[str, MemoryEntry] = {}
         self.deleted_memories: dict[str, MemoryEntry] = {}
@@ -42,12 +43,18 @@ class Withdrawal:
 
     def forget(self, entry: MemoryEntry) -> Self:
         """Delete a memory, and withhold every sentence that states it."""
-        self.deleted_memories[entry.id] = entry
+        self.is_asked_for, self.deleted_memories[entry.id] = True, entry
         self.hidden.memory(entry)
         return self.without_summary()
 
+    def end(self, entry: MemoryEntry) -> None:
+        """The same, but the memory stays as history."""
+        self.ended[entry.id] = entry
+        self.hidden.memory(entry)
+
     def forget_turn(self, records: Sequence[Stored]) -> Self:
         """Delete the records of a message, and withhold what any reply says of it."""
+        self.is_asked_for = True
         self.unsay(records).hidden.echoes_of(records, anywhere=True)
         self.hidden.sources(records, self.search.topic(records[0].turn.text), FORGOTTEN)
         return self.without_summary()
@@ -85,7 +92,8 @@ class Withdrawal:
         """Delete turns with what only they taught. With its id, they are a whole session."""
         self.delete(gone).unsaid.update(each.turn.id for each in gone)
         if session_id is None:
-            self.unsourced = self.taught_in(gone)
+            for memory_id, places in self.taught_in(gone).items():
+                self.unsourced.setdefault(memory_id, []).extend(places)
         else:
             self.unsourced = sources.of_session(self.tx, self.user_id, session_id)
         for entry in self.taught_only_in(self.unsourced):

@@ -55,7 +55,7 @@ def import_file(
 def _store(
     service: UserMemoryService, user_id: str, bundle: user_export.Bundle, outcome: MemoriesImported
 ) -> None:
-    ready = blocking(user_export.prepare)(service, bundle)
+    ready = blocking(user_export.prepare)(service, user_id, bundle)
 
     def write(tx: Transaction) -> tuple[user_export.Imported, set[str]]:
         imported = user_export.bring_in(tx, service, user_id, ready)

@@ -11,10 +11,9 @@ from pydantic_core import to_jsonable_python
 
 from agent_memory import Event, Text, Transaction, clock
 from agent_memory.limits import checked
-from agent_memory.sql import for_rows
 
 from .. import ids, preferences
-from ..forgetting import older_turns
+from ..forgetting import following, older_turns
 from ..forgetting.screening import Screened
 from ..forgetting.search import Search
 from ..inputs import Background, Count, Id, Input, Moment, Name, NewMemory, NewTurn, Prose, Values
@@ -25,6 +24,7 @@ from ..service import UserMemoryService
 from ..tables import (
     additions,
     documents,
+    forgotten,
     memories,
     profiles,
     queue,
@@ -45,6 +45,7 @@ _OF_FORMAT_2 |= {"shown", "repeated"}
 _OPTIONAL = _OF_FORMAT_2 | {"stands", "sets", "proposed_to"}
 
 Mark = Annotated[int, Field(ge=0, lt=2**32)]
+Micros = Annotated[int, Field(gt=-(2**62), lt=2**62)]
 
 
 class NewProfile(Input):
@@ -101,7 +102,9 @@ class Bundle(Input):
     extraction: Extraction | None = None
     withheld: dict[Id, list[tuple[Count, Count, Id]]] = Field(default_factory=dict)
     ended_by: dict[Id, Id] = Field(default_factory=dict)
-    forgotten: list[tuple[Id, Mark]] = Field(default_factory=list, fail_fast=True)
+    forgotten: list[tuple[Id, Mark, Micros] | tuple[Id, Mark]] = Field(
+        default_factory=list, fail_fast=True
+    )
     recalls: list[tuple[Prose, Id]] = Field(default_factory=list, fail_fast=True)
 
     @cached_property
@@ -120,6 +123,7 @@ class ReadyBundle:
     bundle: Bundle
     memories: Sequence[tuple[NewMemory, Text]]
     turns: Sequence[tuple[Screened, TurnDocuments]]
+    search: Search
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ def export(tx: Transaction, service: UserMemoryService, user_id: str) -> dict[st
         "additions": [_exported(each) for each in added],
         "withheld": {x.turn.id: to_jsonable_python(x.withheld) for x in said if x.withheld},
         "ended_by": {x.id: notes[x.id].ended_by for x in entries if notes[x.id].ended_by},
-        "forgotten": to_jsonable_python(_marks(tx, user_id)),
+        "forgotten": to_jsonable_python(forgotten.everything(tx, user_id)),
         "recalls": to_jsonable_python(recalls.everything(tx, user_id)),
     }
     if not (profile or entries or any(optional.values())):
@@ -151,11 +155,6 @@ def export(tx: Transaction, service: UserMemoryService, user_id: str) -> dict[st
         "memories": [_memory(entry, notes[entry.id], said_in[entry.id]) for entry in entries],
         "turns": [_plain(NewTurn, vars(each.turn) | each._asdict()) for each in said],
     } | {name: part for name, part in optional.items() if part}
-
-
-def _marks(tx: Transaction, user_id: str) -> list[tuple[str, int]]:
-    sql = "SELECT session_id, mark FROM user_forgotten WHERE user_id = ?"
-    return sorted(map(tuple, tx.execute(sql, (user_id,))))
 
 
 def _extraction(tx: Transaction, user_id: str) -> dict[str, Any]:
@@ -193,9 +192,9 @@ def _exported(addition: Addition) -> dict[str, Any]:
     return addition._asdict() | own
 
 
-async def prepare(service: UserMemoryService, bundle: Bundle) -> ReadyBundle:
+async def prepare(service: UserMemoryService, user_id: str, bundle: Bundle) -> ReadyBundle:
     said = [Screened(_turn(bundle, place, each)) for place, each in enumerate(bundle.turns)]
-    given = bundle.memories
+    given, search = bundle.memories, Search(user_id, service.languages, None)
     for each in given:
         if each.sets:
             _check_settings(each.sets)
@@ -205,10 +204,12 @@ async def prepare(service: UserMemoryService, bundle: Bundle) -> ReadyBundle:
         if not bundle.is_of_format_1:
             said = older_turns.screened([each.stored for each in said], service.languages)
             said.sort(key=lambda each: each.stored.ordinal)
+            taught = [each.content for each in given]
+            await service.db.aread(lambda tx: following.rehearse(tx, search, said, taught))
     texts = await service.memory_index.aprepare_many([add.searchable(each) for each in given])
     indexed = await documents.prepare_turns(service, [each.stored.turn for each in said])
     return ReadyBundle(
-        bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)]
+        bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)], search
     )
 
 
@@ -253,11 +254,10 @@ def bring_in(
         if state.summary and not summary.stored(tx, user_id)[1]:
             profiles.save(tx, user_id, learned_summary=state.summary)
     _store_additions(tx, user_id, ready)
-    marks = [(user_id, *each) for each in bundle.forgotten]
-    for_rows(tx, "INSERT INTO user_forgotten VALUES {} ON CONFLICT DO NOTHING", "(?, ?, ?)", marks)
+    forgotten.put(tx, user_id, (forgotten.Row(*each) for each in bundle.forgotten))
     recalls.add(tx, user_id, bundle.recalls)
     if bundle.format is None:
-        older_turns.apply(tx, Search(user_id, service.languages, None), fresh)
+        older_turns.apply(tx, ready.search, fresh)
     return Imported(added, len(fresh))
 
 

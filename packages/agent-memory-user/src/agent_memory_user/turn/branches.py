@@ -93,10 +93,12 @@ class _Alignment:
         if self._recorded_current:
             return self._again(self._recorded_current)
         restored: list[NewTurn] = []
+        forgotten_at: list[int | None] = []
         for at in reversed(earlier):
             if shared := self._recorded(at, last):
                 return self._after(shared, at, restored)
-            if self._was_forgotten(at):
+            if (mark := self._mark(self._call.as_turn(self._exchange.messages[at]))) in self._marks:
+                forgotten_at.append(self._marks[mark])
                 continue
             if not (said := self._once_recorded(at)):
                 break
@@ -104,6 +106,10 @@ class _Alignment:
         branch = Branch(unrecorded=restored + self._new_after(-1))
         if first := self._turn(self._call.replaces or (last.id if restored else None)):
             branch.left_behind = self._left_behind([first, *self._later_than(first)])
+        elif forgotten_at and forgotten_at[0]:
+            branch.left_behind = self._left_behind(
+                self._said_after(max(filter(None, forgotten_at)))
+            )
         return branch
 
     def _again(self, asked: Turn) -> Branch:
@@ -167,13 +173,10 @@ class _Alignment:
 
     def leave_out_forgotten(self, branch: Branch, is_old: bool) -> None:
         """What was forgotten stays so, unless the user says it again now."""
-        session = self._call.session_id
-        if marks := forgotten.marks_of(self._tx, self._user_id, session):
+        if self._marks:
             said_now = [] if is_old else branch.unrecorded[-1:]
             branch.unrecorded = [
-                turn
-                for turn in branch.unrecorded
-                if turn in said_now or forgotten.mark(session, turn) not in marks
+                x for x in branch.unrecorded if x in said_now or self._mark(x) not in self._marks
             ]
 
     def _new_after(self, start: int) -> list[NewTurn]:
@@ -219,11 +222,12 @@ class _Alignment:
         alike = (turn for turn in self._all_asked if turn.text == self._text(at))
         return own or next((t for t in alike if given & self._replies_to(t)), None)
 
-    def _was_forgotten(self, at: int) -> bool:
-        session, asked = self._call.session_id, self._call.as_turn(self._exchange.messages[at])
-        return forgotten.mark(session, asked) in forgotten.marks_of(
-            self._tx, self._user_id, session
-        )
+    @cached_property
+    def _marks(self) -> dict[int, int | None]:
+        return forgotten.marks_of(self._tx, self._user_id, self._call.session_id)
+
+    def _mark(self, turn: NewTurn) -> int:
+        return forgotten.mark(self._call.session_id, turn)
 
     def _once_recorded(self, at: int) -> list[NewTurn]:
         """An exchange that was left behind, and to which the thread has come back."""
@@ -232,8 +236,7 @@ class _Alignment:
         if not (turn_id := next((each.turn_id for each in sent if each.turn_id), None)):
             return []
         asked = call.as_turn(self._exchange.messages[at]).model_copy(update={"id": turn_id})
-        marks = forgotten.marks_of(self._tx, self._user_id, call.session_id)
-        if self._turn(turn_id) or forgotten.mark(call.session_id, asked) in marks:
+        if self._turn(turn_id):
             return []
         return [asked, *self._answers_in_request(turn_id, at)]
 
@@ -263,6 +266,11 @@ class _Alignment:
 
     def _later_than(self, turn: Turn) -> list[Turn]:
         return exchanges.later_than(self._tx, self._call.scope, turn)
+
+    def _said_after(self, micros: int) -> list[Turn]:
+        rest = "session_id = ? AND said_at > ? ORDER BY said_at, ordinal"
+        found = turns.select(self._tx, self._call.scope, rest, self._call.session_id, micros)
+        return [each.turn for each in found]
 
     def _answers_in(self, later: Sequence[Turn]) -> Sequence[Turn]:
         end = next((at for at, turn in enumerate(later) if turn.speaker == USER), len(later))
