@@ -172,7 +172,7 @@ def test_erasure_takes_the_places_that_langmem_and_the_guides_use(memory):
 def test_items_that_were_in_those_places_before_they_counted_are_given_to_their_user(open_with):
     with open_with({"user_namespaces": []}) as before:
         before.store.batch(PutOp(namespace, "k", {"text": "tea"}) for namespace in LANGMEM)
-        undo = "DELETE FROM memory_migrations WHERE plugin = 'store' AND name <> 'create'"
+        undo = "DELETE FROM memory_migrations WHERE name = 'items under memories'"
         before.db.write(lambda tx: tx.execute(undo))
     memory = open_with()
     assert memory.list_users() == ["ann"]
