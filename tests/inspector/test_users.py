@@ -180,17 +180,24 @@ def test_a_conversation_is_erased_with_what_it_taught(memory, site, say):
     assert known(memory) == ["I love hiking"] and not memory.checkpointer.thread_state("monday")
 
 
-def test_a_thread_with_no_owner_names_all_whose_conversation_is_erased_with_it(memory, site):
-    chat(memory.checkpointer).invoke({"messages": "Hi"}, {"configurable": {"thread_id": "1"}})
-    mona = UserMemory(memory, "mona")
-    mona.add_turn("1", "user", "Hi")
+def test_a_thread_with_no_owner_is_erased_only_with_the_conversations_that_are_ticked(memory, site):
+    def ticked(page):
+        return {box["name"]: "on" for box in page.html.select("[type=checkbox]")}
 
+    chat(memory.checkpointer).invoke({"messages": "Hi"}, {"configurable": {"thread_id": "1"}})
+    mona, newcomer = UserMemory(memory, "mona"), UserMemory(memory, "李 a/b+c")
+    mona.add_turn("1", "user", "Hi")
     page = site("/thread", id="1").follow("Erase conversation")
-    assert "each of these users: mona" in page.text
-    page.submit("Erase for good")
-    assert mona.sessions() == []
-    mona.add_turn("1", "user", "Hi again")
-    assert "Erased." in page.submit("Erase for good").text and len(mona.sessions()) == 1
+    assert page.texts(".check") == ["mona 1 message"]
+    assert "Nothing was erased" in page.submit("Erase for good").text
+    newcomer.add_turn("1", "user", "Hi")
+    page = page.submit("Erase for good", **ticked(page))
+    assert "Nothing was erased" in page.text and mona.sessions() and newcomer.sessions()
+
+    page.follow("mona").submit("Erase for good")
+    assert not mona.sessions() and newcomer.sessions() and memory.checkpointer.thread_state("1")
+    assert "Erased." in page.submit("Erase for good", **ticked(page)).text
+    assert not (newcomer.sessions() or memory.checkpointer.thread_state("1"))
 
 
 def test_a_user_is_exported_and_erased(memory, site, say):

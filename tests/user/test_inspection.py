@@ -139,6 +139,21 @@ def test_exact_text_is_found_in_any_case_and_script(memory, look, alice):
     assert found == ["Our database is PostgreSQL"]
 
 
+def test_exact_text_is_found_as_turns_come_and_go(memory, open_memory, look):
+    def said():
+        return [turn.text for turn in look.find_turns("zoe", "ebra")]
+
+    zoe = UserMemory(open_memory(), "zoe")  # As another process would.
+    assert said() == []
+    zoe.add_turn("a", "user", long := "A zebra stood there, and did not move at all. " * 9)
+    assert said() == [long]
+    zoe.add_turn("b", "user", "Algebra", at="2020-01-01")
+    zoe.add_turn("c", "user", "ZEBRAS")
+    assert said() == ["ZEBRAS", long, "Algebra"]
+    memory.erase_thread("a")
+    assert said() == ["ZEBRAS", "Algebra"]
+
+
 def test_extents_count_what_an_erasure_then_deletes(memory, look):
     def say(user, session, *texts):
         said = [{"role": "user", "content": text} for text in texts]

@@ -20,7 +20,7 @@ from .prompt.wording import cost
 from .recall import search_memories, search_turns
 from .results import MemoryEntry, Source, Turn
 from .service import UserMemoryService
-from .tables import additions, memories, overviews, profiles, sources, withheld
+from .tables import additions, finding, memories, overviews, profiles, sources, withheld
 from .tables import turns as sessions
 from .tables.additions import Addition, Line
 from .tables.overviews import Correction, Extent, Overview, Proposal
@@ -107,9 +107,11 @@ class Inspection:
     async def afind_users(self, text: str, *, limit: int = 50) -> list[str]:
         """Sorted ids of the users whose id or name holds `text`, in any case."""
         phrase, most = Phrase(text), checked(Count, limit, "limit")
-        ids, names = await self._memory.alist_users(), await self._service.db.aread(overviews.names)
-        found = (id_ for id_ in ids if phrase.is_in(f"{id_}\0{names.get(id_, '')}"))
-        return list(islice(found, most))
+        db, by_id = self._service.db, await self._memory.afind_users(text, limit=most)
+        named = await db.aread(
+            lambda tx: list(islice(finding.users_named(tx, db.dialect, phrase), most))
+        )
+        return sorted({*by_id, *named})[:most]
 
     async def apreferences(self, user_id: str) -> dict[str, Any]:
         """Those that the user set, without the defaults."""
@@ -207,11 +209,11 @@ class Inspection:
         return [turn for turn in turns if since is None or turn.at >= since]
 
     async def afind_turns(self, user_id: str, text: str, *, limit: int = 50) -> list[Turn]:
-        """The turns that hold `text`, in any case. The latest conversation's come first."""
+        """The turns that hold `text`, in any case. The latest come first."""
         user, phrase, wanted = checked_id(user_id), Phrase(text), self._page(limit, 0)
 
         def read(tx: Transaction) -> list[str]:
-            ids = overviews.turns_holding(tx, user, phrase, wanted.span[0])
+            ids = finding.turns_holding(tx, self._service.turn_index, user, phrase)
             return list(islice(ids, wanted.most))
 
         return await self.aturns(user, await self._service.db.aread(read))

@@ -4,7 +4,8 @@ A second click on a button finds nothing left, and leads to the same result as t
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from starlette.responses import Response
 
@@ -14,6 +15,9 @@ from agent_memory.limits import checked_id
 from ..visit import Visit, redirect
 from .threads import thread_named
 from .users import inspection, is_user, user_of
+
+if TYPE_CHECKING:
+    from agent_memory_user import Extent
 
 _MOST_LINKS = 10
 
@@ -50,7 +54,7 @@ async def ask_about_thread(visit: Visit) -> Response:
     if thread and thread.user_id and not visit.param("user"):
         return redirect(visit.here(user=thread.user_id))
     user = await user_of(visit) if visit.param("user") else None
-    extents = await inspection(visit).aextents(thread_id) if visit.has("user_memory") else []
+    extents = await _extents(visit)
     erased = [each for each in extents if user is None or each.user_id == user.id]
     return visit.show(
         "erase_thread",
@@ -62,15 +66,22 @@ async def ask_about_thread(visit: Visit) -> Response:
     )
 
 
+async def _extents(visit: Visit) -> "list[Extent]":
+    return await inspection(visit).aextents(visit.param("id")) if visit.has("user_memory") else []
+
+
 async def erase_thread(visit: Visit) -> Response:
     visit.form.require_confirmation()
     thread_id, user_id = visit.param("id"), visit.param("user") or None
     back = "/threads" if visit.has("checkpointer") else "/"
     if user_id is None:
-        # With no user, every user's conversation of this id is erased: only if nobody owns it.
-        if (thread := await thread_named(visit, thread_id)) is None:
+        # With no user, every user's conversation of this id is erased, so each must be ticked.
+        thread = await thread_named(visit, thread_id)
+        users = {each.user_id for each in await _extents(visit)}
+        if not (thread or users):
             return visit.go(back, done="erased")
-        user_id = thread.user_id
+        if (thread and thread.user_id) or not all(visit.form[f"of.{quote(u)}"] for u in users):
+            return redirect(visit.here(again="yes"))
     elif visit.has("user_memory"):
         back = "/user/conversations"
     try:

@@ -10,12 +10,12 @@ from agent_memory import StorageError
 from ..errors import Problem
 from ..language import N_
 from ..messages import messages_of
-from ..paging import PAGE_SIZE
+from ..paging import DEEPEST_SEARCH, PAGE_SIZE
 from ..visit import Visit, download
 from .users import inspection, user_of
 
 if TYPE_CHECKING:
-    from agent_memory_checkpointer import StoppedThreads, ThreadInfo, ThreadState
+    from agent_memory_checkpointer import ThreadInfo, ThreadState
 
 
 async def list_threads(visit: Visit) -> Response:
@@ -27,38 +27,25 @@ async def list_threads(visit: Visit) -> Response:
         stopped = await visit.kept.get("stopped threads", saver.astopped_threads)
     page: Any
     if visit.phrase or status:
-        page = visit.window().cut(await _wanted(visit, owner, stopped))
+        window = visit.window()
+        among = {"waiting": stopped.waiting, "failed": stopped.failed}.get(status)
+        most = min(window.end, DEEPEST_SEARCH)
+        page = window.cut(
+            await saver.afind_threads(visit.param("q"), owner, among=among, limit=most)
+        )
     else:
         cursor = visit.param("cursor") or None
         page = await saver.athread_page(owner, limit=PAGE_SIZE, cursor=cursor)
+    marks = await saver.astopped_threads(among=[thread.thread_id for thread in page.items])
     return visit.show(
         "threads",
         user=user,
         page=page,
         stopped=stopped,
-        states=await _stopped_states(visit, page.items),
+        waiting=marks.waiting,
+        states={id_: await readable_state(visit, id_) for id_ in marks.waiting | marks.failed},
         first_lines=await _first_lines(visit, page.items),
     )
-
-
-async def _wanted(visit: Visit, owner: str | None, stopped: "StoppedThreads") -> "list[ThreadInfo]":
-    """Those that pass the filter and the search. The one with that very id comes first."""
-    only = {"waiting": stopped.waiting, "failed": stopped.failed}.get(visit.param("status"))
-    found = [
-        thread
-        for thread in await visit.memory.checkpointer.alist_threads(owner)
-        if only is None or thread.thread_id in only
-        if visit.phrase.is_in(f"{thread.thread_id}\0{thread.user_id or ''}")
-    ]
-    return sorted(found, key=lambda thread: thread.thread_id != visit.param("q").strip())
-
-
-async def _stopped_states(
-    visit: Visit, threads: "Sequence[ThreadInfo]"
-) -> "dict[str, ThreadState | None]":
-    saver = visit.memory.checkpointer
-    stopped = await saver.astopped_threads(among=[thread.thread_id for thread in threads])
-    return {id_: await readable_state(visit, id_) for id_ in stopped.waiting | stopped.failed}
 
 
 async def _first_lines(visit: Visit, threads: "Sequence[ThreadInfo]") -> dict[str, str]:
@@ -78,12 +65,14 @@ async def show(visit: Visit) -> Response:
         )
     except ThreadDamaged as error:
         return visit.show("thread_damaged", 409, detail=str(error))
+    stopped = await visit.memory.checkpointer.astopped_threads(among=[state.thread.thread_id])
     values = dict(state.values)
     if messages := messages_of(values.get("messages")):
         del values["messages"]
     return visit.show(
         "thread",
         state=state,
+        is_paused=stopped.waiting and not (state.interrupts or visit.param("checkpoint")),
         checkpoints=checkpoints,
         messages=visit.window().cut(messages[::-1]),
         values=values,
@@ -126,20 +115,10 @@ async def thread_named(visit: Visit, thread_id: str) -> "ThreadInfo | None":
     """The thread with that id, whoever's it is, even if it is damaged."""
     if not visit.has("checkpointer"):
         return None
-    saver = visit.memory.checkpointer
-
-    async def listed(owner: str | None) -> "ThreadInfo | None":
-        threads = await saver.alist_threads(owner)
-        return next((thread for thread in threads if thread.thread_id == thread_id), None)
-
-    # Mostly it is this user's, and then its state, which may be large, need not be read.
-    if visit.param("user") and (thread := await listed(visit.param("user"))):
-        return thread
-    try:
-        state: ThreadState | None = await saver.athread_state(thread_id)
-    except StorageError:
-        return await listed(None)
-    return state.thread if state else None
+    found: list[ThreadInfo] = await visit.memory.checkpointer.afind_threads(
+        thread_id, among=[thread_id]
+    )
+    return next(iter(found), None)
 
 
 ROUTES = {"GET /threads": list_threads, "GET /thread": show, "GET /thread/export": export}

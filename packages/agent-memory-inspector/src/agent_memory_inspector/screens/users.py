@@ -71,10 +71,8 @@ async def list_users(visit: Visit) -> Response:
 async def _found(visit: Visit, most: int) -> list[str]:
     """The user with that very id, and then those whose id or name holds the text."""
     text = visit.param("q").strip()
-    if visit.has("user_memory"):
-        found = await inspection(visit).afind_users(text, limit=most)
-    else:
-        found = list(filter(visit.phrase.is_in, await visit.memory.alist_users()))
+    finder = inspection(visit) if visit.has("user_memory") else visit.memory
+    found = await finder.afind_users(text, limit=most)
     return list(dict.fromkeys([text, *found])) if await is_user(visit, text) else found
 
 
