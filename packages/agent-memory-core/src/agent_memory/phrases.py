@@ -4,6 +4,7 @@ The engines disagree on case outside ASCII and neither ignores accents, so SQL c
 """
 
 import bisect
+import functools
 import itertools
 import re
 from array import array
@@ -14,8 +15,8 @@ from .limits import MAX_QUERY_LENGTH, checked_text
 
 __all__ = ["Phrase", "Texts"]
 
-_PLAIN = "\x01-\x7f\u4e00-\u9fff\u3001\u3002\uff01\uff0c\uff1a\uff1f"
-"""ASCII and Chinese. A text of only these has the same words when it is folded, but for case."""
+_PLAIN = " -~\u4e00-\u9fff"
+"""ASCII and Chinese. To fold a text of only these changes its case alone, which SQL can do too."""
 
 _MAY_HOLD = {
     "sqlite": "{0} LIKE ? OR (length({0}) <> length(CAST({0} AS BLOB))"
@@ -53,7 +54,7 @@ class Phrase:
         if not (self and self.is_in(text)):
             return
         # Folding changes lengths: "ß" becomes two letters, and an accent none.
-        letters = list(map(_folded, text))
+        letters = list(map(_folded_letter, text))
         ends, done = list(itertools.accumulate(map(len, letters))), 0
         for found in self._pattern.finditer("".join(letters)):
             start = bisect.bisect_right(ends, found.start())
@@ -83,3 +84,6 @@ def _as_line(text: str) -> bytes:
 
 def _folded(text: str) -> str:
     return text.lower() if text.isascii() else bare(text)
+
+
+_folded_letter = functools.lru_cache(8192)(_folded)

@@ -57,7 +57,7 @@ def _serve(memory: AgentMemory, listener: socket.socket, host: str, *, browser: 
         click.echo(f"{url}/?token={sessions.invite()}")
         lines = [f"Showing {memory.db.location}. Keep that URL private. Ctrl-C stops."]
         if not address.is_loopback:
-            lines.append("Pages cross the network in clear: use an SSH tunnel or a proxy with TLS.")
+            lines.append("The pages are sent unencrypted: use an SSH tunnel or a proxy with TLS.")
         for line in lines:
             click.echo(printable(line), err=True)
         if browser:
