@@ -1,5 +1,6 @@
 import shutil
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from starlette.testclient import TestClient
@@ -9,6 +10,13 @@ from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
 from tests.inspector.pages import Site
 from tests.support.agents import agent_for, config
+
+# Chromium would draw an address bar that nobody sees, and make a new frame for each page. This
+# list replaces Playwright's, so it also names the features that would use the network.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,RenderDocument,PaintHolding,"
+    "AimEnabled,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+)
 
 
 @pytest.fixture
@@ -66,27 +74,43 @@ def browser():
     assert program, "These tests need Chromium on PATH. Run: apt-get install chromium"
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", f"--disable-features={_FEATURES_OFF}"]
+        )
 
 
-@pytest.fixture
-def open_page(browser, url):
-    """`page.errors` gathers what went wrong, and a test takes out what it has caused."""
-    pages = []
+@pytest.fixture(scope="module")
+def window(browser):
+    """A page for each set of options. Opening one takes as long as loading several screens."""
 
-    def open_(url=url, **options):
-        page = browser.new_context(**{"locale": "en-US"} | options).new_page()
-        page.errors, page.origin = [], url.partition("/?")[0]
+    @cache
+    def with_(**options):
+        page = browser.new_context(**options).new_page()
+        page.errors = []
         page.on("console", lambda m: m.type in ("error", "warning") and page.errors.append(m.text))
         page.on("pageerror", lambda error: page.errors.append(error.message))
         page.on("request", lambda r: "//127.0.0.1:" in r.url or page.errors.append(r.url))
+        return page
+
+    return with_
+
+
+@pytest.fixture
+def open_page(window, url):
+    """`page.errors` gathers what went wrong, and a test takes out what it has caused."""
+    pages = []
+
+    def open_(url=url, width=1280, **options):
+        pages.append(page := window(**{"locale": "en-US"} | options))
+        page.errors.clear()
+        page.origin = url.partition("/?")[0]
+        page.context.clear_cookies()
+        page.set_viewport_size({"width": width, "height": 700})
         page.goto(url)
-        pages.append(page)
         return page
 
     yield open_
     for page in pages:
-        page.context.close()
         assert page.errors == []
 
 

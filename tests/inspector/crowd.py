@@ -81,6 +81,9 @@ def _stopped_threads(memory):
             graph.compile(memory.checkpointer).invoke(
                 {"messages": "Pay"}, config(f"payment-{n}", f"user-{n:03}")
             )
+    graph = StateGraph(MessagesState).add_node("ship", lambda _: {}).add_edge(START, "ship")
+    graph = graph.compile(memory.checkpointer, interrupt_before=["ship"])
+    graph.invoke({"messages": "Send it"}, config("parcel", "user-000"))
 
 
 async def _everyone(memory):

@@ -62,7 +62,7 @@ def screens(url):
     "width, scheme, locale", [(1280, "light", "en-US"), (340, "dark", "zh-CN")], ids=str
 )
 def test_every_screen_fits_and_names_its_controls(open_page, screens, width, scheme, locale):
-    page = open_page(viewport={"width": width, "height": 700}, color_scheme=scheme, locale=locale)
+    page = open_page(width=width, color_scheme=scheme, locale=locale)
     assert len(screens) > 20
     for screen in screens:
         page.goto(page.origin + screen)

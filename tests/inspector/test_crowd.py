@@ -88,6 +88,20 @@ def test_erasing_from_a_threads_page_spares_another_users_conversation_of_that_i
     assert known(memory, "mona") == ["I love jazz"]
 
 
+def test_erasing_an_id_that_nobody_owns_asks_for_each_users_conversation(page, memory):
+    users = ["xena", "Ünal b/c"]
+    for user in users:
+        UserMemory(memory, user).add_turn("default", "user", "Hi")
+    go(page, "/thread/erase?id=default")
+    page.get_by_label("xena").check()
+    page.get_by_role("button", name="Erase for good").click()
+    assert all(transcript(memory, "default", user) for user in users)
+    page.get_by_label("Ünal").check()
+    click(page, "Erase for good")
+    expect(said(page)).to_have_text("Erased.")
+    assert not any(transcript(memory, "default", user) for user in users)
+
+
 def test_a_late_turn_shows_all_that_the_model_held(page, prompts):
     go(page, "/user/conversation?user=nora&id=long&page=13")
     with page.expect_navigation():
@@ -112,9 +126,14 @@ def test_a_late_turn_shows_all_that_the_model_held(page, prompts):
 
 def find_stopped_threads(page):
     click(page, "Threads")
-    expect(page.locator(".filters a")).to_have_text(["All", "Waiting 3", "Failed 2"])
+    expect(page.locator(".filters a")).to_have_text(["All", "Waiting 4", "Failed 2"])
     click(page, "Waiting")
-    expect(page.locator("tbody .meta")).to_have_text(["Waiting for approvalsend_email"] * 3)
+    expect(page.locator("tbody .meta")).to_have_text(
+        ["Waiting to go onship", *["Waiting for approvalsend_email"] * 3]
+    )
+    click(page, "parcel")
+    expect(page.locator(".stopped")).to_contain_text("interrupt_before")
+    page.go_back()
     click(page, "approval-1")
     waits = page.locator(".stopped")
     expect(waits.locator("dt, dd")).to_have_text(
@@ -416,7 +435,7 @@ def test_proposals_are_accepted_or_refused(page, memory):
 
 
 def test_a_copied_cookie_is_refused_after_signing_out(open_page):
-    page, other = open_page(), open_page()
+    page, other = open_page(), open_page(locale="zh-CN")
     (cookie,) = page.context.cookies()
     copy = {"Cookie": f"{cookie['name']}={cookie['value']}"}
     assert other.request.get(page.origin, headers=copy).status == 200
@@ -426,11 +445,12 @@ def test_a_copied_cookie_is_refused_after_signing_out(open_page):
 
 
 def test_the_pages_of_real_data_fit_a_phone(open_page):
-    page = open_page(viewport={"width": 340, "height": 700}, locale="zh-CN")
+    page = open_page(width=340, locale="zh-CN")
     for path in (
         "/threads?status=waiting",
         "/thread?id=approval-0",
         "/thread?id=payment-0",
+        "/thread?id=parcel",
         "/thread?id=deploy",
         "/user/conversations?user=user-042",
         f"/user/conversations?user=nora&q={PHRASE}",
