@@ -129,7 +129,7 @@ def find_stopped_threads(page):
     expect(page.locator(".filters a")).to_have_text(["All", "Waiting 4", "Failed 2"])
     click(page, "Waiting")
     expect(page.locator("tbody .meta")).to_have_text(
-        ["Waiting to go onship", *["Waiting for approvalsend_email"] * 3]
+        ["Waiting to go onNext to run ship", *["Waiting for approvalsend_email"] * 3]
     )
     click(page, "parcel")
     expect(page.locator(".stopped")).to_contain_text("interrupt_before")

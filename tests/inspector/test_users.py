@@ -188,13 +188,13 @@ def test_a_thread_with_no_owner_is_erased_only_with_the_conversations_that_are_t
     mona, newcomer = UserMemory(memory, "mona"), UserMemory(memory, "李 a/b+c")
     mona.add_turn("1", "user", "Hi")
     page = site("/thread", id="1").follow("Erase conversation")
-    assert page.texts(".check") == ["mona 1 message"]
+    assert page.texts(".check") == ["mona 1 message Erase only this"]
     assert "Nothing was erased" in page.submit("Erase for good").text
     newcomer.add_turn("1", "user", "Hi")
     page = page.submit("Erase for good", **ticked(page))
     assert "Nothing was erased" in page.text and mona.sessions() and newcomer.sessions()
 
-    page.follow("mona").submit("Erase for good")
+    page.follow(selector="[href*=mona]").submit("Erase for good")
     assert not mona.sessions() and newcomer.sessions() and memory.checkpointer.thread_state("1")
     assert "Erased." in page.submit("Erase for good", **ticked(page)).text
     assert not (newcomer.sessions() or memory.checkpointer.thread_state("1"))

@@ -26,6 +26,7 @@ def excerpt(text: str, phrase: Phrase, most: int = 240) -> Markup:
     """About `most` characters, from the start or else from just before the phrase."""
     start, end = next(phrase.places(text), (0, 0))
     first = 0 if end <= most else max(start - _BEFORE_A_HIT, 0)
+    first = max(text.find(" ", first, start) + 1, first) if first else 0
     last = max(first + most, end)
     return marked("…" * (first > 0) + text[first:last] + "…" * (last < len(text)), phrase)
 

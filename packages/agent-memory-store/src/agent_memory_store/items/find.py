@@ -1,6 +1,7 @@
 """Finding items by the exact text of their key or value."""
 
 import json
+import re
 from itertools import islice
 
 from langgraph.store.base import Item
@@ -10,6 +11,8 @@ from agent_memory.phrases import Phrase
 
 from ..namespaces import namespace_of, past
 from . import table
+
+_ESCAPE = re.compile(r'\\[\\"nrt]')
 
 
 def holding(tx: Transaction, dialect: str, path: str, phrase: Phrase, limit: int) -> list[Item]:
@@ -26,8 +29,10 @@ def holding(tx: Transaction, dialect: str, path: str, phrase: Phrase, limit: int
 
 
 def _text(key: str, value: str) -> str:
-    """People type a quotation mark or a new line as it reads, not as JSON writes it."""
-    readable = value.replace("\\n", " ").replace('\\"', '"') if "\\" in value else ""
+    """People type a quotation mark, a backslash or a new line as it reads, not as in JSON."""
+    readable = (
+        _ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), value) if "\\" in value else ""
+    )
     return f"{key}\0{value}\0{readable}"
 
 
