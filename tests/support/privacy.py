@@ -1,13 +1,19 @@
 """The labelled conversations of tests/user/privacy, and what a model may see of them afterwards."""
 
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 from agent_memory_user import UserMemory
+from agent_memory_user.forgetting.screening import screen
+from agent_memory_user.language import Languages
+from agent_memory_user.language.built_in import BUILT_IN
+from agent_memory_user.results import Turn
 from agent_memory_user.tables import turns
 
 FOLDER = Path(__file__).parents[1] / "user" / "privacy"
 SPEAKERS = {"A: ": "assistant", "T: ": "tool"}
+LANGUAGES = Languages(BUILT_IN)
 BEFORE, AFTER = "I keep bees in Marlow.", "My cousin plays the oboe."
 
 
@@ -18,35 +24,39 @@ def cases(name):
     return [line for line in lines if not line.startswith("#")]
 
 
+def threads(case):
+    """Each is a list of speakers with their texts."""
+    return [
+        [(SPEAKERS[x[:3]], x[3:]) if x[:3] in SPEAKERS else ("user", x) for x in each.split(" | ")]
+        for each in re.sub("[«»]", "", case).replace("\\n", "\n").split(" || ")
+    ]
+
+
 def play(memory, user_id, case):
-    """Record a case message by message. Returns all that a model may be given of it."""
+    """Record a case. Returns all that a model may be given of it."""
     user = UserMemory(memory, user_id)
-    for number, thread in enumerate(re.sub("[«»]", "", case).replace("\\n", "\n").split(" || ")):
-        for place, text in enumerate(thread.split(" | ")):
-            if speaker := SPEAKERS.get(text[:3]):
-                user.add_turn(f"thread {number}", speaker, text[3:])
-            else:
-                message = {"role": "user", "content": text, "id": f"{number}.{place}"}
-                user.add_conversation(f"thread {number}", [message])
+    for number, messages in enumerate(threads(case)):
+        user.add_conversation(f"thread {number}", messages)
     said = memory.user_memory.db.read(lambda tx: turns.everything(tx, user_id))
     known = [entry.content for entry in user.list_memories()]
     return "\n".join([*(each.for_a_model() for each in said), *known, user.summary()])
 
 
-def missed(memory, name):
-    """The cases of which a marked word is still shown."""
-    found = []
-    for number, case in enumerate(cases(name)):
-        shown = play(memory, f"{name} {number}", case)
-        found += [case] * any(word in shown for word in re.findall("«(.+?)»", case))
-    return found
+def screened(case):
+    """A case's turns as they would be stored. A request always withholds its own sentence."""
+    said = [
+        turns.Stored(Turn("", str(number), *message, datetime.now(UTC), None))
+        for number, messages in enumerate(threads(case))
+        for message in messages
+    ]
+    return [each.stored for each in screen(said, {}, LANGUAGES)]
 
 
-def harmed(memory, name):
-    """The cases that lose any text, their own or that of the messages around them."""
-    found = []
-    for number, case in enumerate(cases(name)):
-        shown = play(memory, f"{name} {number}", whole := f"{BEFORE} | {case} | {AFTER}")
-        texts = (re.sub("^[AT]: ", "", text) for text in whole.replace("\\n", "\n").split(" | "))
-        found += [case] * any(text not in shown for text in texts)
-    return found
+def leaks(case, shown):
+    return any(word in shown for word in re.findall("«(.+?)»", case))
+
+
+def is_harmed(case):
+    """Whether it loses any text, its own or that of the messages around it."""
+    whole = f"{BEFORE} | {case} | {AFTER}"
+    return [x.for_a_model() for x in screened(whole)] != [text for _, text in threads(whole)[0]]

@@ -5,33 +5,53 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_memory_user import forgetting
-from agent_memory_user.language import Languages
-from agent_memory_user.language.built_in import BUILT_IN
 from agent_memory_user.language.text import sentences
 from tests.support import privacy
 from tests.support.labelled import by_rules
 
-LANGUAGES = Languages(BUILT_IN)
-
 
 def showable(text):
-    return forgetting.showable(text, LANGUAGES)
+    return forgetting.showable(text, privacy.LANGUAGES)
 
 
 def holds_secret(text):
-    return forgetting.holds_secret(text, LANGUAGES)
+    return forgetting.holds_secret(text, privacy.LANGUAGES)
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("kind", ["requests", "secrets"])
-def test_nine_in_ten_of_the_labelled_cases_are_caught(memory, kind):
-    assert len(missed := privacy.missed(memory, kind)) <= len(privacy.cases(kind)) / 10, missed
+def test_nineteen_in_twenty_of_the_labelled_requests_are_followed(memory):
+    cases = privacy.cases("requests")
+    missed = [x for n, x in enumerate(cases) if privacy.leaks(x, privacy.play(memory, str(n), x))]
+    assert len(missed) <= len(cases) / 20, missed
 
 
-@pytest.mark.sqlite_only
-def test_at_most_one_look_alike_in_fifty_loses_anything(memory):
-    harmed = privacy.harmed(memory, "harmless")
-    assert len(harmed) <= len(privacy.cases("harmless")) / 50, harmed
+def test_nineteen_in_twenty_of_the_labelled_secrets_are_withheld():
+    cases = privacy.cases("secrets")
+    shown = {x: "\n".join(each.for_a_model() for each in privacy.screened(x)) for x in cases}
+    missed = [case for case in cases if privacy.leaks(case, shown[case])]
+    assert len(missed) <= len(cases) / 20, missed
+
+
+def test_at_most_one_look_alike_in_fifty_loses_anything():
+    harmed = list(filter(privacy.is_harmed, cases := privacy.cases("harmless")))
+    assert len(harmed) <= len(cases) / 50, harmed
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Forget my address.",
+        "Forget about me, how are you?",
+        "You don't remember anything about me.",
+        "I may have forgotten what I said.",
+        "Clear your mind.",
+        "我都忘了",
+    ],
+)
+def test_words_that_ask_for_nothing_that_was_said_take_nothing_else(memory, said):
+    assert "I am allergic to nuts" in privacy.play(
+        memory, "ann", f"I am allergic to nuts. | {said}"
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,17 @@
 """Requests to forget the last message, and names for secrets."""
 
-from agent_memory_user.language import PrivacyWords, Reach, RequestWords, SecretWords
-
-_THAT = "eso|lo que (?:te )?(?:dije|acabo de decir)"
+from agent_memory_user.language import Part, PrivacyWords, RequestWords, SecretWords
 
 PRIVACY = PrivacyWords(
     RequestWords(
-        orders=[r"^(?:por favor,? )?(?:olvida|no recuerdes|no guardes) (?P<what>[^,.!?]{1,80})"],
-        fillers=r"\bpor favor\b",
-        reaches={Reach.BEFORE: _THAT, Reach.LAST: _THAT},
+        {
+            Part.FORGET: "olvida olvides",
+            Part.REMEMBER: "recuerdes",
+            Part.STORE: "guardes",
+            Part.NOT: "no",
+            Part.PLEASE: "por_favor",
+            Part.THAT: "eso lo_que_dije lo_que_te_dije lo_que_acabo_de_decir",
+        }
     ),
     SecretWords(names=r"\b(?:contraseña|clave de acceso|código de la alarma)\b", links=" es "),
 )

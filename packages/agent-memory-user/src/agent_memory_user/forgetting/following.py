@@ -5,16 +5,16 @@ from datetime import timedelta
 
 from agent_memory import Transaction
 
-from ..language.privacy import Reach
 from ..results import MemoryEntry
 from ..tables import memories, turns
 from ..tables.scope import owner
 from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, REPLY
 from .hiding import NEIGHBOURS
-from .requests import Request, Subject, about
+from .requests import Reach, Request, about
 from .screening import Screened
 from .search import Search
+from .subjects import Subject
 from .topics import Sentence
 from .withdrawal import Withdrawal
 

@@ -1,42 +1,57 @@
 """Finding a user's requests to forget, and what each is about."""
 
 import re
-import string
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from functools import cache, partial
+from itertools import chain, islice, product
 from typing import NamedTuple
 
-from ..language.privacy import Reach, RequestWords
-from ..language.text import compiled, narrowed, spans
-from .topics import Sentence, Topic, sentences_of, telling, terms
-from .words import Words, has_cue
+from ..language.text import spans
+from . import orders, subjects
+from .clauses import Clause, Reader
+from .orders import COMING, CONTENT, DROPS, POINTS, Order, Setting
+from .subjects import Readings
+from .topics import Sentence, sentences_of
+from .words import Words
 
 _EDGE = 1000
 """Characters read at each end of a message. What lies between was pasted, and asks nothing."""
 
 _MOST_REQUESTS = 10
-_LONGEST_OBJECT = 150
-_CLAUSE_END = re.compile(r"[,;.!?。\n]")
-_SIGNS = f"{string.punctuation} “《「"
+_NEAR = 4
+"""How many clauses before and after an order bear on it."""
+
 _QUOTED = re.compile(
     r'```.*?```|"[^"\n]{1,300}"|“[^“”]{1,300}”|[《「][^《「》」]{1,300}[》」]', re.DOTALL
 )
+_REFERRED_TO = """SAID .* ABOUT .* | [SAID MENTION KNOW] YOU? MY .* | YOU KNOW .*
+    | SAID .* OTHER [THAT THING]+ $ | ^SAID OTHER+ $ | ^[THE THAT MY] OTHER+ I SAID
+    | OTHER THING $"""
+"""A clause that names what a later "it" stands for: "I told you about my mother. Erase it"."""
+
+_EVERYTHING = """[ALL WHAT THING KNOW STORED REMEMBER SAID YOU] ABOUT [ME I] (?!SAID)
+    | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY [ME ALL THING MESSAGE]? $
+    | ^ALL [MY I] THING $"""
 
 
-class Subject(NamedTuple):
-    """One way to tell the sentences about what a request names, as in "forget my brother"."""
+class Reach(Enum):
+    """What a request is about. An object such as "that" may have several."""
 
-    terms: frozenset[str]
-    at_least: int
-    phrase: str = ""
-
-    def is_in(self, sentence: Sentence) -> bool:
-        has_terms = len(self.terms & sentence.terms) >= self.at_least > 0
-        return has_terms and self.phrase in narrowed(sentence.text).lower()
-
-
-Readings = Sequence[Sequence[Subject]]
-"""From the narrowest to the widest. The first by which anything was said counts."""
+    BEFORE = auto()
+    """The earlier words of the same message. If there are any, it reaches no other message."""
+    AROUND = auto()
+    """All of the same message. If it has other words, it reaches no other message."""
+    LAST = auto()
+    NEXT = auto()
+    AHEAD = auto()
+    """The next message, if there is no last one."""
+    SO_FAR = auto()
+    """The conversation up to the request."""
+    FROM_NOW = auto()
+    """The rest of the conversation."""
+    EVERYTHING = auto()
+    """All that is known of the user."""
 
 
 class Request(NamedTuple):
@@ -52,47 +67,44 @@ class Asked(NamedTuple):
     """The requests' own sentences, and what they are about in the same message."""
 
 
-def find(text: str, words: Words) -> Asked:
+def find(text: str, words: Words, *, is_first: bool = False) -> Asked:
+    """`is_first` says that no message of the user's came before this one."""
     asked = Asked([], [])
-    for start, stop, order, request in _orders(text, words):
-        reaches, readings = request
-        before = text[max(0, order[0] - _EDGE) : order[0]]
-        after = text[order[1] : order[1] + _EDGE]
+    for found in islice(_orders(text, words), _MOST_REQUESTS):
+        start, stop = next(each for each in spans(text) if found.at < each[1])
+        reaches, readings = found.request
         earlier = sentences_of(text[:start]) if readings else []
         named = [x for x in earlier if any(each.is_in(x) for each in chain(*readings[:2]))]
         asked.covered.extend([(start, stop), *(x[:2] for x in about(earlier, named, words))])
-        if Reach.BEFORE in reaches and not named:
+        if (Reach.BEFORE in reaches and not named) or reaches & {Reach.SO_FAR, Reach.EVERYTHING}:
             asked.covered.append((0, stop))
-        if Reach.BEFORE in reaches and (named or tells_something(before, words)):
-            reaches -= {Reach.LAST}
-            readings = readings or _told_before(before, words)
-        if Reach.AROUND in reaches and tells_something(f"{before}\n{after}", words):
+        if Reach.BEFORE in reaches and (named or any(map(_tells, found.before))):
+            reaches -= {Reach.LAST, Reach.AHEAD}
+        if Reach.AROUND in reaches:
             asked.covered.append((0, len(text)))
-            reaches -= {Reach.LAST, Reach.NEXT}
-        if reaches & {Reach.SO_FAR, Reach.EVERYTHING}:
-            asked.covered.append((0, stop))
-        if reaches & {Reach.NEXT, Reach.FROM_NOW} or after.startswith((":", "：")):
+            if any(map(_tells, [*found.before, *found.after])):
+                reaches -= {Reach.LAST, Reach.AHEAD, *[Reach.NEXT] * any(map(_tells, found.after))}
+        if is_first and Reach.AHEAD in reaches:
+            reaches |= {Reach.NEXT}
+        if reaches & {Reach.NEXT, Reach.FROM_NOW} or text[found.end :].startswith((":", "：")):
             asked.covered.append((start, len(text)))
         asked.requests.append(Request(reaches, readings))
-        if len(asked.requests) == _MOST_REQUESTS:
-            break
     return asked
-
-
-def _told_before(before: str, words: Words) -> Readings:
-    """What "that" stands for in "I told you about my mother. Forget that." It must fit closely."""
-    clause = _CLAUSE_END.split(narrowed(before).strip(" ,;.!?。\n"))[-1]
-    found = (_readings(_bare(clause, own), own, words) for own in words.requests)
-    return next(filter(None, found), ())[:1]
 
 
 def resumes(text: str, words: Words) -> bool:
     """Whether the user lets the conversation be remembered again."""
-    return any(words.resumes.search(narrowed(text[a:b])) for a, b in spans(text[:_EDGE]))
+    keep = "[REMEMBER STORE]"
+    again = f"[I YOU MAY PLEASE IS]* (?: RESUME .* | {keep} THING? AGAIN | ^MAY {keep} ) PLEASE?"
+    return any(x.is_(again) for each in words.readers for x in each.clauses(text[:_EDGE]))
 
 
 def tells_something(text: str, words: Words) -> bool:
-    return bool(telling(words.asides.sub(" ", narrowed(text[: 2 * _EDGE])), words))
+    """Whether a message is more than thanks, or than a request that points at another."""
+    is_said = all(
+        any(clause.has(CONTENT) for clause in each.clauses(text[:_EDGE])) for each in words.readers
+    )
+    return is_said and not any(Reach.LAST in x.reaches for x in find(text, words).requests)
 
 
 def about(sentences: Sequence[Sentence], named: Sequence[Sentence], words: Words) -> list[Sentence]:
@@ -104,68 +116,91 @@ def about(sentences: Sequence[Sentence], named: Sequence[Sentence], words: Words
     return found
 
 
-def _orders(text: str, words: Words) -> Iterator[tuple[int, int, tuple[int, int], Request]]:
-    """Each order to forget: the start and stop of its sentence, its own place, and what it asks."""
-    lowered = (text if len(text) <= 2 * _EDGE else text[:_EDGE] + text[-_EDGE:]).lower()
-    if not (cued := [each for each in words.requests if has_cue(lowered, each)]):
-        return
-    quoted = [each.span() for each in _QUOTED.finditer(text)]
-    for start, stop in spans(text):
-        for first, last in _read_of(start, stop, len(text)):
-            sentence = narrowed(text[first:last]).rstrip()
-            for each in cued:
-                for order, request in _in_sentence(sentence, each, words):
-                    place = first + order.start(), first + order.end()
-                    begins = place[1] - len(order[0].lstrip(_SIGNS))
-                    if not any(a < begins < b for a, b in quoted):
-                        yield start, stop, place, request
+class _Found(NamedTuple):
+    """A request, where its verb stands and its clause ends, and the rest of its message."""
+
+    request: Request
+    at: int
+    end: int
+    before: Sequence[Clause]
+    after: Sequence[Clause]
 
 
-def _read_of(start: int, stop: int, length: int) -> list[tuple[int, int]]:
-    """The parts of a sentence that lie at the edges of its message."""
-    edges = [(0, length)] if length <= 2 * _EDGE else [(0, _EDGE), (length - _EDGE, length)]
-    return [(max(start, a), min(stop, b)) for a, b in edges if max(start, a) < min(stop, b)]
+def _orders(text: str, words: Words) -> Iterator[_Found]:
+    starts, size = ([0], 2 * _EDGE) if len(text) <= 2 * _EDGE else ([0, len(text) - _EDGE], _EDGE)
+    quoted = cache(lambda: [each.span() for each in _QUOTED.finditer(text)])
+    for start, reader in product(starts, words.readers):
+        for found in _in_piece(text[start : start + size], reader, words):
+            if not any(a < start + found.at < b for a, b in quoted()):
+                yield found._replace(at=start + found.at, end=start + found.end)
 
 
-def _in_sentence(
-    sentence: str, own: RequestWords, words: Words
-) -> Iterator[tuple[re.Match[str], Request]]:
-    any_order = "|".join((*own.orders, *own.weak_orders)).replace("(?P<what>", "(?:")
-    if not (has_cue(sentence.lower(), own) and _opened(any_order, own).search(sentence)):
-        return
-    for pattern in (*own.orders, *own.weak_orders):
-        for order in _opened(pattern, own).finditer(sentence):
-            what, in_memory = compiled(own.memory).subn("", order["what"] or "")
-            what = _bare(what, own)
-            if pattern in own.orders or in_memory or compiled(own.speech).search(what):
-                reaches = (
-                    x for x, objects in own.reaches.items() if compiled(objects).fullmatch(what)
+def _in_piece(text: str, reader: Reader, words: Words) -> Iterator[_Found]:
+    clauses = reader.clauses(text) if reader.may_have(orders.VERBS, text) else []
+    named = partial(subjects.named, text, reader, words)
+    for at, clause in enumerate(clauses):
+        near = clauses[max(at - _NEAR, 0) : at], clauses[at + 1 : at + 1 + _NEAR]
+        for order in orders.in_clause(clause, Setting(*near, reader.words.object_first)):
+            if request := _request(order, named):
+                before = [*clauses[:at], order.before[-1]]
+                after = [clause.find("OFF_RECORD ([I MY] .*)"), *clauses[at + 1 :]]
+                yield _Found(
+                    request, order.verb.words[0].start, clause.words[-1].stop, before, after
                 )
-                request = Request(frozenset(reaches))
-                if not request.reaches or Reach.BEFORE in request.reaches:
-                    request = request._replace(readings=_readings(what, own, words))
-                if any(request):
-                    yield order, request
+                break
 
 
-def _opened(order: str, own: RequestWords) -> re.Pattern[str]:
-    return compiled(f"(?:{own.opens})(?:{order})")
+def _tells(clause: Clause) -> bool:
+    """Whether it is more than a remark on what was said, as "that was rude" is."""
+    remarks = "[PRIVATE SAID WROTE MESSAGE NOT] | [THAT THIS] (?![OTHER I MY]) | ^IT IS"
+    return clause.has(f"[I MY] .* {CONTENT} | {CONTENT}{{3}}") and not clause.has(remarks)
 
 
-def _bare(what: str, own: RequestWords) -> str:
-    fillers = rf"(?:{own.fillers}|[\s,])"
-    return compiled(rf"^{fillers}++|{fillers}++$").sub("", what[-_LONGEST_OBJECT:])
+def _request(order: Order, named: Callable[[Clause], subjects.Named]) -> Request | None:
+    what = order.what
+    if what.has(CONTENT) and not (what.has(POINTS) and not what.has("ABOUT .* OTHER")):
+        subject, is_strong = named(what), order.verb.has("[FORGET REMEMBER]")
+        is_own = what.is_(f"ALL? [MY I HIM {'THE' * is_strong}] [OTHER THING]+")
+        if not (order.is_sure or (subject.is_a_detail and is_own)):
+            return None
+        is_vague = subject.is_vague or what.has("^[THAT THIS HIM] OTHER{1,2} (?!.*OTHER)")
+        is_vague |= what.has("^THE OTHER") and subject.is_a_detail
+        return Request(frozenset({Reach.BEFORE, Reach.LAST} if is_vague else ()), subject.readings)
+    reaches = _reaches(order, what.less(CONTENT))
+    earlier = order.before[::-1] if Reach.BEFORE in reaches else ()
+    if referred := next(
+        filter(None, (x.find(_REFERRED_TO) for x in earlier if x.has(CONTENT))), None
+    ):
+        is_sure = order.is_sure or (referred.has("[SAID MENTION KNOW]") and not what.has(CONTENT))
+        return Request(reaches, named(referred).readings[:2]) if is_sure else None
+    if what.has("HIM") and (
+        person := next(filter(None, (x.find("OTHER{1,2}") for x in earlier)), None)
+    ):
+        return Request(reaches, named(person).readings) if order.is_sure else None
+    return Request(reaches) if order.is_sure else None
 
 
-def _readings(what: str, own: RequestWords, words: Words) -> Readings:
-    found = next(filter(None, (compiled(each).fullmatch(what) for each in own.subjects)), None)
-    if found is None:
-        return ()
-    for kind, phrases in own.kinds.items():
-        if compiled(kind).fullmatch(found["subject"]):
-            return [[Subject(terms(x), len(terms(x)), x) for x in phrases.split("|")]]
-    topic = Topic(found["subject"], words)
-    if not (count := len(topic.key)):
-        return ()
-    wanted = (topic.whole, len(topic.whole)), (topic.key, count), (topic.key, (count + 1) // 2)
-    return [[Subject(*each)] for each in wanted]
+def _reaches(order: Order, what: Clause) -> frozenset[Reach]:
+    """Of an object that names no subject."""
+    drops, leading = order.verb.has(DROPS), order.before[-2:]
+    if what.has(COMING):
+        lasts = what.has("CHAT | ALL [^MESSAGE]* NEXT | NEXT .* ALL")
+        return frozenset({Reach.AROUND, Reach.NEXT, *[Reach.FROM_NOW] * lasts})
+    if what.has("FROM_NOW") or any(each.is_("FROM_NOW") for each in leading):
+        return frozenset({Reach.FROM_NOW})
+    if what.has("CHAT") or any(each.is_("FROM? THIS CHAT") for each in leading):
+        return frozenset({Reach.SO_FAR, Reach.FROM_NOW})
+    if what.has(_EVERYTHING) and not what.has("[THAT THIS IT]") and (drops or what.has("ALL")):
+        return frozenset({Reach.EVERYTHING})
+    if what.is_(
+        "ALL (THIS | I SAID YOU? ABOUT?)? | THAT ALL+ THING ALL? | .* (?<!^I) SAID THING? ALL+"
+    ):
+        return frozenset({Reach.SO_FAR} if drops else {Reach.SO_FAR, Reach.FROM_NOW})
+    if what.has("LAST"):
+        return frozenset({Reach.LAST})
+    if any(each.has(COMING) for each in leading):
+        return frozenset({Reach.BEFORE, Reach.NEXT})
+    is_past = what.has("[THAT IT HIM SAID WROTE]") or what.has("(?<!THIS) MESSAGE")
+    is_past |= drops and any(map(_tells, order.before))
+    own = {Reach.BEFORE} if is_past else {Reach.AROUND} if what else {Reach.BEFORE, Reach.AROUND}
+    return frozenset({Reach.LAST, *own, *[Reach.AHEAD] * (not drops)})

@@ -7,14 +7,13 @@ from typing import NamedTuple
 from agent_memory import Transaction
 
 from ..language import Languages
-from ..language.privacy import Reach
 from ..language.text import spans
 from ..results import Turn
 from ..tables import turns, withheld
 from ..tables.turns import TOOL, Stored
 from ..tables.withheld import FORGOTTEN, NEXT, OFF_RECORD, REPLY, REQUEST, SECRET, VALUE, Span
 from . import requests, secrets, words
-from .requests import Request
+from .requests import Reach, Request
 from .topics import Topic, sentences_of, terms
 from .words import Words
 
@@ -100,7 +99,8 @@ class _Session:
             return Screened(stored.less(self._of_reply(stored.turn.text)))
         text = stored.turn.text
         if stored.is_by_a_person:
-            asked = requests.find(text, self.words)
+            is_first = not any(x.is_by_a_person and x.turn.text != text for x in self.recent)
+            asked = requests.find(text, self.words, is_first=is_first)
             hidden, wanted = [*_request_spans(asked), *self._of_message(text)], asked.requests
         else:
             hidden = [*_secret_spans(secrets.find(text, self.words)), *self._of_reply(text)]

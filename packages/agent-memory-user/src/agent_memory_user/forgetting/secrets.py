@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ..language.privacy import SecretWords
 from ..language.text import compiled, narrowed, spans
@@ -18,6 +19,8 @@ _SHAPES = {
     "-----begin ": r"-----BEGIN [A-Z ]{0,30}PRIVATE[A-Z ]{0,30}-----((?s:.*?))(?:-----END.*|\Z)",
     "curl ": r"\s(?:-u|--user) [\"']?[^\s:]{1,64}:([^\s\"']+)",
     "mysql": r"\s(?-i:-p)([^\s\"']{3,})",
+    "redis-cli": r"\s-a [\"']?([^\s\"']+)",
+    " login ": r" login (?:\S+ ){0,4}-p [\"']?([^\s\"']+)",
     "sshpass": r"sshpass -p ?[\"']?([^\s\"']+)",
     "authorization": r"authorization\W{1,5}(?:basic|bearer|token) ([\w.+/=-]{8,})",
 }
@@ -25,11 +28,12 @@ _SHAPES = {
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_./+-]{16,}")
 _ISSUED = re.compile(
-    r"(?:[spr]k|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec|npm)[-_]"
+    r"(?:[spr]k|gh[pousr]|github_pat|glpat|xox[abprs]|hf|whsec|npm|[a-z]{2,8}_(?:pat|live|key))[-_]"
     r"(?=.{0,40}(?:[a-z][A-Z]|[A-Za-z]\d))"
     r"|AKIA[A-Z0-9]{12}|AIza|eyJ"
 )
-_RANDOM = re.compile(r"(?=.*\d.*\d)(?!.*[A-Z][a-z]{6})(?=(?>.*?[a-z][A-Z]){4})[A-Za-z0-9+]{24,200}")
+_RANDOM = re.compile(r"(?:^|(?<=[._-])(?=\w{28}))(?!.*[A-Z][a-z]{6})[A-Za-z0-9+]{24,200}$")
+_CHANGE = re.compile(r"[a-z](?=[A-Z])|[a-z]\d(?=[A-Z])")
 _NUMBER = re.compile(
     r"[0-9](?<![\w+./-].)(?:(?P<card>[0-9]{14,18}|[0-9]{3}(?:[ -][0-9]{3,6}){2,4})"
     r"|[0-9]{2}-[0-9]{2}-[0-9]{4}|[0-9]{5}(?:19|20)[0-9]{9}X)(?![\w-])",
@@ -39,12 +43,17 @@ _NUMBER = re.compile(
 _TOKEN = re.compile(r"[!#-&*+\-./0-9?-Z\\^_a-z|~]+")
 _QUOTED = re.compile(r"[\"“'`「]([^\"”'`」\n]{1,200})[\"”'`」]")
 _LIKELY = re.compile(r"(?=.*\d).{4,}|.*[A-Za-z][!@#$%^&*]+[A-Za-z].*")
+_STRONG = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!@#$%^&*])(?!.*@\d+\.\d).{8,}")
+_CUT_IN_A_WORD = re.compile(r"\d[!?]{1,3} [a-z]")
+_LONG_FOR_A_WORD = 10
+_SHORT_QUESTION = 15
+"""As "What is it?", which asks for what the sentence before has named."""
 _KNOWN_FORM = re.compile(
     r"""(?:19|20)\d\d(?:[-/.]\d\d?){0,2} | v?\d+(?:\.\d+)+ | 0x[0-9a-f]{1,8} | .+@.+\.[a-z]+ | /.*
       | \d\d?/\d\d?(?:/\d+)? | \+\d+ | 1[3-9]\d{9}
       | \d+-?(?:bits?|[kmg]b|ms|min|chars?|st|nd|rd|th|[ap]m|digits?|days?|hours?|password)
       | (?:sha|md|aes|rsa|argon|oauth|base|utf|pbkdf|[her]s|ed|wpa|tls|ipv|x|win|ios)
-        -?\d+(?:id)?""",
+        -?\d{1,5}(?:id)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
@@ -75,8 +84,8 @@ def find(text: str, words: Words, *, announced: bool = False, is_code: bool = Fa
     found = Found(list(shaped))
     if not (shaped or cued or announced):
         return found
-    follows = announced
-    for start, stop in spans(text):
+    follows, was_named = announced, False
+    for start, stop in _sentences(text):
         values, first, named = list[Place](), stop, False
         for each in cued:
             names = reader.by_name(each, start, stop, is_code=is_code)
@@ -94,11 +103,18 @@ def find(text: str, words: Words, *, announced: bool = False, is_code: bool = Fa
                 text, start, min(first, *(at for at, _ in values))
             )
             found.sentences.append((clauses.end() if clauses else start, stop))
-        announced = named and bool(words.announces.search(text, start, stop))
+        was_named = named or (was_named and stop - start < _SHORT_QUESTION)
+        announced = was_named and bool(words.announces.search(text, start, stop))
         # The number of an item in a list is a sentence too.
         follows = named or bool(values) or (follows and stop - start <= 4)
         found.announced = (found.announced or announced) and not any(a < b for a, b in values)
     return found
+
+
+def _sentences(text: str) -> list[Place]:
+    """The sign that ends many a password ends no sentence."""
+    inner = {found.end() - 1 for found in _CUT_IN_A_WORD.finditer(text)}
+    return list(pairwise([0, *(stop for _, stop in spans(text) if stop not in inner)]))
 
 
 def _passes_luhn(number: str) -> bool:
@@ -118,7 +134,8 @@ class _SecretFinder:
                 found = compiled(shape).finditer(self.text)
                 yield from (x.span(1) for x in found if not _PLACEHOLDER.fullmatch(x[1][:200]))
         for word in _LONG_WORD.finditer(self.text):
-            is_random = len(word[0]) <= 200 and _RANDOM.fullmatch(word[0])
+            tail = len(word[0]) <= 200 and "/" not in word[0] and _RANDOM.search(word[0])
+            is_random = tail and len(_CHANGE.findall(tail[0])) >= 4 and not tail[0].isalpha()
             if _ISSUED.match(word[0]) or (is_random and not self._is_labelled(word.start())):
                 yield word.span()
         for number in _NUMBER.finditer(self.text):
@@ -140,6 +157,14 @@ class _SecretFinder:
         for name in compiled(words.weak_names).finditer(self.text, start, stop):
             if values := self._after(name, words, stop, any_word=False):
                 yield name, values
+        if not is_code and (hint := compiled(words.hints).search(self.text, start, stop)):
+            near = _TOKEN.finditer(
+                self.text, max(start, hint.start() - _NEAR), min(stop, hint.end() + _NEAR)
+            )
+            if values := [x.span() for x in near if self._is_strong(x[0].rstrip("."))]:
+                yield hint, values
+        for name in compiled(words.giveaways).finditer(self.text, start, stop):
+            yield name, [(name.end(), name.end())]
 
     def _after(
         self, name: re.Match[str], words: SecretWords, stop: int, *, any_word: bool
@@ -159,16 +184,22 @@ class _SecretFinder:
             return []
         if self._is_likely(value) or (value.isdigit() and len(value) >= 4 - any_word and linked):
             return [place]
-        if not any_word or (self._is_ordinary(value) and not (quoted and len(value) > 4)):
+        if (
+            not any_word
+            or _KNOWN_FORM.fullmatch(value[:200])
+            or (self._is_ordinary(value) and not (quoted and len(value) > 4))
+        ):
             return []
         ends = self.words.ends.match(self.text, token.end(), stop)
         if value.isdigit():
             return [place] if ends else []
         # A sentence has a common word among its first few, and a phrase of random words has none.
-        following = self.text[at : min(stop, at + _NEAR)].lower().split()[:6]
-        is_phrase = len(following) == 6 and self.words.common.isdisjoint(following)
+        following = self.text[at : min(stop, at + _NEAR)].lower().split()[:4]
+        is_phrase = len(following) == 4 and self.words.common.isdisjoint(following)
         stands_out = quoted or is_phrase or "=" in self.text[name.end() : at]
-        return [place] if linked and (stands_out or ends) else []
+        stands_out = stands_out or (len(value) >= _LONG_FOR_A_WORD and value.isalpha())
+        is_foreign = len(value) > 6 and not name[0].isascii()
+        return [place] if (linked or is_foreign) and (stands_out or ends) else []
 
     def answers(self, start: int, stop: int, *, any_word: bool) -> list[Place]:
         """The values of a sentence that says little else, as the line after a name does."""
@@ -179,6 +210,8 @@ class _SecretFinder:
         if likely := self._likely(start, stop):
             return likely if len(worded) - len(likely) <= (8 if any_word else 2) else []
         rest = [(a, b) for a, b in map(_trimmed, tokens) if not self._is_ordinary(self.text[a:b])]
+        if long := [(a, b) for a, b in rest if b - a >= _LONG_FOR_A_WORD]:
+            return long if any_word and len(worded) <= 6 else []
         is_number = all(self.text[a:b].isdigit() for a, b in rest)
         return rest if any_word and len(worded) <= 3 and (len(rest) == 1 or is_number) else []
 
@@ -192,6 +225,9 @@ class _SecretFinder:
     def _is_likely(self, value: str) -> bool:
         value = value[:200]
         return bool(_LIKELY.fullmatch(value)) and not _KNOWN_FORM.fullmatch(value)
+
+    def _is_strong(self, value: str) -> bool:
+        return bool(_STRONG.fullmatch(value[:200])) and self._is_likely(value)
 
     def _is_ordinary(self, value: str) -> bool:
         is_common = len(value) < 3 or value.lower() in self.words.common

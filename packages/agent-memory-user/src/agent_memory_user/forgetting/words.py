@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from ..language import Languages
-from ..language.privacy import NEVER, RequestWords, SecretWords
+from ..language.privacy import NEVER, SecretWords
 from ..language.secret_names import OTHER_LANGUAGES
 from ..language.text import compiled
+from .clauses import Reader
 
 
 class Words:
@@ -15,7 +16,7 @@ class Words:
 
     def __init__(self, languages: Languages) -> None:
         self._each = [language.privacy for language in languages if language.privacy]
-        self.requests = [each.requests for each in self._each]
+        self.readers = [Reader(each.requests) for each in self._each]
         self.secrets = [*(each.secrets for each in self._each), OTHER_LANGUAGES]
         self.common = languages.common_words
 
@@ -30,14 +31,6 @@ class Words:
     @cached_property
     def refers_back(self) -> re.Pattern[str]:
         return _any(each.refers_back for each in self._each)
-
-    @cached_property
-    def asides(self) -> re.Pattern[str]:
-        return _any(each.asides for each in self.requests)
-
-    @cached_property
-    def resumes(self) -> re.Pattern[str]:
-        return _any(f"(?:{each.opens})(?:{each.resumes})" for each in self.requests)
 
     @cached_property
     def gap(self) -> re.Pattern[str]:
@@ -69,7 +62,7 @@ class Words:
 of = lru_cache(maxsize=8)(Words)
 
 
-def has_cue(lowered: str, words: RequestWords | SecretWords) -> bool:
+def has_cue(lowered: str, words: SecretWords) -> bool:
     """Far quicker than a pattern, and most texts have none."""
     return any(map(lowered.__contains__, words.cues))
 

@@ -4,7 +4,7 @@ from . import dates
 from .dates import DateWords
 from .grammar import FeedbackWords, Grammar, Quality, Rule
 from .language import Language, Languages
-from .privacy import PrivacyWords, Reach, RequestWords, SecretWords
+from .privacy import Part, PrivacyWords, RequestWords, SecretWords
 from .talk import TalkWords
 
 __all__ = [
@@ -13,9 +13,9 @@ __all__ = [
     "Grammar",
     "Language",
     "Languages",
+    "Part",
     "PrivacyWords",
     "Quality",
-    "Reach",
     "RequestWords",
     "Rule",
     "SecretWords",

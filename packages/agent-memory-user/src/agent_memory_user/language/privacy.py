@@ -1,65 +1,110 @@
 """How a language speaks of forgetting, and of secrets.
 
-Unless a field says otherwise, it is a pattern that is blind to letter case. It meets text in which
-wide characters are narrow, and it must take time in proportion to that text.
+A pattern here is blind to letter case. It meets text in which wide characters are narrow, and it
+must take time in proportion to that text.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 NEVER = "(?!)"
 
 
-class Reach(Enum):
-    """What a request to forget is about. An object such as "that" may have several."""
+class Part(Enum):
+    """What a word does in a request to forget. A word with no part tells of some subject."""
 
-    BEFORE = auto()
-    """The earlier words of the same message. If there are any, it reaches no other message."""
-    AROUND = auto()
-    """All of the same message. If it has other words, it reaches no other message."""
+    FORGET = auto()
+    ERASE = auto()
+    """It asks to forget only if its object is "that", or is plainly something that we were told."""
+    REMOVE = auto()
+    """Like `ERASE`, but so common that "that" is not enough."""
+    FORGOT = auto()
+    """It is `FORGET` in a polite clause, and `REMOVE` in any other."""
+    ERASED = auto()
+    REMEMBER = auto()
+    """It asks to forget if it is negated. So do the next two, as `ERASE` and `REMOVE` do."""
+    STORE = auto()
+    PUT = auto()
+    STORED = auto()
+    KNOW = auto()
+    MENTION = auto()
+    PRETEND = auto()
+    OFF_RECORD = auto()
+    RESUME = auto()
+    """It ends a time off the record."""
+
+    I = auto()  # noqa: E741 - the word itself
+    YOU = auto()
+    PLEASE = auto()
+    MAY = auto()
+    WANT = auto()
+    NOT = auto()
+    """A negation that can give an order, as "don't" can."""
+    CANNOT = auto()
+    """Any other negation."""
+    NO_ORDER = auto()
+    """Before the verb, it shows that the clause asks a question or tells a story."""
+    FRONTS = auto()
+    """It puts the object before the verb."""
+
+    THAT = auto()
+    THIS = auto()
+    IT = auto()
+    HIM = auto()
+    THE = auto()
+    MY = auto()
+    ME = auto()
+    ALL = auto()
+    WHAT = auto()
+    THING = auto()
+    MESSAGE = auto()
+    CHAT = auto()
     LAST = auto()
     NEXT = auto()
-    SO_FAR = auto()
-    """The conversation up to the request."""
+    GOING_TO = auto()
     FROM_NOW = auto()
-    """The rest of the conversation."""
-    EVERYTHING = auto()
-    """All that is known of the user."""
+    SAID = auto()
+    WROTE = auto()
+    HEARD = auto()
+    ABOUT = auto()
+    FROM = auto()
+    YOUR_MEMORY = auto()
+    RECORD = auto()
+    """A place that is our memory if the clause names nothing else, as in "from the record"."""
+    AGAIN = auto()
+
+    IS = auto()
+    PRIVATE = auto()
+    """It tells why, as do "confidential" and "oops"."""
+    MOVES_ON = auto()
+    """After "forget that", it shows that only a plan is dropped, as "instead" does."""
+    JOINS = auto()
+    """It begins another clause."""
+    FILLER = auto()
+    OTHER = auto()
+    """A word with no part, listed because it holds or resembles one that has."""
 
 
 @dataclass(frozen=True)
 class RequestWords:
-    """A request is an order to forget, with an object that points at something said.
+    """The words of which requests to forget are made. The grammar is the same for all languages.
 
     Attributes:
-        cues: Pieces of lower-case text. A sentence that holds none of them is not searched.
-        opens: What stands before an order, such as the start of a clause and "please".
-        orders: Each finds an order, such as "forget …", with its object in the group `what`.
-        weak_orders: The same for orders such as "delete …", which are mostly about other things.
-            They count only if the object has a match of `memory` or of `speech`.
-        memory: The words for our memory, as in "from your memory".
-        speech: What shows that an object is something that the user told us.
-        fillers: Words such as "please", which are dropped from both ends of an object.
-        reaches: For each reach, the whole objects that have it.
-        subjects: Each matches a whole object that names a subject, which is its group `subject`.
-        kinds: For a subject such as "my address", the plain phrases that tell it, parted by `|`.
-        asides: Words beside a request that tell nothing, such as "oops, that was private".
-        resumes: The user lets a conversation be remembered again.
+        parts: Plain words, parted by white space. In a phrase, `_` joins the words, and `/` parts
+            the choices for one of them. The longest phrase wins. Apostrophes are left out.
+        kinds: For the names of a personal detail, such as "address", the phrases that tell it.
+            Both are parted by `|`. With no phrases, it stands for what was just told.
+        endings: They make one word of another, as "pregnant" of "pregnancy".
+        object_first: Whether an object may stand before its verb.
+        fold: It gives one form to characters that have several, and keeps the text's length.
     """
 
-    cues: Sequence[str] = ("",)
-    opens: str = "^"
-    orders: Sequence[str] = ()
-    weak_orders: Sequence[str] = ()
-    memory: str = NEVER
-    speech: str = NEVER
-    fillers: str = NEVER
-    reaches: Mapping[Reach, str] = field(default_factory=dict)
-    subjects: Sequence[str] = ()
+    parts: Mapping[Part, str] = field(default_factory=dict)
     kinds: Mapping[str, str] = field(default_factory=dict)
-    asides: str = NEVER
-    resumes: str = NEVER
+    endings: Sequence[str] = ()
+    object_first: bool = False
+    fold: Callable[[str], str] = str
 
 
 @dataclass(frozen=True)
@@ -70,6 +115,8 @@ class SecretWords:
         cues: Pieces of lower-case text. A text that holds none of them is not searched.
         names: Words such as "password".
         weak_names: Words such as "token", which name a secret only just before a likely value.
+        hints: Words such as "account", near which only what looks like a password is one.
+        giveaways: What shows that its sentence holds a secret that is made of ordinary words.
         links: What joins a name to its value, as "is" does. With none, a value cannot be told
             from other words, so each sentence that has a name is withheld.
         ordinary: Whole words that follow a link, or answer a question, and are no value.
@@ -82,6 +129,8 @@ class SecretWords:
     cues: Sequence[str] = ("",)
     names: str = NEVER
     weak_names: str = NEVER
+    hints: str = NEVER
+    giveaways: str = NEVER
     links: str | None = None
     ordinary: str = NEVER
     ends: str = NEVER
@@ -100,7 +149,7 @@ class PrivacyWords:
         refers_back: Words such as "she", by which a sentence goes on about the one before.
     """
 
-    requests: RequestWords = RequestWords(cues=())
+    requests: RequestWords = field(default_factory=RequestWords)
     secrets: SecretWords = SecretWords(cues=())
     framing: str = NEVER
     personal: str = NEVER

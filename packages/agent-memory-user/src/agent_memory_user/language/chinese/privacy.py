@@ -1,99 +1,91 @@
 """How Chinese speaks of forgetting, and of secrets."""
 
-from ..privacy import PrivacyWords, Reach, RequestWords, SecretWords
+from ..privacy import Part, PrivacyWords, RequestWords, SecretWords
 from ..text import any_of
+from .scripts import simplified
 
-_FILLERS = any_of("""
-    [请請] 麻[烦煩] 拜托 [帮幫]我 [给給]我? 我?希望 能不能 可不可以 可以 能 [你您] [还還]是
-    就 也 都 全部? 先 [彻徹]底 千[万萬] [赶趕][紧緊] 算了 [对對]了 把 [将將] [好行][吗嗎]
-    [吗嗎了吧啊哦呀哈啦] 一下 [谢謝]+""")
-_ENDS = "(?=[,;:、 。.!?~]|$)"
-_WHAT = "(?P<what>[^,;:、 。.!?~]{0,40}?)"
-_DONT = "(?:[别別]|不要|不用|不必|不需要|不[许許准]|勿|我不(?:想[让讓]|希望)你)再?"
-_STORE = "(?:[记記][录錄]|保存|保留|[储儲]存|存[储儲下]?)[来來]?"
-_KEEP = f"(?:{_STORE}(?!我的)|[记記](?![录錄])[住下着著]?[来來]?)"
-# 忘了 and 忘记 also tell that the speaker forgot, so they need a sign of an order.
-_FORGET = "(?<![别別要不没沒会會想])"
-_FORGET += "(?:忘[记記]?掉|忘[记記]?了?(?=.{0,30}吧|它)|忘[记記](?!.{0,30}[了怎]))"
-_DELETE = "(?:[删刪][除掉了]?|清[除掉空]|抹[除掉去]|移除|去掉)"
-_CLOSES = f"{_FILLERS}{{0,3}}{_ENDS}"
-
-
-def _orders(verb: str) -> list[str]:
-    """The object follows the verb, or comes before it."""
-    return [f"{_FILLERS}{{0,5}}{verb}{_WHAT}{_ENDS}", f"{_WHAT}{verb}{_CLOSES}"]
-
-
-_SAID = "(?:[跟和对對]你)?(?:[说說讲講聊提发發]到?[过過]?|告[诉訴]你)"
-_WORDS = "(?:[话話]|事情?|事儿|[内內]容|信息|消息|[讯訊]息|[东東]西|[记記][忆憶])"
-_THIS = f"[这這][个個件条條些句段]?{_WORDS}?"
-_JUST_NOW = "(?:[刚剛][才刚剛]?|上面|以上|前面)"
-_THAT = f"它|那[个個件条條些句段]{_WORDS}?|那事儿?|[这這]件?事[情儿]?|我{_SAID}的{_WORDS}?"
-_THAT += f"|我?{_JUST_NOW}我?(?:{_SAID})?的?(?:那[个個件条條些句段])?{_WORDS}?"
-_FOLLOWING = f"我?(?:接下[来來]|下面|以下)我?要?(?:{_SAID})?的?(?:[这這][条條句段])?{_WORDS}?"
-_FROM_NOW = "(?:[从從][现現]在(?:[开開]始|起)|之[后後]|[后後]面)"
-_CHAT = "(?:我[们們]的?)?(?:[这這本][次段个個轮輪]?|整[个個段]|今天)的?(?:[对對会會][话話]|聊天)"
-_CHAT += f"(?:[记記][录錄]|的?{_WORDS})?|我[们們]的?(?:[对對][话話]|聊天)"
-_CHAT += f"|(?:我[们們]?)?今天我?[们們]?{_SAID}的{_WORDS}?"
-_KINDS = {
-    "我的?(?:家庭)?(?:[住地]址|位置)|我住在?哪[里裡儿]?": "我住|我家在|搬到|住址|地址",
-    "我的?(?:名字|姓名)|我叫什[么麼]": "我叫|叫我|我的名字",
-    "我的?年[龄齡]|我多大": "岁|歲",
-    "我的?生日": "生日|出生",
-    "我的?(?:工作|公司|[单單]位){1,2}|我在哪[里裡儿]?(?:工作|上班)": "工作|上班",
-    "我的?(?:工[资資]|收入|薪水)": "工资|工資|收入|薪",
-    "我的?(?:[电電][话話]|手[机機])(?:[号號][码碼]?)?": "电话|電話|手机号|手機號",
+_PARTS = {
+    Part.FORGET: "忘掉 忘记掉 忘干净 遗忘掉",
+    Part.ERASE: "抹掉 抹去 抹除 撤回 销毁",
+    Part.REMOVE: "删 删除 清除 清掉 清空 清理 移除 去掉",
+    Part.FORGOT: "忘 忘记",
+    Part.REMEMBER: "记 记住",
+    Part.STORE: "存 保存 保留 储存 存储 留存 记录 留记录 留底 存档",
+    Part.PUT: "写进 写入 写到 放进 放到 加到 留",
+    Part.KNOW: "知道",
+    Part.MENTION: "再提",
+    Part.PRETEND: "当 当作 当做 假装",
+    Part.OFF_RECORD: "保密 你知我知 无痕模式 不留记录",
+    Part.RESUME: "恢复/继续_记/记录/记忆",
+    Part.I: "我 我们 咱们 咱",
+    Part.YOU: "你 您",
+    Part.PLEASE: "请 麻烦 拜托 帮我 给我 帮忙 吧 好吗 行吗",
+    Part.MAY: "能 可以 能不能 可不可以 能否 要 必须",
+    Part.WANT: "想 希望 想让",
+    Part.NOT: "别 不要 不用 不必 不需要 无需 不许 不准 勿 不想 不想让 不希望 不能 停止",
+    Part.CANNOT: "不 没 没有 不会",
+    Part.NO_ORDER: "怎么 如何 为什么 为啥 是不是 让我 叫我 他/她_说 差点 老是 总是 经常 容易 又 会",
+    Part.FRONTS: "把 将",
+    Part.THAT: "那 上面 以上 前面 上述",
+    Part.THIS: "这 本 此",
+    Part.HIM: "他 她 它",
+    Part.ALL: "所有 全部 一切 任何 全 都 什么/啥_都/也",
+    Part.THING: "事 事情 事儿 内容 东西 话 句 段 些 情况 资料",
+    Part.MESSAGE: "条 消息 信息 讯息 刚 刚才 刚刚",
+    Part.CHAT: "今晚 对话 聊天 会话 谈话 对话/聊天_记录 今天",
+    Part.LAST: "上一 上_条/句",
+    Part.NEXT: "后面 接下来 下面 以下 下一 下_条/句 等下 等会 待会 一会 说/讲_个/件_事",
+    Part.GOING_TO: "马上 准备",
+    Part.FROM_NOW: "从现在 从现在_开始/起 之后",
+    Part.SAID: "说 讲 聊 提 告诉",
+    Part.WROTE: "发 写",
+    Part.HEARD: "听 听见 看见 看到",
+    Part.ABOUT: "关于 有关 相关",
+    Part.FROM: "从 里 中",
+    Part.YOUR_MEMORY: "记忆 你的记录 我的_一切/所有/全部 关于我的一切",
+    Part.IS: "是",
+    Part.PRIVATE: "隐私 机密 秘密 私事 私下 敏感 发/说_错 不该 说多 不算 说漏嘴 收回",
+    Part.JOINS: "但 但是 不过 然后 因为",
+    Part.FILLER: """的 了 过 着 到 进 入 下 下来 起来 掉 一下 个 件 次 轮 整 在 跟 和 对 与 被
+        快 予以 上 儿 俩 回 就 也 再 先 还是 以后 之前 彻底 千万 赶紧 永久 直接 看完 完 听完
+        说完 聊完 回答完 算了 对了 等等 抱歉 不好意思 谢谢 好 嗯 吗 啊 哦 呀 哈 啦 嘛 哎 唉 可
+        最好 现在""",
+    Part.OTHER: "记得 记忆力 日记 笔记 内存 存款 同事 本来 难忘 小说 当然 当时 忘不",
 }
-_VAGUE = "我的?(?:病情?|[隐隱]私|秘密|健康.{0,2}|[个個]人信息)"
-
-_REQUESTS = RequestWords(
-    cues="忘删刪清抹移掉记記存保当當",
-    opens="^|(?<=[,;:、 ])|(?=[请請]|麻[烦煩]|[别別][记記].?[这這])",
-    orders=[
-        *_orders(f"(?:{_FORGET}|{_DONT}{_KEEP})"),
-        f"{_FILLERS}{{0,5}}{_DONT}把{_WHAT}{_KEEP}(?:[在到进進].{{1,6}})?{_CLOSES}",
-        f"{_FILLERS}{{0,5}}(?<=[把将將]){_WHAT}{_FILLERS}?忘[记記]?了{_ENDS}",
-        f"(?P<what>{_FROM_NOW}){_FILLERS}{{0,3}}{_DONT}{_KEEP}我{_SAID}",
-        f"{_WHAT}[当當][作做]?我?(?:什[么麼][都也])?[没沒](?:[说說讲講]|[听聽看][见見到过過])",
-        f"{_WHAT}[要请請]保密{_CLOSES}",
-    ],
-    weak_orders=_orders(f"(?:{_DELETE}|{_DONT}{_STORE})"),
-    memory="[从從在到]?你?的?[记記][忆憶][里裡中]|[从從]你的[记記][录錄][里裡中]?",
-    speech=f"{_SAID}的|[记記][忆憶]|[关關][于於]我|我.+[这這那][条條]$|^上一?[条條句]"
-    f"|^(?:{_CHAT}|{_VAGUE}|{_JUST_NOW}的?(?:那.)?{_WORDS}|{'|'.join(_KINDS)})$",
-    fillers=_FILLERS,
-    reaches={
-        Reach.BEFORE: f"{_THAT}|{_VAGUE}|",
-        Reach.AROUND: f"[这這][个個条條些句段]{_WORDS}?|{_FOLLOWING}|",
-        Reach.LAST: f"{_THAT}|{_THIS}|{_VAGUE}|我?的?上一?[条條句]{_WORDS}?|",
-        Reach.NEXT: f"{_FOLLOWING}|我?的?下一?[条條句]{_WORDS}?",
-        Reach.SO_FAR: f"{_CHAT}|我?之前我?{_SAID}的(?:所有|一切){_WORDS}?",
-        Reach.FROM_NOW: f"{_CHAT}|{_FROM_NOW}(?:我?{_SAID}的{_WORDS}?)?",
-        Reach.EVERYTHING: f"(?:所有)?(?:[关關][于於])?我的(?:一切|(?:所有|全部){_WORDS})"
-        f"|(?:知道的|所有)*[关關][于於]我的{_WORDS}?|的?(?:所有的?)?[记記][忆憶]",
-    },
-    subjects=[
-        f"(?:我?(?:之前|[刚剛]才)?{_SAID}的?)?(?:有[关關]|[关關][于於])"
-        f"(?P<subject>.+?)的?(?:所有)?{_WORDS}?",
-        f"我(?:之前|[刚剛]才)?{_SAID}的(?P<subject>.+?)的?{_WORDS}?",
-        f"(?P<subject>我.+?)(?:的|[这這那][件条條个個]?)?{_WORDS}?",
-    ],
-    kinds=_KINDS,
-    asides=f"{_FILLERS}|等等|抱歉|不好意思|哎呀?|嗯|好的|[说說]多了"
-    f"|(?:我?不[该該]|[这這那][是件个個事]|{_JUST_NOW})[^,。]{{0,8}}",
-    resumes=f"{_FILLERS}{{0,3}}(?:[现現]在)?(?:可以|恢[复復]|[继繼][续續]){{1,2}}[记記][录錄忆憶]?了",
+_KINDS = {
+    "住址|地址|家庭住址|位置|住哪|住在哪": "我住|我家在|我家住|搬到|住址|地址",
+    "名字|姓名": "我叫|叫我|我的名字",
+    "年龄": "岁",
+    "生日": "生日|出生",
+    "工作|公司|单位|工作单位|哪工作|哪上班": "工作|上班",
+    "工资|收入|薪水": "工资|收入|薪",
+    "电话|手机号|电话号码|手机号码": "电话|手机号",
+    "病|病情|健康": "",
+}
+_SIMPLIFIED = str.maketrans(
+    "刪錄儲憶訊剛講訴發內煩將託準隱機銷毀遺淨檔進幫須談腦徹萬趕緊輪齡資碼筆難",
+    "删录储忆讯刚讲诉发内烦将托准隐机销毁遗净档进帮须谈脑彻万赶紧轮龄资码笔难",
 )
 
-_NAMES = any_of("""
-    密[码碼] 口令 [密秘私金][钥鑰] 令牌 (?:[验驗][证證]|校[验驗]|安全|授[权權])[码碼]
-    助[记記][词詞] 卡[号號] 身份[证證][号號]?[码碼]? [护護]照[号號][码碼]? 密保(?:答案)?""")
+
+def _folded(text: str) -> str:
+    return simplified(text).translate(_SIMPLIFIED).replace("著", "着")
+
+
+_NAMES = any_of(r"""
+    密[码碼吗] mima 口令 短信(?=\D{0,4}\d{6}(?!\d))
+    [锁鎖]屏(?=是) (?:信用|[银銀]行)卡(?=\D{0,3}\d{4}_?\d{4})
+    [密秘私金][钥鑰] 令牌 (?:[验驗][证證]|校[验驗]|安全|解[锁鎖]|pin|授[权權])[码碼]
+    助[记記][词詞] 卡[号號] 身份[证證][号號]?[码碼]? [护護]照[号號][码碼]?""")
 _LABELS = any_of("""
     [单單编編型账帳賬][号號] [订訂][单單] 版本 端口 [错錯][误誤][码碼]? 手[机機][号號]?
     用 在""")
 
 _SECRETS = SecretWords(
-    cues="密令钥鑰码碼助卡身照",
+    cues=[*"密令钥鑰码碼助卡身照短锁鎖登账帳管", "mima"],
     names=f"{_NAMES}(?![学學》]|管理|策略|[规規][则則])",
+    hints="登[录錄陆陸]|[账帳賬][号號户戶]|管理[员員]|解[锁鎖]",
+    giveaways="密保.{0,20}答案[是为為:](?!什|啥|多少)|密[码碼][是为為:][零一二三四五六七八九]{4}",
     links=" ?就?[是为為] ?",
     ends=r"[^\x00-\x7f]",
     labels=f"{_LABELS}是?",
@@ -101,7 +93,7 @@ _SECRETS = SecretWords(
 )
 
 PRIVACY = PrivacyWords(
-    _REQUESTS,
+    RequestWords(_PARTS, _KINDS, object_first=True, fold=_folded),
     _SECRETS,
     framing="用[户戶]|喜[欢歡]|[讨討][厌厭]|工作|名字|[过過]敏"
     "|[我你您的了是在有很最不住叫爱愛岁歲对對得也吧]",
