@@ -38,6 +38,7 @@ def pytest_collection_finish():
     # Each full collection would otherwise walk through all that the libraries have loaded.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(5000)
 
 
 @pytest.fixture(scope="session", autouse=True)
