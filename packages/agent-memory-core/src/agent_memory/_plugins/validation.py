@@ -16,6 +16,7 @@ _METHODS = [
     "erase_thread",
     "erase_user",
     "export_user",
+    "find_users",
     "health",
     "import_user",
     "list_users",
