@@ -114,7 +114,7 @@ def _least_size(value: object, depth: int, room: int) -> int:
     elif not isinstance(value, list | tuple):
         raise TypeError(f"it holds a {type(value).__name__}")
     for item in value:
-        size += _least_size(item, depth - 1, room - size)
+        size += len(item) + 2 if type(item) is str else _least_size(item, depth - 1, room - size)
         if size > room:
             break
     return size

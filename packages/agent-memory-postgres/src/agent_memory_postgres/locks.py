@@ -52,12 +52,14 @@ _SHARE = f"SELECT {_call('advisory_xact_lock_shared', 'CAST($1 AS bigint)')}".en
 _TRY_SHARING = _trying("try_advisory_xact_lock_shared")
 _TRY_TAKING = _trying("try_advisory_xact_lock")
 _ADMIT = f"""
-    WITH listed AS (
+    WITH known AS (SELECT barred FROM memory_users WHERE digest = ANY(CAST($1 AS bytea[]))),
+    listed AS (
         INSERT INTO memory_users (digest, user_id, barred)
-        SELECT *, 0 FROM unnest(CAST($1 AS bytea[]), CAST($2 AS text[])) ON CONFLICT DO NOTHING
+        SELECT *, 0 FROM unnest(CAST($1 AS bytea[]), CAST($2 AS text[]))
+        WHERE (SELECT COUNT(*) FROM known) < cardinality(CAST($1 AS bytea[]))
+        ON CONFLICT DO NOTHING
     )
-    SELECT {failing_unless("COALESCE(MAX(barred), 0) = 0", UNEXPECTED)}
-    FROM memory_users WHERE digest = ANY(CAST($1 AS bytea[]))""".encode()
+    SELECT {failing_unless("COALESCE(MAX(barred), 0) = 0", UNEXPECTED)} FROM known""".encode()
 
 
 def _array(elements: Iterable[object]) -> str:

@@ -20,7 +20,8 @@ from . import errors
 from .adapters import bind
 
 _PREPARED = 256
-_UNSENT_BYTES = 2**18
+_UNSENT_BYTES = 2**12
+"""Past so many, the server starts on what it has, while the next statements are put together."""
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 _Shape = tuple[bytes, tuple[int, ...]]
@@ -100,7 +101,6 @@ class Pipeline:
             self._wire.send_query_params(sql, values, types, formats, Format.BINARY)
         self._awaited.append(answer := answer or Answer())
         answer.awaited += 1
-        # libpq moves all that is unsent each time that it sends some.
         self._unsent += len(sql) + sum(map(len, filter(None, values)))
         if self._unsent > _UNSENT_BYTES:
             self.flush()

@@ -23,9 +23,13 @@ SETTINGS = {
 _LARGE = 4096
 """Pages from which a table grows slowly enough for autovacuum."""
 
+# Our tables are picked first. Else the server would open every relation that it has, for its size.
 _GROWN = f"""
-    SELECT string_agg(quote_ident(name), ', ')
-    FROM memory_tables JOIN pg_class ON oid = to_regclass(quote_ident(name))
+    WITH ours AS MATERIALIZED (
+        SELECT name, oid, relpages, relowner
+        FROM memory_tables JOIN pg_class ON oid = to_regclass(quote_ident(name))
+    )
+    SELECT string_agg(quote_ident(name), ', ') FROM ours
     WHERE relpages < {_LARGE} AND pg_has_role(relowner, 'USAGE')
     AND pg_relation_size(oid) / CAST(current_setting('block_size') AS INT) > 2 * relpages"""
 

@@ -66,6 +66,8 @@ def writable_path(namespace: Any) -> str:
 
 
 def checked_key(key: Any) -> str:
+    if type(key) is str and len(key) <= MAX_KEY_BYTES and key.isascii():
+        return key
     text = checked_text(key, "The key", MAX_KEY_BYTES)
     if len(text.encode()) > MAX_KEY_BYTES:
         raise LimitExceeded(f"The key is over the limit of {MAX_KEY_BYTES:,} bytes. Shorten it.")

@@ -4,6 +4,7 @@ import contextvars
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any, Literal
 
 from langchain_core.stores import BaseStore as KeyValueStore
@@ -16,7 +17,6 @@ from langgraph.store.base import (
     Item,
     NotProvided,
     Op,
-    PutOp,
     Result,
     SearchItem,
     SearchOp,
@@ -28,7 +28,7 @@ from agent_memory.phrases import Phrase
 
 from . import inputs
 from .batch.plan import Delete, Get, Step, Update, prepare, search
-from .batch.run import Outcome, Tables, run
+from .batch.run import Aftermath, Outcome, Tables, get_each, run
 from .cache.nodes import NodeCache
 from .cache.results import Results
 from .items import retention
@@ -50,7 +50,7 @@ class Store(BaseStore):
 
     def __init__(self, tables: Tables) -> None:
         self._tables, self._db, self._planner = tables, tables.db, tables.planner
-        self._gets = self._db.batched_read(partial(run, tables))
+        self._gets = self._db.batched_read(partial(get_each, tables))
         self._writes = self._db.batched_write(
             partial(run, tables),
             fast=None if tables.cap else partial(_only_puts, tables),
@@ -83,7 +83,22 @@ class Store(BaseStore):
             ttl = (self.ttl_config or {}).get("default_ttl")
         elif ttl is None:
             ttl = math.inf
-        await self.abatch([PutOp(namespace, str(key), value, index, ttl)])
+        steps = [self._planner.write(namespace, str(key), value, index, ttl)]
+        _, after = await self._writes.acall(steps, self._subjects(steps))
+        if after.evicted:
+            self._follow_up(after)
+
+    async def aget(
+        self, namespace: tuple[str, ...], key: str, *, refresh_ttl: bool | None = None
+    ) -> Item | None:
+        """An item, or `None`. With `refresh_ttl`, reading it puts off its expiry."""
+        if refresh_ttl is None:
+            refresh_ttl = (self.ttl_config or {}).get("refresh_on_read", True)
+        get = Get(inputs.checked_path(namespace), inputs.checked_key(str(key)), refresh_ttl)
+        item, after = await self._gets.acall(get)
+        if after.uses:
+            self._follow_up(after)
+        return item
 
     async def aupdate(
         self,
@@ -132,6 +147,7 @@ class Store(BaseStore):
 
     batch = blocking(abatch)  # type: ignore[arg-type]
     put = blocking(aput)  # type: ignore[arg-type]
+    get = blocking(aget)  # type: ignore[arg-type]
     update = blocking(aupdate)
     peek = blocking(apeek)
     browse = blocking(abrowse)
@@ -148,10 +164,12 @@ class Store(BaseStore):
     async def _run(self, steps: list[Step]) -> list[Any]:
         if subjects := self._subjects(steps):
             results, after = await self._writes.acall(steps, subjects)
-        elif len(steps) == 1 and isinstance(steps[0], Get):
-            results, after = await self._gets.acall(steps)
         else:
             results, after = await self._read(steps)
+        self._follow_up(after)
+        return results
+
+    def _follow_up(self, after: Aftermath) -> None:
         if uses := after.uses:
             after.uses = []
             self._db.defer(lambda tx: retention.record_uses(tx, uses))
@@ -159,7 +177,6 @@ class Store(BaseStore):
             path, count = after.evicted.popitem()
             limit = self._tables.cap
             log.warning("items_evicted", namespace=namespace_of(path), count=count, limit=limit)
-        return results
 
     async def _read(self, steps: list[Step]) -> Outcome:
         await prepare(self._tables.index, [steps])
@@ -195,7 +212,7 @@ def tables_of(memory: AgentMemory) -> Tables:
 
 def _only_puts(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcome]:
     """A put reads nothing, so it needs no snapshot."""
-    if not all(isinstance(step, Put) for steps in calls for step in steps):
+    if set(map(type, chain(*calls))) != {Put}:
         raise Conflict
     return run(tables, tx, calls)
 

@@ -90,16 +90,19 @@ class Planner:
                 inputs.checked_path(op.namespace), inputs.checked_key(op.key), op.refresh_ttl
             )
         if isinstance(op, PutOp):
-            if op.value is None:
-                return Delete(inputs.checked_path(op.namespace), inputs.checked_key(op.key))
-            fields = self.default_fields if op.index is None else inputs.checked_fields(op.index)
-            ttl = self.default_ttl if op.ttl is None else lifetime(op.ttl)
-            return self.put(op.namespace, op.key, op.value, fields, ttl)
+            return self.write(op.namespace, op.key, op.value, op.index, op.ttl)
         if isinstance(op, SearchOp):
             return search(op)
         if isinstance(op, ListNamespacesOp):
             return _list_namespaces(op)
         raise InvalidInput(f"A batch takes LangGraph's store operations, not {type(op).__name__}.")
+
+    def write(self, namespace: Any, key: Any, value: Any, index: Any, minutes: Any) -> Step:
+        if value is None:
+            return Delete(inputs.checked_path(namespace), inputs.checked_key(key))
+        fields = self.default_fields if index is None else inputs.checked_fields(index)
+        ttl = self.default_ttl if minutes is None else lifetime(minutes)
+        return self.put(namespace, key, value, fields, ttl)
 
     def put(
         self, namespace: Any, key: Any, value: Any, fields: list[str] | None, ttl: int | None

@@ -51,6 +51,13 @@ def run(tables: Tables, tx: Transaction, calls: list[list[Step]]) -> list[Outcom
     return [(results[start:stop], batch.after) for start, stop in itertools.pairwise(ends)]
 
 
+def get_each(
+    tables: Tables, tx: Transaction, gets: list[Get]
+) -> list[tuple[Item | None, Aftermath]]:
+    batch = _Batch(tx, tables)
+    return list(zip(batch.get(gets), itertools.repeat(batch.after)))
+
+
 class _Batch:
     def __init__(self, tx: Transaction, tables: Tables) -> None:
         self._tx = tx
@@ -97,15 +104,13 @@ class _Batch:
             self._put([put])
             yield json.loads(put.value)
 
-    def _get(self, gets: list[Get]) -> Iterable[Result]:
-        rows = items.fetch(self._tx, [(get.path, get.key) for get in gets], self._now)
-        for get in gets:
-            if (row := rows.get((get.path, get.key))) is None:
-                yield None
-            else:
-                if row.ttl or self._cap:
-                    self._use([row], get.refresh)
-                yield _item(Item, row)
+    def get(self, gets: list[Get]) -> list[Item | None]:
+        addresses = [(get.path, get.key) for get in gets]
+        rows = list(map(items.fetch(self._tx, addresses, self._now).get, addresses))
+        for get, row in zip(gets, rows, strict=True):
+            if row and (row.ttl or self._cap):
+                self._use([row], get.refresh)
+        return [_item(Item, row) if row else None for row in rows]
 
     def _search(self, searches: list[Search]) -> Iterable[Result]:
         for step in searches:
@@ -140,7 +145,7 @@ class _Batch:
         Put: _put,
         Delete: _delete,
         Update: _update,
-        Get: _get,
+        Get: get,
         Search: _search,
         ListNamespaces: _list,
     }

@@ -20,6 +20,7 @@ COLUMNS = (
 
 _WANTED = """(VALUES {}) AS wanted CROSS JOIN long_term_memory
     WHERE namespace = wanted.column1 AND key = wanted.column2"""
+_FETCH = f"SELECT {COLUMNS} FROM {_WANTED}"
 _DELETE = "DELETE FROM long_term_memory WHERE namespace = ? AND key = ?"
 _ON_CONFLICT = """ON CONFLICT (namespace, key) DO UPDATE SET
     user_id = COALESCE(excluded.user_id, long_term_memory.user_id),
@@ -77,8 +78,8 @@ class Put:
 
 def fetch(tx: Transaction, addresses: Iterable[Address], now: int) -> dict[Address, Row]:
     """Those of the items that exist and have not expired."""
-    rows = for_rows(tx, f"SELECT {COLUMNS} FROM {_WANTED}", "(?, ?)", addresses)
-    return {row[:2]: row for row in map(Row._make, rows) if row.is_live(now)}
+    rows = map(Row._make, for_rows(tx, _FETCH, "(?, ?)", addresses))
+    return {row[:2]: row for row in rows if row.is_live(now)}
 
 
 def put(tx: Transaction, index: Index, puts: Sequence[Put], now: int) -> None:
@@ -115,7 +116,8 @@ def _index(tx: Transaction, index: Index, puts: Sequence[Put]) -> None:
             if put.index_fields != NOT_INDEXED
         ],
     )
-    index.delete_many(tx, [(put.path, put.key) for put in puts if put.index_fields == NOT_INDEXED])
+    if left_out := [(put.path, put.key) for put in puts if put.index_fields == NOT_INDEXED]:
+        index.delete_many(tx, left_out)
 
 
 def texts_of(tx: Transaction, addresses: Sequence[Address]) -> list[str]:
