@@ -121,4 +121,9 @@ MIGRATIONS = [
     ),
     Migration("leases of runs", _add_leases),
     Migration("finished threads", _add_finished),
+    Migration(
+        "stock rows",
+        "CREATE INDEX checkpoints_not_compact ON checkpoints (thread_id)"
+        " WHERE COALESCE(type, '') <> 'compact/1'",
+    ),
 ]

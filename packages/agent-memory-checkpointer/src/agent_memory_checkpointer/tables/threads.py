@@ -25,6 +25,9 @@ CONTENT_TABLES: tuple[str, ...] = (
     "checkpoint_runs",
 )
 
+_STOCK_ROWS = "COALESCE(type, '') <> 'compact/1'"
+"""The condition of the index `checkpoints_not_compact`, word for word."""
+
 
 class _Revisions(random.Random):
     """Not the shared generator, which programs seed, nor the system's, which lets go of the GIL."""
@@ -241,7 +244,7 @@ def delete(tx: Transaction, thread_id: str) -> None:
 
 
 def erase_user(tx: Transaction, user_id: str) -> int:
-    adopt_strays(tx)
+    adopt_strays(tx, lost_too=True)
     owned = newest(tx, user_id, None)
     for thread in owned:
         erase(tx, thread.thread_id)
@@ -274,24 +277,28 @@ def adopt(tx: Transaction, thread: ThreadRow) -> ThreadRow:
     return insert(tx, thread)
 
 
-def adopt_strays(tx: Transaction) -> None:
-    for thread in strays(tx):
+def adopt_strays(tx: Transaction, *, lost_too: bool = False) -> None:
+    for thread in strays(tx, lost_too=lost_too):
         adopt(tx, thread)
 
 
-def strays(tx: Transaction) -> list[ThreadRow]:
-    """The threads that the stock saver began and that have no row yet."""
-    found = (inferred(tx, thread_id) for thread_id in unlisted(tx, "checkpoints"))
+def strays(tx: Transaction, *, lost_too: bool = False) -> list[ThreadRow]:
+    """The threads that the stock saver began and that have no row yet.
+
+    `lost_too` adds compact threads whose row was lost, which takes a look at every thread.
+    """
+    among = "TRUE" if lost_too else _STOCK_ROWS
+    found = (inferred(tx, thread_id) for thread_id in unlisted(tx, "checkpoints", among))
     return [thread for thread in found if thread]
 
 
-def unlisted(tx: Transaction, table: str) -> list[str]:
-    """The thread ids in `table` that have no row. It hops through the key, a step a thread."""
+def unlisted(tx: Transaction, table: str, among: str = "TRUE") -> list[str]:
+    """The thread ids in `table` that have no row. It hops through an index, a step a thread."""
     rows = tx.execute(
         f"""WITH RECURSIVE seen (thread_id) AS (
-            SELECT MIN(thread_id) FROM {table}
+            SELECT MIN(thread_id) FROM {table} WHERE {among}
             UNION ALL
-            SELECT (SELECT MIN(thread_id) FROM {table} WHERE thread_id > seen.thread_id)
+            SELECT (SELECT MIN(thread_id) FROM {table} WHERE {among} AND thread_id > seen.thread_id)
             FROM seen WHERE seen.thread_id IS NOT NULL
         )
         SELECT thread_id FROM seen WHERE thread_id IS NOT NULL AND NOT EXISTS (
