@@ -21,6 +21,7 @@ SCRIPTS = [
     "overhead",
     "tool_call_cost",
     "every_call",
+    "erasure_stall",
     "encryption",
     "mcp_start",
     "inspector",

@@ -102,7 +102,9 @@ def _skimmed(thread_id: str, blob: bytes) -> object:
 
 
 def problems(tx: Transaction) -> Iterator[str]:
-    for thread in chain(threads.select(tx, "ORDER BY thread_id"), threads.strays(tx, lost_too=True)):
+    for thread in chain(
+        threads.select(tx, "ORDER BY thread_id"), threads.strays(tx, lost_too=True)
+    ):
         try:
             verify(tx, thread)
         except ThreadDamaged as error:
