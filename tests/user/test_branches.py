@@ -188,12 +188,13 @@ def test_an_edit_is_noticed_where_no_earlier_message_is_on_record(memory, agent,
     assert known(memory) == ["I am allergic to sesame"] and CELERY not in said(memory)
 
 
-def test_an_edit_of_a_cleared_message_takes_back_what_followed_it(memory, agent):
+@pytest.mark.parametrize("edited", ["Hello", "Good day"])
+def test_an_edit_of_a_cleared_message_takes_back_what_followed_it(memory, agent, edited):
     for text in ("Hello", "Good day"):
         agent.invoke({"messages": text}, config())
     UserMemory(memory, "alice").clear()
     agent.invoke({"messages": CELERY}, config())
-    agent.invoke({"messages": SESAME}, at(step(agent, START, "Good day")))
+    agent.invoke({"messages": SESAME}, at(step(agent, START, edited)))
 
     assert known(memory) == ["I am allergic to sesame"]
 

@@ -276,3 +276,11 @@ def test_history_false_shows_no_past_conversation_by_any_way(memory, alice):
     assert "417" not in sent_for(memory, question, recall="locker", history=False)
     assert "417" in alice.build_full_context(question)
     assert "417" not in alice.build_full_context(question, include_history=False)
+
+
+@pytest.mark.parametrize("nothing", ["null", "NULL", "none", "N/A"])
+def test_a_word_for_no_key_supersedes_nothing(memory, nothing):
+    user = UserMemory(memory, "alice")
+    for content in ("I keep bees", "I play the oboe"):
+        user.call_tool("remember", {"content": content, "key": nothing})
+    assert len(user.list_memories()) == 2

@@ -45,6 +45,7 @@ def test_at_most_one_look_alike_in_fifty_loses_anything():
         "You don't remember anything about me.",
         "I may have forgotten what I said.",
         "Clear your mind.",
+        "I don't have a visa, but please don't remember that.",
         "我都忘了",
     ],
 )

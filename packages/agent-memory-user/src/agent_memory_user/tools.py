@@ -39,6 +39,9 @@ Category = Annotated[
     Field(description="fact, preference, skill, context, or instruction for what to do always."),
 ]
 Importance = Annotated[float | None, Field(ge=0, le=1, description="From 0 to 1.")]
+_NO_KEY = ("", "null", "none", "nil", "n/a", "undefined")
+"""Taken for a key, any of these would make each memory supersede the one before."""
+
 Key = Annotated[
     str | None, Field(description="The key of a recalled memory that this one replaces, if any.")
 ]
@@ -195,7 +198,7 @@ class MemoryTools:
                 "content": content,
                 "category": kind,
                 "importance": usual if importance is None else importance,
-                "key": key or lesson.key,
+                "key": lesson.key if (key or "").lower() in _NO_KEY else key,
                 "tags": lesson.tags,
                 "stands": lesson.stands,
                 "agent": caller.agent,

@@ -109,12 +109,15 @@ class Run:
         )
         if same or not self.origin:
             return same.turn_id if same else None
-        for other in others:
-            step, checkpoint = json.loads(other.origin or "")
-            if abs(self._metadata["langgraph_step"] - step) <= _STEPS_OF_A_FORK:
-                # A saver that has lost the thread also counts its steps anew.
-                return other.turn_id if not other.reply or await self._saved(checkpoint) else None
-        return None
+        now = self._metadata["langgraph_step"]
+        origins = [(*json.loads(each.origin or ""), each) for each in others]
+        # The turn at this very step may have been cleared, and then the next one stands for it.
+        if not (later := [each for each in origins if each[0] >= now - _STEPS_OF_A_FORK]):
+            return None
+        _, checkpoint, first = min(later, key=lambda each: max(each[0] - now, _STEPS_OF_A_FORK))
+        turn_id: str | None = first.turn_id
+        # A saver that has lost the thread also counts its steps anew.
+        return turn_id if not first.reply or await self._saved(checkpoint) else None
 
     async def _first_sender(self, exchange: Exchange) -> str | None:
         """The user of the run that put the message in the thread, if the saver can tell."""

@@ -92,8 +92,8 @@ class Reader:
 
     def clauses(self, text: str) -> list[Clause]:
         whole = Clause([word for word in self._words(text) if word.part is not Part.FILLER])
-        # People leave commas out, so "that is" begins a clause too.
-        one = rule("[^JOINS] (?: (?! [THAT THIS IT] IS) [^JOINS] )*")
+        # People leave commas out, so "that is" begins a clause too. The bound keeps rules quick.
+        one = rule("[^JOINS] (?: (?! [THAT THIS IT] IS) [^JOINS] ){0,50}")
         return [whole[slice(*each.span())] for each in one.finditer(whole.parts)]
 
     def _words(self, text: str) -> Iterator[Word]:

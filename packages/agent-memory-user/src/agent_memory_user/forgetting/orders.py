@@ -18,7 +18,7 @@ POINTS = f"""^ALL? [THAT THIS IT] (?![OTHER I MY]) | [SAID MENTION] YOU? [THAT I
 """An object that points at a message, whatever other words it has."""
 
 _KEEPS = "[REMEMBER STORE PUT STORED MENTION]"
-_IDIOMS = "[PRETEND HEARD OFF_RECORD YOUR_MEMORY]"
+_IDIOMS = "[PRETEND HEARD OFF_RECORD PAUSE YOUR_MEMORY]"
 VERBS = f"{DROPS} | {_KEEPS} | {_IDIOMS}"
 _HELPERS = "[I YOU PLEASE MAY WANT NOT CANNOT]"
 _SAID_TO_US = """NOT? | WANT NOT | MAY YOU NOT? | YOU? NOT MAY | YOU MAY+ NOT?
@@ -49,9 +49,8 @@ class Order(NamedTuple):
 
 
 def in_clause(clause: Clause, setting: Setting) -> Iterator[Order]:
-    if (
-        clause.is_("PLEASE NOT | NOT PLEASE") and setting.before
-    ):  # "Do you save this? Please don't."
+    # "Do you save this? Please don't."
+    if clause.is_("PLEASE NOT | NOT PLEASE") and setting.before:
         clause += setting.before[-1].find("[REMEMBER STORE] [^OTHER]* $")
     for found in rule(VERBS).finditer(clause.parts):
         at = found.start()
@@ -70,8 +69,8 @@ def _of_idiom(head: Clause, verb: Clause, tail: Clause) -> Clause | None:
     if head.has("NO_ORDER"):
         return None
     if verb.has("PRETEND"):
-        unsaid = "[^OTHER]+ [NOT CANNOT] ( [SAID MENTION] .* | [WROTE HEARD] [^OTHER]* )"
-        return tail if tail.is_(f"{unsaid} | CANNOT [SAID HEARD] [^OTHER]*") else None
+        unsaid = "(?: [^OTHER]+ NOT | [^OTHER]* CANNOT ) [SAID MENTION WROTE HEARD] YOU?"
+        return tail if tail.is_(f"{unsaid} (?: [ABOUT THAT MY I] .* | [^OTHER]* )") else None
     if verb.has("HEARD"):
         return tail if head.is_("YOU [NOT CANNOT]") and tail.is_(f"{_PRONOUN} (FROM ME)?") else None
     if verb.has("YOUR_MEMORY"):
@@ -107,9 +106,8 @@ def _of_verb(
         )
         is_ours = (own.is_(_SAID_TO_US) or is_promise) and _may_follow(lead, helpers, tail)
         what, negating = tail, own + tail.find("^NOT | NOT [YOUR_MEMORY RECORD CHAT]")
-    is_negated = negating.has("[NOT CANNOT]") or (verb + tail).is_(
-        "STORE [^OTHER]+ PRIVATE PLEASE?"
-    )
+    keeps_it_private = (verb + tail).is_("STORE [^OTHER]+ PRIVATE PLEASE?")
+    is_negated = negating.has("[NOT CANNOT]") or keeps_it_private
     return (lead, what) if is_ours and is_negated != verb.has(DROPS) else None
 
 
@@ -126,45 +124,62 @@ def _may_follow(lead: Clause, helpers: Clause, tail: Clause) -> bool:
     return is_plain and len(lead) > 1 and not lead.has("NO_ORDER")
 
 
+class _Tone(NamedTuple):
+    is_strong: bool
+    """Whether the verb is one that is mostly said of memory."""
+    is_polite: bool
+    has_reason: bool
+    speaks_of_saying: bool
+    moves_on: bool
+
+
 def _is_sure(clause: Clause, verb: Clause, what: Clause, setting: Setting) -> bool:
     if verb.has("MENTION"):
         is_lasting = what.has("AGAIN") or setting.object_first
         return is_lasting and what.is_("[I MY] [^FROM]* | [^OTHER]*")
     if what.has(f"{_IN_OUR_MEMORY} | (?: THING | MY OTHER+ ) FROM RECORD $"):
         return True
+    before, after = setting.before[-2:], setting.after[:2]
     is_polite = clause.has("PLEASE | [MAY WANT] YOU | YOU MAY")
-    is_strong = verb.has("[FORGET REMEMBER]") or (verb.has("FORGOT") and is_polite)
-    moves_on = any(each.has("MOVES_ON | ^[GOING_TO PUT] | ^PLEASE .") for each in setting.after[:1])
-    if what.has(CONTENT):
-        if setting.object_first and (is_strong or verb.has("STORE")):
-            return what.has(
-                f"{_A_SUBJECT} | OTHER [THIS THAT]? THING | SAID OTHER | {_THIS_CHAT}"
-            ) or (is_strong and what.has("^I"))
-        if not is_strong:
-            edits = verb.has("[REMOVE PUT]") and not (
-                setting.object_first or what.has("[ALL SAID]")
-            )
-            elsewhere = what.has("FROM [THE MY THIS]? OTHER | ^OTHER ABOUT")
-            return what.has(_A_SUBJECT) and not (edits or elsewhere)
-        if moves_on or what.has("[AGAIN MOVES_ON] $"):
-            return what.has(_TOLD)
-        own = "^ (?: [THAT ALL WHAT] | THE? THING [THAT WHAT]? | NO_ORDER OTHER? )? [MY I]"
-        named = "^ABOUT THE? OTHER (?:$|I) | ^THE THING OTHER | [THING HEARD] $"
-        return is_polite or what.has(f"{_A_SUBJECT} | {own} | {named}")
-    if what.has(f"{_TOLD} | I WROTE | [MESSAGE RECORD] | [THIS MY ALL] FROM? CHAT"):
-        return True
-    has_reason = any(x.has("PRIVATE") for x in (*setting.before[-2:], clause, *setting.after[:2]))
-    is_meant = (
-        has_reason
-        or is_polite
-        or any(x.has(f"I NOT? SAID | {COMING} | MENTION") for x in setting.before[-2:])
+    tone = _Tone(
+        is_strong=verb.has("[FORGET REMEMBER]") or (verb.has("FORGOT") and is_polite),
+        is_polite=is_polite,
+        has_reason=any(x.has("PRIVATE") for x in (*before, clause, *after)),
+        speaks_of_saying=any(x.has(f"I NOT? SAID | {COMING} | MENTION") for x in before),
+        moves_on=any(x.has("MOVES_ON | ^[GOING_TO PUT] | ^PLEASE .") for x in after[:1]),
     )
+    judge = _names_what_we_know if what.has(CONTENT) else _points_at_what_was_said
+    return judge(verb, what, tone, setting.object_first)
+
+
+def _names_what_we_know(verb: Clause, what: Clause, tone: _Tone, object_first: bool) -> bool:
+    """Of an object that names a subject."""
+    if object_first and (tone.is_strong or verb.has("STORE")):
+        a_matter = f"OTHER [THIS THAT]? THING | SAID OTHER | {_THIS_CHAT}"
+        return what.has(f"{_A_SUBJECT} | {a_matter}") or (tone.is_strong and what.has("^I"))
+    if not tone.is_strong:
+        edits = verb.has("[REMOVE PUT]") and not (object_first or what.has("[ALL SAID]"))
+        is_elsewhere = what.has("FROM [THE MY THIS]? OTHER | ^OTHER ABOUT")
+        return what.has(_A_SUBJECT) and not (edits or is_elsewhere)
+    if tone.moves_on or what.has("[AGAIN MOVES_ON] $"):
+        return what.has(_TOLD)
+    own = "^ (?: [THAT ALL WHAT] | THE? THING [THAT WHAT]? | NO_ORDER OTHER? )? [MY I]"
+    named = "^ABOUT THE? OTHER (?:$|I) | ^THE THING OTHER | [THING HEARD] $"
+    return tone.is_polite or what.has(f"{_A_SUBJECT} | {own} | {named}")
+
+
+def _points_at_what_was_said(verb: Clause, what: Clause, tone: _Tone, object_first: bool) -> bool:
+    """Of an object such as "that", or of none."""
+    message = "MESSAGE" if object_first else "[THAT THIS MY LAST NEXT] MESSAGE"
+    if what.has(f"{_TOLD} | I WROTE | {message} | [^THE] RECORD | [THIS MY ALL] FROM? CHAT"):
+        return True
+    is_meant = tone.has_reason or tone.is_polite or tone.speaks_of_saying
     if verb.has("FORGET") and what.is_("ABOUT? [IT THAT THIS ME]? | ALL"):
-        return is_meant or setting.object_first or (what.has("[THAT THIS]") and not moves_on)
-    if is_strong:
-        return bool(what) or is_meant or setting.object_first
+        return is_meant or object_first or (what.has("[THAT THIS]") and not tone.moves_on)
+    if tone.is_strong:
+        return bool(what) or is_meant or object_first
     if verb.has("[STORE STORED]"):
         return not what.has("^[SAID WROTE ME YOU]")
     if verb.has("[ERASE ERASED]") and what.is_(f"(?:{_PRONOUN})? | THE? CHAT"):
         return is_meant or what.has("[THAT THIS CHAT]")
-    return has_reason and what.is_(f"({_PRONOUN} THING?)?")
+    return tone.has_reason and what.is_(f"(?: {_PRONOUN} THING? )?")

@@ -1,7 +1,7 @@
 """Finding a user's requests to forget, and what each is about."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache, partial
 from itertools import chain, islice, product
@@ -30,6 +30,8 @@ _REFERRED_TO = """SAID .* ABOUT .* | [SAID MENTION KNOW] YOU? MY .* | YOU KNOW .
     | OTHER THING $"""
 """A clause that names what a later "it" stands for: "I told you about my mother. Erase it"."""
 
+_ALL_SO_FAR = """ALL (THIS | I SAID YOU? ABOUT?)? | THAT ALL+ THING ALL?
+    | .* (?<!^I) SAID THING? ALL+"""
 _EVERYTHING = """[ALL WHAT THING KNOW STORED REMEMBER SAID YOU] ABOUT [ME I] (?!SAID)
     | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY [ME ALL THING MESSAGE]? $
     | ^ALL [MY I] THING $"""
@@ -152,7 +154,7 @@ def _in_piece(text: str, reader: Reader, words: Words) -> Iterator[_Found]:
 
 def _tells(clause: Clause) -> bool:
     """Whether it is more than a remark on what was said, as "that was rude" is."""
-    remarks = "[PRIVATE SAID WROTE MESSAGE NOT] | [THAT THIS] (?![OTHER I MY]) | ^IT IS"
+    remarks = "[PRIVATE SAID WROTE MESSAGE] | [THAT THIS] (?![OTHER I MY]) | ^IT IS"
     return clause.has(f"[I MY] .* {CONTENT} | {CONTENT}{{3}}") and not clause.has(remarks)
 
 
@@ -168,16 +170,16 @@ def _request(order: Order, named: Callable[[Clause], subjects.Named]) -> Request
         return Request(frozenset({Reach.BEFORE, Reach.LAST} if is_vague else ()), subject.readings)
     reaches = _reaches(order, what.less(CONTENT))
     earlier = order.before[::-1] if Reach.BEFORE in reaches else ()
-    if referred := next(
-        filter(None, (x.find(_REFERRED_TO) for x in earlier if x.has(CONTENT))), None
-    ):
+    if referred := _first(x.find(_REFERRED_TO) for x in earlier if x.has(CONTENT)):
         is_sure = order.is_sure or (referred.has("[SAID MENTION KNOW]") and not what.has(CONTENT))
         return Request(reaches, named(referred).readings[:2]) if is_sure else None
-    if what.has("HIM") and (
-        person := next(filter(None, (x.find("OTHER{1,2}") for x in earlier)), None)
-    ):
+    if what.has("HIM") and (person := _first(x.find("OTHER{1,2}") for x in earlier)):
         return Request(reaches, named(person).readings) if order.is_sure else None
     return Request(reaches) if order.is_sure else None
+
+
+def _first(found: Iterable[Clause]) -> Clause | None:
+    return next(filter(None, found), None)
 
 
 def _reaches(order: Order, what: Clause) -> frozenset[Reach]:
@@ -186,15 +188,14 @@ def _reaches(order: Order, what: Clause) -> frozenset[Reach]:
     if what.has(COMING):
         lasts = what.has("CHAT | ALL [^MESSAGE]* NEXT | NEXT .* ALL")
         return frozenset({Reach.AROUND, Reach.NEXT, *[Reach.FROM_NOW] * lasts})
-    if what.has("FROM_NOW") or any(each.is_("FROM_NOW") for each in leading):
+    if (order.verb + what).has("[PAUSE FROM_NOW]") or any(each.is_("FROM_NOW") for each in leading):
         return frozenset({Reach.FROM_NOW})
-    if what.has("CHAT") or any(each.is_("FROM? THIS CHAT") for each in leading):
+    chat = "CHAT | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"
+    if what.has(chat) or any(each.is_("FROM? THIS? CHAT") for each in leading):
         return frozenset({Reach.SO_FAR, Reach.FROM_NOW})
     if what.has(_EVERYTHING) and not what.has("[THAT THIS IT]") and (drops or what.has("ALL")):
         return frozenset({Reach.EVERYTHING})
-    if what.is_(
-        "ALL (THIS | I SAID YOU? ABOUT?)? | THAT ALL+ THING ALL? | .* (?<!^I) SAID THING? ALL+"
-    ):
+    if what.is_(_ALL_SO_FAR):
         return frozenset({Reach.SO_FAR} if drops else {Reach.SO_FAR, Reach.FROM_NOW})
     if what.has("LAST"):
         return frozenset({Reach.LAST})

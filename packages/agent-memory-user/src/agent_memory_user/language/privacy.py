@@ -31,8 +31,9 @@ class Part(Enum):
     MENTION = auto()
     PRETEND = auto()
     OFF_RECORD = auto()
+    PAUSE = auto()
+    """It begins a time off the record, which `RESUME` ends."""
     RESUME = auto()
-    """It ends a time off the record."""
 
     I = auto()  # noqa: E741 - the word itself
     YOU = auto()
@@ -60,6 +61,7 @@ class Part(Enum):
     THING = auto()
     MESSAGE = auto()
     CHAT = auto()
+    TODAY = auto()
     LAST = auto()
     NEXT = auto()
     GOING_TO = auto()

@@ -172,26 +172,6 @@ def _speakers(wanted: Selection) -> str:
     return "" if wanted.tools else f"AND {_NO_TOOLS}"
 
 
-def position(
-    tx: Transaction, user_id: str, session_id: str, turn_id: str, wanted: Selection
-) -> int | None:
-    """Where the owner's `of_session` has this turn or, if it is a repeat, the first record."""
-    own = "FROM user_turns WHERE user_id = ? AND session_id = ? AND said_at >= ?"
-    params = user_id, session_id, wanted.span[0]
-    found = tx.execute(f"SELECT said_at, ordinal, body {own} AND id = ?", (*params, turn_id))
-    if (turn := found.fetchone()) is None:
-        return None
-    before = f"{own} AND repeated = 0 {_speakers(wanted)} AND (said_at, ordinal)"
-    first = tx.execute(
-        f"SELECT said_at, ordinal {before} <= (?, ?) AND body = ?"
-        " ORDER BY said_at DESC, ordinal DESC LIMIT 1",
-        (*params, *turn),
-    ).fetchone()
-    counted = tx.execute(f"SELECT COUNT(*) {before} < (?, ?)", (*params, *(first or turn[:2])))
-    count: int = counted.fetchone()[0]
-    return count
-
-
 def latest(tx: Transaction, scope: Scope, session_id: str, count: int) -> list[Stored]:
     """Its last turns, oldest first."""
     rest = f"session_id = ? {_LAST}"

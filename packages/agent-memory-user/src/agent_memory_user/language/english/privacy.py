@@ -18,9 +18,9 @@ _PARTS = {
         bring/brought_that/it/this/him/her_up talk_about""",
     Part.PRETEND: "pretend act_like act_as_if/though",
     Part.OFF_RECORD: """off_record off_the_record/books not_for/on_the_record between_us
-        between_you/u_and_me/i between_me_and_you/u in_confidence to_yourself go/going_incognito
-        no_record_of no_saving/logging not_for_keeping/saving not_for_your_memory
-        turn_memory_off turn_off_memory""",
+        between_you/u_and_me/i between_me_and_you/u in_confidence to_yourself no_record_of
+        no_saving/logging not_for_keeping/saving not_for_your_memory""",
+    Part.PAUSE: "go/going_off_the_record go/going_incognito turn_memory_off turn_off_memory",
     Part.RESUME: "back_on_the_record start_remembering/saving/recording",
     Part.I: "i im ive id we weve",
     Part.YOU: "you u ya youve youd youll",
@@ -43,13 +43,14 @@ _PARTS = {
     Part.THING: """thing things stuff info information detail details part bit part/bit_about
         fact facts comment data something business situation figure amount contents""",
     Part.MESSAGE: "message messages msg",
-    Part.CHAT: """chat conversation convo discussion session thread exchange this/our_talk here
-        today tonight so_far""",
+    Part.CHAT: """chat conversation convo discussion
+        this/our/whole/entire/current_talk/session/thread/call""",
+    Part.TODAY: "today tonight here so_far",
     Part.LAST: "last previous prior",
     Part.NEXT: """next following follows below after_this tell/ask_you/u_something
         share/say/ask_something""",
     Part.GOING_TO: "going/about_to gonna ill before_i",
-    Part.FROM_NOW: "from_now/here_on from_this_point going_forward go going",
+    Part.FROM_NOW: "from_now/here_on from_this_point going_forward",
     Part.SAID: """said say saying told tell telling shared share mentioned gave discussed
         discuss talked admit admitted confess confessed vent""",
     Part.WROTE: "wrote write typed type sent send pasted paste asked",
