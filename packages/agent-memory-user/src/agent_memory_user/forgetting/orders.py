@@ -22,9 +22,10 @@ _IDIOMS = "[PRETEND HEARD OFF_RECORD PAUSE YOUR_MEMORY]"
 VERBS = f"{DROPS} | {_KEEPS} | {_IDIOMS}"
 _HELPERS = "[I YOU PLEASE MAY WANT NOT CANNOT]"
 _SAID_TO_US = """NOT? | WANT NOT | MAY YOU NOT? | YOU? NOT MAY | YOU MAY+ NOT?
-    | I? MAY* NOT? [WANT MAY] THAT? YOU MAY? [NOT CANNOT]?"""
+    | I? MAY* NOT? [WANT MAY]+ THAT? YOU MAY? [NOT CANNOT]?"""
 _IN_OUR_MEMORY = "YOUR_MEMORY (?!OTHER) | YOU [REMEMBER STORED KNOW]"
-_TOLD = f"{_IN_OUR_MEMORY} | I MAY? [SAID MENTION] | SAID YOU | ABOUT [MY I] | . ABOUT ME"
+_TOLD = f"""{_IN_OUR_MEMORY} | I MAY? [SAID MENTION] | I WROTE [THAT IT]
+    | SAID YOU | ABOUT [MY I] | . ABOUT ME"""
 _A_SUBJECT = f"""{_TOLD} | [ALL WHAT THING] ABOUT | I OTHER+ (?: THIS? MESSAGE | THIS THING ) $
     | ^ALL? MY OTHER+ THING $ | I OTHER+ ABOUT"""
 _PRONOUN = "ALL? [THAT THIS IT HIM]"
@@ -72,14 +73,16 @@ def _of_idiom(head: Clause, verb: Clause, tail: Clause) -> Clause | None:
         unsaid = "(?: [^OTHER]+ NOT | [^OTHER]* CANNOT ) [SAID MENTION WROTE HEARD] YOU?"
         return tail if tail.is_(f"{unsaid} (?: [ABOUT THAT MY I] .* | [^OTHER]* )") else None
     if verb.has("HEARD"):
+        if head.is_("THIS? CHAT NOT") and not tail:
+            return head
         return tail if head.is_("YOU [NOT CANNOT]") and tail.is_(f"{_PRONOUN} (FROM ME)?") else None
     if verb.has("YOUR_MEMORY"):
-        unwanted = "(?: [NOT CANNOT] [WANT MAY] | [WANT MAY] NOT ) .* FROM $"
+        unwanted = "(?: [NOT CANNOT] [WANT MAY] | [WANT MAY] NOT ) .* FROM $ | ^[^IS] .* NOT $"
         is_order = head.has(unwanted) and not (head.has(f"{DROPS} | {_KEEPS}") or tail.has("OTHER"))
-        return head.less(f"^I? NOT WANT | (?!I){_HELPERS} | FROM_NOW? FROM $") if is_order else None
+        return head.less(f"^I? NOT WANT | (?!I){_HELPERS} | IS | FROM $") if is_order else None
     if head.has("OTHER | ^THING $") or not tail.is_("[I MY] .* | [^OTHER NO_ORDER]*"):
         return None
-    return head + tail.less("^[I MY] .*")
+    return head.less("[PLEASE STORE]") + tail.less("^[I MY] .*")
 
 
 def _of_verb(
@@ -94,9 +97,9 @@ def _of_verb(
         lead, what = head[:0], head.less(f"^I [MAY NOT]* WANT | (?!I){_HELPERS}") + tail
     elif setting.object_first:
         is_ours = (
-            helpers.less("PLEASE").is_(f"{_SAID_TO_US} | [YOU MAY] NOT? | I NOT YOU")
+            helpers.less("PLEASE").is_(f"{_SAID_TO_US} | [YOU MAY] NOT? | I NOT YOU | MAY CANNOT")
             and not (head + tail).has("NO_ORDER | [I HIM] FRONTS")
-            and not (head and verb.has("FORGOT") and not (head + tail).has("PLEASE"))
+            and not (head and verb.has("FORGOT") and not (head + tail).has("PLEASE | ^FRONTS"))
         )
         lead, what = head[:0], lead.less("^.* FRONTS") + tail
     else:
@@ -120,8 +123,8 @@ def _may_follow(lead: Clause, helpers: Clause, tail: Clause) -> bool:
         return False
     if helpers.has("PLEASE | [MAY WANT] YOU"):
         return True
-    is_plain = tail.has(_TOLD) or (helpers.has("NOT") and tail.is_(f"{_PRONOUN} [^OTHER]*"))
-    return is_plain and len(lead) > 1 and not lead.has("NO_ORDER")
+    is_plain = len(lead) > 1 and helpers.has("NOT") and tail.is_(f"{_PRONOUN} [^OTHER]*")
+    return (is_plain or tail.has(_TOLD)) and not lead.has("NO_ORDER")
 
 
 class _Tone(NamedTuple):
@@ -137,10 +140,10 @@ def _is_sure(clause: Clause, verb: Clause, what: Clause, setting: Setting) -> bo
     if verb.has("MENTION"):
         is_lasting = what.has("AGAIN") or setting.object_first
         return is_lasting and what.is_("[I MY] [^FROM]* | [^OTHER]*")
-    if what.has(f"{_IN_OUR_MEMORY} | (?: THING | MY OTHER+ ) FROM RECORD $"):
+    if what.has(f"{_IN_OUR_MEMORY} | (?: THING | MY OTHER+ | ^OTHER ) FROM RECORD $"):
         return True
     before, after = setting.before[-2:], setting.after[:2]
-    is_polite = clause.has("PLEASE | [MAY WANT] YOU | YOU MAY")
+    is_polite = clause.has("PLEASE | ^FRONTS | [MAY WANT] YOU | YOU MAY")
     tone = _Tone(
         is_strong=verb.has("[FORGET REMEMBER]") or (verb.has("FORGOT") and is_polite),
         is_polite=is_polite,
@@ -158,14 +161,15 @@ def _names_what_we_know(verb: Clause, what: Clause, tone: _Tone, object_first: b
         a_matter = f"OTHER [THIS THAT]? THING | SAID OTHER | {_THIS_CHAT}"
         return what.has(f"{_A_SUBJECT} | {a_matter}") or (tone.is_strong and what.has("^I"))
     if not tone.is_strong:
-        edits = verb.has("[REMOVE PUT]") and not (object_first or what.has("[ALL SAID]"))
+        edits = verb.has("[REMOVE PUT]") and not (object_first or what.has("[ALL SAID] | ABOUT MY"))
         is_elsewhere = what.has("FROM [THE MY THIS]? OTHER | ^OTHER ABOUT")
-        return what.has(_A_SUBJECT) and not (edits or is_elsewhere)
+        is_ours = what.has(_A_SUBJECT) or (verb.has("STORE") and what.has("^[THAT THIS] THING"))
+        return is_ours and not (edits or is_elsewhere)
     if tone.moves_on or what.has("[AGAIN MOVES_ON] $"):
         return what.has(_TOLD)
     own = "^ (?: [THAT ALL WHAT] | THE? THING [THAT WHAT]? | NO_ORDER OTHER? )? [MY I]"
     named = "^ABOUT THE? OTHER (?:$|I) | ^THE THING OTHER | [THING HEARD] $"
-    return tone.is_polite or what.has(f"{_A_SUBJECT} | {own} | {named}")
+    return tone.is_polite or what.has(f"{_A_SUBJECT} | {POINTS} | {own} | {named}")
 
 
 def _points_at_what_was_said(verb: Clause, what: Clause, tone: _Tone, object_first: bool) -> bool:

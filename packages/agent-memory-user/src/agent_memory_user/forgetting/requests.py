@@ -27,11 +27,11 @@ _QUOTED = re.compile(
 )
 _REFERRED_TO = """SAID .* ABOUT .* | [SAID MENTION KNOW] YOU? MY .* | YOU KNOW .*
     | SAID .* OTHER [THAT THING]+ $ | ^SAID OTHER+ $ | ^[THE THAT MY] OTHER+ I SAID
-    | OTHER THING $"""
+    | OTHER THING $ | ABOUT MY .*"""
 """A clause that names what a later "it" stands for: "I told you about my mother. Erase it"."""
 
-_ALL_SO_FAR = """ALL (THIS | I SAID YOU? ABOUT?)? | THAT ALL+ THING ALL?
-    | .* (?<!^I) SAID THING? ALL+"""
+_ALL_SO_FAR = """^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] ALL | (?<!^I) (?<![NOT CANNOT]) SAID THING? ALL
+    | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"""
 _EVERYTHING = """[ALL WHAT THING KNOW STORED REMEMBER SAID YOU] ABOUT [ME I] (?!SAID)
     | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY [ME ALL THING MESSAGE]? $
     | ^ALL [MY I] THING $"""
@@ -165,7 +165,9 @@ def _request(order: Order, named: Callable[[Clause], subjects.Named]) -> Request
         is_own = what.is_(f"ALL? [MY I HIM {'THE' * is_strong}] [OTHER THING]+")
         if not (order.is_sure or (subject.is_a_detail and is_own)):
             return None
-        is_vague = subject.is_vague or what.has("^[THAT THIS HIM] OTHER{1,2} (?!.*OTHER)")
+        is_vague = subject.is_vague or what.has(
+            "(?: ^ | SAID ) [THAT THIS HIM] OTHER{1,2} [^OTHER]* $"
+        )
         is_vague |= what.has("^THE OTHER") and subject.is_a_detail
         return Request(frozenset({Reach.BEFORE, Reach.LAST} if is_vague else ()), subject.readings)
     reaches = _reaches(order, what.less(CONTENT))
@@ -190,12 +192,11 @@ def _reaches(order: Order, what: Clause) -> frozenset[Reach]:
         return frozenset({Reach.AROUND, Reach.NEXT, *[Reach.FROM_NOW] * lasts})
     if (order.verb + what).has("[PAUSE FROM_NOW]") or any(each.is_("FROM_NOW") for each in leading):
         return frozenset({Reach.FROM_NOW})
-    chat = "CHAT | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"
-    if what.has(chat) or any(each.is_("FROM? THIS? CHAT") for each in leading):
+    if what.has("CHAT") or any(each.is_("FROM? THIS? CHAT") for each in leading):
         return frozenset({Reach.SO_FAR, Reach.FROM_NOW})
     if what.has(_EVERYTHING) and not what.has("[THAT THIS IT]") and (drops or what.has("ALL")):
         return frozenset({Reach.EVERYTHING})
-    if what.is_(_ALL_SO_FAR):
+    if what.has(_ALL_SO_FAR):
         return frozenset({Reach.SO_FAR} if drops else {Reach.SO_FAR, Reach.FROM_NOW})
     if what.has("LAST"):
         return frozenset({Reach.LAST})

@@ -48,14 +48,15 @@ def named(text: str, reader: Reader, words: Words, what: Clause) -> Named:
     if phrases:
         telling = [Subject(terms(x), len(terms(x)), x) for x in phrases.split("|")]
         return Named([telling, *readings[:1]], is_a_detail=True)
-    return Named([*readings, [_other_forms(plain, topic, reader)]], *[phrases == ""] * 2)
+    return Named([*readings, _other_forms(plain, topic, reader)], *[phrases == ""] * 2)
 
 
-def _other_forms(name: str, topic: Topic, reader: Reader) -> Subject:
-    """Of a word, those with another ending. Where there are no spaces, most of its characters."""
+def _other_forms(name: str, topic: Topic, reader: Reader) -> list[Subject]:
+    """A word with other endings or, with no spaces, its first two characters or most of them."""
     if name >= UNSPACED:
         characters = frozenset("".join(topic.key))
-        return Subject(characters, max(2, (2 * len(characters) + 2) // 3))
+        most = max(2, (2 * len(characters) + 2) // 3)
+        return [Subject(characters, most), Subject(topic.key & {name[:2]}, 1)]
     roots = [name[:end] for end in range(max(len(name) - 3, _SHORTEST_ROOT), len(name))]
     forms = map("".join, product(roots * name.isalpha(), reader.words.endings))
-    return Subject(terms(" ".join(forms)), 1)
+    return [Subject(terms(" ".join(forms)), 1)]

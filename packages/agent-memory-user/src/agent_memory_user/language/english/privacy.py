@@ -4,15 +4,17 @@ from ..privacy import Part, PrivacyWords, RequestWords, SecretWords
 from ..text import any_of
 
 _PARTS = {
-    Part.FORGET: "forget 4get unlearn unremember unsay unhear unsee unknow mind_forgetting",
+    Part.FORGET: "forget 4get unlearn unremember unsay unhear unsee unknow mind_forgetting unsave",
     Part.ERASE: "erase delete wipe purge scrub discard expunge redact unsend retract",
-    Part.REMOVE: "remove clear drop strike scratch get_rid_of undo exclude omit",
+    Part.REMOVE: """remove clear drop strike scratch get_rid_of undo exclude omit dump bin ditch
+        trash flush""",
     Part.ERASED: "forgot forgotten erased deleted wiped removed gone",
     Part.REMEMBER: "remember rember remembering memorise memorize retain retaining",
     Part.STORE: """save saving store storing keep keeping record recording log logging
-        hold/hang_onto hold/hang_on_to note noting keep/make/take_a_record/note keep_track""",
+        hold/hang_onto hold/hang_on_to note noting keep/make/take_a_record/note keep_track
+        file_that/it/this_away""",
     Part.PUT: "put add write_down take leave commit file hold carry use",
-    Part.KNOW: "know have_on",
+    Part.KNOW: "know knowing have/hold_on/of",
     Part.STORED: "remembered saved stored recorded kept logged retained noted on_file",
     Part.MENTION: """mention mentioning bring/bringing/brought_up
         bring/brought_that/it/this/him/her_up talk_about""",
@@ -24,14 +26,15 @@ _PARTS = {
     Part.RESUME: "back_on_the_record start_remembering/saving/recording",
     Part.I: "i im ive id we weve",
     Part.YOU: "you u ya youve youd youll",
-    Part.PLEASE: "please pls plz kindly lets can/could_we make_sure go_ahead_and promise",
+    Part.PLEASE: "please pls plz kindly lets can/could_we make_sure go_ahead_and promise ensure",
     Part.MAY: "can could would will should must may be need needs have_to ever possible",
-    Part.WANT: "want wanna like prefer rather hope wish ask request appreciate love_it great_if",
+    Part.WANT: """want wanna like prefer rather hope wish ask request appreciate love_it
+        great_if grateful glad trust consent""",
     Part.NOT: """not dont never stop no_need/longer shouldnt mustnt neednt none nothing out_of
-        avoid without""",
+        avoid without off""",
     Part.CANNOT: "cant cannot wont wouldnt didnt doesnt wasnt isnt havent",
     Part.NO_ORDER: "how why do/did/have_you/u was_told he she they told/asked_me",
-    Part.THAT: "that those above",
+    Part.THAT: "that those",
     Part.THIS: "this these",
     Part.IT: "it them one",
     Part.HIM: "him her his their",
@@ -41,26 +44,27 @@ _PARTS = {
     Part.ALL: "all any anything everything rest",
     Part.WHAT: "what whatever where who",
     Part.THING: """thing things stuff info information detail details part bit part/bit_about
-        fact facts comment data something business situation figure amount contents""",
-    Part.MESSAGE: "message messages msg",
+        fact facts data something business situation figure amount contents""",
+    Part.MESSAGE: "message messages msg comment",
     Part.CHAT: """chat conversation convo discussion
-        this/our/whole/entire/current_talk/session/thread/call""",
-    Part.TODAY: "today tonight here so_far",
+        this/our/whole/entire/current_talk/session/thread/call
+        this/our/whole/entire/current_exchange""",
+    Part.TODAY: "today tonight here so_far above",
     Part.LAST: "last previous prior",
     Part.NEXT: """next following follows below after_this tell/ask_you/u_something
         share/say/ask_something""",
     Part.GOING_TO: "going/about_to gonna ill before_i",
     Part.FROM_NOW: "from_now/here_on from_this_point going_forward",
     Part.SAID: """said say saying told tell telling shared share mentioned gave discussed
-        discuss talked admit admitted confess confessed vent""",
+        discuss talked admit admitted confess confessed vent give provide""",
     Part.WROTE: "wrote write typed type sent send pasted paste asked",
     Part.HEARD: "heard hear saw see read happened existed",
     Part.ABOUT: """about regarding concerning re relating/related_to mention/mentions/trace_of
-        reference/references_to""",
-    Part.FROM: "from in into on at",
+        reference/references_to info/information/notes/details/anything_on""",
+    Part.FROM: "from in into on at under",
     Part.YOUR_MEMORY: """your/ur_memory/memories/records/notes/history/logs
         memory/memories_of/about that/this_memory""",
-    Part.RECORD: "memory memories the_record my_profile/record",
+    Part.RECORD: "memory memories the_record my_profile/record your/ur_brain/mind/head/system",
     Part.AGAIN: "again anymore",
     Part.IS: "is was are stay stays remains",
     Part.PRIVATE: """private privately confidential personal sensitive secret embarrassing tmi
@@ -74,7 +78,7 @@ _PARTS = {
         right_now/away at_all future earlier before ago yesterday other_day nvm never_mind
         you_know_what by_the_way great perfect fine cool anyway honestly your ur up down
         long_term treat consider rn asap even omg get comes over sec a_second/moment or a an to
-        of for if as with do have had also am very""",
+        of for if as with do have had also am very bother did next_time alright some""",
 }
 _KINDS = {
     "address|home address|location|city|live": "i live|i moved to|my address|my home",
