@@ -110,14 +110,14 @@ class Run:
         if same or not self.origin:
             return same.turn_id if same else None
         now = self._metadata["langgraph_step"]
-        origins = [(*json.loads(each.origin or ""), each) for each in others]
+        ahead = {each.id: json.loads(each.origin or "")[0] - now for each in others}
         # The turn at this very step may have been cleared, and then the next one stands for it.
-        if not (later := [each for each in origins if each[0] >= now - _STEPS_OF_A_FORK]):
+        if not (later := [each for each in others if ahead[each.id] >= -_STEPS_OF_A_FORK]):
             return None
-        _, checkpoint, first = min(later, key=lambda each: max(each[0] - now, _STEPS_OF_A_FORK))
-        turn_id: str | None = first.turn_id
+        first = min(later, key=lambda each: max(ahead[each.id], _STEPS_OF_A_FORK))
+        _, checkpoint = json.loads(first.origin or "")
         # A saver that has lost the thread also counts its steps anew.
-        return turn_id if not first.reply or await self._saved(checkpoint) else None
+        return first.turn_id if not first.reply or await self._saved(checkpoint) else None
 
     async def _first_sender(self, exchange: Exchange) -> str | None:
         """The user of the run that put the message in the thread, if the saver can tell."""

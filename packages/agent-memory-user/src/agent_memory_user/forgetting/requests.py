@@ -30,8 +30,8 @@ _REFERRED_TO = """SAID .* ABOUT .* | [SAID MENTION KNOW] YOU? MY .* | YOU KNOW .
     | OTHER THING $ | ABOUT MY .*"""
 """A clause that names what a later "it" stands for: "I told you about my mother. Erase it"."""
 
-_ALL_SO_FAR = """^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] ALL | (?<!^I) (?<![NOT CANNOT]) SAID THING? ALL
-    | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"""
+_ALL_SO_FAR = """^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] ALL
+    | (?<!^I) (?<![NOT CANNOT]) SAID THING? ALL | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"""
 _EVERYTHING = """[ALL WHAT THING KNOW STORED REMEMBER SAID YOU] ABOUT [ME I] (?!SAID)
     | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY [ME ALL THING MESSAGE]? $
     | ^ALL [MY I] THING $"""

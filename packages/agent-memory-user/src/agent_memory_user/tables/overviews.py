@@ -1,7 +1,7 @@
 """What only an operator asks of the tables: counts, places, and where a phrase stands."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -85,16 +85,18 @@ def of_users(tx: Transaction, user_ids: Sequence[str]) -> list[Overview]:
     return list(map(overview, user_ids))
 
 
-def names(tx: Transaction) -> dict[str, str]:
-    return dict(tx.execute("SELECT user_id, name FROM user_profiles WHERE name <> ''").fetchall())
-
-
 def agents(tx: Transaction, user_id: str) -> list[str]:
     """Those that have memories of the user, or took part in their latest conversations."""
+    # Conversation by conversation, which is an order that the indexes give.
+    recent = (
+        "SELECT agent FROM user_sessions AS s CROSS JOIN user_turns AS t WHERE s.user_id = ?"
+        " AND t.user_id = s.user_id AND t.session_id = s.session_id ORDER BY updated_at DESC,"
+        " last_ordinal DESC, s.session_id DESC, said_at DESC, ordinal DESC"
+    )
     rows = tx.execute(
         "SELECT agent FROM user_memories WHERE user_id = ? AND agent <> '' UNION SELECT agent FROM"
-        f" ({_newest_turns('agent')} LIMIT {_RECENT_TURNS}) AS recent WHERE agent <> ''",
-        (user_id, user_id, 0),
+        f" ({recent} LIMIT {_RECENT_TURNS}) AS recent WHERE agent <> ''",
+        (user_id, user_id),
     )
     return sorted(agent for (agent,) in rows)
 
@@ -104,22 +106,6 @@ def shared_ids(tx: Transaction, user_id: str) -> list[str]:
     rest = f"parent IS NULL AND session_id IN ({latest} LIMIT {_RECENT_SESSIONS})"
     first = additions.select(tx, user_id, rest, user_id)
     return sorted({line.owner for each in first for line in each.system + each.block if line.owner})
-
-
-def _newest_turns(columns: str) -> str:
-    """Conversation by conversation, which is an order that the indexes give."""
-    return (
-        f"SELECT {columns} FROM user_sessions AS s CROSS JOIN user_turns AS t WHERE s.user_id = ?"
-        " AND t.user_id = s.user_id AND t.session_id = s.session_id AND said_at >= ?"
-        " ORDER BY updated_at DESC, last_ordinal DESC, s.session_id DESC,"
-        " said_at DESC, ordinal DESC"
-    )
-
-
-def turns_holding(tx: Transaction, user_id: str, phrase: Phrase, since: int) -> Iterator[str]:
-    """Their ids, the latest conversation's first."""
-    rows = tx.execute(_newest_turns("id, body, repeated"), (user_id, since))
-    return (turn_id for turn_id, text, repeated in rows if phrase.is_in(text) and not repeated)
 
 
 def memories_holding(tx: Transaction, user_id: str, phrase: Phrase, wanted: Selection) -> list[str]:
