@@ -21,6 +21,7 @@ _SHAPES = {
     "mysql": r"\s(?-i:-p)([^\s\"']{3,})",
     "redis-cli": r"\s-a [\"']?([^\s\"']+)",
     " login ": r" login (?:\S+ ){0,4}-p [\"']?([^\s\"']+)",
+    "hooks.": r"hooks\.\w{1,20}\.com/(?:\w{1,20}/){1,4}(\w{20,})",
     "sshpass": r"sshpass -p ?[\"']?([^\s\"']+)",
     "authorization": r"authorization\W{1,5}(?:basic|bearer|token) ([\w.+/=-]{8,})",
 }
@@ -212,6 +213,8 @@ class _SecretFinder:
         rest = [(a, b) for a, b in map(_trimmed, tokens) if not self._is_ordinary(self.text[a:b])]
         if long := [(a, b) for a, b in rest if b - a >= _LONG_FOR_A_WORD]:
             return long if any_word and len(worded) <= 6 else []
+        if any_word and len(rest) == len(worded) == len(tokens) >= 4:  # A phrase of random words.
+            return rest
         is_number = all(self.text[a:b].isdigit() for a, b in rest)
         return rest if any_word and len(worded) <= 3 and (len(rest) == 1 or is_number) else []
 

@@ -95,19 +95,23 @@ _KINDS = {
 
 _LOCKS = r"(?:door|gate|alarm|safe|garage|\w{0,4}lock\w{0,4}|keypad)"
 _NAMES = any_of(rf"""
-    (?<!1)(?:pass_?|pas)(?:w+[or]{{1,2}}d|wd|code|phrase)s? pin_(?:code|number) psk
+    (?<!1)(?:pass_?|pas)(?:w+[aeor]{{1,2}}d|wd?|code|phrase)s? pin_(?:code|number) psk
     pin(?=\?|_(?:on|for|to)_(?:the|my|your)) (?:paste|share|send)_(?:me_)?(?:the|your)_token
-    (?:admin|your)_login maiden_name (?:unlocks?|protected|locked|opens)_with keypad(?=_is)
-    (?<![a-z])(?:ps?wd?|logins|creds|credentials|cv[vc]2?|ssn|otp|iban)
+    (?:admin|your)_login maiden_name (?:unlocks?|protected|locked|encrypted|opens)_with
+    keypad(?=_is)
+    (?<![a-z])(?:p[s/]?wd?|logins|creds|credentials|cv[vc]2?|ssn|otp|iban)
     (?<![a-z])(?:my|your|atm|card|bank|sim|digit|wi-?fi)_(?:pin|pass)
     (?:api|secret|private|access|licen[cs]e|ssh|product|recovery|encryption)[\W\x5f]?keys?
-    (?:wi-?fi|aws|openai)[\W\x5f]?keys? (?-i:[A-Z]\x5f(?:KEY|TOKEN|SECRET|PASS)|AccountKey)(?==)
+    (?:wi-?fi|aws|openai|windows)[\W\x5f]?keys?
+    (?-i:[A-Z]\x5f(?:KEY|TOKEN|SECRET|PASS|PAT|AUTH)|AccountKey)(?==)
     (?:api|access|auth|bearer|refresh|session|bot|github|client|app)[\W\x5f]?(?:token|secret)s?
     (?:{_LOCKS}|entry|access|login|reset)_(?:codes?|combo|combination)
     (?:code|key|combo|combination)_(?:to|for)_(?:my|the|our)_(?:\w{{1,20}}_)?{_LOCKS}
     (?:verification|security|backup|recovery|2fa|digit|one.time|auth\w{{0,12}})_codes?
     (?:seed|recovery)_(?:phrase|words) security_answer digits_on_the_back session\x5f?id(?==)
-    code_(?:we|i|you|they)_(?:just_)?(?:sent|texted|emailed) texted_me(?=_\d{{6}}\b)
+    code_(?:did_)?(?:we|i|you|they)_(?:just_)?(?:sent|texted|emailed|received?|g[eo]t)
+    code_(?:from|in)_(?:the|your|my)_(?:text|sms|e?mail|app|auth\w{{0,9}})
+    (?:texted_me|(?:the|my)_code(?:_is)?)(?=_\d{{3}}_?\d{{3}}\b)
     (?:text|sms|texted|sent|got|received)(?:_(?:me|with|an?|the|this)){{0,3}}_code
     (?:card|visa|amex|cc)(?=\D{{0,12}}\d{{4}}[\x20-]?\d{{4}}) social_security(?:_number|_no)?
     (?:card|account|passport|routing|national_insurance)_(?:number|no)""")
@@ -118,7 +122,7 @@ _AS_A_TOPIC = any_of(r"""
 _SECRET_CUES = """
     pass pasw pw psw cred cvv cvc ssn otp iban pin key token secret code combination phrase
     recovery security card account routing log bearer comb digits visa amex session user admin
-    root sign lock maiden texted insurance psk protected opens cc"""
+    root sign lock maiden texted insurance psk protected opens cc p/w wifi wi-fi crypt _pat _auth"""
 _LABELS = any_of(r"""
     order commit isbn ticket invoice tracking error status version port line issue id user(?:name)?
     model serial flight room phone zip ref(?:erence)? case sha\d* md5 hash checksum since in
@@ -136,7 +140,7 @@ _SECRETS = SecretWords(
     cues=_SECRET_CUES.split(),
     names=rf"{_NAMES}(?![a-z])(?![ _-]?{_AS_A_TOPIC})",
     weak_names="(?<![a-z])(?<!page.)(?<!next.)(?:pin|token|secret|pass|login|bearer|my key"
-    r"|key(?=(?: is|:)? [a-z\d.]{10}))(?![a-z])",
+    r"|(?:lock|wi-?fi)(?= is (?!\d+[a-z]{1,3}\b))|key(?=(?: is|:)? [a-z\d.]{10}))(?![a-z])",
     hints=r"\b(?:log ?(?:in|on)|sign ?in|admin|root|user ?name|account|(?:un)?lock)",
     giveaways=rf"(?:passphrase(?: \w+){{0,4}}|security question.{{0,60}}answer|maiden name)"
     rf"(?: is|:) (?!{_ORDINARY}\b|in |on |an? |too )"
@@ -148,7 +152,7 @@ _SECRETS = SecretWords(
     joins=" (?:and|but) ",
     labels=rf"\b{_LABELS}(?: (?:number|no|code|id))?(?: is| was)?",
     announces=r"\b(?:what(?:'?s| is| was| are)|enter|provide|type|give|send|tell me|confirm|paste"
-    "|choose|pick|need"
+    "|choose|pick|read me|need"
     r"|here(?:'?s| is| are)|this is|remember|save|below)\b",
 )
 
