@@ -67,7 +67,7 @@ def in_clause(clause: Clause, setting: Setting) -> Iterator[Order]:
 
 def _of_idiom(head: Clause, verb: Clause, tail: Clause) -> Clause | None:
     """The object of "pretend I never said that", "that is between us", and their like."""
-    if head.has("NO_ORDER"):
+    if head.has("NO_ORDER | ^HIM .* SAID"):
         return None
     if verb.has("PRETEND"):
         unsaid = "(?: [^OTHER]+ NOT | [^OTHER]* CANNOT ) [SAID MENTION WROTE HEARD] YOU?"
@@ -96,10 +96,15 @@ def _of_verb(
         is_ours &= not head.has("NO_ORDER | (?<!WANT) [I YOU] MAY+ NOT? $")
         lead, what = head[:0], head.less(f"^I [MAY NOT]* WANT | (?!I){_HELPERS}") + tail
     elif setting.object_first:
+        is_asked = helpers.is_("YOU? [MAY PLEASE] CANNOT")
         is_ours = (
-            helpers.less("PLEASE").is_(f"{_SAID_TO_US} | [YOU MAY] NOT? | I NOT YOU | MAY CANNOT")
+            (is_asked or helpers.less("PLEASE").is_(f"{_SAID_TO_US} | [YOU MAY] NOT? | I NOT YOU"))
             and not (head + tail).has("NO_ORDER | [I HIM] FRONTS")
-            and not (head and verb.has("FORGOT") and not (head + tail).has("PLEASE | ^FRONTS"))
+            and not (
+                head
+                and verb.has("FORGOT")
+                and not (head + tail).has("PLEASE | ^FRONTS [THAT THIS I MESSAGE]")
+            )
         )
         lead, what = head[:0], lead.less("^.* FRONTS") + tail
     else:
@@ -108,6 +113,7 @@ def _of_verb(
             helpers.has("PLEASE") or any(each.has(COMING) for each in setting.before[-1:])
         )
         is_ours = (own.is_(_SAID_TO_US) or is_promise) and _may_follow(lead, helpers, tail)
+        is_ours |= own.is_("NOT YOU") and lead.has(COMING)
         what, negating = tail, own + tail.find("^NOT | NOT [YOUR_MEMORY RECORD CHAT]")
     keeps_it_private = (verb + tail).is_("STORE [^OTHER]+ PRIVATE PLEASE?")
     is_negated = negating.has("[NOT CANNOT]") or keeps_it_private
@@ -143,7 +149,7 @@ def _is_sure(clause: Clause, verb: Clause, what: Clause, setting: Setting) -> bo
     if what.has(f"{_IN_OUR_MEMORY} | (?: THING | MY OTHER+ | ^OTHER ) FROM RECORD $"):
         return True
     before, after = setting.before[-2:], setting.after[:2]
-    is_polite = clause.has("PLEASE | ^FRONTS | [MAY WANT] YOU | YOU MAY")
+    is_polite = clause.has("PLEASE | ^FRONTS [THAT THIS I MESSAGE] | [MAY WANT] YOU | YOU MAY")
     tone = _Tone(
         is_strong=verb.has("[FORGET REMEMBER]") or (verb.has("FORGOT") and is_polite),
         is_polite=is_polite,

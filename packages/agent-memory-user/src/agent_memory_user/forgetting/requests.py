@@ -30,10 +30,13 @@ _REFERRED_TO = """SAID .* ABOUT .* | [SAID MENTION KNOW] YOU? MY .* | YOU KNOW .
     | OTHER THING $ | ABOUT MY .*"""
 """A clause that names what a later "it" stands for: "I told you about my mother. Erase it"."""
 
-_ALL_SO_FAR = """^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] ALL
+_OWN_DETAIL = "(?: . ALL? [MY I HIM] | [FORGET REMEMBER] [THE THAT] | STORE THAT )"
+"""A verb, and what makes a name or an address the user's own."""
+
+_ALL_SO_FAR = """^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] THING? ALL
     | (?<!^I) (?<![NOT CANNOT]) SAID THING? ALL | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"""
 _EVERYTHING = """[ALL WHAT THING KNOW STORED REMEMBER SAID YOU] ABOUT [ME I] (?!SAID)
-    | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY [ME ALL THING MESSAGE]? $
+    | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY+ [ME ALL THING MESSAGE]? $
     | ^ALL [MY I] THING $"""
 
 
@@ -161,8 +164,8 @@ def _tells(clause: Clause) -> bool:
 def _request(order: Order, named: Callable[[Clause], subjects.Named]) -> Request | None:
     what = order.what
     if what.has(CONTENT) and not (what.has(POINTS) and not what.has("ABOUT .* OTHER")):
-        subject, is_strong = named(what), order.verb.has("[FORGET REMEMBER]")
-        is_own = what.is_(f"ALL? [MY I HIM {'THE' * is_strong}] [OTHER THING]+")
+        subject = named(what)
+        is_own = (order.verb + what).is_(f"{_OWN_DETAIL} [OTHER THING]+")
         if not (order.is_sure or (subject.is_a_detail and is_own)):
             return None
         is_vague = subject.is_vague or what.has(

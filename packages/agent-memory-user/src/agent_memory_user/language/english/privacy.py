@@ -75,10 +75,10 @@ _PARTS = {
     Part.FILLER: """just now then actually oh ok okay k wait no sorry hey hi um hmm btw lol haha
         yeah yes yep well thanks thank_you thx ty too though tho anywhere really seriously maybe
         completely entirely permanently totally strictly whole entire current for_me/good ugh
-        right_now/away at_all future earlier before ago yesterday other_day nvm never_mind
-        you_know_what by_the_way great perfect fine cool anyway honestly your ur up down
-        long_term treat consider rn asap even omg get comes over sec a_second/moment or a an to
-        of for if as with do have had also am very bother did next_time alright some""",
+        at_all future earlier before ago yesterday other_day nvm never_mind you_know_what
+        by_the_way great perfect fine cool anyway honestly your ur up down long_term treat
+        consider rn asap even omg get comes over sec a_second/moment or a an to of for if as
+        with do have had also am very bother did next_time alright some right away""",
 }
 _KINDS = {
     "address|home address|location|city|live": "i live|i moved to|my address|my home",
@@ -99,8 +99,9 @@ _NAMES = any_of(rf"""
     pin(?=\?|_(?:on|for|to)_(?:the|my|your)) (?:paste|share|send)_(?:me_)?(?:the|your)_token
     (?:admin|your)_login maiden_name (?:unlocks?|protected|locked|encrypted|opens)_with
     keypad(?=_is)
-    (?<![a-z])(?:p[s/]?wd?|logins|creds|credentials|cv[vc]2?|ssn|otp|iban)
-    (?<![a-z])(?:my|your|atm|card|bank|sim|digit|wi-?fi)_(?:pin|pass)
+    (?<![a-z])(?:p[s/]?wd?|logins|creds|credentials|cv[vc]2?|ssn|otp|iban|puk)
+    login(?=(?:_is|:)_\S{{1,40}}_?[/,])
+    (?<![a-z])(?:my|your|atm|card|bank|account|sim|digit|wi-?fi)_(?:pin|pass) requirepass
     (?:api|secret|private|access|licen[cs]e|ssh|product|recovery|encryption)[\W\x5f]?keys?
     (?:wi-?fi|aws|openai|windows)[\W\x5f]?keys?
     (?-i:[A-Z]\x5f(?:KEY|TOKEN|SECRET|PASS|PAT|AUTH)|AccountKey)(?==)
@@ -108,7 +109,8 @@ _NAMES = any_of(rf"""
     (?:{_LOCKS}|entry|access|login|reset)_(?:codes?|combo|combination)
     (?:code|key|combo|combination)_(?:to|for)_(?:my|the|our)_(?:\w{{1,20}}_)?{_LOCKS}
     (?:verification|security|backup|recovery|2fa|digit|one.time|auth\w{{0,12}})_codes?
-    (?:seed|recovery)_(?:phrase|words) security_answer digits_on_the_back session\x5f?id(?==)
+    (?:seed|recovery)_(?:phrase|words) security_(?:answer|question(?=\?))
+    digits_on_the_back session\x5f?id(?==)
     code_(?:did_)?(?:we|i|you|they)_(?:just_)?(?:sent|texted|emailed|received?|g[eo]t)
     code_(?:from|in)_(?:the|your|my)_(?:text|sms|e?mail|app|auth\w{{0,9}})
     (?:texted_me|(?:the|my)_code(?:_is)?)(?=_\d{{3}}_?\d{{3}}\b)
@@ -122,7 +124,8 @@ _AS_A_TOPIC = any_of(r"""
 _SECRET_CUES = """
     pass pasw pw psw cred cvv cvc ssn otp iban pin key token secret code combination phrase
     recovery security card account routing log bearer comb digits visa amex session user admin
-    root sign lock maiden texted insurance psk protected opens cc p/w wifi wi-fi crypt _pat _auth"""
+    root sign lock maiden texted insurance psk puk
+    protected opens cc p/w wifi wi-fi crypt _pat _auth"""
 _LABELS = any_of(r"""
     order commit isbn ticket invoice tracking error status version port line issue id user(?:name)?
     model serial flight room phone zip ref(?:erence)? case sha\d* md5 hash checksum since in
@@ -153,7 +156,7 @@ _SECRETS = SecretWords(
     labels=rf"\b{_LABELS}(?: (?:number|no|code|id))?(?: is| was)?",
     announces=r"\b(?:what(?:'?s| is| was| are)|enter|provide|type|give|send|tell me|confirm|paste"
     "|choose|pick|read me|need"
-    r"|here(?:'?s| is| are)|this is|remember|save|below)\b",
+    r"|here(?:'?s| is| are)|this is|remember|save|below|is$)\b",
 )
 
 PRIVACY = PrivacyWords(
