@@ -190,4 +190,13 @@ MIGRATIONS = [
         "CREATE INDEX user_memories_by_time"
         " ON user_memories (user_id, created_at) WHERE corrected <= 1",
     ),
+    Migration(
+        "memories by time, for lists alone",
+        [
+            # PostgreSQL infers that condition from `corrected = 0`, but not this one.
+            "DROP INDEX user_memories_by_time",
+            "CREATE INDEX user_memories_by_time"
+            " ON user_memories (user_id, created_at) WHERE corrected + 0 <= 1",
+        ],
+    ),
 ]

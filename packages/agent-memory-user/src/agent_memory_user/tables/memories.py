@@ -208,7 +208,7 @@ def listed(tx: Transaction, scope: Scope, wanted: Selection, order: str) -> list
     outside = bool(wanted.tags or wanted.where)
     page = (MANY, 0) if outside else (wanted.most, wanted.offset)
     if order == NEWEST_FIRST:
-        sql += " AND corrected <= 1"  # The condition of the index `user_memories_by_time`.
+        sql += " AND corrected + 0 <= 1"  # The condition of the index `user_memories_by_time`.
     found = select(tx, scope, f"{sql} ORDER BY {order} LIMIT ? OFFSET ?", *params, *page)
     if not outside:
         return list(found)
