@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from agent_memory.search import Corpus
 
 _COMMON = 100
+_ENOUGH = 4
+"""Turns that must have all of many terms are looked up by so many of the rarest."""
 
 
 class Search:
@@ -56,7 +58,7 @@ class Search:
             each(text)
 
     def turns_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> list[Stored]:
-        """The turns that hold at least that many of these terms."""
+        """The turns that hold at least that many of these terms, and perhaps a few others."""
         ids = self.ids_with(tx, wanted, at_least)
         return list(turns.by_id(tx, owner(self.user_id), ids).values())
 
@@ -109,8 +111,13 @@ def _turns_in(
 
     from ..tables.history import History
 
-    history = corpus.derived(History)
-    which, places, _ = corpus.counts(list(terms))
+    history, sought = corpus.derived(History), list(terms)
+    if at_least == len(sought) > _ENOUGH:
+        sought, at_least = (
+            [sought[at] for at in corpus.frequency(sought).argsort()[:_ENOUGH]],
+            _ENOUGH,
+        )
+    which, places, _ = corpus.counts(sought)
     if replies_in is not None:
         sessions = [documents.number_of(each) for each in replies_in]
         fits = np.isin(history.passages["session"][places], sessions)

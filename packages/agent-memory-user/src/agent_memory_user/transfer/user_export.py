@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, FiniteFloat
 from pydantic_core import to_jsonable_python
@@ -44,8 +44,11 @@ _OF_FORMAT_2 = {"agent", "source", "said_in", "stands_alone", "version_of", "cor
 _OF_FORMAT_2 |= {"shown", "repeated"}
 _OPTIONAL = _OF_FORMAT_2 | {"stands", "sets", "proposed_to"}
 
-Mark = Annotated[int, Field(ge=0, lt=2**32)]
-Micros = Annotated[int, Field(gt=-(2**62), lt=2**62)]
+
+class NewMark(NamedTuple):
+    session_id: Id
+    mark: Annotated[int, Field(ge=0, lt=2**32)]
+    said_at: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
 
 
 class NewProfile(Input):
@@ -102,9 +105,7 @@ class Bundle(Input):
     extraction: Extraction | None = None
     withheld: dict[Id, list[tuple[Count, Count, Id]]] = Field(default_factory=dict)
     ended_by: dict[Id, Id] = Field(default_factory=dict)
-    forgotten: list[tuple[Id, Mark, Micros] | tuple[Id, Mark]] = Field(
-        default_factory=list, fail_fast=True
-    )
+    forgotten: list[NewMark] = Field(default_factory=list, fail_fast=True)
     recalls: list[tuple[Prose, Id]] = Field(default_factory=list, fail_fast=True)
 
     @cached_property
