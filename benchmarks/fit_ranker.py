@@ -1,7 +1,7 @@
 """Fits the weights of the ranker of passages, on all the data sets together.
 
 A question's loss is the surprise at its evidence, among all of that user's passages. Every set
-counts the same however many questions it has, but everyday users count as much as three, and also
+counts the same however many questions it has, but a set of everyday users counts as four. They also
 teach what a thread should open with when the message matches nothing: the turns marked `keep`.
 
 With --check, the users are dealt into folds. Each is then measured as recall.py does it, through
@@ -29,34 +29,32 @@ from agent_memory_user.tables.history import History
 from agent_memory_user.tables.scope import Scope
 
 FOLDS = 3
-EVERYDAY = 3
-OPENING = 4
+EVERYDAY = 4
+OPENING = 6
 """What an everyday user's opening counts for, in questions."""
 
 SURE, SAMPLED = 60, 120
 """The rivals of the evidence: so many of the best matches, and about so many of the others."""
 
-DECAY = 1e-3
+DECAY = 3e-3
 START = [
-    {"words": 0.5, "words of its turn": 0.5, "meaning": 0.5},
-    {"by a person": 1, "size": 0.5},
-    {"words of its session": 0.5, "opens its session": 0.5},
+    {"words": 0.5, "words of its turn": 0.5, "words around it": 0.5, "meaning": 0.5},
+    {"by a person": 1, "size": 0.5, "has a number": 0.3},
+    {"by a person": 0.7, "takes a stand": 0.5, "like the best": 0.3, "meaning": 0.5},
+    {"words of its session": 0.5, "depth in its session": -0.5},
+    {"by a person": -0.5, "words": 0.5},
 ]
 """Which reason is which. The fit begins from these weights, for signals scaled to one spread."""
 
-EITHER_WAY = {
-    *("always", "size", "short", "long words", "asks", "commas", "by a person"),
-    *("begins its turn", "size of its turn", "opens its session", "closes its session"),
-    *("about oneself", "tells a time"),
-}
-"""The other signals measure a match, and a better match must never count against a passage."""
+MATCHES = "words", "meaning", "closeness", "rank", "like", "named", "near", "on the date"
+"""How the signals begin that measure a match. A better one must never count against a passage."""
 
 
 @dataclass
 class Example:
     """One question, with a sample of the passages. Each stands for `count` like it."""
 
-    data: str
+    data: Path
     fold: int
     signals: dict
     needed: np.ndarray
@@ -122,7 +120,7 @@ def shares(held):
 
 
 def sampled(match, needed, rng):
-    of_passages, of_turns = ranker.signals(match)
+    of_passages, of_turns, of_all = ranker.signals(match)
     turn = match.history.turn
     rough = match.passage_words + match.turn_words[turn] + of_passages.get("meaning", 0)
     rough = rough + (of_turns["near the date"][turn] if match.dates else 0)
@@ -131,6 +129,8 @@ def sampled(match, needed, rng):
     kept = np.flatnonzero(rng.random(len(turn)) < chance)
     signals = {name: values[kept].astype(np.float32) for name, values in of_passages.items()}
     signals |= {name: values[turn[kept]].astype(np.float32) for name, values in of_turns.items()}
+    signals |= {name: value.repeat(len(kept)).astype(np.float32) for name, value in of_all.items()}
+    del signals["always"]
     return signals, needed[kept] / needed.sum(), 1 / chance[kept]
 
 
@@ -146,7 +146,7 @@ class Problem:
             np.float32,
         )
         in_set = Counter(each.data for each in some)
-        weight = [x.weight / in_set[x.data] * EVERYDAY ** ("everyday" in x.data) for x in some]
+        weight = [x.weight / in_set[x.data] * EVERYDAY ** is_everyday(x.data) for x in some]
         self.weight = np.array(weight) / sum(weight)
         self.question = np.arange(len(some)).repeat(sizes)
         self.needed = np.concatenate([x.needed for x in some]) * self.weight[self.question]
@@ -161,14 +161,14 @@ class Problem:
         slope = self.count * (self.weight / total)[self.question] - self.needed / chance
         return loss, (by_reason * slope).astype(np.float32) @ self.signals.T
 
-    def fit(self, steps=300):
+    def fit(self, steps=250):
         """By Adam's method, on signals that are centred and scaled."""
         mean, spread = self.signals.mean(axis=1), self.signals.std(axis=1).clip(0.01)
         mean[-1], spread[-1] = 0, 1
         to_table = np.diag(1 / spread)
         to_table[:, -1] -= mean / spread
         point = np.array([[start.get(name, 0.0) for name in self.names] for start in START])
-        least = np.array([-np.inf if name in EITHER_WAY else 0 for name in self.names])
+        least = np.array([0 if name.startswith(MATCHES) else -np.inf for name in self.names])
         speed, scale = np.zeros_like(point), np.zeros_like(point)
         for step in range(1, steps + 1):
             slope = self.loss(point @ to_table)[1] @ to_table.T + 2 * DECAY * point
@@ -212,28 +212,31 @@ def ablate(some):
     )
 
 
-def memories_of(args, settings):
-    """Each embedder's setting and data set, with the set's people and a memory that holds them."""
-    for setting in settings:
-        with embedder(setting, args.cache) as embed:
-            for path in args.data:
-                people = people_of(path)
-                with fed(people, embed) as memory:
-                    yield setting, path, people, memory
+def memories_of(args):
+    """Each data set with its embedder's setting, its people, and a memory that holds them."""
+    for path in args.data:
+        people = people_of(path)
+        setting = args.embed if is_everyday(path) else args.embed_public or args.embed
+        with embedder(setting, args.cache) as embed, fed(people, embed) as memory:
+            yield setting, path, people, memory
+
+
+def is_everyday(path):
+    return path.suffix != ".jsonl"
 
 
 def gather(args):
     some, rng = [], np.random.default_rng(0)
-    for _, path, people, memory in memories_of(args, args.embed or [None]):
+    for _, path, people, memory in memories_of(args):
         for number, person in enumerate(people):
             with person.on_the_day():
-                some += examples(path.name, number % FOLDS, memory, person, rng)
+                some += examples(path, number % FOLDS, memory, person, rng)
     return some
 
 
 def check(args, some, name):
     tables = [fitted([each for each in some if each.fold != fold]) for fold in range(FOLDS)]
-    for setting, path, people, memory in memories_of(args, args.embed or [None]):
+    for setting, path, people, memory in memories_of(args):
         print(f"### {path.name}, embed={setting}; cross-validated by user\n", flush=True)
         results, agents = Results(), [Agent(memory, each) for each in args.budget or (800, 2000)]
         for number, person in enumerate(people):
@@ -244,7 +247,8 @@ def check(args, some, name):
 
 def main():
     parser = parser_for(__doc__)
-    parser.add_argument("--embed", action="append", help="fit WITH_MEANING; may be repeated")
+    parser.add_argument("--embed", help="fit WITH_MEANING, with this `embed` setting")
+    parser.add_argument("--embed-public", help="another setting for the public sets")
     parser.add_argument("--examples", type=Path, help="a file that keeps the signals for next time")
     parser.add_argument("--check", action="store_true")
     parser.add_argument("--ablate", action="store_true")

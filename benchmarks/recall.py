@@ -31,6 +31,9 @@ from agent_memory import estimate_tokens
 from agent_memory_user.agent import MemoryMiddleware
 
 HERE = Path(__file__).parent
+ASIDE = HERE / "everyday" / "aside"
+"""Users on whom no weight was fitted."""
+
 LIMIT = 10
 GREETING = {"user": "👋", "assistant": "👋"}
 
@@ -155,7 +158,7 @@ def mean_and_error(values):
 def parser_for(description):
     parser = arguments(description)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.add_argument("data", nargs="*", type=Path, default=[HERE / "everyday"], metavar="DATA")
+    parser.add_argument("data", nargs="*", type=Path, default=[ASIDE], metavar="DATA")
     parser.add_argument("--cache", help="a file that keeps vectors from run to run")
     parser.add_argument("--budget", type=int, action="append", help="800 and 2000; may be repeated")
     return parser

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’]\w{1,2}\b")
-_PAUSE = re.compile(r"(?:[,;:.!]\s|[，、；：。！،\n])\s*\w")
+_PAUSE = re.compile(r"(?:[,;:.!?]\s|[，、；：。！？،\n])\s*\w")
 _SLIGHT = re.compile("[a-z]{1,2}|[\u3040-\u309f]+|.[\u3040-\u309f]|[\u3040-\u309f].")
 _LONGEST_THANKS = 30
 _LONGEST_CLAUSE = 100
@@ -32,13 +32,13 @@ class TalkWords:
         question: Is found in a question that was typed with no question mark.
         small_talk: Matches a greeting, thanks, or another phrase that tells nothing.
         oneself: Matches a word such as "I" or "my".
-        time: Matches a word that tells when something happened, such as "yesterday".
+        stand: Matches a word for a taste, a habit or a limit, such as "prefer" or "never".
     """
 
     question: str
     small_talk: str
     oneself: str
-    time: str
+    stand: str
 
 
 def asks(text: str, languages: Languages) -> bool:
@@ -50,8 +50,8 @@ def speaks_of_oneself(text: str, languages: Languages) -> bool:
     return _has(text, (each.talk.oneself for each in languages if each.talk))
 
 
-def tells_a_time(text: str, languages: Languages) -> bool:
-    return _has(text, (each.talk.time for each in languages if each.talk))
+def takes_a_stand(text: str, languages: Languages) -> bool:
+    return _has(text, (each.talk.stand for each in languages if each.talk))
 
 
 def is_one_clause(text: str) -> bool:

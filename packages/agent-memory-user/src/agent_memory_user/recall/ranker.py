@@ -1,8 +1,7 @@
 """How likely each passage is to be needed.
 
-A passage may answer the message, tell of the user something that the reply should honour, or set
-the scene of a conversation that matches. Each of these reasons has a weight for each signal, and
-their chances are added.
+There are several reasons to need one: it may answer the message, or tell of the user something
+that the reply should honour. Each reason has a weight for each signal, and their chances are added.
 """
 
 from collections.abc import Mapping
@@ -13,14 +12,21 @@ from numpy.typing import NDArray
 
 from agent_memory.search import Scores, scaled
 
-from ..tables.history import NONE, Flags, History, Places, beside
+from ..tables.documents import Role
+from ..tables.history import Flags, History, Places, beside
 from . import weights
+from .dates import DAY
 from .match import Match
 from .similarity import like_each_of
 
 Signals = dict[str, NDArray[Any]]
 
 _SHORT = 60
+_MONTH = 30 * DAY
+_RANKED = 200
+_FITTED_SIZES = 250, 5_000
+"""In passages. The weights say nothing of histories beyond these sizes."""
+
 _BARE_QUESTION = 0.5
 _OF_A_MESSAGE, _OF_A_REPLY = 5, 2
 _SEEDS = 5
@@ -31,14 +37,11 @@ _MOST_HAVING = 200
 def chances(match: Match) -> Scores:
     """For each passage, on a scale of its own. It is 0 outside the turns that are wanted."""
     table = weights.BY_WORDS if match.meaning is None else weights.WITH_MEANING
-    of_passages, of_turns = signals(match)
-    by_turn = (
-        np.exp(_weighed(of_turns, table) + np.array(table["always"], np.float32)[:, None])
-        * match.wanted
-    )
-    by_reason = np.exp(_weighed(of_passages, table)) * by_turn.take(match.history.turn, axis=1)
-    total: Scores = by_reason.sum(axis=0, dtype=np.float64)
-    return total
+    of_passages, of_turns, of_all = signals(match)
+    by_turn = _weighed(of_turns, table) + _weighed(of_all, table)
+    by_reason = _weighed(of_passages, table) + by_turn.take(match.history.turn, axis=1)
+    total: Scores = np.exp(by_reason).sum(axis=0, dtype=np.float64)
+    return total * match.wanted[match.history.turn]
 
 
 def _weighed(given: Signals, table: Mapping[str, tuple[float, ...]]) -> NDArray[np.float32]:
@@ -47,22 +50,25 @@ def _weighed(given: Signals, table: Mapping[str, tuple[float, ...]]) -> NDArray[
     return factors @ np.array(list(given.values()), np.float32)
 
 
-def signals(match: Match) -> tuple[Signals, Signals]:
-    """Those of each passage, and those of each turn."""
+def signals(match: Match) -> tuple[Signals, Signals, Signals]:
+    """Those of each passage, those of each turn, and those that only tell which reason counts."""
     history = match.history
     previous, following = history.previous, history.following
     of_passages, of_turns = _of_the_text(history, match.corpus.lengths)
-    of_passages["words"] = match.passage_words
+    of_passages |= {"words": match.passage_words, "closeness": match.passage_closeness}
     of_turns |= {
         "words of its turn": match.turn_words,
         "words around it": match.words_around,
+        "rank of those": _rank(match.words_around),
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
         "words of its session": match.session_words,
         "like the best": _like_the_best(match),
-        "closeness": match.closeness,
+        "closeness of its turn": match.closeness,
         "named speaker": match.by_named,
     }
+    if match.context_closeness.any():
+        of_turns["closeness to the exchange before"] = match.context_closeness
     if match.dates:
         # People tell of a thing in the days after it, seldom before.
         of_turns["near the date"] = match.dates.nearness(before=1, after=5)
@@ -77,30 +83,50 @@ def signals(match: Match) -> tuple[Signals, Signals]:
             "meaning after": beside(match.turn_meaning, following),
             "meaning of its session": in_session[history.session],
         }
-    return of_passages, of_turns
+    of_all = {
+        "best closeness": match.closeness.max(keepdims=True),
+        "size of the history": np.log([np.clip(len(match.corpus), *_FITTED_SIZES)]),
+        "always": np.ones(1),
+    }
+    return of_passages, of_turns, of_all
 
 
 def _of_the_text(history: History, lengths: Scores) -> tuple[Signals, Signals]:
     """How much a passage tends to tell, whatever the message."""
-    passages = history.passages
+    passages, by_person = history.passages, history.by_person
     size = np.log1p(passages["size"], dtype=np.float32)
     of_passages = {
         "size": size,
         "short": np.maximum(np.float32(np.log(_SHORT)) - size, 0),
         "long words": size - np.log1p(lengths, dtype=np.float32),
         "asks": passages["asks"],
-        "commas": np.log1p(passages["commas"], dtype=np.float32),
+        "has a number": passages["has_a_number"],
+        "takes a stand": passages["takes_a_stand"],
         "begins its turn": passages["start"] == 0,
     }
+    turn_size = np.log1p(history.size, dtype=np.float32)
+    usual = np.bincount(by_person, turn_size) / np.bincount(by_person).clip(1)
     of_turns = {
-        "by a person": history.by_person,
-        "size of its turn": np.log1p(history.size),
-        "about oneself": history.total(passages["about_oneself"]) > 0,
-        "tells a time": history.total(passages["tells_a_time"]) > 0,
-        "opens its session": history.previous == NONE,
+        "by a person": by_person,
+        "by a name": history.role == Role.NAMED,
+        "size of its turn": turn_size,
+        "size for its speaker": turn_size - usual.take(by_person),
+        "size of the next turn": beside(turn_size, history.following),
+        "about oneself": history.has(passages["about_oneself"]),
+        "quotes": history.has(passages["quotes"]),
+        "depth in its session": np.log1p(history.depth, dtype=np.float32),
         "closes its session": history.closes,
+        "lateness": (history.at - history.at.min()) / max(np.ptp(history.at), _MONTH),
     }
     return of_passages, of_turns
+
+
+def _rank(scores: Scores) -> Scores:
+    """From 1 for the best to 0. Unlike a share of the best score, it tells close scores apart."""
+    best, ranks = best_places(scores, _RANKED), np.zeros(len(scores))
+    ahead = (-scores[best]).searchsorted(-scores[best])
+    ranks[best] = 1 - np.log1p(ahead) / np.log1p(_RANKED)
+    return ranks
 
 
 def _like_the_best(match: Match) -> Scores:

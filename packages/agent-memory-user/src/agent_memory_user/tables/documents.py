@@ -34,19 +34,21 @@ FIELDS = {
     "characters": "H",
     "size": "H",
     "tokens": "H",
-    "commas": "H",
+    "has_a_number": "?",
+    "quotes": "?",
     "asks": "?",
     "only_asks": "?",
     "says_nothing": "?",
     "may_be_thanks": "?",
     "about_oneself": "?",
-    "tells_a_time": "?",
+    "takes_a_stand": "?",
     "failed": "?",
 }
 """A passage's attributes are these in hexadecimal, and then the speaker's name if it is no role."""
 
 _ATTRIBUTES = struct.Struct("<" + "".join(FIELDS.values()))
-_COMMA = re.compile("[,，、،]")
+_DIGIT = re.compile(r"\d")
+_QUOTATION_MARK = re.compile('["“„«「『]')
 _PASSAGES_PER_VERSION = 512
 """A pack holds whole versions, so a large import is put in parts."""
 
@@ -121,12 +123,13 @@ def split(speaker: str, text: str, languages: Languages) -> list[tuple[str, tupl
     found: list[tuple[str, tuple[int, ...]]] = []
     for start, part in zip(accumulate(map(len, parts), initial=0), parts, strict=False):
         own = part.strip()
-        asks = talk.asks(own, languages)
+        asks, about_oneself = talk.asks(own, languages), talk.speaks_of_oneself(own, languages)
         traits = (
-            *(start, len(part), len(own.encode()), estimate_tokens(own), len(_COMMA.findall(own))),
+            *(start, len(part), len(own.encode()), estimate_tokens(own)),
+            *(bool(_DIGIT.search(own)), bool(_QUOTATION_MARK.search(own))),
             *(asks, asks and talk.is_one_clause(own), talk.says_nothing(own, languages)),
-            *(talk.may_be_thanks(own, languages), talk.speaks_of_oneself(own, languages)),
-            *(talk.tells_a_time(own, languages), failed),
+            *(talk.may_be_thanks(own, languages), about_oneself),
+            *(about_oneself and talk.takes_a_stand(own, languages), failed),
         )
         found.append((own, traits))
     return found

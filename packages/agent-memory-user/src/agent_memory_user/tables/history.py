@@ -33,6 +33,7 @@ class History:
         turn: For each passage, the number of its turn. The other arrays are by turn.
         previous: The turn before it in its session, with tool calls left out. So is `following`.
         first: Its first passage.
+        depth: How many turns come before it in its session.
         closes: Whether at most one turn follows it.
         request: For a reply or a tool call, the person's turn that led to it. Else the turn itself.
     """
@@ -79,6 +80,12 @@ class History:
         """For each turn, the sum over its passages."""
         return np.bincount(self.turn, of_passages, len(self)).astype(np.float64, copy=False)
 
+    def has(self, of_passages: Flags) -> Flags:
+        """For each turn, whether any of its passages is flagged."""
+        flags = np.zeros(len(self), np.bool_)
+        flags[self.turn[of_passages]] = True
+        return flags
+
     def best(self, of_passages: Scores) -> Scores:
         """For each turn, the highest of its passages."""
         return np.maximum.reduceat(of_passages[self.in_order], self.bounds[:-1])
@@ -124,6 +131,7 @@ class History:
         self._place_in_line[line] = places = np.arange(len(line))
         opens = np.append(True, np.diff(sessions[line]) != 0)
         self.session = (opens.cumsum() - 1)[self._place_in_line]
+        self.depth = (places - np.maximum.accumulate(places * opens))[self._place_in_line]
         latest = np.maximum.accumulate(places * (opens | self.by_person[line]))
         self.request = line[latest][self._place_in_line]
 

@@ -17,5 +17,5 @@ TALK = TalkWords(
     question=any_of(_QUESTION),
     small_talk=any_of(_SMALL_TALK),
     oneself="[我咱俺]",
-    time="[昨前今明后後][天晚]|最近|[上下][周週]|[周週]末|星期|[个個]月|[去今明]年",
+    stand="喜[欢歡]|[讨討][厌厭]|[爱愛]|[从從][来來]?不|[总總]是|[过過]敏|[习習][惯慣]|不能|一般",
 )

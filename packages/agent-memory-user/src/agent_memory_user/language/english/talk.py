@@ -23,11 +23,14 @@ _SMALL_TALK = r"""
     who_are_you what_can_you_do (?:have_to|gotta)_go try_(?:that|it) not_bad nothing_much saying
     and_you again now (?<=i_)back
 """
+_STAND = r"""
+    (?:prefer|dislik|enjoy|avoid|allerg)\w* (?:lik|lov|hat)e[sd]? favou?rite fan rather interested
+    always never usually typically tend can'?t cannot
+"""
 
 TALK = TalkWords(
     question=rf"(?:^|[,.!] )(?:(?:and|so|but|ok) )?{any_of(_QUESTION)}",
     small_talk=rf"\b{any_of(_SMALL_TALK)}\b",
     oneself=r"\b(?:i|my|we|our)\b",
-    time=r"\b(?:(?:yester|to|mon|tues|wednes|thurs|fri|satur|sun)day|tonight|tomorrow|ago|last|next"
-    r"|recently|(?:week|weekend|month|year)s?)\b",
+    stand=rf"\b{any_of(_STAND)}\b",
 )
