@@ -245,7 +245,7 @@ def test_a_preview_says_why_a_match_was_left_out(page, memory):
         ("tulip77", "holds a secret"),
         ("I love my boat", "was forgotten"),
         ("boat fee", "another agent"),
-        ("boat trip", re.compile(r"Rank \d+[^/]*filled the budget")),
+        ("boat trip", re.compile(r"Rank \d+[^/]*no room")),
     ]:
         expect(page.locator(".left-out li", has_text=words).first).to_contain_text(reason)
     expect(page.locator(".prompt")).not_to_contain_text(re.compile("tulip77|love my boat|fee"))

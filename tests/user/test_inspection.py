@@ -171,6 +171,34 @@ def test_extents_count_what_an_erasure_then_deletes(memory, look):
     assert known(memory, "liam") == ["I love jazz"]
 
 
+def test_each_passage_that_was_left_out_has_its_own_reason(memory, look):
+    wen = UserMemory(memory, "wen")
+    trips = [f"The boat trip number {n} went to the island of {n} goats." for n in range(10)]
+    letter = "We had a long and rainy week at home. " * 5 + "The boat password is tulip77."
+    for number, text in enumerate([letter, "Is the boat big?", *trips, *["My boat is red."] * 2]):
+        wen.add_turn(str(number), "user", text)
+    UserMemory(memory, "wen", agent="harbour").add_turn("fee", "user", "The boat fee is paid.")
+
+    def explained(budget):
+        found = look.explain("wen", "boat", budget)
+        assert found.lines == look.preview("wen", "boat", budget)
+        return "".join(line.text for line in found.lines), found.left_out
+
+    assert {each.text: each.reasons for each in explained(5000)[1]} == {
+        "The boat password is tulip77.": ["secret"],
+        "Is the boat big?": ["empty"],
+        "My boat is red.": ["repeat"],
+        "The boat fee is paid.": ["agent"],
+    }
+    sent, left_out = explained(200)
+    no_room = {each.text: each.rank for each in left_out if each.reasons == ["budget"]}
+    assert no_room and all((trip in sent) != (trip in no_room) for trip in trips)
+    first = sum(trip in sent for trip in trips) + 2  # The red boat comes before them.
+    assert (
+        list(no_room.values()) == sorted(set(no_room.values())) and min(no_room.values()) >= first
+    )
+
+
 def test_a_bad_argument_is_named(look):
     with pytest.raises(InvalidInput, match="limit"):
         look.conversation("alice", "monday", limit=-1)

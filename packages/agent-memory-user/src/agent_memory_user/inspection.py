@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent_memory import AgentMemory, Transaction, blocking, clock
 from agent_memory.limits import DEFAULT_BUDGET_TOKENS, checked, checked_id, checked_text, parsed
@@ -16,23 +16,21 @@ from . import prompt
 from .inputs import MANY, Count, Selection, checked_agent
 from .limits import MAX_QUERY
 from .prompt import PLUGIN
+from .prompt.excerpts import Watch
+from .prompt.left_out import LeftOut, explain, reasons_for
 from .prompt.wording import cost
-from .recall import search_memories, search_turns
+from .recall import search_memories
 from .results import MemoryEntry, Source, Turn
 from .service import UserMemoryService
-from .tables import additions, finding, memories, overviews, profiles, sources, withheld
+from .tables import additions, finding, memories, overviews, profiles, sources
 from .tables import turns as sessions
 from .tables.additions import Addition, Line
 from .tables.overviews import Correction, Extent, Overview, Proposal
 from .tables.scope import Scope, owner
 
-_BEST_MATCHES = 20
-_REASONS = {
-    **dict.fromkeys((withheld.SECRET, withheld.VALUE), "secret"),
-    **dict.fromkeys((withheld.FORGOTTEN, withheld.REQUEST, withheld.REPLY), "forgotten"),
-    **dict.fromkeys((withheld.NEXT, withheld.OFF_RECORD), "forgotten"),
-    withheld.UNREVIEWED: "unreviewed",
-}
+if TYPE_CHECKING:
+    from .prompt.quotes import Quotes
+    from .recall.candidates import Candidates
 
 
 @dataclass(frozen=True)
@@ -80,14 +78,11 @@ class Sent:
 
 
 @dataclass(frozen=True)
-class LeftOut:
-    """A turn that matches a message, and the words of it that a preview does not have."""
+class Explained:
+    """A preview, and the matching passages that it lacks."""
 
-    turn: Turn
-    text: str
-    rank: int
-    reasons: list[str]
-    """Those of a `TurnRecord`, `agent` if it is another agent's, or else `rank`."""
+    lines: list[PromptLine]
+    left_out: list[LeftOut]
 
 
 class Inspection:
@@ -253,36 +248,25 @@ class Inspection:
         shared: Iterable[str] = (),
     ) -> list[PromptLine]:
         """What the middleware would add if this message began a new thread."""
-        scope = Scope(checked_id(user_id), checked_agent(agent))
-        reader = prompt.Reader(scope, [checked_id(id_, "A shared id") for id_ in shared])
-        text = checked_text(message, "The message", MAX_QUERY)
-        budget = checked(Count, budget_tokens, "budget_tokens")
-        return _described(await prompt.preview(self._service, reader, text, budget))
+        return await self._preview(_reader(user_id, agent, shared), message, budget_tokens)
 
-    async def aleft_out(
-        self, user_id: str, message: str, lines: Iterable[PromptLine], *, agent: str | None = None
-    ) -> list[LeftOut]:
-        """Of the turns that best match a message, what the `lines` of its preview lack, and why."""
-        service, scope, reader = self._service, owner(checked_id(user_id)), checked_agent(agent)
-        text = checked_text(message, "The message", MAX_QUERY)
-        query = await service.turn_index.aprepare(text, query=True)
+    async def aexplain(
+        self,
+        user_id: str,
+        message: str,
+        budget_tokens: int = DEFAULT_BUDGET_TOKENS,
+        *,
+        agent: str | None = None,
+        shared: Iterable[str] = (),
+    ) -> Explained:
+        """A `preview`, with up to 20 passages that match the message and why each was left out."""
+        reader, index = _reader(user_id, agent, shared), self._service.turn_index
+        found: list[LeftOut] = []
 
-        def read(tx: Transaction) -> list[sessions.Stored]:
-            hits = search_turns.matching(tx, service, scope, query, first=_BEST_MATCHES, tools=True)
-            return [stored for stored, _ in islice(hits, _BEST_MATCHES)]
+        def watch(tx: Transaction, candidates: "Candidates", quotes: "Quotes") -> None:
+            found[:] = explain(tx, index, reader.scope, candidates, quotes)
 
-        quoted, found = {line.record_id for line in lines}, []
-        for rank, stored in enumerate(await service.db.aread(read), 1):
-            turn, reasons = stored.turn, _reasons(stored)
-            if turn.agent not in (None, reader):
-                found.append(LeftOut(turn, turn.text, rank, ["agent"]))
-            elif reasons:
-                parts = dict.fromkeys(turn.text[start:stop] for start, stop, _ in stored.withheld)
-                words = " ".join(parts) if stored.for_a_model() else turn.text
-                found.append(LeftOut(turn, words, rank, reasons))
-            elif turn.id not in quoted:
-                found.append(LeftOut(turn, turn.text, rank, ["rank"]))
-        return found
+        return Explained(await self._preview(reader, message, budget_tokens, watch), found)
 
     async def ashared_ids(self, user_id: str) -> list[str]:
         """The ids whose shared memory this user's latest conversations were sent."""
@@ -306,8 +290,15 @@ class Inspection:
     extents = blocking(aextents)
     proposals = blocking(aproposals)
     preview = blocking(apreview)
-    left_out = blocking(aleft_out)
+    explain = blocking(aexplain)
     shared_ids = blocking(ashared_ids)
+
+    async def _preview(
+        self, reader: prompt.Reader, message: str, budget_tokens: int, watch: Watch | None = None
+    ) -> list[PromptLine]:
+        text = checked_text(message, "The message", MAX_QUERY)
+        budget = checked(Count, budget_tokens, "budget_tokens")
+        return _described(await prompt.preview(self._service, reader, text, budget, watch))
 
     def _page(self, limit: int, offset: int) -> Selection:
         page = {"limit": limit, "offset": offset, "since": self._service.unexpired(), "tools": True}
@@ -337,16 +328,15 @@ def _conversation(
             [entries[id_] for id_ in taught[stored.turn.id] if id_ in entries],
             bool(sent[stored.turn.id]),
             any(each.lost_lines for each in sent[stored.turn.id]),
-            _reasons(stored),
+            reasons_for(stored.withheld),
         )
         for stored in page
     ]
 
 
-def _reasons(stored: sessions.Stored) -> list[str]:
-    """Any other cause is the id of a memory that has ended."""
-    causes = (span.cause for span in stored.withheld if span.start < span.stop)
-    return sorted({_REASONS.get(cause, "changed") for cause in causes})
+def _reader(user_id: str, agent: str | None, shared: Iterable[str]) -> prompt.Reader:
+    scope = Scope(checked_id(user_id), checked_agent(agent))
+    return prompt.Reader(scope, [checked_id(id_, "A shared id") for id_ in shared])
 
 
 def _sent(addition: Addition) -> Sent:

@@ -36,9 +36,8 @@ async def show(visit: Visit) -> Response:
         values["agents"] = sorted(set().union(*agents))
         values["shared_ids"] = await looking.ashared_ids(user.id)
         if message.strip():
-            lines = await looking.apreview(user.id, message, budget, agent=agent, shared=shared)
-            values["lines"] = lines
-            values["left_out"] = await looking.aleft_out(user.id, message, lines, agent=agent)
+            found = await looking.aexplain(user.id, message, budget, agent=agent, shared=shared)
+            values |= {"lines": found.lines, "left_out": found.left_out}
     elif message.strip():
         parts = await visit.memory.acontext_by_plugin(user.id, message, budget, agent=agent)
         values["lines"] = [_Line(text, name, estimate_tokens(text)) for name, text in parts.items()]

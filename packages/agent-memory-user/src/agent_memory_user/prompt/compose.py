@@ -66,10 +66,15 @@ async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
 
 
 async def preview(
-    service: UserMemoryService, reader: Reader, message: str, budget: int
+    service: UserMemoryService,
+    reader: Reader,
+    message: str,
+    budget: int,
+    watch: excerpts.Watch | None = None,
 ) -> list[Line]:
     """What would be added if this message began a new thread."""
-    return await compose(service, Occasion(reader, message, budget, held_texts={message.strip()}))
+    occasion = Occasion(reader, message, budget, held_texts={message.strip()}, watch=watch)
+    return await compose(service, occasion)
 
 
 def whole(
@@ -119,9 +124,10 @@ def _fill(
     if occasion.reader.history and block.room_under(PAST) > 0:
         wanted = _wanted(known, occasion, before, block.lines())
         room = block.room_under(PAST)
-        block.add(
-            PAST, excerpts.choose(known.tx, known.service, known.own, wanted, known.say, room)
+        quoted = excerpts.choose(
+            known.tx, known.service, known.own, wanted, known.say, room, occasion.watch
         )
+        block.add(PAST, quoted)
     _add_memories(block, known, standing)
     _add_facts(block, known, occasion, matches, shared, 1)
     block.lengthen()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -18,6 +18,8 @@ from .wording import Wording
 if TYPE_CHECKING:
     from ..recall.candidates import Candidates
     from .quotes import Quotes
+
+Watch = Callable[[Transaction, "Candidates", "Quotes"], None]
 
 _FULL_ENOUGH = 0.1
 _FIRST = 10
@@ -54,6 +56,7 @@ def choose(
     wanted: Wanted,
     say: Wording,
     budget: int,
+    watch: Watch | None = None,
 ) -> list[Line]:
     """The lines under the heading "Past conversations", within `budget`."""
     # These load NumPy, which a program that only writes does not need.
@@ -71,6 +74,8 @@ def choose(
     held = {*wanted.held_texts, *(fact.content for fact in wanted.facts)}
     quotes = Quotes(tx, scope, found, say, budget, held, wanted.shown)
     _fill(quotes, found, wanted.facts)
+    if watch:
+        watch(tx, found, quotes)
     return quotes.lines()
 
 

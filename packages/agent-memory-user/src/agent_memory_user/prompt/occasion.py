@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ..tables.additions import Line
 from ..tables.scope import Scope
+from .excerpts import Watch
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Occasion:
         held_turns: The ids of the turns that the request holds.
         held_texts: The texts that it holds.
         held_tokens: Its size, without our blocks.
+        watch: For a preview, it is shown how the passages were chosen.
     """
 
     reader: Reader
@@ -39,6 +41,7 @@ class Occasion:
     held_turns: Collection[str] = frozenset()
     held_texts: Collection[str] = frozenset()
     held_tokens: int = 0
+    watch: Watch | None = None
 
     @cached_property
     def shown(self) -> dict[tuple[str | None, str], Line]:

@@ -75,6 +75,14 @@ class Quotes:
         self._texts.add(_bare(new[0][2]))
         return True
 
+    def has(self, place: int) -> bool:
+        return place in self._parts.get(turn_of(self._ids[place]), ())
+
+    def is_new(self, place: int) -> bool:
+        """Whether it would be quoted, if there were room. Its turn must have been `read`."""
+        found = self._quotable(place)
+        return found is not None and _bare(found[1]) not in self._texts
+
     def lines(self) -> list[Line]:
         """The conversations oldest first, and each in the order of speaking."""
         said = sorted(

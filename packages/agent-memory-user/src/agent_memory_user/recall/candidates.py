@@ -67,6 +67,19 @@ class Candidates:
             found *= self._tasks.weights(self._closeness, history.best(found))[history.turn]
         return scaled(found)
 
+    @cached_property
+    def _worth(self) -> Scores:
+        costs = self._history.passages["tokens"] + _LINE_TOKENS
+        worth = scaled(self._chances / costs * self._eligible)
+        worth *= worth >= self._least_worth
+        return worth
+
+    def rank(self, place: int) -> int | None:
+        """Its number in the order of `pages`, or `None` if it is no candidate."""
+        worth, own = self._worth, self._worth[place]
+        before = np.count_nonzero(worth[:place] > own) + np.count_nonzero(worth[place:] >= own)
+        return int(before) if own else None
+
     def pages(self, tokens: int) -> Iterator[list[int]]:
         """Best first, by their chance for their length. The first page is about enough.
 
@@ -74,9 +87,7 @@ class Candidates:
         """
         if not self._eligible.any():
             return
-        costs = self._history.passages["tokens"] + _LINE_TOKENS
-        worth = scaled(self._chances / costs * self._eligible)
-        worth *= worth >= self._least_worth
+        costs, worth = self._history.passages["tokens"] + _LINE_TOKENS, self._worth.copy()
         for number in range(_PAGES):
             wanted = int(tokens * _SURPLUS) * 3**number
             best = best_places(worth, wanted // _LINE_TOKENS + _SPARE)
