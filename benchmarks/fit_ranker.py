@@ -37,6 +37,9 @@ SURE, SAMPLED = 60, 120
 """The rivals of the evidence: so many of the best matches, and about so many of the others."""
 
 DECAY = 3e-3
+LEAST_SPREAD = 0.05
+"""Keeps a signal that is nearly always 0 from getting a huge weight."""
+
 START = [
     {"words": 0.5, "words of its turn": 0.5, "words around it": 0.5, "meaning": 0.5},
     {"by a person": 1, "size": 0.5, "has a number": 0.3},
@@ -163,7 +166,7 @@ class Problem:
 
     def fit(self, steps=250):
         """By Adam's method, on signals that are centred and scaled."""
-        mean, spread = self.signals.mean(axis=1), self.signals.std(axis=1).clip(0.01)
+        mean, spread = self.signals.mean(axis=1), self.signals.std(axis=1).clip(LEAST_SPREAD)
         mean[-1], spread[-1] = 0, 1
         to_table = np.diag(1 / spread)
         to_table[:, -1] -= mean / spread

@@ -43,13 +43,19 @@ class Candidates:
         after_question = beside(history.ends_asking, history.previous)
         is_short = (history.size <= _SHORT_ANSWER) & ~history.ends_asking
         self._is_short_answer = after_question & is_short & beside(match.wanted, history.previous)
-        self._tasks = Tasks(match)
         # In any language, the last few words of a conversation are thanks or a goodbye.
         self._is_goodbye = passages["may_be_thanks"][history.first] & history.closes & is_short
         self._is_goodbye &= (history.previous != NONE) & ~after_question
 
-        self._closeness = closeness = self._closeness_of_turns(opening)
-        self._related = (closeness >= _RELATED) | ((closeness > 0) & self._tasks.made_calls)
+        closeness = self._closeness_of_turns(opening)
+        says_more = history.has(~(passages["says_nothing"] | passages["only_asks"]))
+        self._tasks = tasks = Tasks(match, says_more & ~self._is_goodbye)
+        self._by_task = np.ones(len(history))
+        if tasks.made_calls.any():
+            with_unrelated = opening and not match.query.is_small_talk
+            weights = tasks.weights(closeness, with_unrelated=with_unrelated)
+            self._by_task = np.where(tasks.made_calls, weights, 1)
+        self._related = np.where(tasks.made_calls, self._by_task > 0, closeness >= _RELATED)
         self.tells = self._telling()
         by_closeness = np.ones(len(history)) if opening else (closeness >= CLOSE) * closeness**2
         self._eligible = self.tells * by_closeness[history.turn]
@@ -63,9 +69,7 @@ class Candidates:
         best = (history.best(own) * (history.size > _LONG_TURN))[history.turn]
         share = np.divide(own, best, out=np.ones(len(own)), where=best > 0)
         found = chances(match) * np.maximum(share, _REST_OF_A_LONG_TURN)
-        if self._tasks.made_calls.any():
-            found *= self._tasks.weights(self._closeness, history.best(found))[history.turn]
-        return scaled(found)
+        return scaled(found * self._by_task[history.request[history.turn]])
 
     @cached_property
     def _worth(self) -> Scores:

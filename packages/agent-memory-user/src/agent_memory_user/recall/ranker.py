@@ -24,9 +24,6 @@ Signals = dict[str, NDArray[Any]]
 _SHORT = 60
 _MONTH = 30 * DAY
 _RANKED = 200
-_FITTED_SIZES = 250, 5_000
-"""In passages. The weights say nothing of histories beyond these sizes."""
-
 _BARE_QUESTION = 0.5
 _OF_A_MESSAGE, _OF_A_REPLY = 5, 2
 _SEEDS = 5
@@ -83,11 +80,7 @@ def signals(match: Match) -> tuple[Signals, Signals, Signals]:
             "meaning after": beside(match.turn_meaning, following),
             "meaning of its session": in_session[history.session],
         }
-    of_all = {
-        "best closeness": match.closeness.max(keepdims=True),
-        "size of the history": np.log([np.clip(len(match.corpus), *_FITTED_SIZES)]),
-        "always": np.ones(1),
-    }
+    of_all = {"best closeness": match.closeness.max(keepdims=True), "always": np.ones(1)}
     return of_passages, of_turns, of_all
 
 

@@ -1,47 +1,63 @@
 """A task is a request that led to tool calls. Those are quoted with it, never by themselves."""
 
+from itertools import zip_longest
+
 import numpy as np
 
-from agent_memory.search import Scores
+from agent_memory.search import Corpus, Scores
 
 from ..tables.history import Flags
 from .match import Match
+from .ranker import best_places
 
 _MOST_CALLS = 4
 _MOST_TURNS = 60
-_MOST_COMPARED = 100
+_MOST_COMPARED = 60
 _SAME_CALL = 0.6
 
+_MOST_ROUTINE, _MOST_LESSONS = 10, 20
 _WENT_WRONG = 5
-_NO_BEARING = 0.02
+_NO_BEARING = 0.1
 
 
 class Tasks:
-    def __init__(self, match: Match) -> None:
+    """`says_more` flags the turns that are no thanks, goodbye or bare question.
+
+    Attributes:
+        made_calls: For each turn, whether it is the request of a task.
+    """
+
+    def __init__(self, match: Match, says_more: Flags) -> None:
         self._match, self._history = match, match.history
         history = match.history
         self.made_calls: Flags = np.zeros(len(history), np.bool_)
         self.made_calls[history.request[history.is_call & match.wanted]] = True
+        self._failed = history.has(history.passages["failed"])
+        self._is_remark = says_more & history.by_person & ~self.made_calls & match.wanted
 
-    def weights(self, closeness: Scores, chances: Scores) -> Scores:
-        """For each turn, what its chance is multiplied by if it is part of a task.
+    def weights(self, closeness: Scores, *, with_unrelated: bool) -> Scores:
+        """For each request, what its chance is multiplied by. 0 leaves its task out.
 
-        A task that failed or was corrected teaches most. Many that match alike teach little more
-        than one of them, and one that does not match tells nothing of the user.
+        A task that failed or was corrected teaches most, and may be needed though it shares no
+        word with the message. Of the routine, a few that match are enough.
         """
-        history = self._history
-        weights = np.where(self.made_calls & (closeness == 0), _NO_BEARING, 1)
-        tasks = np.flatnonzero(self.made_calls & (closeness > 0))
-        closest = tasks[closeness[tasks].argsort(kind="stable")[-_MOST_COMPARED:]].tolist()
-        failed = history.request[history.turn[history.passages["failed"]]]
-        weights[[*failed[closeness[failed] > 0], *filter(self._was_revised, closest)]] = _WENT_WRONG
+        history, weights = self._history, np.zeros(len(self._history))
+        related = closeness * self.made_calls
+        unusual = np.zeros(len(history))
+        if with_unrelated:
+            unusual = self._match.corpus.derived(Corpus.rarity)[history.first] * self.made_calls
+        weights[best_places(related, _MOST_ROUTINE)] = 1
+        lessons = self._lessons(related, unusual)
+        weights[best_places(unusual * lessons, _MOST_LESSONS)] = _NO_BEARING * _WENT_WRONG
+        weights[best_places(related * lessons, _MOST_LESSONS)] = _WENT_WRONG
+        return weights
 
-        tasks = tasks[np.lexsort((-(chances * weights)[tasks], closeness[tasks]))]
-        weights[tasks] /= (
-            1 + np.arange(len(tasks)) - closeness[tasks].searchsorted(closeness[tasks])
-        )
-        of_turns: Scores = weights[history.request]
-        return of_turns
+    def _lessons(self, *preferences: Scores) -> Flags:
+        """The requests whose tasks went wrong, among those that any of these scores prefers."""
+        lessons = np.zeros(len(self._history), np.bool_)
+        compared = {each for own in preferences for each in best_places(own, _MOST_COMPARED)}
+        lessons[[*filter(self._went_wrong, compared)]] = True
+        return lessons
 
     def turns_of(self, request: int) -> list[int]:
         """The request and its calls, and then what the user said next with its calls.
@@ -68,25 +84,31 @@ class Tasks:
                 found.append((turn, []))
         return found
 
-    def _was_revised(self, request: int) -> bool:
+    def _went_wrong(self, request: int) -> bool:
+        """A call that failed and was merely tried again teaches nothing."""
         (_, calls), *later = self._exchanges(request)
-        return bool(later) and self._revise(later[0][1], calls)
+        if any(self._is_remark[said] or self._revise(again, calls) for said, again in later[:1]):
+            return True
+        return any(
+            self._failed[call] and not (after and self._words(after) <= self._words(call))
+            for call, after in zip_longest(calls, calls[1:])
+        )
 
     def _revise(self, calls: list[int], earlier: list[int]) -> bool:
         """Whether the last of these calls is the last of those, with some change."""
         if not (calls and earlier):
             return False
-        corpus, first = self._match.corpus, self._history.first
-        new, old = (set(corpus.keys_at(first[each[-1]]).tolist()) for each in (calls, earlier))
+        new, old = self._words(calls[-1]), self._words(earlier[-1])
         return len(new & old) >= _SAME_CALL * len(new | old)
+
+    def _words(self, call: int) -> set[int]:
+        return set(self._match.corpus.keys_at(self._history.first[call]).tolist())
 
     def _telling(self, calls: list[int]) -> list[int]:
         """The last first. Of many: that, the best match, and the last failure with the next."""
         if len(calls) <= _MOST_CALLS:
             return calls[::-1]
         chosen = [calls[-1], max(calls, key=lambda call: self._match.turn_words[call])]
-        if len(
-            failed := np.flatnonzero(self._history.passages["failed"][self._history.first[calls]])
-        ):
+        if len(failed := np.flatnonzero(self._failed[calls])):
             chosen += calls[failed[-1] : failed[-1] + 2][::-1]
         return list(dict.fromkeys(chosen))
