@@ -10,7 +10,7 @@ from agent_memory import Transaction
 from agent_memory.search import Scores, keys_of, keywords, terms
 
 from ..tables import memories
-from ..tables.history import Flags, Places
+from ..tables.history import Flags, History, Places
 from ..tables.memories import Fact
 from ..tables.scope import Scope
 from .match import Match
@@ -22,6 +22,7 @@ _FEWEST_HAVING, _MOST_HAVING = 6, 40
 _IN_THE_REPLY = 0.7
 _BY_MEANING = 0.25
 _ALIKE_IN_MEANING = 0.3
+_SHORT_TURN = 400
 _MOST_ENDED = 100
 _REPEATS = 0.6
 
@@ -45,7 +46,7 @@ def _said_as(match: Match, fact: Fact) -> _Statement:
 def later_words(
     match: Match, tells: Flags, passages: Sequence[int], facts: Sequence[Fact]
 ) -> list[list[int]]:
-    """For each passage and then each fact, the user's later passage on its subject, if any."""
+    """For each passage and then each fact, the user's later passages on its subject, if any."""
     history, size = match.history, len(match.corpus)
     said = [_Statement(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
     said += (_said_as(match, fact) for fact in facts)
@@ -75,7 +76,14 @@ def later_words(
     best = dict(
         divmod(pair, size) for pair in pairs[alike[totals[alike].argsort(kind="stable")]].tolist()
     )
-    return [[best[row]] if row in best else [] for row in range(len(said))]
+    return [_with_its_turn(history, tells, best[r]) if r in best else [] for r in range(len(said))]
+
+
+def _with_its_turn(history: History, tells: Flags, place: int) -> list[int]:
+    """One sentence names the subject, and often the next has the news."""
+    turn = history.turn[place]
+    others = history.passages_of(turn) if history.size[turn] <= _SHORT_TURN else []
+    return [place, *(each for each in others if each != place and tells[each])]
 
 
 def _by_meaning(match: Match, said: Sequence[_Statement]) -> tuple[Places, Places, Scores]:
