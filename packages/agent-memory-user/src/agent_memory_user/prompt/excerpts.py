@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 Watch = Callable[[Transaction, "Candidates", "Quotes"], None]
 
 _FULL_ENOUGH = 0.1
+_TOKENS_FOR_A_GUESS = 400
+"""Words that only may be on the same subject are looked for once in so many tokens of room."""
+
 _FIRST = 10
 """For so many passages, and memories, later words on the same subject are looked for."""
 
@@ -86,7 +89,9 @@ def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
     budget, pages = quotes.room, found.pages(quotes.room)
     best = next(pages, [])
     first, rest = best[:_FIRST], best[_FIRST:]
-    later = later_words(found.match, found.tells, first, facts[:_FIRST])
+    later = later_words(
+        found.match, found.tells, first, facts[:_FIRST], max(budget // _TOKENS_FOR_A_GUESS, 1)
+    )
     quotes.read([*best, *(place for own in later for place in own)])
 
     def add(place: int) -> bool:

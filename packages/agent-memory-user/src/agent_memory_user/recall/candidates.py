@@ -49,7 +49,9 @@ class Candidates:
 
         closeness = self._closeness_of_turns(opening)
         says_more = history.has(~(passages["says_nothing"] | passages["only_asks"]))
-        self._tasks = tasks = Tasks(match, says_more & ~self._is_goodbye)
+        says_more &= ~self._is_goodbye
+        self._is_short_remark = is_short & says_more & history.by_person
+        self._tasks = tasks = Tasks(match, says_more)
         self._by_task = np.ones(len(history))
         if tasks.made_calls.any():
             with_unrelated = opening and not match.query.is_small_talk
@@ -143,6 +145,7 @@ class Candidates:
         """Not thanks, a bare question, or a reply that says little and has no bearing."""
         history, passages, turn = self._history, self._history.passages, self._history.turn
         is_slight = (history.role == Role.ASSISTANT) & (history.size <= _SHORT_ANSWER)
+        is_slight &= ~beside(self._is_short_remark, history.following)  # "OK, let's do that."
         unwanted = history.is_call | ((self._is_goodbye | is_slight) & ~self._related)
         is_part = np.diff(history.bounds) > 1
         may_ask = self._related & (is_part | self._tasks.made_calls)

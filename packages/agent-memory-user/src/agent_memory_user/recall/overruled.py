@@ -16,7 +16,7 @@ from ..tables.scope import Scope
 from .match import Match
 from .similarity import resemblance
 
-_SAME_SUBJECT = 0.045
+_SAME_SUBJECT, _SURELY = 0.045, 0.15
 _RARE = 0.03
 _FEWEST_HAVING, _MOST_HAVING = 6, 40
 _IN_THE_REPLY = 0.7
@@ -44,9 +44,12 @@ def _said_as(match: Match, fact: Fact) -> _Statement:
 
 
 def later_words(
-    match: Match, tells: Flags, passages: Sequence[int], facts: Sequence[Fact]
+    match: Match, tells: Flags, passages: Sequence[int], facts: Sequence[Fact], eager: int
 ) -> list[list[int]]:
-    """For each passage and then each fact, the user's later passages on its subject, if any."""
+    """For each passage and then each fact, the user's later passages on its subject, if any.
+
+    A slight likeness is enough for the first `eager` of them.
+    """
     history, size = match.history, len(match.corpus)
     said = [_Statement(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
     said += (_said_as(match, fact) for fact in facts)
@@ -70,9 +73,12 @@ def later_words(
     # The next exchange goes on with the subject, and seldom changes it.
     is_later = (history.at[turns] > times + 60) | ((history.at[turns] >= times) & (turns > own + 2))
     kept = is_later & tells[places] & history.by_person[turns] & match.wanted[turns]
+    # Nobody overrules what another person said of themselves.
+    speakers = np.append(history.name, 0)[own]
+    kept &= (speakers == 0) | (speakers == history.name[turns])
     pairs, which = np.unique(rows[kept] * size + places[kept], return_inverse=True)
     totals = np.bincount(which, shares[kept])
-    alike = np.flatnonzero(totals >= _SAME_SUBJECT)
+    alike = np.flatnonzero(totals >= np.where(pairs // size < eager, _SAME_SUBJECT, _SURELY))
     best = dict(
         divmod(pair, size) for pair in pairs[alike[totals[alike].argsort(kind="stable")]].tolist()
     )

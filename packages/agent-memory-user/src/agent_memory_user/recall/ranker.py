@@ -24,8 +24,7 @@ Signals = dict[str, NDArray[Any]]
 _SHORT = 60
 _MONTH = 30 * DAY
 _RANKED = 200
-_BARE_QUESTION = 0.5
-_OF_A_MESSAGE, _OF_A_REPLY = 5, 2
+_BARE_QUESTION, _OF_A_REPLY = 0.5, 0.35
 _SEEDS = 5
 _RARE = 0.05
 _MOST_HAVING = 200
@@ -147,9 +146,8 @@ def turn_scores(match: Match) -> Scores:
         hits |= match.turn_meaning > 0
     history = match.history
     found = chances(match) * np.where(history.passages["only_asks"], _BARE_QUESTION, 1)
-    # A long reply must not win by the number of its passages.
-    most = np.where(history.by_person, _OF_A_MESSAGE, _OF_A_REPLY) * history.best(found)
-    scores = np.minimum(history.total(found), most)
+    # People mostly look for what they said, and a reply must not win by its length.
+    scores = np.where(history.by_person, history.total(found), _OF_A_REPLY * history.best(found))
     scores *= match.dates.hits(hits)
     if match.query.is_keywords:
         # What is wanted is where they were said.
