@@ -17,6 +17,7 @@ SCRIPTS = [
     "recall_tasks",
     "learning",
     "user_scale",
+    "forget_speed",
     "middleware",
     "overhead",
     "tool_call_cost",
