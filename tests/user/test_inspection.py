@@ -154,6 +154,15 @@ def test_exact_text_is_found_as_turns_come_and_go(memory, open_memory, look):
     assert said() == ["ZEBRAS", "Algebra"]
 
 
+def test_similar_turns_share_a_word_and_come_once_each(memory, look):
+    zoe, long = UserMemory(memory, "zoe"), "We hiked for a very long time that day. " * 9
+    for text in ("Good morning", long, "Nice", "Hiking boots"):
+        zoe.add_turn("a", "user", text)
+
+    found = [turn.text for turn in look.similar_turns("zoe", "hikes boot")]
+    assert found == ["Hiking boots", long] and len(look.similar_turns("zoe", "hike", limit=1)) == 1
+
+
 def test_extents_count_what_an_erasure_then_deletes(memory, look):
     def say(user, session, *texts):
         said = [{"role": "user", "content": text} for text in texts]

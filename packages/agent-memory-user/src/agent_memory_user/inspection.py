@@ -25,6 +25,7 @@ from .service import UserMemoryService
 from .tables import additions, finding, memories, overviews, profiles, sources
 from .tables import turns as sessions
 from .tables.additions import Addition, Line
+from .tables.documents import turn_of
 from .tables.overviews import Correction, Extent, Overview, Proposal
 from .tables.scope import Scope, owner
 
@@ -213,6 +214,25 @@ class Inspection:
 
         return await self.aturns(user, await self._service.db.aread(read))
 
+    async def asimilar_turns(self, user_id: str, text: str, *, limit: int = 50) -> list[Turn]:
+        """The turns with its words or its meaning, best first. Their neighbours do not count."""
+        scope, most = owner(checked_id(user_id)), checked(Count, limit, "limit")
+        index, since = self._service.turn_index, self._service.unexpired()
+        query = await index.aprepare(checked_text(text, "The text to find", MAX_QUERY), query=True)
+
+        def read(tx: Transaction) -> list[Turn]:
+            hits = index.ranked(tx, [scope.user_id], query)
+            found: dict[str, Turn] = {}
+            ids = ((turn_of(passage), score) for _, passage, score in hits)
+            for stored, _ in sessions.ranked(tx, scope, ids, max(most, 1)):
+                if len(found) < most and (since is None or stored.turn.at >= since):
+                    found[stored.turn.id] = stored.turn
+                if len(found) == most:
+                    break
+            return list(found.values())
+
+        return await self._service.db.aread(read)
+
     async def aposition(self, user_id: str, session_id: str, turn_id: str | None) -> int | None:
         """The offset in `conversation` of a turn, or of the last one. `None` if it is gone."""
         user, session = checked_id(user_id), checked_id(session_id, "The session's id")
@@ -285,6 +305,7 @@ class Inspection:
     held = blocking(aheld)
     turns = blocking(aturns)
     find_turns = blocking(afind_turns)
+    similar_turns = blocking(asimilar_turns)
     position = blocking(aposition)
     first_lines = blocking(afirst_lines)
     extents = blocking(aextents)

@@ -18,7 +18,7 @@ async def list_conversations(visit: Visit) -> Response:
     if visit.phrase:
         hits = await window.found(
             lambda most: looking.afind_turns(user.id, visit.param("q"), limit=most),
-            lambda most: theirs.asearch_history(visit.param("q"), most),
+            lambda most: looking.asimilar_turns(user.id, visit.param("q"), limit=most),
             lambda turn: turn.id,
         )
         return visit.show("conversations", user=user, page=hits)
