@@ -9,6 +9,7 @@ the middleware, with weights that were fitted on the other folds. With --ablate,
 is left out, to see what that costs on users whom the fit has not seen.
 """
 
+import operator
 import pickle
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -20,9 +21,11 @@ from measure import print_table
 from recall import Agent, Results, parser_for
 from recall_data import EverydayPerson, embedder, fed, holds, letters, people_of, seen
 
-from agent_memory_user.recall import ranker, weights
+from agent_memory_user.recall import weights
 from agent_memory_user.recall.match import Match
 from agent_memory_user.recall.query import Query
+from agent_memory_user.recall.signals import of_the_match, of_the_text
+from agent_memory_user.recall.similarity import best_places
 from agent_memory_user.tables import turns
 from agent_memory_user.tables.documents import turn_of
 from agent_memory_user.tables.history import History
@@ -123,12 +126,13 @@ def shares(held):
 
 
 def sampled(match, needed, rng):
-    of_passages, of_turns, of_all = ranker.signals(match)
+    own, matching = of_the_text(match.history, match.corpus.lengths), of_the_match(match)
+    of_passages, of_turns, of_all = map(operator.or_, own, matching)
     turn = match.history.turn
     rough = match.passage_words + match.turn_words[turn] + of_passages.get("meaning", 0)
     rough = rough + (of_turns["near the date"][turn] if match.dates else 0)
     chance = np.full(len(turn), min(SAMPLED / len(turn), 1))
-    chance[ranker.best_places(rough, SURE)] = chance[needed > 0] = 1
+    chance[best_places(rough, SURE)] = chance[needed > 0] = 1
     kept = np.flatnonzero(rng.random(len(turn)) < chance)
     signals = {name: values[kept].astype(np.float32) for name, values in of_passages.items()}
     signals |= {name: values[turn[kept]].astype(np.float32) for name, values in of_turns.items()}

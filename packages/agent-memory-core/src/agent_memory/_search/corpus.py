@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .documents import DocumentId, Row
-from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of
+from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of, spans
 
 T = TypeVar("T")
 
@@ -138,25 +138,25 @@ class Corpus:
         With `alike`, a word also stands for those with the same first four letters. A document is
         then given once for each of them that it has. A term with over `most` entries is left out.
         """
-        keys = _keys(terms)
-        spans = [segment.spans(keys, alike=alike) for segment in self._segments]
+        starts, sizes = spans(self._segments, _keys(terms), alike=alike)
         if most is not None:
-            is_rare = sum(sizes for _, sizes in spans) <= most
-            spans = [(starts, sizes * is_rare) for starts, sizes in spans]
-        numbers, found = np.arange(len(keys)), [(_NONE, _NONE, _NONE)]
-        for (first, segment), (starts, sizes) in zip(self._placed(), spans, strict=True):
-            if len(which := numbers.repeat(sizes)):
-                entries = np.arange(len(which)) + (starts + sizes - sizes.cumsum()).repeat(sizes)
-                places = segment.places.take(entries).astype(np.int64) + first
-                found.append((which, places, segment.counts.take(entries)))
-        which, places, counts = map(np.concatenate, zip(*found, strict=True))
-        return which, places, counts
+            sizes *= sizes.sum(axis=0) <= most
+        in_segment, each = sizes.sum(axis=1), sizes.ravel()
+        which = (np.arange(len(each)) % max(len(terms), 1)).repeat(each)
+        entries = np.arange(len(which)) + (starts.ravel() + each - each.cumsum()).repeat(each)
+        places, counts, done = [_NONE], [_NONE], 0
+        for segment, size in zip(self._segments, in_segment.tolist(), strict=True):
+            if size:
+                own, done = entries[done : done + size], done + size
+                places.append(segment.places.take(own))
+                counts.append(segment.counts.take(own))
+        firsts = np.array(self._firsts, np.int64).repeat(in_segment)
+        return which, np.concatenate(places) + firsts, np.concatenate(counts)
 
     def frequency(self, terms: Sequence[str] | Numbers, *, alike: bool = False) -> Numbers:
         """How many entries `counts` has for each of these terms or keys."""
-        keys = _keys(terms)
-        none: Numbers = np.zeros(len(terms), np.int64)
-        return sum((segment.spans(keys, alike=alike)[1] for segment in self._segments), none)
+        having: Numbers = spans(self._segments, _keys(terms), alike=alike)[1].sum(axis=0)
+        return having
 
     def rarity(self) -> Scores:
         """For each document, the mean over its terms of 1 / the number of documents with it."""

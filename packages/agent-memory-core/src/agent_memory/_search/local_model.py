@@ -47,6 +47,8 @@ class Model(NamedTuple):
 def load(name: str) -> Model:
     """`name` is a folder, or a model on the hub, which is downloaded only the first time."""
     folder = Path(name).expanduser()
+    if name.startswith((".", "/", "~")) and not folder.is_dir():
+        raise ConfigError("There is no such folder.")
     if found := (_in_folder(folder) if folder.is_dir() else _from_hub(name)):
         model = OnnxModel(*found)
         return Model(model.encode, model.prompts)

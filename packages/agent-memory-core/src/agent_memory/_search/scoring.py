@@ -58,7 +58,7 @@ class Matches:
         relative = self.lengths[self.places] / self.lengths.mean()
         damping = _SATURATION * (1 - length_weight + length_weight * relative)
         gains = rarity[self.keywords] * self.counts / (self.counts + damping)
-        return np.bincount(self.places, gains, size).astype(np.float64)
+        return np.bincount(self.places, gains, size).astype(np.float64, copy=False)
 
     def coverage(self) -> Numbers:
         """How many of the keywords each document has."""
@@ -108,9 +108,7 @@ def cosine(corpus: Corpus, query: Text) -> Scores:
 
 @functools.lru_cache(maxsize=64)
 def _warn_of_change(stored: bytes, current: bytes) -> None:
-    log.warning(
-        "embedder_changed", effect="older items match by words", mend="agent-memory reindex"
-    )
+    log.warning("embedder_changed", effect="older items match by words", fix="agent-memory reindex")
 
 
 def scaled(scores: Scores) -> Scores:

@@ -54,6 +54,18 @@ def keys_of(terms: Iterable[str]) -> Keys:
     return np.fromiter(map(_key, terms), np.int64)
 
 
+def spans(segments: Sequence[Segment], keys: Numbers, *, alike: bool) -> tuple[Numbers, Numbers]:
+    """Where the documents of each key, or of its root, begin in `places`, and how many they are.
+
+    Each has a row for each segment.
+    """
+    ignored = _OWN_BITS * alike
+    edges = np.array([(keys & ~ignored) - 1, keys | ignored])
+    found = [each.starts.take(each.keys.searchsorted(edges, "right")) for each in segments]
+    both = np.array(found, np.int64).reshape(len(segments), 2, len(keys))
+    return both[:, 0], both[:, 1] - both[:, 0]
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """Documents on their way into a segment."""
@@ -101,17 +113,6 @@ class Segment:
     def nbytes(self) -> int:
         arrays = [self.keys, self.terms, self.bounds, self.places, self.counts, self.starts]
         return sum(each.nbytes for each in itertools.chain(arrays, *self.vectors.values()))
-
-    def spans(self, keys: Numbers, *, alike: bool) -> tuple[Numbers, Numbers]:
-        """Where the documents of each key, or of its root, begin in `places`, and how many."""
-        if alike or not len(self.keys):
-            first = self.keys.searchsorted(keys & ~_OWN_BITS)
-            stop = self.keys.searchsorted(keys | _OWN_BITS, "right")
-        else:
-            first = self.keys.searchsorted(keys)
-            stop = first + (self.keys.take(first, mode="clip") == keys)
-        starts = self.starts[first]
-        return starts, self.starts[stop] - starts
 
     def only(self, kept: NDArray[np.bool_]) -> Segment:
         if kept.all():

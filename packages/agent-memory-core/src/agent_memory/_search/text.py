@@ -66,7 +66,7 @@ def advice(error: BaseException) -> str:
 def log_failure(error: BaseException) -> None:
     # Its message may quote the text, so only its type is logged.
     hint = {"hint": found} if (found := advice(error)) else {}
-    log.warning("embedder_failed", error=type(error).__name__, mend="agent-memory reindex", **hint)
+    log.warning("embedder_failed", error=type(error).__name__, fix="agent-memory reindex", **hint)
 
 
 async def with_vectors(embedder: Embedder, texts: list[Text], *, query: bool) -> list[Text]:

@@ -14,8 +14,8 @@ from ..tables.history import NONE, Flags, History, beside
 from ..tables.scope import Scope
 from .match import Match
 from .query import Query
-from .ranker import best_places, chances
-from .similarity import CLOSE
+from .ranker import chances
+from .similarity import CLOSE, best_places
 from .tasks import Tasks
 
 _RELATED = 0.1

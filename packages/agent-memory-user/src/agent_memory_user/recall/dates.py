@@ -3,8 +3,10 @@
 import calendar
 from collections.abc import Iterator
 from datetime import MAXYEAR, MINYEAR, date, datetime, time, timedelta, tzinfo
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_memory.search import Scores
 
@@ -19,7 +21,7 @@ _YEAR = 365.2425 * DAY
 class Dates:
     """Where `times` lie from the dates of a query. False if it has none."""
 
-    def __init__(self, query: Query, times: Scores) -> None:
+    def __init__(self, query: Query, times: NDArray[Any]) -> None:
         spans = sorted(
             (_midnight(first, query.zone), _midnight(last + timedelta(1), query.zone))
             for first, last in _days(query, times)
@@ -55,7 +57,7 @@ class Dates:
         return closeness
 
 
-def _days(query: Query, times: Scores) -> Iterator[Days]:
+def _days(query: Query, times: NDArray[Any]) -> Iterator[Days]:
     relative, periods = query.dates.relative, query.dates.periods
     years = [first.year for first, last in relative if _is_year(first, last)]
     if years and any(period.year is None for period in periods):
@@ -71,7 +73,7 @@ def _is_year(first: date, last: date) -> bool:
     return (first, last) == (date(first.year, 1, 1), date(first.year, 12, 31))
 
 
-def _years_around(times: Scores) -> list[int]:
+def _years_around(times: NDArray[Any]) -> list[int]:
     """With those on each side, since 2 January is near 31 December."""
     years = np.flatnonzero(np.bincount((times / _YEAR + 1970).astype(np.intp))).tolist()
     around = {year + step for year in years for step in (-1, 0, 1)}

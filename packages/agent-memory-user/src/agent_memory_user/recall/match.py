@@ -8,7 +8,7 @@ import numpy as np
 from agent_memory.search import Corpus, Matches, Scores, scaled, terms
 
 from ..language import talk
-from ..tables.history import NONE, Flags, History, beside
+from ..tables.history import NONE, Flags, History
 from .dates import Dates
 from .query import Query
 from .similarity import CLOSE, coverage, likeness
@@ -44,7 +44,7 @@ class Match:
 
     def __init__(self, corpus: Corpus, history: History, query: Query, wanted: Flags) -> None:
         self.corpus, self.history, self.query, self.wanted = corpus, history, query, wanted
-        self.dates = Dates(query, history.at.astype(np.float64))
+        self.dates = Dates(query, history.at)
         own = self._without_speakers(query.keywords)
         found = rarest(corpus, own, _MOST_KEYWORDS)
         context = rarest(corpus, [t for t in query.context if t not in own], _MOST_CONTEXT)
@@ -127,7 +127,7 @@ class Match:
     @cached_property
     def session_words(self) -> Scores:
         found, sessions = self._in_turns, self.history.session
-        lengths = np.bincount(sessions, found.lengths).astype(np.float64)
+        lengths = self.history.session_length
         in_sessions = Matches(found.keywords, sessions[found.places], found.counts, lengths)
         scores: Scores = self._scored(in_sessions, length_weight=0.75)[sessions]
         return scores
@@ -177,9 +177,12 @@ class Match:
 
     def near_words(self) -> Flags:
         """The turns that have a keyword, and the two on each side of them."""
-        near = self.keywords_held > 0
-        for _ in range(2):
-            near = near | beside(near, self.history.previous) | beside(near, self.history.following)
+        near = np.zeros(len(self.history), np.bool_)
+        for links in (self.history.previous, self.history.following):
+            reached = np.flatnonzero(self.keywords_held > 0)
+            for _ in range(3):
+                near[reached] = True
+                reached = links[reached][links[reached] != NONE]
         return near
 
 

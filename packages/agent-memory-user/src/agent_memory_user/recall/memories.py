@@ -9,8 +9,8 @@ from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
 from ..tables.history import Flags, between
 from .dates import DAY, Dates
 from .query import Query
-from .ranker import best_places, put_first
-from .similarity import CLOSE, coverage, like_each_of, likeness
+from .ranker import put_first
+from .similarity import CLOSE, best_places, coverage, like_each_of, likeness
 
 _LENGTH = 0.75
 _MEANING = 0.4

@@ -69,3 +69,11 @@ def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Pl
     rows, places, shares = resemblance(corpus, list(map(corpus.keys_at, seeds.tolist())), most)
     other = places != seeds[rows]
     return seeds[rows][other], places[other], shares[other]
+
+
+def best_places(scores: Scores, count: int) -> Places:
+    """Those of the highest scores above 0, best first. Of equals, the later comes first."""
+    places = np.flatnonzero(scores > 0)[::-1]
+    if len(places) > count:
+        places = places[scores[places] >= np.partition(scores[places], -count)[-count]]
+    return places[np.argsort(-scores[places], kind="stable")[:count]]

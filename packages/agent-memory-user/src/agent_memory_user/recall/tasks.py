@@ -8,7 +8,7 @@ from agent_memory.search import Corpus, Scores
 
 from ..tables.history import Flags
 from .match import Match
-from .ranker import best_places
+from .similarity import best_places
 
 _MOST_CALLS = 4
 _MOST_TURNS = 60

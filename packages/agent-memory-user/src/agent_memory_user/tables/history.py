@@ -34,6 +34,7 @@ class History:
         previous: The turn before it in its session, with tool calls left out. So is `following`.
         first: Its first passage.
         depth: How many turns come before it in its session.
+        session_length: For each session, not turn, the number of its terms.
         closes: Whether at most one turn follows it.
         request: For a reply or a tool call, the person's turn that led to it. Else the turn itself.
     """
@@ -51,6 +52,7 @@ class History:
         self.size, self.length = self.total(self.passages["size"]), self.total(corpus.lengths)
         self.ends_asking = self.passages["asks"][self.in_order[self.bounds[1:] - 1]]
         self._link(self.passages["session"][firsts])
+        self.session_length = np.bincount(self.session, self.length).astype(np.float64)
 
     def extended(self, corpus: Corpus, start: int) -> History:
         return History(corpus, self)
@@ -87,8 +89,10 @@ class History:
         return flags
 
     def best(self, of_passages: Scores) -> Scores:
-        """For each turn, the highest of its passages."""
-        return np.maximum.reduceat(of_passages[self.in_order], self.bounds[:-1])
+        """For each turn, the highest of its passages, or 0."""
+        places, highest = np.flatnonzero(of_passages > 0), np.zeros(len(self))
+        np.maximum.at(highest, self.turn[places], of_passages[places])
+        return highest
 
     def with_many(self, which: Places, places: Places, at_least: int) -> list[int]:
         """The turns that have so many different keywords, from `Corpus.counts`."""

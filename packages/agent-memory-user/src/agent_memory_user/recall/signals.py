@@ -1,0 +1,113 @@
+"""What the ranker knows of each passage. A signal is a number, and has a name in `weights`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent_memory.search import Scores, scaled
+
+from ..tables.documents import Role
+from ..tables.history import History, beside
+from .dates import DAY
+from .match import Match
+from .similarity import best_places, like_each_of
+
+Named = dict[str, NDArray[Any]]
+
+_SHORT = 60
+_MONTH = 30 * DAY
+_RANKED = 200
+_SEEDS = 5
+_RARE = 0.05
+_MOST_HAVING = 200
+
+
+class Signals(NamedTuple):
+    of_passages: Named
+    of_turns: Named
+    of_all: Named
+    """The same for every passage. They only tell which reason counts."""
+
+
+def of_the_match(match: Match) -> Signals:
+    """How well a passage suits this message."""
+    history = match.history
+    previous, following = history.previous, history.following
+    of_passages = {"words": match.passage_words, "closeness": match.passage_closeness}
+    of_turns: Named = {
+        "words of its turn": match.turn_words,
+        "words around it": match.words_around,
+        "rank of those": _rank(match.words_around),
+        "words before": beside(match.turn_words, previous),
+        "words after": beside(match.turn_words, following),
+        "words of its session": match.session_words,
+        "like the best": _like_the_best(match),
+        "closeness of its turn": match.closeness,
+        "named speaker": match.by_named,
+    }
+    if match.context_closeness.any():
+        of_turns["closeness to the exchange before"] = match.context_closeness
+    if match.dates:
+        # People tell of a thing in the days after it, seldom before.
+        of_turns["near the date"] = match.dates.nearness(before=1, after=5)
+        of_turns["on the date"] = match.dates.inside
+    if match.meaning is not None:
+        in_session = np.zeros(len(history))
+        np.maximum.at(in_session, history.session, match.turn_meaning)
+        of_passages["meaning"] = match.meaning
+        of_turns |= {
+            "meaning of its turn": match.turn_meaning,
+            "meaning before": beside(match.turn_meaning, previous),
+            "meaning after": beside(match.turn_meaning, following),
+            "meaning of its session": in_session[history.session],
+        }
+    return Signals(of_passages, of_turns, {"best closeness": match.closeness.max(keepdims=True)})
+
+
+def of_the_text(history: History, lengths: Scores) -> Signals:
+    """How much a passage tends to tell, whatever the message."""
+    passages, by_person = history.passages, history.by_person
+    size = np.log1p(passages["size"], dtype=np.float32)
+    of_passages = {
+        "size": size,
+        "short": np.maximum(np.float32(np.log(_SHORT)) - size, 0),
+        "long words": size - np.log1p(lengths, dtype=np.float32),
+        "asks": passages["asks"],
+        "has a number": passages["has_a_number"],
+        "takes a stand": passages["takes_a_stand"],
+        "begins its turn": passages["start"] == 0,
+    }
+    turn_size = np.log1p(history.size, dtype=np.float32)
+    usual = np.bincount(by_person, turn_size) / np.bincount(by_person).clip(1)
+    of_turns = {
+        "by a person": by_person,
+        "by a name": history.role == Role.NAMED,
+        "size of its turn": turn_size,
+        "size for its speaker": turn_size - usual.take(by_person),
+        "size of the next turn": beside(turn_size, history.following),
+        "about oneself": history.has(passages["about_oneself"]),
+        "quotes": history.has(passages["quotes"]),
+        "depth in its session": np.log1p(history.depth, dtype=np.float32),
+        "closes its session": history.closes,
+        "lateness": (history.at - history.at.min()) / max(np.ptp(history.at), _MONTH),
+    }
+    return Signals(of_passages, of_turns, {"always": np.ones(1)})
+
+
+def _rank(scores: Scores) -> Scores:
+    """From 1 for the best to 0. Unlike a share of the best score, it tells close scores apart."""
+    best, ranks = best_places(scores, _RANKED), np.zeros(len(scores))
+    ahead = (-scores[best]).searchsorted(-scores[best])
+    ranks[best] = 1 - np.log1p(ahead) / np.log1p(_RANKED)
+    return ranks
+
+
+def _like_the_best(match: Match) -> Scores:
+    """A turn that shares rare words with the best matches is about the same thing."""
+    scores = match.passage_words
+    seeds = best_places(scores, _SEEDS)
+    most = min(max(_RARE * len(scores), 3), _MOST_HAVING)
+    best, places, shares = like_each_of(match.corpus, seeds, most)
+    alike = np.bincount(places, shares * scores[best] ** 2, len(scores)).astype(float, copy=False)
+    return scaled(match.history.best(alike))
