@@ -133,7 +133,10 @@ class Match:
         return scores
 
     def _scored(self, found: Matches, length_weight: float = 0.5) -> Scores:
-        return scaled(found.bm25(length_weight, self._weights))
+        scores = found.bm25(length_weight, self._weights)
+        # Only the matches are divided, since they are few among all.
+        scores[found.places] = scaled(scores[found.places])
+        return scores
 
     def _with_calls(self, scores: Scores) -> Scores:
         """A request matches as well as the best of the tool calls that it led to."""

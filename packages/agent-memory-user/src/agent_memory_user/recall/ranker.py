@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from agent_memory.search import Corpus, Scores, scaled
 
-from ..tables.history import Flags, History
+from ..tables.history import Flags, History, Places
 from . import signals, weights
 from .match import Match
 from .signals import Named, Signals
@@ -25,16 +25,18 @@ _BARE_QUESTION, _OF_A_REPLY = 0.5, 0.35
 
 def chances(match: Match) -> Scores:
     """For each passage, on a scale of its own. It is 0 outside the turns that are wanted."""
-    history = match.history
-    table, of_the_text = (
-        (weights.BY_WORDS, _by_words)
-        if match.meaning is None
-        else (weights.WITH_MEANING, _with_meaning)
-    )
-    by_reason = _weighed(signals.of_the_match(match), table, history)
-    by_reason += match.corpus.derived(of_the_text)
+    turn = match.history.turn
+    return _chances(match, signals.of_the_match(match), turn, slice(None)) * match.wanted[turn]
+
+
+def _chances(match: Match, matching: Signals, turn: Places, places: Places | slice) -> Scores:
+    table, of_the_text = weights.BY_WORDS, _by_words
+    if match.meaning is not None:
+        table, of_the_text = weights.WITH_MEANING, _with_meaning
+    by_reason = _weighed(matching, table, turn)
+    by_reason += match.corpus.derived(of_the_text)[:, places]
     total: Scores = np.exp(by_reason, out=by_reason).sum(axis=0).astype(np.float64)
-    return total * match.wanted[history.turn]
+    return total
 
 
 def _by_words(corpus: Corpus) -> ByReason:
@@ -47,17 +49,19 @@ def _with_meaning(corpus: Corpus) -> ByReason:
 
 def _of_the_text(corpus: Corpus, table: Table) -> ByReason:
     history = corpus.derived(History)
-    return _weighed(signals.of_the_text(history, corpus.lengths), table, history)
+    return _weighed(signals.of_the_text(history, corpus.lengths), table, history.turn)
 
 
-def _weighed(given: Signals, table: Table, history: History) -> ByReason:
+def _weighed(given: Signals, table: Table, turn: Places) -> ByReason:
+    """`turn` says for each passage where its turn is in `given`."""
+
     def summed(some: Named) -> ByReason:
         factors = np.array([table[name] for name in some], np.float32).T
         return factors @ np.array(list(some.values()), np.float32)
 
     by_turn = summed(given.of_turns)
     by_turn += summed(given.of_all)
-    by_passage = by_turn.take(history.turn, axis=1)
+    by_passage = by_turn.take(turn, axis=1)
     by_passage += summed(given.of_passages)
     return by_passage
 
@@ -67,11 +71,16 @@ def turn_scores(match: Match) -> Scores:
     hits = match.near_words()
     if match.meaning is not None:
         hits |= match.turn_meaning > 0
-    history, hits = match.history, match.dates.hits(hits)
-    found = chances(match) * np.where(history.passages["only_asks"], _BARE_QUESTION, 1)
-    found *= hits[history.turn]
+    history, hits = match.history, match.dates.hits(hits) & match.wanted
+    turns, places = np.flatnonzero(hits), np.flatnonzero(hits[history.turn])
+    turn = turns.searchsorted(history.turn[places])
+    found = _chances(match, signals.of_the_match(match).only(places, turns), turn, places)
+    found *= np.where(history.passages["only_asks"][places], _BARE_QUESTION, 1)
+    best, scores = np.zeros(len(turns)), np.zeros(len(history))
+    np.maximum.at(best, turn, found)
     # People mostly look for what they said, and a reply must not win by its length.
-    scores = np.where(history.by_person, history.total(found), _OF_A_REPLY * history.best(found))
+    total = np.bincount(turn, found, len(turns))
+    scores[turns] = np.where(history.by_person[turns], total, _OF_A_REPLY * best)
     if match.query.is_keywords:
         # What is wanted is where they were said.
         return put_first(scores, match.keywords_held == max(match.keywords_held.max(), 1))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from agent_memory.search import Scores, scaled
 
 from ..tables.documents import Role
-from ..tables.history import History, beside
+from ..tables.history import History, Places, beside
 from .dates import DAY
 from .match import Match
 from .similarity import best_places, like_each_of
@@ -28,6 +28,11 @@ class Signals(NamedTuple):
     of_turns: Named
     of_all: Named
     """The same for every passage. They only tell which reason counts."""
+
+    def only(self, places: Places, turns: Places) -> "Signals":
+        of_passages = {name: values[places] for name, values in self.of_passages.items()}
+        of_turns = {name: values[turns] for name, values in self.of_turns.items()}
+        return Signals(of_passages, of_turns, self.of_all)
 
 
 def of_the_match(match: Match) -> Signals:
