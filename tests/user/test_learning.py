@@ -65,7 +65,14 @@ def test_facts_and_preferences_have_their_importance(alice):
         ("I live in Lyon", "I used to live in Lyon", []),
         ("I'm vegetarian", "I started eating meat again", ["I started eating meat again"]),
         ("I'm vegan", "I've gone back to eating fish", ["I've gone back to eating fish"]),
+        ("I'm vegan", "started eating eggs again", ["I started eating eggs again"]),
+        ("I'm vegetarian", "ive gone back to meat", ["I've gone back to meat"]),
+        ("I don't drink coffee", "I started drinking coffee again", []),
         ("我吃素", "我又开始吃肉了", []),
+        ("我吃素", "我现在吃肉了", []),
+        ("My favorite band is Low", "my favourite band now is wire", []),
+        ("My favorite band is Low", "My favorite band has changed", []),
+        ("My favorite band is Low", "Low isn't my favorite band anymore", []),
         (
             "My favorite composer is Ravel",
             "My current favorite composer is Satie",
@@ -126,6 +133,9 @@ def test_a_change_supersedes(memory, alice, first, later, true_now):
         ("My name is Bo", "I'm Canadian"),
         ("I work at Acme", "I quit my job at Globex"),
         ("I work at Alphabet", "I left Al"),
+        ("My favorite band is Low", "Wire is not my favorite band"),
+        ("I love coffee", "I started drinking coffee again"),
+        ("I'm vegetarian", "I started eating eggs again"),
         ("I play tennis", "I gave up golf"),
         ("I play tennis", "I almost gave up tennis"),
         ("I play tennis", "I stopped by the tennis club"),
@@ -180,6 +190,42 @@ def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, la
 )
 def test_junk_is_not_stored(said):
     assert by_rules(said).lessons == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I love fruit, except bananas",
+        "I like coffee, but not in the evening",
+        "I like beer but it has to be cold",
+        "When it comes to openings, I'm a fan of gambits",
+        "I like keeping score",
+        "I prefer mornings anyway",
+        "My favorite song is Yesterday on it",
+        "我喜欢吃水果，除了榴莲",
+        "我喜欢跑步，但是只在夏天",
+    ],
+)
+def test_a_taste_that_needs_its_surroundings_is_not_stored(alice, said):
+    assert alice.learn_from_interaction(said) == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "My landlord sent this. I live in Rome. I have two kids.",
+        "Here's her bio. I'm a nurse.",
+        "From my sister\nI love jazz.",
+        "She texted me, I'm pregnant",
+        "You be the doctor. I have diabetes.",
+        "I love paperwork. Nope.",
+        "这是我朋友发给我的。我住在上海。",
+        "你当医生，我当病人。我有哮喘。",
+        "我最喜欢加班了，呵呵",
+    ],
+)
+def test_words_that_are_not_the_users_own_or_not_meant_are_not_stored(alice, said):
+    assert alice.learn_from_interaction(said) == []
 
 
 @pytest.fixture(params=["learn_from_interaction", "one conversation", "an agent"])
@@ -360,7 +406,13 @@ def test_a_fact_said_in_five_ways_is_one_memory(memory, alice):
         ("我不喜歡貓和狗", ["我不喜歡貓", "我不喜歡狗"]),
         ("I don't like cats or dogs", ["I don't like cats", "I don't like dogs"]),
         ("I like tea, no sugar", ["I like tea"]),
-        ("I love fruit, except bananas", ["I love fruit"]),
+        ("I don't eat meat, except at Easter", ["I don't eat meat"]),
+        ("When it comes to food, I'm vegan", ["I'm vegan"]),
+        ("As for me, I love jazz", ["I love jazz"]),
+        ("I love reading comics", ["I love reading comics"]),
+        ("I hate driving at night", ["I hate driving at night"]),
+        ("I love spring rolls", ["I love spring rolls"]),
+        ("I'm a nurse. Is this email polite? I live in Rome.", ["I'm a nurse"]),
         ("我搬到里斯本了，這裡很好", ["我住在里斯本"]),
         ("我喜歡巧克力和里肌，那裡的最好", ["我喜歡巧克力", "我喜歡里肌"]),
         ("I have asthma and anxiety", ["I have asthma", "I have anxiety"]),

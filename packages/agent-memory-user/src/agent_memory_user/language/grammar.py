@@ -115,6 +115,7 @@ class Grammar:
         subjects: What to put before a clause that has left out its subject: "I ".
         questions: Shows that a clause asks something.
         doubts: The sentence asserts nothing from this clause on: "if", "she said".
+        limits: A taste in the same sentence holds only in some cases: "except", "but only".
         samples: The rest of the message is a text to work on: "translate", "the following".
         games: The user takes a role, in this message and the next ones: "let's pretend".
         jokes: Nothing in the message is meant: "just kidding".
@@ -138,6 +139,7 @@ class Grammar:
     subjects: Sequence[str] = ()
     questions: str = NEVER
     doubts: str = NEVER
+    limits: str = NEVER
     samples: str = NEVER
     games: str = NEVER
     jokes: str = NEVER

@@ -137,6 +137,7 @@ HEALTH = [
     diet(f"{I}不再?吃素", "diet:素食", stands=False),
     diet(f"{I}(?:开始|改)?(?:是?吃[纯全]?素食?|是{ONE}素食(?:主义)?者)", "diet:素食"),
     ending(f"{I}(?:又|重新|开始){{1,2}}吃[肉荤]", ends=("diet:素食",)),
+    ending(f"{I}吃[肉荤]", needs="现在", ends=("diet:素食",)),
     diet(f"{I}只?吃清真(?:食品)?", "diet:清真"),
     diet(
         f"{I}(?:不能[吃喝]|[吃喝]不了){X}", "avoid:{x}", many=True, unless=f"{NOT_A_THING}|[太多饭]"

@@ -35,7 +35,7 @@ _REWRITES = [
     (r" and (?:I )?joined ", " to join "),
     (rf"\bmy (?:{PARTNER}|family) and I\b", "we"),
     # Chat leaves out the subject before these, and they cannot be read as an order.
-    (r"^(?=just (?:moved to|started a new job) )", "I "),
+    (r"^(?=(?:just (?:moved to|started a new job)|started eating) )", "I "),
     (r"^(?=allergic to )", "I'm "),
 ]
 
@@ -61,14 +61,25 @@ _QUESTIONS = "^" + _words("""
 
 _DOUBTS = _words(r"""
     if unless whether wish maybe perhaps someday one_day ideally in_theory in_case apparently
-    said says? saying told tells wrote writes claim\w* asked thinks thought heard dreamt dreamed
+    said says? saying told tells wrote writes texted messaged replied posted claim\w* asked thinks
+    thought heard dreamt dreamed goes$
     lied not_true according_to (?:was|is|were)_like for_example e\.g back_(?:then|in) ^like
     ^(?:great|joy|right|wonderful|perfect|fantastic|yay|sure)$ I_just_love""")
 
-_GAMES = _words(r"""
-    pretend role[_-]?play\w* let'?s_play (?:i'?ll|i_will|let_me)_(?:play|be)_(?:an?|the|your)""")
+_LIMITS = _words(r"""
+    except unless (?:apart|aside)_from as_long_as when_it_comes_to in_terms_of as_for(?!_me\b)
+    (?:but|though)_(?:only|(?:not|just)_(?:when|if|in|on|at|for|with))
+    but_(?:it|they)(?:'d|_would)?_(?:has|have|needs?)_to""")
 
-_SAMPLES = _words(r"""
+_GAMES = _words(r"""
+    pretend role[_-]?play\w* let'?s_play (?:i'?ll|i_will|let_me)_(?:play|be)_(?:an?|the|your)
+    ^you_be_(?:an?|the|my)(?!_judge)""")
+
+_WRITING = any_of("""
+    ad bio caption comment e-?mail letter message paragraph post profile quote review sentence text
+    tweet""")
+
+_SAMPLES = _words(rf"""
     let'?s_(?:say|assume) (?<!i_)(?:suppos|assum)(?:e|ing) imagine
     hypothetical(?:ly)? act_(?:as|like) (?:in|my|a)_character persona fictional fake ^say_i
     (?:test|sample|mock|dummy)_data ^you(?:'re|_are)_(?:now_)?(?:an?|my|playing)
@@ -77,7 +88,10 @@ _SAMPLES = _words(r"""
     how_(?:do|would|to)_(?:you_|i_)?say forwarded_message ^dear_\w+ ^(?:hi|hello)_(?:team|all)
     (?:check|correct|edit|fix|review|improve|polish|read|reply_to|got|received|found)_(?:this|these)
     (?:check|correct|edit|fix|review)_(?:my|the)_(?:\w+_)?(?:homework|essay|draft|english|grammar)
-    (?:write|continue|finish)_(?:me_)?(?:an?|the|this)_(?:\w+_){0,2}(?:story|poem|song|bio)""")
+    (?:write|continue|finish)_(?:me_)?(?:an?|the|this)_(?:\w+_){{0,2}}(?:story|poem|song|bio)
+    (?:this|his|her|their|here(?:'?s|_is)_(?:an?|the))_{_WRITING} ^from_(?:my|our|an?)_\w+\W?$
+    (?:sent|wrote|said|posted|texted|forwarded)_(?:me_|us_)?this(?=\W*$)
+    what_(?:s?he|they|my_\w+)_(?:sent|wrote|said|posted|texted)""")
 
 _JOKES = _words(r"""
     (?:just|only|i'?m|was)_(?:kidding|joking|lying) jk /s sarcas(?:m|tic) yeah,?_right
@@ -85,7 +99,7 @@ _JOKES = _words(r"""
     translate_(?:that|it|the_above) scratch_that""")
 # A denial that stands alone takes back what came before it: "I love Mondays. Not."
 _JOKES += (
-    r"|[.,!…(—–\n-] {0,3}(?:no+t(?: really)?|as if|kidding|joking|i wish|(?:s?he|they) said)"
+    r"|[.,!…(—–\n-] {0,3}(?:no+t(?: really)?|nope|as if|kidding|joking|i wish|(?:s?he|they) said)"
     r"(?: lol| haha)?(?: {0,3}(?:[.!)\n]|$))|(?-i: NOT)\W{0,5}$"
 )
 
@@ -150,6 +164,7 @@ GRAMMAR = Grammar(
     subjects=("I ", "I'm "),
     questions=_QUESTIONS,
     doubts=_DOUBTS,
+    limits=_LIMITS,
     samples=_SAMPLES,
     games=_GAMES,
     jokes=_JOKES,

@@ -192,7 +192,8 @@ condition = partial(Rule, key="health:{x}", tags=("health",), many=True, only=CO
 _DEGREE = r"(?:(?:severe|serious|mild|bad|chronic|type [12]|\w+ (?:weeks|months)) )?"
 _ALLERGY = "(?:allerg(?:y|ies)|intolerance)"
 _NO_MEAT = ("diet:vegan", "diet:vegetarian", "diet:pescatarian")
-_EATS = f"(?:{I}eat|{AM}(?:back to )?eating|{DID}(?:started|began|(?:went|gone) back to) eating)"
+_BACK_TO = f"(?:{AM}|{DID}(?:went|gone) )back to"
+_EATS = f"(?:{I}eat|(?:{AM}|{DID}(?:started|began) )eating|{_BACK_TO}(?: eating)?)"
 HEALTH = [
     no_allergy(f"{AM}{NOT}allergic to {X}"),
     no_allergy(f"(?:{DID}outgr[eo]wn?|{DONT}have) (?:an?|my) {X} {_ALLERGY}"),
@@ -206,6 +207,7 @@ HEALTH = [
     ending(f"{STOPPED}(?:being )?(?:an? |the )?{X}(?: diet)?", only=DIET, ends=("diet:{x}",)),
     Rule(f"{_EATS} (?P<x>{MEAT})", "like:{x}", tags=("food",), ends=_NO_MEAT),
     Rule(f"{_EATS} (?P<x>fish|seafood)", "like:{x}", tags=("food",), ends=_NO_MEAT[:2]),
+    Rule(f"{_EATS} (?P<x>dairy|cheese|eggs)", "like:{x}", tags=("food",), ends=_NO_MEAT[:1]),
     diet(
         f"{I}(?:can't|cannot) (?:eat|drink) {X}",
         key="avoid:{x}",
@@ -234,8 +236,16 @@ SKILLS = [
     skill(f"(?:{I}|{DONT})play (?:the )?{X}", "plays:{x}", tags=("hobby",), only=PASTIME),
 ]
 
+# "I like hiking in winter" and "I like reading comics" hold anywhere. "I like taking control"
+# tells how someone does the thing that is being talked about, and misleads without it.
+_FOR_PLEASURE = any_of("""
+    eat drink cook bak play watch listen read writ paint collect learn runn rid grow visit""")
+_A_WAY = rf"^(?!{_FOR_PLEASURE}ing )(?-i:[a-z]*[aeiouy][a-z]*ing) (?!(?:and|or|in|at) )"
+
 # A liking and a dislike of one thing share a key, so that the later replaces the earlier.
-taste = partial(Rule, key="like:{x}", category="preference", many=True, unless=NOT_A_THING)
+taste = partial(
+    Rule, key="like:{x}", category="preference", many=True, unless=f"{NOT_A_THING}|{_A_WAY}"
+)
 favorite = partial(Rule, key="favorite:{kind}", category="preference")
 _FAVORITE = (
     "my (?:(?:all[ -]time|absolute|current|new|latest|personal) )?favou?rite"
@@ -249,7 +259,7 @@ TASTES = [
     # A name is safe after any kind. Other words may tell its state: "my favorite mug is broken".
     favorite(
         f"{_FAVORITE} (?:is|are) (?:now )?(?:the )?(?P<x>{_CAPITALIZED}(?: \\S+){{0,6}})",
-        unless=r"\b\w$",
+        unless=rf"\b\w$|\b(?-i:{FUNCTION_WORD})$",
     ),
     favorite(
         f"{_FAVORITE} (?:is|are) (?:now )?(?:the )?{X}",
@@ -257,6 +267,14 @@ TASTES = [
         unless=rf"{NOT_A_THING}|^(?:\w{{3,}}ed|gone|over|{PREPOSITION})\b",
     ),
     favorite(f"{X} (?:is|are) (?:now )?{_FAVORITE}", unless=NOT_A_THING),
+    # These say that the old one is over, even if the new one cannot be read.
+    ending(f"{_FAVORITE} (?:has )?changed(?: to .+)?", ends=("favorite:{kind}",)),
+    ending(
+        f"{_FAVORITE} (?:is|are) .+",
+        needs=r"^my (?:new|current) |\bnow (?:is|are) ",
+        ends=("favorite:{kind}",),
+    ),
+    ending(f"{X} (?:is|are)(?:n't| not| no longer) {_FAVORITE}", ends=("favorite:{kind}={x}",)),
     taste(f"{I}prefer {X} (?:over|to) (?P<other>.+)", ends=("like:{other}=prefer",), many=False),
     taste(f"(?:{I}|{DONT})(?!hate to ){_FEEL} {X}"),
     taste(f"{I}(?:can't|cannot) stand {X}", unless=f"{NOT_A_THING}|^{PREPOSITION} |^still"),
@@ -271,6 +289,11 @@ TASTES = [
 
 # These store nothing. Only what is known can say whether "I gave up X" is about a fact.
 ENDINGS = [
+    ending(
+        f"(?:{AM}|{DID}started |{_BACK_TO} )(?:eating|drinking) {X}",
+        needs=" again$| back to ",
+        ends=("like:{x}=don't eat", "like:{x}=don't drink", "like:{x}=stopped"),
+    ),
     ending(
         f"{WE}used to (?P<verb>live in|work at|work for|be|play|{_FEEL}) {X}",
         ends=(

@@ -67,7 +67,7 @@ FUNCTION_WORD = any_of(r"""
 PREPOSITION = any_of("about after at before by for from in into like of off on out to up with")
 CHATTER = any_of("""
     thanks thx please pls sorry ok okay yes yeah nope right lol haha honestly obviously though too
-    also especially mostly mainly always really very so just again now then sure etc""")
+    also especially mostly mainly always really very so just again now then sure etc anyway""")
 
 NOT_A_NAME = (
     rf"\b(?:{FUNCTION_WORD}|{PREPOSITION}|{CHATTER}|\w{{3,}}ing|\w{{4,}}ed|\w+day|"

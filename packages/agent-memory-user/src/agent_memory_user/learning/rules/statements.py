@@ -25,6 +25,9 @@ def read_statements(grammar: Grammar, sentence: str, learned: Learned) -> None:
     readable = len(sentence) <= LONGEST_CLAUSE and FOREIGN not in sentence
     note = grammar.compile(grammar.notes).fullmatch(sentence) if readable else None
     fits = list(_fits(grammar, asserted(grammar, note["x"] if note else sentence)))
+    if grammar.finds(grammar.limits, sentence):
+        # "I like tea, but only iced" is no liking for tea. A diet matters even so.
+        fits = [(rule, each) for rule, each in fits if rule.stands or rule.category != "preference"]
     for fit in fits:
         _apply(grammar, fit, learned)
     if note and not fits:
