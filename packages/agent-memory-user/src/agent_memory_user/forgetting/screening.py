@@ -1,7 +1,8 @@
 """Deciding what a model may see of new turns, from their own words and the turns before them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from agent_memory import Transaction
@@ -86,7 +87,12 @@ class _Session:
     words: Words
     recent: list[Stored] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
-    topics: list[Topic] = field(default_factory=list)
+    unsaid: list[str] = field(default_factory=list)
+    """The withheld sentences. Only the last few are ever analysed."""
+
+    @cached_property
+    def _topic(self) -> Callable[[str], Topic]:
+        return cache(lambda text: Topic(text, self.words))
 
     def catch_up(self, context: Context) -> None:
         self.recent = list(context.recent)
@@ -130,10 +136,10 @@ class _Session:
             yield withheld.whole(OFF_RECORD)
         elif asked and _silences_its_reply(asked):
             yield withheld.whole(REPLY)
-        elif self.topics:
+        elif topics := [*map(self._topic, self.unsaid)]:
             known = terms(asked.for_a_model()) if asked else frozenset[str]()
             for each in sentences_of(text):
-                if any(topic.is_repeated_by(each, known) for topic in self.topics):
+                if any(topic.is_repeated_by(each, known) for topic in topics):
                     yield Span(each.start, each.stop, REPLY)
         if values := [value for value in self.values if value in text]:
             for start, stop in spans(text):
@@ -166,8 +172,8 @@ class _Session:
             elif cause in (FORGOTTEN, REQUEST, OFF_RECORD) and (
                 stored.is_by_a_person or cause == FORGOTTEN
             ):
-                self.topics += (Topic(text[a:b], self.words) for a, b in spans(text)[:_RECENT])
-        del self.values[:-_REMEMBERED], self.topics[:-_REMEMBERED]
+                self.unsaid += (text[a:b] for a, b in spans(text)[:_RECENT])
+        del self.values[:-_REMEMBERED], self.unsaid[:-_REMEMBERED]
 
 
 def _last_message(recent: Sequence[Stored]) -> Stored | None:

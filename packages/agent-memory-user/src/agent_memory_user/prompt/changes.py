@@ -87,8 +87,8 @@ def still_true(
             states |= {(whose, kind + id_): "" for id_ in ended}
             states |= {(whose, kind + id_): state_of(fact) for id_, fact in facts.items()}
         elif kind == _TURN:
-            found = turns.by_id(tx, scope, ids).items()
-            states |= {(None, kind + id_): fingerprint(each.for_a_model()) for id_, each in found}
+            found = turns.for_a_model(tx, scope.user_id, ids).items()
+            states |= {(None, kind + id_): fingerprint(text) for id_, text in found}
     if any(kind.startswith((*_SETTINGS, additions.SUMMARY)) for kind, _ in wanted):
         known = Known(tx, service, Reader(Scope(user_id), memories=False), Text("", ()))
         now = (*known.profile(), *known.preferences(), *known.summary())

@@ -7,6 +7,7 @@ changes, except that a line leaves it when the record that it shows is deleted.
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -63,12 +64,16 @@ class Line(NamedTuple):
 
 
 _REMOVED = Line("", state="removed")
+_HAS_REMOVED = f"%{to_json(_REMOVED).decode()}%"
+
+_as_line = partial(tuple.__new__, Line)
+"""A stored line has every field. Each turn reads hundreds, and `Line(*fields)` is slow."""
 
 
 def text_of(lines: Sequence[Line]) -> str:
-    shown = [line for line in lines if line.text or line.record == OTHER_PLUGINS]
-    is_empty = not any(line.record and line.text for line in shown)
-    return "" if is_empty else "\n".join([line.text for line in shown])
+    if not any(line.record and line.text for line in lines):
+        return ""
+    return "\n".join([line.text for line in lines if line.text or line.record == OTHER_PLUGINS])
 
 
 def without(
@@ -167,7 +172,7 @@ def select(tx: Transaction, user_id: str, rest: str, *params: Any) -> list[Addit
 
 def _addition(row: Any) -> Addition:
     *plain, turn_ids, lines, origin = row
-    system, block = ([Line(*line) for line in part] for part in from_json(lines))
+    system, block = (list(map(_as_line, part)) for part in from_json(lines, cache_strings=False))
     return Addition._make((*plain, from_json(turn_ids), system, block, origin))
 
 
@@ -212,8 +217,7 @@ def any_lost_lines(tx: Transaction, user_id: str, session_id: str) -> bool:
     sql = (
         "SELECT 1 FROM user_additions WHERE session_id = ? AND user_id = ? AND lines LIKE ? LIMIT 1"
     )
-    pattern = f"%{to_json(_REMOVED).decode()}%"
-    return tx.execute(sql, (session_id, user_id, pattern)).fetchone() is not None
+    return tx.execute(sql, (session_id, user_id, _HAS_REMOVED)).fetchone() is not None
 
 
 def with_origin(tx: Transaction, user_id: str, session_id: str) -> list[Addition]:

@@ -238,6 +238,16 @@ def by_id(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Sto
     }
 
 
+def for_a_model(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, str]:
+    """`Stored.for_a_model` of each of these turns, with nothing else read."""
+    sql = "SELECT id, COALESCE(shown, body) FROM user_turns WHERE user_id = ? AND id IN"
+    return {
+        turn_id: text.strip()
+        for some in chunks(wanted)
+        for turn_id, text in tx.execute(f"{sql} ({marks(some)})", (user_id, *some))
+    }
+
+
 def select(tx: Transaction, scope: Scope, rest: str, *params: Any) -> list[Stored]:
     readable, own = scope.readable
     sql = f"SELECT {_COLUMNS} FROM user_turns WHERE {readable} AND {rest}"

@@ -63,6 +63,7 @@ class _Alignment:
     def __init__(self, tx: Transaction, call: ModelCall) -> None:
         self._tx, self._call, self._exchange = tx, call, call.exchange
         self._user_id = call.scope.user_id
+        self._later: dict[str, list[Turn]] = {}
 
     def branch(self) -> Branch:
         call, exchange = self._call, self._exchange
@@ -97,7 +98,7 @@ class _Alignment:
         for at in reversed(earlier):
             if shared := self._recorded(at, last):
                 return self._after(shared, at, restored)
-            if (mark := self._mark(self._call.as_turn(self._exchange.messages[at]))) in self._marks:
+            if (mark := self._mark(self._as_turn(at))) in self._marks:
                 forgotten_at.append(self._marks[mark])
                 continue
             if not (said := self._once_recorded(at)):
@@ -181,9 +182,9 @@ class _Alignment:
 
     def _new_after(self, start: int) -> list[NewTurn]:
         """The unanswered messages. One that another user's run sent first is theirs."""
-        call, exchange = self._call, self._exchange
+        exchange = self._exchange
         by_text = {
-            self._text(at): call.as_turn(exchange.messages[at])
+            self._text(at): self._as_turn(at)
             for at in exchange.unanswered
             if at > start and (at == exchange.current or not self._is_anothers(at))
         }
@@ -193,10 +194,18 @@ class _Alignment:
         senders = additions.senders(self._tx, self._call.session_id, self._exchange.id_mark(at))
         return bool(senders) and self._user_id not in senders
 
+    def _as_turn(self, at: int) -> NewTurn:
+        is_current = at == self._exchange.current
+        return self._current if is_current else self._call.as_turn(self._exchange.messages[at])
+
+    @cached_property
+    def _current(self) -> NewTurn:
+        return self._call.as_turn(self._exchange.message)
+
     @cached_property
     def _current_ids(self) -> list[str]:
         """A named agent may have its own record of a message."""
-        turn_id = self._call.as_turn(self._exchange.message).id or ""
+        turn_id = self._current.id or ""
         return [turn_id, ids.derived(turn_id, self._call.scope.agent)]
 
     @cached_property
@@ -217,7 +226,7 @@ class _Alignment:
         """The turn of an earlier message. People repeat themselves, so its reply must agree too."""
         if last.text == self._text(at):
             return last
-        own = self._turn(self._call.as_turn(self._exchange.messages[at]).id)
+        own = self._turn(self._as_turn(at).id)
         given = {storable(each.text) for each in self._exchange.following(at)}
         alike = (turn for turn in self._all_asked if turn.text == self._text(at))
         return own or next((t for t in alike if given & self._replies_to(t)), None)
@@ -231,11 +240,11 @@ class _Alignment:
 
     def _once_recorded(self, at: int) -> list[NewTurn]:
         """An exchange that was left behind, and to which the thread has come back."""
-        call, place = self._call, self._call.places[at]
+        place = self._call.places[at]
         sent = additions.at_places(self._tx, self._user_id, [place]).get(place, [])
         if not (turn_id := next((each.turn_id for each in sent if each.turn_id), None)):
             return []
-        asked = call.as_turn(self._exchange.messages[at]).model_copy(update={"id": turn_id})
+        asked = self._as_turn(at).model_copy(update={"id": turn_id})
         if self._turn(turn_id):
             return []
         return [asked, *self._answers_in_request(turn_id, at)]
@@ -265,7 +274,9 @@ class _Alignment:
         return exchanges.last_asked(self._tx, self._call.scope, self._call.session_id, count)
 
     def _later_than(self, turn: Turn) -> list[Turn]:
-        return exchanges.later_than(self._tx, self._call.scope, turn)
+        if turn.id not in self._later:
+            self._later[turn.id] = exchanges.later_than(self._tx, self._call.scope, turn)
+        return self._later[turn.id]
 
     def _said_after(self, micros: int) -> list[Turn]:
         rest = "session_id = ? AND said_at > ? ORDER BY said_at, ordinal"

@@ -35,7 +35,7 @@ class Exchange:
     def message(self) -> ChatMessage:
         return self.messages[self.current] if self.current >= 0 else ChatMessage("user")
 
-    @property
+    @cached_property
     def mark(self) -> str:
         """Stands for the message that is being answered: for its id or, with none, its text."""
         return self.id_mark(self.current) or BY_TEXT + fingerprint(storable(self.message.text))
