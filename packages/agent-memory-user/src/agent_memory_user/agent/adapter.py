@@ -21,7 +21,7 @@ from ..messages.quirks import without_bound_thinking
 from ..messages.tags import CLOSE, OPEN, harmless
 from ..messages.writing import with_text_first
 from ..tables import additions
-from ..tables.additions import Addition
+from ..tables.additions import Header
 from ..tables.scope import Scope
 from ..turn import Exchange, ModelCall, Options, Reply
 from ..turn.call import TASK, thread_mark
@@ -38,7 +38,7 @@ _CALLS_HELD_BACK = 10
 class WithMemory(NamedTuple):
     messages: list[BaseMessage]
     user_id: str | None = None
-    addition: Addition | None = None
+    addition: Header | None = None
 
 
 class Adapter:
@@ -82,7 +82,7 @@ class Adapter:
         if not exchange.after or (user_id_of(config) is None and not run.has_saver):
             return
 
-        def find(tx: Transaction) -> tuple[str | None, Addition | None]:
+        def find(tx: Transaction) -> tuple[str | None, Header | None]:
             user_id, _ = run.known_sender(tx, exchange)
             asked = run.session_id, exchange.mark, self._start(run)
             return user_id, additions.of_message(tx, user_id, *asked) if user_id else None

@@ -119,18 +119,28 @@ class Addition(NamedTuple):
     def lost_lines(self) -> bool:
         return _REMOVED in self.block or _REMOVED in self.system
 
+    @property
+    def header(self) -> "Header":
+        return Header._make([getattr(self, name) for name in Header._fields])
 
-class Rival(NamedTuple):
-    """One of the additions at a place, as after a fork."""
+
+class Header(NamedTuple):
+    """What identifies an addition. It is far quicker to read than the lines."""
 
     id: str
+    session_id: str
+    place: str
     message: str
-    reply: str | None
+    basis: str
     created_at: int
+    reply: str | None
     turn_id: str | None
+    origin: str | None
+    turn_ids: list[str]
 
 
 _COLUMNS = ", ".join([*Addition._fields[:-3], "lines", "origin"])
+_HEADER = ", ".join(Header._fields)
 
 
 def add(tx: Transaction, user_id: str, addition: Addition) -> Addition:
@@ -155,7 +165,7 @@ def _quotes(user_id: str, addition: Addition) -> list[tuple[str, str, str, str]]
     return [(owner, record, user_id, addition.id) for owner, record in sorted(quoted)]
 
 
-def save_turns(tx: Transaction, user_id: str, addition: Addition) -> None:
+def save_turns(tx: Transaction, user_id: str, addition: Header) -> None:
     """Store its `reply`, `turn_id` and `turn_ids`."""
     turn_ids = to_json(addition.turn_ids).decode()
     tx.execute(
@@ -168,6 +178,16 @@ def save_turns(tx: Transaction, user_id: str, addition: Addition) -> None:
 def select(tx: Transaction, user_id: str, rest: str, *params: Any) -> list[Addition]:
     sql = f"SELECT {_COLUMNS} FROM user_additions WHERE user_id = ? AND {rest}"
     return [_addition(row) for row in tx.execute(sql, (user_id, *params)).fetchall()]
+
+
+def _headers(tx: Transaction, user_id: str, rest: str, *params: Any) -> list[Header]:
+    sql = f"SELECT {_HEADER} FROM user_additions WHERE user_id = ? AND {rest}"
+    rows = tx.execute(sql, (user_id, *params)).fetchall()
+    return [Header._make((*plain, from_json(turn_ids))) for *plain, turn_ids in rows]
+
+
+def header(tx: Transaction, user_id: str, addition_id: str) -> Header | None:
+    return next(iter(_headers(tx, user_id, "id = ?", addition_id)), None)
 
 
 def _addition(row: Any) -> Addition:
@@ -196,21 +216,18 @@ def chain(tx: Transaction, user_id: str, last: str) -> list[Addition]:
     return held[::-1]
 
 
-def at_places(tx: Transaction, user_id: str, places: Sequence[str]) -> dict[str, list[Rival]]:
+def at_places(tx: Transaction, user_id: str, places: Sequence[str]) -> dict[str, list[Header]]:
+    """A place has several after a fork."""
     found = defaultdict(list)
-    for place, *row in tx.execute(
-        f"SELECT place, {', '.join(Rival._fields)} FROM user_additions"
-        f" WHERE user_id = ? AND place IN ({marks(places)})",
-        (user_id, *places),
-    ):
-        found[place].append(Rival(*row))
+    for each in _headers(tx, user_id, f"place IN ({marks(places)})", *places):
+        found[each.place].append(each)
     return found
 
 
-def latest(tx: Transaction, user_id: str, session_id: str, start: str) -> Addition | None:
+def latest(tx: Transaction, user_id: str, session_id: str, start: str) -> Header | None:
     """The newest of a session, of those whose place begins with `start`."""
     rest = "session_id = ? AND SUBSTR(place, 1, ?) = ? ORDER BY created_at DESC LIMIT 1"
-    return next(iter(select(tx, user_id, rest, session_id, len(start), start)), None)
+    return next(iter(_headers(tx, user_id, rest, session_id, len(start), start)), None)
 
 
 def any_lost_lines(tx: Transaction, user_id: str, session_id: str) -> bool:
@@ -220,10 +237,10 @@ def any_lost_lines(tx: Transaction, user_id: str, session_id: str) -> bool:
     return tx.execute(sql, (session_id, user_id, _HAS_REMOVED)).fetchone() is not None
 
 
-def with_origin(tx: Transaction, user_id: str, session_id: str) -> list[Addition]:
+def with_origin(tx: Transaction, user_id: str, session_id: str) -> list[Header]:
     """The last of a session that have a turn and an origin, newest first."""
     rest = "session_id = ? AND origin IS NOT NULL AND turn_id IS NOT NULL"
-    return select(tx, user_id, f"{rest} ORDER BY created_at DESC LIMIT 200", session_id)
+    return _headers(tx, user_id, f"{rest} ORDER BY created_at DESC LIMIT 200", session_id)
 
 
 def unanswer_first(tx: Transaction, session_id: str) -> None:
@@ -257,9 +274,9 @@ def by_id(tx: Transaction, user_id: str, wanted: Iterable[str]) -> dict[str, Add
 
 def of_message(
     tx: Transaction, user_id: str, session_id: str, message: str, start: str = ""
-) -> Addition | None:
+) -> Header | None:
     """The latest for this message, of those whose place begins with `start`."""
-    found = select(tx, user_id, "session_id = ? AND message = ?", session_id, message)
+    found = _headers(tx, user_id, "session_id = ? AND message = ?", session_id, message)
     ours = [addition for addition in found if addition.place.startswith(start)]
     return max(ours, key=lambda addition: addition.created_at, default=None)
 

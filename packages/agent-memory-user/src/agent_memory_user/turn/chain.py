@@ -8,7 +8,7 @@ from agent_memory.sql import chunks
 from .. import ids, prompt
 from ..service import UserMemoryService
 from ..tables import additions, forgotten
-from ..tables.additions import Addition, Line, fingerprint, text_of
+from ..tables.additions import Addition, Header, Line, fingerprint, text_of
 from .call import ModelCall
 
 
@@ -82,7 +82,7 @@ def bases(call: ModelCall, added: Sequence[Addition]) -> list[str]:
     return [f"{blocks}:{preamble}" for blocks in _blocks_so_far(added)]
 
 
-def lost_a_line_since(tx: Transaction, user_id: str, last: Addition) -> bool:
+def lost_a_line_since(tx: Transaction, user_id: str, last: Header) -> bool:
     """Whether something was forgotten after the model was sent it."""
     if not additions.any_lost_lines(tx, user_id, last.session_id):
         return False
@@ -124,7 +124,7 @@ def store(
     # Another agent may have stored its own meanwhile, and both must go on from the same.
     if (stored := additions.add(tx, user_id, last)) is not last:
         last = _with_turns(stored, turn_id, recorded)
-        additions.save_turns(tx, user_id, last)
+        additions.save_turns(tx, user_id, last.header)
     if call.off_record:
         unanswered = (call.as_turn(exchange.messages[at]) for at in exchange.unanswered)
         forgotten.add(tx, user_id, call.session_id, unanswered)

@@ -12,7 +12,7 @@ from ..messages import listed, read
 from ..messages.fields import fields_of
 from ..service import UserMemoryService
 from ..tables import additions
-from ..tables.additions import Addition
+from ..tables.additions import Header
 from ..tables.scope import Scope
 from ..tables.turns import ASSISTANT
 from . import life, tool_calls
@@ -52,7 +52,7 @@ async def record_reply(
         return
     text = "\n".join(filter(None, (each.text for each in messages)))
 
-    def find(tx: Transaction) -> tuple[Addition | None, int | None]:
+    def find(tx: Transaction) -> tuple[Header | None, int | None]:
         erased_at = service.db.thread_erased_at(tx, session_id, scope.user_id)
         return _latest(tx, scope, session_id), erased_at
 
@@ -88,7 +88,7 @@ async def call_tool(
         return f"Error: {error}"
 
 
-def _latest(tx: Transaction, scope: Scope, session_id: str) -> Addition | None:
+def _latest(tx: Transaction, scope: Scope, session_id: str) -> Header | None:
     return additions.latest(tx, scope.user_id, session_id, agent_mark(scope.agent))
 
 

@@ -13,7 +13,7 @@ from agent_memory.telemetry import span
 from .. import forgetting, learning, prompt, recording
 from ..memories.operations import add_vectors
 from ..service import UserMemoryService
-from ..tables.additions import Addition
+from ..tables.additions import Addition, Header
 from . import branches, chain, replies, request
 from .call import ModelCall
 from .replies import Reply
@@ -22,7 +22,7 @@ from .replies import Reply
 class Prepared(NamedTuple):
     messages: list[Any]
     """For the model, in the form in which they were given."""
-    addition: Addition | None
+    addition: Header | None
     """What was added to the message that is being answered."""
 
 
@@ -63,7 +63,7 @@ async def prepare(service: UserMemoryService, call: ModelCall) -> Prepared:
             counts["memories"] = len(recorded.learned)
 
     # 4. Put each addition into its message.
-    return Prepared(request.with_additions(call, added), added[-1])
+    return Prepared(request.with_additions(call, added), added[-1].header)
 
 
 async def record_reply(service: UserMemoryService, reply: Reply) -> None:

@@ -11,8 +11,8 @@ from ..messages import ChatMessage, calls
 from ..results import Turn
 from ..service import UserMemoryService
 from ..tables import additions, forgotten, turns
-from ..tables.additions import Addition
-from ..tables.scope import Scope, owner
+from ..tables.additions import Addition, Header
+from ..tables.scope import Scope
 from ..tables.turns import ASSISTANT, TOOL
 from . import chain
 from .call import ModelCall
@@ -33,7 +33,7 @@ class Reply:
     """
 
     scope: Scope
-    addition: Addition
+    addition: Header
     text: str
     mark: str | None
     after: Sequence[ChatMessage] = ()
@@ -54,11 +54,11 @@ class Reply:
     def _write(self, tx: Transaction, ready: recording.Recording) -> bool:
         user_id, recorded = self.scope.user_id, []
         # It is gone if the thread was deleted or erased meanwhile.
-        if (now := additions.by_id(tx, user_id, [self.addition.id]).get(self.addition.id)) is None:
+        if (now := additions.header(tx, user_id, self.addition.id)) is None:
             return True
         if not self.withheld and chain.lost_a_line_since(tx, user_id, now):
             return False
-        was_forgotten = now.turn_id and not turns.by_id(tx, owner(user_id), [now.turn_id])
+        was_forgotten = now.turn_id and not turns.for_a_model(tx, user_id, [now.turn_id])
         if was_forgotten or self.off_record:
             forgotten.add(tx, user_id, now.session_id, self._answers(""))
         else:
