@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 
 from agent_memory import Event, Transaction, blocking, clock, offload
 
@@ -63,14 +63,17 @@ class Recording:
     found: _Found | None
     """What `ready` was made from, or `None` if the turns are still to be screened."""
     ready: Sequence[_Ready]
-    search: Search
+
+    @cached_property
+    def search(self) -> Search:
+        return forgetting.search_of(self.service, self.scope.user_id)
 
     def store(self, tx: Transaction, *, leaving_out: Collection[str] = ()) -> Recorded:
         """A turn that is there already adds nothing. One that teaches is learned as it is added."""
         service, user_id = self.service, self.scope.user_id
         found, ready = _find(tx, self.scope, self.given, leaving_out), self.ready
         if found != self.found:  # Another write may have reached the session since.
-            ready = blocking(_made_ready)(service, found, self.learns, ready)
+            ready = _made_ready_now(service, found, self.learns, ready)
         new = [(_dated(each.screened.stored), each.documents) for each in ready]
         learned: list[Added] = []
         for stored, each in zip(
@@ -91,18 +94,18 @@ async def prepare(
 ) -> Recording:
     """All that is slow, so that the write holds no other writer up."""
     given = [each if each.id else each.model_copy(update={"id": ids.new()}) for each in turns]
-    search = forgetting.search_of(service, scope.user_id)
     if all(each.speaker == ASSISTANT for each in given) and _are_quick(given):
         # A reply asks and teaches nothing, so only its screening depends on the turns before it.
         turns_only = [Screened(Stored(_turn(each, each.id or "", scope))) for each in given]
         ready = await _with_documents(service, turns_only, learns=False)
-        return Recording(service, scope, given, learn, None, ready, search)
+        return Recording(service, scope, given, learn, None, ready)
     found = await service.db.aread(lambda tx: _find(tx, scope, given))
     ready = await _made_ready(service, found, learn)
+    recording = Recording(service, scope, given, learn, found, ready)
     if any(each.screened.requests for each in ready):
-        screened = [each.screened for each in ready]
+        search, screened = recording.search, [each.screened for each in ready]
         await service.db.aread(lambda tx: following.rehearse(tx, search, screened))
-    return Recording(service, scope, given, learn, found, ready, search)
+    return recording
 
 
 def _are_quick(turns: Iterable[NewTurn | Turn]) -> bool:
@@ -116,6 +119,9 @@ async def _made_ready(
     is_quick = _are_quick(each.turn for each in found.new)
     screened = screening() if is_quick or earlier else await offload(screening)
     return await _with_documents(service, screened, learns, earlier)
+
+
+_made_ready_now = blocking(_made_ready)
 
 
 async def _with_documents(

@@ -1,6 +1,7 @@
 """Forgetting on a caller's word. Each action is planned in a read, and again in its write."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import cache
 
 from agent_memory import InvalidInput, Transaction
 
@@ -91,13 +92,15 @@ async def settle(service: UserMemoryService, user_id: str) -> bool:
 
     A write only ends a memory, so that no other write waits while its sentences are looked for.
     """
-    search = search_of(service, user_id)
+    search = cache(lambda: search_of(service, user_id))
 
     def plan(tx: Transaction) -> Withdrawal | None:
-        withdrawal = Withdrawal(tx, search)
-        for entry in memories.unsettled(tx, user_id, _SETTLED_AT_ONCE):
+        if not (ended := memories.unsettled(tx, user_id, _SETTLED_AT_ONCE)):
+            return None
+        withdrawal = Withdrawal(tx, search())
+        for entry in ended:
             withdrawal.outdate(entry)
-        return withdrawal if withdrawal.settled else None
+        return withdrawal
 
     return await _carry_out(service, user_id, plan)
 

@@ -125,7 +125,7 @@ class _Session:
         if asked and asked.has(NEXT):
             yield withheld.whole(FORGOTTEN)
         announced = any(
-            secrets.find(each.turn.text[-_TAIL:], self.words).announced
+            secrets.announces(each.turn.text[-_TAIL:], self.words)
             for each in filter(None, {asked, *earlier[-1:]})
         )
         yield from _secret_spans(secrets.find(text, self.words, announced=announced))

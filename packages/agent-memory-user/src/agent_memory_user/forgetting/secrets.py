@@ -112,6 +112,13 @@ def find(text: str, words: Words, *, announced: bool = False, is_code: bool = Fa
     return found
 
 
+def announces(text: str, words: Words) -> bool:
+    """Whether the text asks for a secret, or promises one, that it does not give."""
+    narrow = narrowed(text)
+    may = any(words.announces.search(narrow, *each) for each in _sentences(narrow))
+    return may and find(text, words).announced
+
+
 def _sentences(text: str) -> list[Place]:
     """The sign that ends many a password ends no sentence."""
     inner = {found.end() - 1 for found in _CUT_IN_A_WORD.finditer(text)}

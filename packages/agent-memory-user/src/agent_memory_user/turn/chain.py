@@ -1,6 +1,6 @@
 """What was sent: the additions of a thread, each of which follows the one before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from agent_memory import Transaction, clock
 from agent_memory.sql import chunks
@@ -75,25 +75,29 @@ def new_addition(call: ModelCall, earlier: Sequence[Addition], block: list[Line]
     )
 
 
-def bases(call: ModelCall, added: Sequence[Addition]) -> list[str]:
-    """What the `basis` of each would be now. It differs from a line that was taken out onwards."""
+def bases(call: ModelCall, blocks: Iterable[str]) -> list[str]:
+    """The `basis` that each block gives now. It differs from a line that was taken out onwards."""
     system = (each.text for each in call.exchange.messages[:1] if each.role == "system")
     preamble = fingerprint(call.preamble + "".join(system))
-    return [f"{blocks}:{preamble}" for blocks in _blocks_so_far(added)]
+    return [f"{mark}:{preamble}" for mark in _blocks_so_far(blocks)]
 
 
 def lost_a_line_since(tx: Transaction, user_id: str, last: Header) -> bool:
     """Whether something was forgotten after the model was sent it."""
     if not additions.any_lost_lines(tx, user_id, last.session_id):
         return False
-    now = _blocks_so_far(additions.chain(tx, user_id, last.id))
+    now = _blocks_so_far(texts_of(additions.chain(tx, user_id, last.id)))
     return bool(now) and not last.basis.startswith(now[-1])
 
 
-def _blocks_so_far(added: Sequence[Addition]) -> list[str]:
+def texts_of(added: Iterable[Addition]) -> list[str]:
+    return [text_of(each.block) for each in added]
+
+
+def _blocks_so_far(blocks: Iterable[str]) -> list[str]:
     mark, marks = "", []
-    for addition in added:
-        marks.append(mark := fingerprint(f"{mark}\0{text_of(addition.block)}"))
+    for block in blocks:
+        marks.append(mark := fingerprint(f"{mark}\0{block}"))
     return marks
 
 
@@ -117,7 +121,7 @@ def store(
     # On PostgreSQL, this write must not overlap the erasure of a shared id that it quotes.
     service.db.admit(tx, *{line.owner for line in last.block if line.owner})
     if not last.basis:
-        last = last._replace(basis=bases(call, [*earlier, last])[-1])
+        last = last._replace(basis=bases(call, texts_of([*earlier, last]))[-1])
     else:
         last = _renewed(call, [*earlier, last])
     last = _with_turns(last, turn_id, recorded)
@@ -141,7 +145,7 @@ def _renewed(call: ModelCall, added: Sequence[Addition]) -> Addition:
 
     The original stays, since a fork of the thread may hold thinking that was done after it.
     """
-    last, basis, exchange = added[-1], bases(call, added)[-1], call.exchange
+    last, basis, exchange = added[-1], bases(call, texts_of(added))[-1], call.exchange
     at = place_of(call, last)
     message = exchange.mark if at == exchange.current else last.message
     if (basis, message) == (last.basis, last.message):
