@@ -171,8 +171,12 @@ class Match:
         )
         if self.meaning is not None and self._by_meaning.max() >= 2 * CLOSE:
             return bool(in_passing[self._by_meaning.argmax()])
-        having = np.bincount(found.keywords, minlength=len(self._weights))
-        elsewhere = np.bincount(found.keywords, ~in_passing[found.places], len(having))
+        heard = np.ones(len(history), np.bool_)
+        if self.query.may_be_thanks:
+            # Replies are wordy enough to hold any greeting, and so is a pasted message.
+            heard = history.by_person & ~history.has(history.passages["quotes"])
+        having = np.bincount(found.keywords, heard[found.places], len(self._weights))
+        elsewhere = np.bincount(found.keywords, (heard & ~in_passing)[found.places], len(having))
         names_a_subject = (elsewhere > _MOSTLY * having) & (
             having <= max(_FEW, _RARE * len(history))
         )

@@ -37,6 +37,7 @@ class Query:
         self.asks = talk.asks(own, languages)
         self.is_small_talk = talk.is_small_talk(own, languages)
         self.is_remark = not self.asks and len(own.encode()) <= _REMARK
+        self.may_be_thanks = talk.may_be_thanks(own, languages)
         self.has_subject = not talk.says_nothing(self.dates.undated, languages)
         self.words = text
         if self.dates.relative or own != text.text:
