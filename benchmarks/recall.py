@@ -34,6 +34,8 @@ HERE = Path(__file__).parent
 ASIDE = HERE / "everyday" / "aside"
 """Users on whom no weight was fitted."""
 
+LANGUAGES = {"en": "English", "zh": "Chinese", "es": "Spanish", "ja": "Japanese", "de": "German"}
+LANGUAGES |= {"fr": "French", "pt": "Portuguese", "ru": "Russian"}
 LIMIT = 10
 GREETING = {"user": "👋", "assistant": "👋"}
 
@@ -113,7 +115,7 @@ def silence(person, agent):
     asked = {"user": person.questions[0]["q"], "assistant": "…"}
     thread = Thread(agent, person.name, [GREETING, asked])
     for each in json.loads((HERE / "recall_messages.json").read_bytes())["lists"]:
-        if (each["language"] == "Chinese") == person.chinese:
+        if LANGUAGES.get(person.language) == each["language"]:
             for message in each["messages"]:
                 yield (each["kind"], each["language"], each["half"]), not thread.would_add(message)
 

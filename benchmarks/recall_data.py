@@ -66,7 +66,7 @@ class EverydayPerson(Person):
         now = datetime.fromisoformat(f"{data['asked_on']}T12:00:00Z")
         super().__init__(data["user"], questions, now)
         self.history = data["history"]
-        self.chinese = data["language"] == "zh"
+        self.language = data["language"][:2]
 
     def feed(self, memory):
         self.user = UserMemory(memory, self.name)
@@ -91,7 +91,8 @@ class PublicPerson(Person):
         self.by_id = {record["id"]: record for record in self.records}
         speakers = [record["speaker"] for record in self.records if record.get("session")]
         self.speaker = next((name for name in speakers if name != ASSISTANT), None)
-        self.chinese = statistics.mean(not each["q"].isascii() for each in self.questions) > 0.5
+        is_chinese = statistics.mean(not each["q"].isascii() for each in self.questions) > 0.5
+        self.language = "zh" if is_chinese else "en"
         self.ids = defaultdict(list)  # A repeat is stored once, so one id may stand for several.
 
     def feed(self, memory):

@@ -1,6 +1,6 @@
 """Whether an agent is sent what it did before: the call that worked, and the user's correction.
 
-Each of three users has the tasks of one kind of agent in recall_tasks.json, among generated ones:
+Each of three users has the tasks of one kind of agent in a file of `tasks`, among generated ones:
 2,000 other calls in all. Each later task is then asked in a new thread, through the middleware.
 """
 
@@ -18,7 +18,7 @@ from recall_data import embedder, fed, holds
 
 from agent_memory_user import UserMemory
 
-TASKS = json.loads(Path(__file__).with_name("recall_tasks.json").read_bytes())["tasks"]
+ASIDE = Path(__file__).with_name("tasks") / "aside.json"
 TOOLS = {"sql": "run_sql", "coding": "shell", "support": "helpdesk"}
 OTHER_TASKS = {
     "sql": (
@@ -87,13 +87,13 @@ def other_task(agent, rng):
     return task | ({"failed": command, "error": rng.choice(ERRORS)} if rng.random() < 0.1 else {})
 
 
-def feed(memory, agent, calls, rng):
+def feed(memory, agent, ours, calls, rng):
     """Conversations of three tasks. Each of ours is at some place in one of them."""
     others = []
     while calls > 0:
         others.append(other_task(agent, rng))
         calls -= 1 + ("failed" in others[-1])
-    tasks = others + [task for task in TASKS if task["agent"] == agent]
+    tasks = others + ours
     rng.shuffle(tasks)
     for first in range(0, len(tasks), 3):
         messages = [each for task in tasks[first : first + 3] for each in messages_of(task)]
@@ -122,16 +122,19 @@ def main():
     parser = arguments(__doc__)
     parser.add_argument("--embed", help='an `embed` setting, such as "local"')
     parser.add_argument("--cache", help="a file that keeps vectors from run to run")
+    parser.add_argument("--tasks", type=Path, default=ASIDE)
     args = parser.parse_args()
+    tasks = json.loads(args.tasks.read_bytes())["tasks"]
+    by_kind = {kind: [each for each in tasks if each["agent"] == kind] for kind in TOOLS}
     with embedder(args.embed, args.cache) as embed, fed([], embed) as memory:
         rng = random.Random(0)
         for kind in TOOLS:
-            feed(memory, kind, (30 if args.quick else 2000) / len(TOOLS), rng)
+            feed(memory, kind, by_kind[kind], (30 if args.quick else 2000) / len(TOOLS), rng)
         agent = Agent(memory, 2000)
-        rows = [[kind, *figures(agent, [x for x in TASKS if x["agent"] == kind])] for kind in TOOLS]
+        rows = [[kind, *figures(agent, own)] for kind, own in by_kind.items()]
         print_table(
             ["Agent", "Tasks", "Call and correction", "The error", "Both, in an open thread"],
-            [*rows, ["all", *figures(agent, TASKS)]],
+            [*rows, ["all", *figures(agent, tasks)]],
         )
         for_hi = sum(agent.request(kind, "hi").count(f"{name}(") for kind, name in TOOLS.items())
         print(f'Calls that are sent for "hi": {for_hi}')
