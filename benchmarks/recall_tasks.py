@@ -133,11 +133,9 @@ def main():
         agent = Agent(memory, 2000)
         rows = [[kind, *figures(agent, own)] for kind, own in by_kind.items()]
         print_table(
-            ["Agent", "Tasks", "Call and correction", "The error", "Both, in an open thread"],
+            ["Agent", "Tasks", "Call and correction", "The error", "Both, after a greeting"],
             [*rows, ["all", *figures(agent, tasks)]],
         )
-        for_hi = sum(agent.request(kind, "hi").count(f"{name}(") for kind, name in TOOLS.items())
-        print(f'Calls that are sent for "hi": {for_hi}')
 
 
 if __name__ == "__main__":

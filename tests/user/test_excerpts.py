@@ -107,6 +107,32 @@ def test_bare_questions_and_thanks_never_fill_the_room(alice):
     ]
 
 
+@pytest.mark.parametrize(
+    ("said", "question"),
+    [
+        ("Freezer meals for him? He's diabetic.", "is dad diabetic"),
+        ("楼下新开了健身房 我办了年卡 练什么好", "我办的是什么卡"),
+        ("my locker at the pool is 214 and the key sticks what oil do i use?", "which locker?"),
+    ],
+)
+def test_a_fact_that_is_typed_beside_a_question_is_no_bare_question(busy, said, question):
+    chat(busy, 50, said, "Try this.")
+    assert said in added(busy, question)
+
+
+def test_a_short_remark_comes_with_the_reply_before_it(alice):
+    chat(alice, 3, "Kafka or RabbitMQ?", "RabbitMQ is simpler to run.", "OK, let's go with that.")
+    assert "RabbitMQ is simpler to run." in added(alice, "hi")
+
+
+def test_later_words_come_with_the_sentence_that_has_the_news(busy):
+    chat(busy, 90, "our flour comes from the Halloway mill, has done since we opened", "Good.")
+    news = "we signed with Brackenfield and they start in October."
+    later = f"help me write to Halloway that it is over between us. {news} keep the letter polite"
+    chat(busy, 45, f"{later}, since we still meet them at the market every week", "Here it is.")
+    assert news in added(busy, "order more flour from the mill", budget=250)
+
+
 def test_a_short_answer_comes_with_its_question(busy):
     chat(busy, 50, "help me with my shed", "Which colour will you paint the door?", "dark teal")
     assert "assistant: Which colour will you paint the door?\nuser: dark teal" in added(
@@ -301,7 +327,20 @@ def test_a_task_comes_with_its_error_the_call_that_worked_and_the_correction(bus
         busy.add_turn("task", speaker, text, NOW - timedelta(50))
     sent = added(busy, *earlier, "and how many signed up in June?", budget=600)
     assert all(text in sent for speaker, text in TASK if speaker != "assistant")
-    assert "sql(" not in added(busy, *earlier, "hi", budget=2000)
+
+
+@pytest.mark.parametrize("message", ["newcomer totals, please", "hi"])
+def test_a_task_that_went_wrong_opens_a_thread_though_no_word_is_shared(alice, message):
+    for number in range(150):
+        call = f'sql(query="SELECT status FROM parcels WHERE id = {number}")'
+        tried = [("tool", f"{call}\n{FAILED} timed out")] * (number % 3 == 0)
+        for speaker, text in [("user", f"look up parcel {number}"), *tried, ("tool", call)]:
+            alice.add_turn(f"routine {number}", speaker, text, NOW - timedelta(5))
+    for speaker, text in TASK:
+        alice.add_turn("task", speaker, text, NOW - timedelta(50))
+    sent = added(alice, message, budget=600)
+    assert all(text in sent for speaker, text in TASK if speaker != "assistant")
+    assert "parcel" not in sent
 
 
 @pytest.mark.parametrize("story", ["english", "chinese"])

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _QUESTION_MARK = re.compile("[?？؟¿]")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’]\w{1,2}\b")
-_PAUSE = re.compile(r"(?:[,;:.!?]\s|[，、；：。！？،\n])\s*\w")
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
+# Where words have no spaces between them, people type a space in place of a comma.
+_PAUSE = re.compile(rf"(?:[,;:.!?]\s|[，、；：。！？،\n])\s*\w|{_UNSPACED}\s+{_UNSPACED}")
 _SLIGHT = re.compile("[a-z]{1,2}|[\u3040-\u309f]+|.[\u3040-\u309f]|[\u3040-\u309f].")
 _LONGEST_THANKS = 30
 _LONGEST_CLAUSE = 100

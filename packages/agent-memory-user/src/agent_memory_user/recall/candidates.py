@@ -54,8 +54,7 @@ class Candidates:
         self._tasks = tasks = Tasks(match, says_more)
         self._by_task = np.ones(len(history))
         if tasks.made_calls.any():
-            with_unrelated = opening and not match.query.is_small_talk
-            weights = tasks.weights(closeness, with_unrelated=with_unrelated)
+            weights = tasks.weights(closeness, with_unrelated=opening)
             self._by_task = np.where(tasks.made_calls, weights, 1)
         self._related = np.where(tasks.made_calls, self._by_task > 0, closeness >= _RELATED)
         self.tells = self._telling()
@@ -148,7 +147,9 @@ class Candidates:
         is_slight &= ~beside(self._is_short_remark, history.following)  # "OK, let's do that."
         unwanted = history.is_call | ((self._is_goodbye | is_slight) & ~self._related)
         is_part = np.diff(history.bounds) > 1
-        may_ask = self._related & (is_part | self._tasks.made_calls)
+        # With no punctuation, a fact and the question after it look like one long question.
+        has_a_fact = history.has(passages["has_a_number"]) & (history.size > _SHORT_ANSWER)
+        may_ask = self._related & (is_part | has_a_fact | self._tasks.made_calls)
         may_agree = self._related & self._is_short_answer & history.by_person
         telling: Flags = (
             ~unwanted[turn]
