@@ -100,6 +100,7 @@ def _of_verb(
         is_ours = (
             (is_asked or helpers.less("PLEASE").is_(f"{_SAID_TO_US} | [YOU MAY] NOT? | I NOT YOU"))
             and not (head + tail).has("NO_ORDER | [I HIM] FRONTS")
+            and not head.has("^I [NOT CANNOT] [OTHER FROM] [^YOU]* $")  # What they will not do.
             and not (
                 head
                 and verb.has("FORGOT")

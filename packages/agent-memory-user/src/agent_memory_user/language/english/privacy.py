@@ -79,6 +79,7 @@ _PARTS = {
         by_the_way great perfect fine cool anyway honestly your ur up down long_term treat
         consider rn asap even omg get comes over sec a_second/moment or a an to of for if as
         with do have had also am very bother did next_time alright some right away""",
+    Part.OTHER: "over/fine/ok/okay/cool/great/well/alright/perfect_between",
 }
 _KINDS = {
     "address|home address|location|city|live": "i live|i moved to|my address|my home",
