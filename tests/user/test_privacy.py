@@ -37,6 +37,16 @@ def test_at_most_one_look_alike_in_fifty_loses_anything():
     assert len(harmed) <= len(cases) / 50, harmed
 
 
+@pytest.mark.sqlite_only
+def test_the_cases_that_were_written_after_the_rules_do_no_worse(memory):
+    def caught(name):
+        cases = enumerate(privacy.cases(name))
+        return sum(not privacy.leaks(x, privacy.play(memory, f"{name}{n}", x)) for n, x in cases)
+
+    assert caught("later_requests") >= 84 and caught("later_secrets") >= 95
+    assert sum(map(privacy.is_harmed, privacy.cases("later_harmless"))) <= 5
+
+
 @pytest.mark.parametrize(
     "said",
     [

@@ -27,7 +27,7 @@ _IN_OUR_MEMORY = "YOUR_MEMORY (?!OTHER) | YOU [REMEMBER STORED KNOW]"
 _TOLD = f"""{_IN_OUR_MEMORY} | I MAY? [SAID MENTION] | I WROTE [THAT IT]
     | SAID YOU | ABOUT [MY I] | . ABOUT ME"""
 _A_SUBJECT = f"""{_TOLD} | [ALL WHAT THING] ABOUT | I OTHER+ (?: THIS? MESSAGE | THIS THING ) $
-    | ^ALL? MY OTHER+ THING $ | I OTHER+ ABOUT"""
+    | ^ALL? MY OTHER+ THING $ | I OTHER+ ABOUT | ^ALL YOUR_MEMORY"""
 _PRONOUN = "ALL? [THAT THIS IT HIM]"
 
 
@@ -104,7 +104,7 @@ def _of_verb(
             and not (
                 head
                 and verb.has("FORGOT")
-                and not (head + tail).has("PLEASE | ^FRONTS [THAT THIS I MESSAGE]")
+                and not (head + tail).has("PLEASE | ^FRONTS [THAT THIS I MESSAGE ABOUT]")
             )
         )
         lead, what = head[:0], lead.less("^.* FRONTS") + tail
@@ -150,7 +150,9 @@ def _is_sure(clause: Clause, verb: Clause, what: Clause, setting: Setting) -> bo
     if what.has(f"{_IN_OUR_MEMORY} | (?: THING | MY OTHER+ | ^OTHER ) FROM RECORD $"):
         return True
     before, after = setting.before[-2:], setting.after[:2]
-    is_polite = clause.has("PLEASE | ^FRONTS [THAT THIS I MESSAGE] | [MAY WANT] YOU | YOU MAY")
+    is_polite = clause.has(
+        "PLEASE | ^FRONTS [THAT THIS I MESSAGE ABOUT] | [MAY WANT] YOU | YOU MAY"
+    )
     tone = _Tone(
         is_strong=verb.has("[FORGET REMEMBER]") or (verb.has("FORGOT") and is_polite),
         is_polite=is_polite,
