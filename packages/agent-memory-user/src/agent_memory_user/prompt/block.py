@@ -55,11 +55,12 @@ class Block:
     def leave_out(self, texts: Iterable[str]) -> None:
         self._texts.update(texts)
 
-    def lengthen(self) -> None:
-        """Give the room that is left to the lines that were cut."""
+    def lengthen(self, *, fully: bool) -> None:
+        """Give the lines that were cut all the room that is left, or what a new line may have."""
         for heading, place, whole in self._cut:
             line = self._sections[heading][place]
             allowed = cost(line.text) + max(self.room, 0)
+            allowed = allowed if fully else min(allowed, self._longest)
             text = whole if cost(whole) <= allowed else cut(whole, allowed)
             self.room -= cost(text) - cost(line.text)
             self._sections[heading][place] = line._replace(text=text)

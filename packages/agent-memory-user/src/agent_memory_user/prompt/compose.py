@@ -128,9 +128,10 @@ def _fill(
             known.tx, known.service, known.own, wanted, known.say, room, occasion.watch
         )
         block.add(PAST, quoted)
+    block.lengthen(fully=False)
     _add_memories(block, known, standing)
     _add_facts(block, known, occasion, matches, shared, 1)
-    block.lengthen()
+    block.lengthen(fully=True)
 
 
 def _add_facts(

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 Watch = Callable[[Transaction, "Candidates", "Quotes"], None]
 
 _FULL_ENOUGH = 0.1
-_TOKENS_FOR_A_GUESS = 400
-"""Words that only may be on the same subject are looked for once in so many tokens of room."""
+_FOR_THE_BEST, _FOR_A_GUESS = 600, 125
+"""In tokens. Words that only may be on the same subject get the room that the best ones leave."""
 
 _FIRST = 10
 """For so many passages, and memories, later words on the same subject are looked for."""
@@ -89,9 +89,8 @@ def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
     budget, pages = quotes.room, found.pages(quotes.room)
     best = next(pages, [])
     first, rest = best[:_FIRST], best[_FIRST:]
-    later = later_words(
-        found.match, found.tells, first, facts[:_FIRST], max(budget // _TOKENS_FOR_A_GUESS, 1)
-    )
+    guesses = max((budget - _FOR_THE_BEST) // _FOR_A_GUESS, 1)
+    later = later_words(found.match, found.tells, first, facts[:_FIRST], guesses)
     quotes.read([*best, *(place for own in later for place in own)])
 
     def add(place: int) -> bool:
