@@ -36,12 +36,12 @@ class UserMemoryService:
         self.turn_index = db.index("user_turns")
         self.accesses = Accesses(db)
         self.extractor, self.workers = extractor, workers
-        self._hook = memory.plugins.hook
+        self._languages_hook = memory.plugins.hook.user_memory_languages
 
     @property
     def languages(self) -> Languages:
         """Those of the enabled plugins. The same object for as long as they are the same."""
-        answers = self._hook.user_memory_languages()
+        answers = self._languages_hook()
         return _languages(*(language for answer in answers for language in answer))
 
     def chosen(self, tx: Transaction, user_id: str) -> dict[str, Any]:

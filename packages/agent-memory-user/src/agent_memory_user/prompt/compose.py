@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 
 from agent_memory import Text, Transaction, estimate_tokens
 from agent_memory.telemetry import span
 
 from ..inputs import INSTRUCTION
+from ..language import talk
 from ..messages.tags import CLOSE
 from ..service import UserMemoryService
 from ..tables import additions, summary
@@ -42,7 +44,12 @@ async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
     memory, query = service.memory, _ends(occasion.message)
     searched = [query, "\n".join(map(_ends, occasion.before))][: 1 + bool(occasion.before)]
     with span("search_memory", "prompt") as counts:
-        text, *before = await service.turn_index.aprepare_many(searched, query=True)
+        if occasion.earlier and talk.is_small_talk(query, service.languages):
+            # Nothing is searched for, so nothing is embedded either. Changes are still told.
+            text, before = Text(query, ()), list[Text]()
+            occasion = replace(occasion, reader=replace(occasion.reader, history=False))
+        else:
+            text, *before = await service.turn_index.aprepare_many(searched, query=True)
         room, for_changes = _room(occasion)
         theirs = await plugins.their_lines(memory, occasion, query, for_changes)
         kept_for_them = min(_cost(theirs), for_changes // 2)

@@ -58,7 +58,9 @@ class Known:
         return memories.foremost(self.tx, scope, _MOST_STANDING, vital=True)
 
     def matches(self, scope: Scope, limit: int, *, well: bool) -> list[Fact]:
-        if not self.query or (scope is self.own and not self._first):
+        if not (self.query.terms if well else self.query):
+            return []
+        if scope is self.own and not self._first:
             return []
         index, zone = self.service.memory_index, self.say.zone
         return search_memories.matching_facts(
