@@ -1,9 +1,9 @@
 """Recording turns: what is withheld of them, what they ask us to forget, and what they teach."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import partial
 
 from agent_memory import Event, Transaction, blocking, clock, offload
 
@@ -19,14 +19,14 @@ from .tables import documents
 from .tables import turns as table
 from .tables.documents import TurnDocuments
 from .tables.scope import Scope, owner
-from .tables.turns import ASSISTANT, USER, Stored
+from .tables.turns import USER, Stored
 from .tables.withheld import REPLY, whole
 
 _NOW = datetime(9999, 1, 1, tzinfo=UTC)
 """The time of a turn that brings none, until the write gives it one."""
 
 _QUICK = 5000
-"""Up to this many characters, screening is too quick to hold up a loop or another writer."""
+"""Up to this many characters, screening holds a loop up no longer than a worker's turn would."""
 
 
 @dataclass(frozen=True)
@@ -60,20 +60,16 @@ class Recording:
     scope: Scope
     given: Sequence[NewTurn]
     learns: bool
-    found: _Found | None
-    """What `ready` was made from, or `None` if the turns are still to be screened."""
+    found: _Found
     ready: Sequence[_Ready]
-
-    @cached_property
-    def search(self) -> Search:
-        return forgetting.search_of(self.service, self.scope.user_id)
+    search: Search
 
     def store(self, tx: Transaction, *, leaving_out: Collection[str] = ()) -> Recorded:
         """A turn that is there already adds nothing. One that teaches is learned as it is added."""
         service, user_id = self.service, self.scope.user_id
         found, ready = _find(tx, self.scope, self.given, leaving_out), self.ready
-        if found != self.found:  # Another write may have reached the session since.
-            ready = _made_ready_now(service, found, self.learns, ready)
+        if found != self.found:  # Another write has reached the session since.
+            ready = blocking(_made_ready)(service, found, self.learns, ready)
         new = [(_dated(each.screened.stored), each.documents) for each in ready]
         learned: list[Added] = []
         for stored, each in zip(
@@ -92,45 +88,25 @@ class Recording:
 async def prepare(
     service: UserMemoryService, scope: Scope, turns: Sequence[NewTurn], *, learn: bool = False
 ) -> Recording:
-    """All that is slow, so that the write holds no other writer up."""
+    """All that reads the turns' text, so that the write holds no other writer up."""
     given = [each if each.id else each.model_copy(update={"id": ids.new()}) for each in turns]
-    if all(each.speaker == ASSISTANT for each in given) and _are_quick(given):
-        # A reply asks and teaches nothing, so only its screening depends on the turns before it.
-        turns_only = [Screened(Stored(_turn(each, each.id or "", scope))) for each in given]
-        ready = await _with_documents(service, turns_only, learns=False)
-        return Recording(service, scope, given, learn, None, ready)
-    found = await service.db.aread(lambda tx: _find(tx, scope, given))
+    found = (
+        await service.db.aread(lambda tx: _find(tx, scope, given)) if given else _Found([], [], {})
+    )
     ready = await _made_ready(service, found, learn)
-    recording = Recording(service, scope, given, learn, found, ready)
-    if any(each.screened.requests for each in ready):
-        search, screened = recording.search, [each.screened for each in ready]
+    search, screened = forgetting.search_of(service, scope.user_id), [x.screened for x in ready]
+    if any(each.requests for each in screened):
         await service.db.aread(lambda tx: following.rehearse(tx, search, screened))
-    return recording
-
-
-def _are_quick(turns: Iterable[NewTurn | Turn]) -> bool:
-    return sum(len(each.text) for each in turns) <= _QUICK
+    return Recording(service, scope, given, learn, found, ready, search)
 
 
 async def _made_ready(
     service: UserMemoryService, found: _Found, learns: bool, earlier: Sequence[_Ready] = ()
 ) -> list[_Ready]:
-    screening = partial(screen, found.new, found.contexts, service.languages)
-    is_quick = _are_quick(each.turn for each in found.new)
-    screened = screening() if is_quick or earlier else await offload(screening)
-    return await _with_documents(service, screened, learns, earlier)
-
-
-_made_ready_now = blocking(_made_ready)
-
-
-async def _with_documents(
-    service: UserMemoryService,
-    screened: Sequence[Screened],
-    learns: bool,
-    earlier: Sequence[_Ready] = (),
-) -> list[_Ready]:
     """Of what was made ready `earlier`, that is kept which still fits."""
+    screening = partial(screen, found.new, found.contexts, service.languages)
+    is_quick = sum(len(each.turn.text) for each in found.new) <= _QUICK
+    screened = screening() if is_quick or earlier else await offload(screening)
     texts = {_words(each.screened): each.documents for each in earlier}
     plans = {each.screened.stored.for_a_model(): each.plan for each in earlier if each.plan}
     if lacking := [each for each in screened if _words(each) not in texts]:
@@ -146,7 +122,7 @@ async def _with_documents(
 
 
 def _words(screened: Screened) -> tuple[str, str]:
-    return screened.stored.turn.speaker, screened.stored.turn.text
+    return screened.stored.turn.id, screened.stored.turn.text
 
 
 def _find(
@@ -161,13 +137,12 @@ def _find(
         is_copy = first is not None and first.turn.agent not in (None, scope.agent)
         turn_ids.append(turn_id := copies[turn_id] if is_copy else turn_id)
         if turn_id not in there and each.id not in leaving_out:
-            stored = Stored(_turn(each, turn_id, scope), each.shown, each.repeated or is_copy)
+            turn = Turn(
+                turn_id, each.session_id, each.speaker, each.text, each.at or _NOW, scope.agent
+            )
+            stored = Stored(turn, each.shown, each.repeated or is_copy)
             new.setdefault(turn_id, stored if each.shown is None else stored.less([whole(REPLY)]))
     return _Found(turn_ids, [*new.values()], context_of(tx, scope.user_id, [*new.values()]))
-
-
-def _turn(new: NewTurn, turn_id: str, scope: Scope) -> Turn:
-    return Turn(turn_id, new.session_id, new.speaker, new.text, new.at or _NOW, scope.agent)
 
 
 def _dated(stored: Stored) -> Stored:

@@ -27,9 +27,6 @@ _BYTES_PER_DOCUMENT = 500
 _VALUES_KEPT = 3
 """Of each derived value, so that a reader who is a write or two behind finds one to extend."""
 
-_COUNTERS = 2**18
-"""Terms are counted in a table of this size, where two may share a counter."""
-
 _NONE = np.zeros(0, np.int64)
 
 
@@ -157,19 +154,6 @@ class Corpus:
         """How many entries `counts` has for each of these terms or keys."""
         having: Numbers = spans(self._segments, _keys(terms), alike=alike)[1].sum(axis=0)
         return having
-
-    def rarity(self) -> Scores:
-        """For each document, the mean over its terms of 1 / the number of documents with it."""
-        having = np.zeros(_COUNTERS, np.float32)
-        for segment in self._segments:
-            having[segment.keys % _COUNTERS] += np.diff(segment.starts)
-        totals = [np.zeros(0)]
-        for segment in self._segments:
-            shares = 1 / having[segment.keys % _COUNTERS].clip(1)
-            so_far = np.append(0, shares.take(segment.terms).cumsum(dtype=np.float64))
-            totals.append(np.diff(so_far[segment.bounds]))
-        means: Scores = np.concatenate(totals) / self.lengths.clip(1)
-        return means
 
     def keys_at(self, place: int) -> Keys:
         """Those of one document's terms, in turn."""

@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from agent_memory.search import Corpus, Scores
+from agent_memory.search import Scores
 
 from ..tables.history import Flags
 from .match import Match
@@ -12,7 +12,7 @@ from .similarity import best_places
 
 _MOST_CALLS = 4
 _MOST_TURNS = 60
-_MOST_COMPARED = 60
+_LATEST, _MOST_COMPARED = 2_000, 50
 _SAME_CALL = 0.6
 
 _MOST_ROUTINE, _MOST_LESSONS = 10, 20
@@ -41,16 +41,24 @@ class Tasks:
         A task that failed or was corrected teaches most, and may be needed though it shares no
         word with the message. Of the routine, a few that match are enough.
         """
-        history, weights = self._history, np.zeros(len(self._history))
+        weights = np.zeros(len(self._history))
         related = closeness * self.made_calls
-        unusual = np.zeros(len(history))
-        if with_unrelated:
-            unusual = self._match.corpus.derived(Corpus.rarity)[history.first] * self.made_calls
+        unusual = self._unusual() if with_unrelated else np.zeros(len(weights))
         weights[best_places(related, _MOST_ROUTINE)] = 1
         lessons = self._lessons(related, unusual)
         weights[best_places(unusual * lessons, _MOST_LESSONS)] = _NO_BEARING * _WENT_WRONG
         weights[best_places(related * lessons, _MOST_LESSONS)] = _WENT_WRONG
         return weights
+
+    def _unusual(self) -> Scores:
+        """For each of the latest requests, how few of the others have its words."""
+        requests = np.flatnonzero(self.made_calls)[-_LATEST:]
+        own = list(map(self._match.corpus.keys_at, self._history.first[requests].tolist()))
+        _, word, times = np.unique(np.concatenate(own), return_inverse=True, return_counts=True)
+        sizes, scores = np.array([*map(len, own)]), np.zeros(len(self._history))
+        which = np.arange(len(own)).repeat(sizes)
+        scores[requests] = np.bincount(which, 1 / times[word], len(own)) / sizes.clip(1)
+        return scores
 
     def _lessons(self, *preferences: Scores) -> Flags:
         """The requests whose tasks went wrong, among those that any of these scores prefers."""
