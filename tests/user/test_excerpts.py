@@ -340,7 +340,15 @@ def test_a_task_that_went_wrong_opens_a_thread_though_no_word_is_shared(alice, m
         alice.add_turn("task", speaker, text, NOW - timedelta(50))
     sent = added(alice, message, budget=600)
     assert all(text in sent for speaker, text in TASK if speaker != "assistant")
-    assert "parcel" not in sent
+    assert "FROM parcels" not in sent
+
+
+def test_what_was_told_on_the_way_to_a_tool_call_is_sent_without_the_call(alice):
+    told = "cant do noodles since my coeliac diagnosis, so book the Thai place for 7 on Friday"
+    for speaker, text in [("user", told), ("tool", 'book(place="Thai")'), ("assistant", "Done.")]:
+        alice.add_turn("dinner", speaker, text, NOW - timedelta(1))
+    sent = added(alice, "what shall I cook?")
+    assert told in sent and "book(" not in sent
 
 
 @pytest.mark.parametrize("story", ["english", "chinese"])

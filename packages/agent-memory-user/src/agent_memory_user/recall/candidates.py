@@ -51,12 +51,8 @@ class Candidates:
         says_more = history.has(~(passages["says_nothing"] | passages["only_asks"]))
         says_more &= ~self._is_goodbye
         self._is_short_remark = is_short & says_more & history.by_person
-        self._tasks = tasks = Tasks(match, says_more)
-        self._by_task = np.ones(len(history))
-        if tasks.made_calls.any():
-            weights = tasks.weights(closeness, with_unrelated=opening)
-            self._by_task = np.where(tasks.made_calls, weights, 1)
-        self._related = np.where(tasks.made_calls, self._by_task > 0, closeness >= _RELATED)
+        self._tasks = tasks = Tasks(match, closeness, says_more, opening=opening)
+        self._related = np.where(tasks.made_calls, tasks.chosen, closeness >= _RELATED)
         self.tells = self._telling()
         by_closeness = np.ones(len(history)) if opening else (closeness >= CLOSE) * closeness**2
         self._eligible = self.tells * by_closeness[history.turn]
@@ -70,7 +66,7 @@ class Candidates:
         best = (history.best(own) * (history.size > _LONG_TURN))[history.turn]
         share = np.divide(own, best, out=np.ones(len(own)), where=best > 0)
         found = chances(match) * np.maximum(share, _REST_OF_A_LONG_TURN)
-        return scaled(found * self._by_task[history.request[history.turn]])
+        return scaled(found * self._tasks.weights[history.request[history.turn]])
 
     @cached_property
     def _worth(self) -> Scores:

@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from agent_memory.search import Scores
+from agent_memory.search import Scores, scaled
 
 from ..tables.history import Flags
 from .match import Match
@@ -17,38 +17,44 @@ _SAME_CALL = 0.6
 
 _MOST_ROUTINE, _MOST_LESSONS = 10, 20
 _WENT_WRONG = 5
-_NO_BEARING = 0.1
+_NO_BEARING = 0.02
 
 
 class Tasks:
-    """`says_more` flags the turns that are no thanks, goodbye or bare question.
+    """The tasks that suit a message. `says_more` flags the turns that are no thanks or question.
+
+    A task that failed or was corrected teaches most, and an `opening` may need it though it shares
+    no word with the message. Of the routine, a few that match are enough. Any other request is
+    quoted with no calls, as it may tell of the user, but seldom if it is like many others.
 
     Attributes:
         made_calls: For each turn, whether it is the request of a task.
+        chosen: Whether it is that of a task which comes with its calls.
+        weights: What its chance is multiplied by.
     """
 
-    def __init__(self, match: Match, says_more: Flags) -> None:
+    def __init__(self, match: Match, closeness: Scores, says_more: Flags, *, opening: bool) -> None:
         self._match, self._history = match, match.history
         history = match.history
         self.made_calls: Flags = np.zeros(len(history), np.bool_)
         self.made_calls[history.request[history.is_call & match.wanted]] = True
-        self._failed = history.has(history.passages["failed"])
-        self._is_remark = says_more & history.by_person & ~self.made_calls & match.wanted
+        self.chosen: Flags = np.zeros(len(history), np.bool_)
+        self.weights = np.where(self.made_calls, _NO_BEARING, 1)
+        if self.made_calls.any():
+            self._failed = history.has(history.passages["failed"])
+            self._is_remark = says_more & history.by_person & ~self.made_calls & match.wanted
+            unusual = self._unusual() if opening else np.zeros(len(history))
+            self._choose(closeness * self.made_calls, unusual)
 
-    def weights(self, closeness: Scores, *, with_unrelated: bool) -> Scores:
-        """For each request, what its chance is multiplied by. 0 leaves its task out.
-
-        A task that failed or was corrected teaches most, and may be needed though it shares no
-        word with the message. Of the routine, a few that match are enough.
-        """
-        weights = np.zeros(len(self._history))
-        related = closeness * self.made_calls
-        unusual = self._unusual() if with_unrelated else np.zeros(len(weights))
-        weights[best_places(related, _MOST_ROUTINE)] = 1
+    def _choose(self, related: Scores, unusual: Scores) -> None:
+        self.weights = np.maximum(self.weights, scaled(unusual) ** 2)
         lessons = self._lessons(related, unusual)
-        weights[best_places(unusual * lessons, _MOST_LESSONS)] = _NO_BEARING * _WENT_WRONG
-        weights[best_places(related * lessons, _MOST_LESSONS)] = _WENT_WRONG
-        return weights
+        for requests, weight in (
+            (best_places(related, _MOST_ROUTINE), 1),
+            (best_places(unusual * lessons, _MOST_LESSONS), _WENT_WRONG),
+            (best_places(related * lessons, _MOST_LESSONS), _WENT_WRONG),
+        ):
+            self.chosen[requests], self.weights[requests] = True, weight
 
     def _unusual(self) -> Scores:
         """For each of the latest requests, how few of the others have its words."""
