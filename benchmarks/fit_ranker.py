@@ -52,7 +52,7 @@ START = [
 ]
 """Which reason is which. The fit begins from these weights, for signals scaled to one spread."""
 
-MATCHES = "words", "meaning", "closeness", "rank", "like", "named", "near", "on the date"
+MATCHES = "words", "meaning", "closeness", "like", "named", "near", "on the date"
 """How the signals begin that measure a match. A better one must never count against a passage."""
 
 
@@ -127,7 +127,7 @@ def shares(held):
 
 def sampled(match, needed, rng):
     own, matching = of_the_text(match.history, match.corpus.lengths), of_the_match(match)
-    of_passages, of_turns, of_all = map(operator.or_, own, matching)
+    of_passages, of_turns = map(operator.or_, own, matching)
     turn = match.history.turn
     rough = match.passage_words + match.turn_words[turn] + of_passages.get("meaning", 0)
     rough = rough + (of_turns["near the date"][turn] if match.dates else 0)
@@ -136,7 +136,6 @@ def sampled(match, needed, rng):
     kept = np.flatnonzero(rng.random(len(turn)) < chance)
     signals = {name: values[kept].astype(np.float32) for name, values in of_passages.items()}
     signals |= {name: values[turn[kept]].astype(np.float32) for name, values in of_turns.items()}
-    signals |= {name: value.repeat(len(kept)).astype(np.float32) for name, value in of_all.items()}
     del signals["always"]
     return signals, needed[kept] / needed.sum(), 1 / chance[kept]
 

@@ -75,7 +75,7 @@ class Match:
 
         subjects = [word in found and talk.may_name_a_subject(word) for word in sought]
         self._may_name_a_subject = np.array(2 * subjects, np.bool_)
-        self._entries, self._asked = (which, places, counts), len(own)
+        self._in_passages = which, places, counts
         in_turns = Matches(which, history.turn[places], counts, history.length)
         self._in_turns, self._weights = in_turns, weights
 
@@ -94,15 +94,7 @@ class Match:
 
     @cached_property
     def passage_words(self) -> Scores:
-        return self._scored(self._in_passages)
-
-    @cached_property
-    def passage_closeness(self) -> Scores:
-        return coverage(self._in_passages, (self._weights == 1) / 2, self._asked)[0]
-
-    @cached_property
-    def _in_passages(self) -> Matches:
-        return Matches(*self._entries, self.corpus.lengths)
+        return self._scored(Matches(*self._in_passages, self.corpus.lengths))
 
     @cached_property
     def turn_words(self) -> Scores:

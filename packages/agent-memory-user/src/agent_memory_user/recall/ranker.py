@@ -20,7 +20,7 @@ Table = Mapping[str, tuple[float, ...]]
 ByReason = NDArray[np.float32]
 """A row for each reason."""
 
-_BARE_QUESTION, _OF_A_REPLY = 0.5, 0.35
+_BARE_QUESTION = 0.5
 
 
 def chances(match: Match) -> Scores:
@@ -59,9 +59,7 @@ def _weighed(given: Signals, table: Table, turn: Places) -> ByReason:
         factors = np.array([table[name] for name in some], np.float32).T
         return factors @ np.array(list(some.values()), np.float32)
 
-    by_turn = summed(given.of_turns)
-    by_turn += summed(given.of_all)
-    by_passage = by_turn.take(turn, axis=1)
+    by_passage = summed(given.of_turns).take(turn, axis=1)
     by_passage += summed(given.of_passages)
     return by_passage
 
@@ -78,9 +76,9 @@ def turn_scores(match: Match) -> Scores:
     found *= np.where(history.passages["only_asks"][places], _BARE_QUESTION, 1)
     best, scores = np.zeros(len(turns)), np.zeros(len(history))
     np.maximum.at(best, turn, found)
-    # People mostly look for what they said, and a reply must not win by its length.
+    # A long reply has the words of many queries, and seldom what people look for.
     total = np.bincount(turn, found, len(turns))
-    scores[turns] = np.where(history.by_person[turns], total, _OF_A_REPLY * best)
+    scores[turns] = np.where(history.by_person[turns], total, best / np.bincount(turn))
     if match.query.is_keywords:
         # What is wanted is where they were said.
         return put_first(scores, match.keywords_held == max(match.keywords_held.max(), 1))

@@ -9,15 +9,12 @@ from agent_memory.search import Scores, scaled
 
 from ..tables.documents import Role
 from ..tables.history import History, Places, beside
-from .dates import DAY
 from .match import Match
 from .similarity import best_places, like_each_of
 
 Named = dict[str, NDArray[Any]]
 
 _SHORT = 60
-_MONTH = 30 * DAY
-_RANKED = 200
 _SEEDS = 5
 _RARE = 0.05
 _MOST_HAVING = 200
@@ -26,29 +23,26 @@ _MOST_HAVING = 200
 class Signals(NamedTuple):
     of_passages: Named
     of_turns: Named
-    of_all: Named
-    """The same for every passage. They only tell which reason counts."""
 
     def only(self, places: Places, turns: Places) -> "Signals":
         of_passages = {name: values[places] for name, values in self.of_passages.items()}
         of_turns = {name: values[turns] for name, values in self.of_turns.items()}
-        return Signals(of_passages, of_turns, self.of_all)
+        return Signals(of_passages, of_turns)
 
 
 def of_the_match(match: Match) -> Signals:
     """How well a passage suits this message."""
     history = match.history
     previous, following = history.previous, history.following
-    of_passages = {"words": match.passage_words, "closeness": match.passage_closeness}
+    of_passages = {"words": match.passage_words}
     of_turns: Named = {
         "words of its turn": match.turn_words,
         "words around it": match.words_around,
-        "rank of those": _rank(match.words_around),
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
         "words of its session": match.session_words,
         "like the best": _like_the_best(match),
-        "closeness of its turn": match.closeness,
+        "closeness": match.closeness,
         "named speaker": match.by_named,
     }
     if match.context_closeness.any():
@@ -67,7 +61,7 @@ def of_the_match(match: Match) -> Signals:
             "meaning after": beside(match.turn_meaning, following),
             "meaning of its session": in_session[history.session],
         }
-    return Signals(of_passages, of_turns, {"best closeness": match.closeness.max(keepdims=True)})
+    return Signals(of_passages, of_turns)
 
 
 def of_the_text(history: History, lengths: Scores) -> Signals:
@@ -80,7 +74,7 @@ def of_the_text(history: History, lengths: Scores) -> Signals:
         "long words": size - np.log1p(lengths, dtype=np.float32),
         "asks": passages["asks"],
         "has a number": passages["has_a_number"],
-        "takes a stand": passages["takes_a_stand"],
+        "takes a stand": passages["takes_a_stand"] & passages["about_oneself"],
         "begins its turn": passages["start"] == 0,
     }
     turn_size = np.log1p(history.size, dtype=np.float32)
@@ -91,21 +85,12 @@ def of_the_text(history: History, lengths: Scores) -> Signals:
         "size of its turn": turn_size,
         "size for its speaker": turn_size - usual.take(by_person),
         "size of the next turn": beside(turn_size, history.following),
-        "about oneself": history.has(passages["about_oneself"]),
         "quotes": history.has(passages["quotes"]),
         "depth in its session": np.log1p(history.depth, dtype=np.float32),
         "closes its session": history.closes,
-        "lateness": (history.at - history.at.min()) / max(np.ptp(history.at), _MONTH),
+        "always": np.ones(len(history), np.bool_),
     }
-    return Signals(of_passages, of_turns, {"always": np.ones(1)})
-
-
-def _rank(scores: Scores) -> Scores:
-    """From 1 for the best to 0. Unlike a share of the best score, it tells close scores apart."""
-    best, ranks = best_places(scores, _RANKED), np.zeros(len(scores))
-    ahead = (-scores[best]).searchsorted(-scores[best])
-    ranks[best] = 1 - np.log1p(ahead) / np.log1p(_RANKED)
-    return ranks
+    return Signals(of_passages, of_turns)
 
 
 def _like_the_best(match: Match) -> Scores:

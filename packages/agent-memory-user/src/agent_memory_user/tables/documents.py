@@ -123,13 +123,13 @@ def split(speaker: str, text: str, languages: Languages) -> list[tuple[str, tupl
     found: list[tuple[str, tuple[int, ...]]] = []
     for start, part in zip(accumulate(map(len, parts), initial=0), parts, strict=False):
         own = part.strip()
-        asks, about_oneself = talk.asks(own, languages), talk.speaks_of_oneself(own, languages)
+        asks = talk.asks(own, languages)
         traits = (
             *(start, len(part), len(own.encode()), estimate_tokens(own)),
             *(bool(_DIGIT.search(own)), bool(_QUOTATION_MARK.search(own))),
             *(asks, asks and talk.is_one_clause(own), talk.says_nothing(own, languages)),
-            *(talk.may_be_thanks(own, languages), about_oneself),
-            *(about_oneself and talk.takes_a_stand(own, languages), failed),
+            *(talk.may_be_thanks(own, languages), talk.speaks_of_oneself(own, languages)),
+            *(talk.takes_a_stand(own, languages), failed),
         )
         found.append((own, traits))
     return found
