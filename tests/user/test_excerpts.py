@@ -173,6 +173,24 @@ def test_later_words_on_the_same_subject_come_with_earlier_ones(busy, learn):
     assert "by the cricket ground" in sent and "keynsham" in sent
 
 
+@pytest.mark.parametrize(
+    ("fact", "later"),
+    [
+        ("I live in Bishopston", "we found a house! in keynsham"),
+        ("I work at Halloway", "got the job with the council"),
+        ("我住在苏州", "终于搬完了 无锡真不错"),
+    ],
+)
+@pytest.mark.parametrize("budget", [400, 2000])
+def test_later_words_come_with_a_memory_though_they_share_no_word(busy, fact, later, budget):
+    for day in range(100, 200):
+        chat(busy, day, f"Ran lap{day} of the park in {day} seconds, my knee{day} held up fine")
+    chat(busy, 90, fact, learn=True)
+    chat(busy, 50, later)
+    sent = added(busy, "any ideas for the weekend", budget=budget)
+    assert fact in sent and later in sent
+
+
 def test_a_reply_that_repeats_a_fact_which_has_changed_is_left_out(alice):
     chat(alice, 30, "I live in Lyon", learn=True)
     reply = "You live in Lyon, so the market by the river is the nearest one to you."

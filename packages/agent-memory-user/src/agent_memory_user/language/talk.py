@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .text import compiled
@@ -35,12 +35,14 @@ class TalkWords:
         small_talk: Matches a greeting, thanks, or another phrase that tells nothing.
         oneself: Matches a word such as "I" or "my".
         stand: Matches a word for a taste, a habit or a limit, such as "prefer" or "never".
+        subjects: Plain words in which people tell that a fact has changed, by how its key begins.
     """
 
     question: str
     small_talk: str
     oneself: str
     stand: str
+    subjects: Mapping[str, str] = field(default_factory=dict)
 
 
 def asks(text: str, languages: Languages) -> bool:
@@ -54,6 +56,11 @@ def speaks_of_oneself(text: str, languages: Languages) -> bool:
 
 def takes_a_stand(text: str, languages: Languages) -> bool:
     return _has(text, (each.talk.stand for each in languages if each.talk))
+
+
+def words_about(key: str | None, languages: Languages) -> str:
+    subject = (key or "").partition(":")[0]
+    return " ".join(each.talk.subjects.get(subject, "") for each in languages if each.talk)
 
 
 def is_one_clause(text: str) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from agent_memory import Transaction
 from agent_memory.search import Scores, keys_of, keywords, terms
 
+from ..language import talk
 from ..tables import memories
 from ..tables.history import Flags, History, Places
 from ..tables.memories import Fact
@@ -40,7 +41,11 @@ def _said_as(match: Match, fact: Fact) -> _Statement:
     history = match.history
     sources = history.numbers_of(match.corpus, filter(None, [fact.source_turn]))
     place = int(history.first[sources[0]]) if len(sources) else None
-    return _Statement(keys_of(terms(fact.content)), fact.created_at.timestamp(), place)
+    # "We found a house" overrules "I live in Oslo", though they share no word.
+    subject = talk.words_about(fact.key, match.query.languages).split()
+    whole_words = [terms(word)[-1] for word in subject]  # Not the single characters of a pair.
+    keys = keys_of([*terms(fact.content), *whole_words])
+    return _Statement(keys, fact.created_at.timestamp(), place)
 
 
 def later_words(
@@ -48,7 +53,7 @@ def later_words(
 ) -> list[list[int]]:
     """For each passage and then each fact, the user's later passages on its subject, if any.
 
-    A slight likeness is enough for the first `eager` of them.
+    A slight likeness is enough for the first `eager` passages, and as many facts.
     """
     history, size = match.history, len(match.corpus)
     said = [_Statement(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
@@ -78,7 +83,8 @@ def later_words(
     kept &= (speakers == 0) | (speakers == history.name[turns])
     pairs, which = np.unique(rows[kept] * size + places[kept], return_inverse=True)
     totals = np.bincount(which, shares[kept])
-    alike = np.flatnonzero(totals >= np.where(pairs // size < eager, _SAME_SUBJECT, _SURELY))
+    is_early = np.append(np.arange(len(passages)), np.arange(len(facts))) < eager
+    alike = np.flatnonzero(totals >= np.where(is_early[pairs // size], _SAME_SUBJECT, _SURELY))
     best = dict(
         divmod(pair, size) for pair in pairs[alike[totals[alike].argsort(kind="stable")]].tolist()
     )

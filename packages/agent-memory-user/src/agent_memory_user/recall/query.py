@@ -30,7 +30,7 @@ class Query:
     def __init__(
         self, text: Text, languages: Languages, zone: tzinfo, before: Text | None = None
     ) -> None:
-        self.text, self.before, self.zone = text, before, zone
+        self.text, self.before, self.zone, self.languages = text, before, zone, languages
         own = _question_in(text.text, languages)
         self.today = clock.now().astimezone(zone).date()
         self.dates = dates.named(own, self.today, [each.dates for each in languages if each.dates])

@@ -44,6 +44,7 @@ class Fact(NamedTuple):
     vital: bool
     source_turn: str | None
     category: str
+    key: str | None
     score: float | None = None
 
 
@@ -237,7 +238,7 @@ def facts(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Fac
 def _facts(tx: Transaction, scope: Scope, rest: str, *params: Any) -> list[Fact]:
     (readable, own), (true, times) = scope.readable, true_for(scope)
     rows = tx.execute(
-        "SELECT id, content, created_at, expires_at, vital, source_turn, category"
+        "SELECT id, content, created_at, expires_at, vital, source_turn, category, memory_key"
         f" FROM user_memories WHERE {readable} AND {true} AND {rest}",
         (*own, *times, *params),
     ).fetchall()

@@ -18,4 +18,5 @@ TALK = TalkWords(
     small_talk=any_of(_SMALL_TALK),
     oneself="[我咱俺]",
     stand="喜[欢歡]|[讨討][厌厭]|[爱愛]|[从從][来來]?不|[总總]是|[过過]敏|[习習][惯慣]|不能|一般",
+    subjects={"home": "搬 房子 新家", "work": "入职 辞职 离职 跳槽 退休", "diet": "肉 荤"},
 )

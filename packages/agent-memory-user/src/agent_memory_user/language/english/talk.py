@@ -33,4 +33,9 @@ TALK = TalkWords(
     small_talk=rf"\b{any_of(_SMALL_TALK)}\b",
     oneself=r"\b(?:i|my|we|our)\b",
     stand=rf"\b{any_of(_STAND)}\b",
+    subjects={
+        "home": "house flat apartment moving relocated",
+        "work": "job hired quit fired retired",
+        "diet": "meat fish diet",
+    },
 )
