@@ -248,7 +248,10 @@ ONE_USER = """
 include-method = "DELETE"
 parameters = { "path.memory_id" = "unknown", "path.session_id" = "unknown" }
 """
-ALL_BUT_ERASURE = "--exclude-path /users/{user_id} --phases coverage,fuzzing"
+ALL_BUT_ERASURE = (
+    "--exclude-path /users/{user_id} --exclude-path /users/{user_id}/clear"
+    " --phases coverage,fuzzing"
+)
 
 
 @pytest.mark.parametrize(
@@ -271,7 +274,7 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(site, tmp_path, co
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=280)
     assert done.returncode == 0, done.stdout + done.stderr
     operations = sum(map(len, create_app(site.memory).openapi()["paths"].values()))
-    assert f"Tested: {operations - bool(config)}" in done.stdout
+    assert f"Tested: {operations - options.count('--exclude-path')}" in done.stdout
     assert config == "" or (len(fuzzed.versions(memory_id)) > 1 and fuzzed.sessions())
 
 
