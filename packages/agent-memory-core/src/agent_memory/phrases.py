@@ -15,7 +15,7 @@ from .limits import MAX_QUERY_LENGTH, checked_text
 
 __all__ = ["Phrase", "Texts"]
 
-_PLAIN = " -~\u4e00-\u9fff"
+_PLAIN = "\t\n\r -~\u4e00-\u9fff"
 """ASCII and Chinese. To fold a text of only these changes its case alone, which SQL can do too."""
 
 _MAY_HOLD = {
