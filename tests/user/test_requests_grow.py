@@ -192,6 +192,20 @@ def test_twenty_turns_with_tools_new_facts_a_restart_and_a_fork(
         assert server.refused == [] and len(thoughts(server.requests[-1])) == len(answers)
 
 
+def test_a_preference_stays_where_it_was_sent_when_its_repeat_is_left_behind(
+    claude, open_memory, alice
+):
+    chat = Chat(claude, open_memory)
+    chat.say("Keep replies under 20 words.")
+    chat.say("What is my dog called?")
+    [entry] = alice.list_memories(category="instruction")
+    alice.update(entry.id, f"{entry.content}, really")
+    chat.say("Keep replies under 20 words.")
+    chat.fork(1)
+    chat.say("Hi!")
+    chat.check_growth()
+
+
 def random_run(chat, alice, chance, *, forgetting):
     for _ in range(14):
         roll = chance.random()

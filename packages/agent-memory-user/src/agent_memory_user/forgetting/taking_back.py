@@ -15,11 +15,14 @@ from . import lasting
 from .hiding import lines_of
 from .withdrawal import Withdrawal
 
+Settings = list[tuple[str, object]]
+"""Names, each with a value that a memory gave it."""
+
 
 def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
     """Reach turns, memories, additions, settings, summary and queue. Counts what it deletes."""
     tx, user_id = plan.tx, plan.user_id
-    withhold(plan)
+    unset = _withhold(plan)
     if plan.is_asked_for:
         _make_it_last(plan)
     revived = _revive(plan) if plan.unsaid or plan.unsourced else []
@@ -37,11 +40,16 @@ def take_back(service: UserMemoryService, plan: Withdrawal) -> int:
         queue.schedule(tx, user_id)
     for memory_id in revived:
         _show_again(tx, user_id, memory_id)
+    _take_out_settings(tx, user_id, unset)
     return count
 
 
 def withhold(plan: Withdrawal) -> None:
     """The part of `take_back` that deletes nothing, and so needs no index."""
+    _take_out_settings(plan.tx, plan.user_id, _withhold(plan))
+
+
+def _withhold(plan: Withdrawal) -> Settings:
     tx, user_id, hidden = plan.tx, plan.user_id, plan.hidden.spans
     before = turns.by_id(tx, owner(user_id), hidden).values()
     turns.save_withheld(tx, user_id, (each.less(hidden[each.turn.id]) for each in before))
@@ -55,9 +63,19 @@ def withhold(plan: Withdrawal) -> None:
             _mark_as_asked_for(tx, user_id, entry)
         lines.append(additions.of_memory(entry.id))
     gone = [*plan.ended.values(), *plan.deleted_memories.values()]
-    additions.take_out(tx, user_id, lines + _unset(tx, user_id, gone))
+    reworded, unset = _unset(tx, user_id, gone)
+    additions.take_out(tx, user_id, lines + reworded)
     if plan.summary is not None:
         summary.cut(tx, user_id, plan.summary)
+    return unset
+
+
+def _take_out_settings(tx: Transaction, user_id: str, unset: Settings) -> None:
+    """A line stays if an older memory has brought the same value back."""
+    if unset:
+        now = profiles.settings(tx, user_id)
+        names = {name for name, value in unset if now.get(name) != value}
+        additions.take_out(tx, user_id, lines_of(names))
 
 
 def _make_it_last(plan: Withdrawal) -> None:
@@ -79,8 +97,10 @@ def _mark_as_asked_for(tx: Transaction, user_id: str, entry: MemoryEntry) -> Non
         memories.change(tx, user_id, entry.id, ended_by=REQUEST)
 
 
-def _unset(tx: Transaction, user_id: str, entries: Collection[MemoryEntry]) -> list[str]:
-    """Undo the settings that these memories made. Returns the records that showed any of them.
+def _unset(
+    tx: Transaction, user_id: str, entries: Collection[MemoryEntry]
+) -> tuple[list[str], Settings]:
+    """Undo the settings that these memories made. Returns the records of their wordings, and those.
 
     An earlier wording was shown under the id of its memory, which may stay.
     """
@@ -94,8 +114,8 @@ def _unset(tx: Transaction, user_id: str, entries: Collection[MemoryEntry]) -> l
             standing = [name for name, value in made.items() if now.get(name) == value]
             profiles.change_settings(tx, user_id, dict.fromkeys(standing))
     reworded = {each.version_of for each in notes.values() if each.corrected and each.version_of}
-    settings = {name for each in notes.values() for name in each.sets}
-    return [*map(additions.of_memory, reworded), *lines_of(settings)]
+    settings = [made for each in notes.values() for made in each.sets.items()]
+    return [*map(additions.of_memory, reworded)], settings
 
 
 def _revive(plan: Withdrawal) -> list[str]:
