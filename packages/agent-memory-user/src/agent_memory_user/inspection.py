@@ -280,11 +280,11 @@ class Inspection:
         shared: Iterable[str] = (),
     ) -> Explained:
         """A `preview`, with up to 20 passages that match the message and why each was left out."""
-        reader, index = _reader(user_id, agent, shared), self._service.turn_index
+        reader, since = _reader(user_id, agent, shared), self._service.unexpired()
         found: list[LeftOut] = []
 
         def watch(tx: Transaction, candidates: "Candidates", quotes: "Quotes") -> None:
-            found[:] = explain(tx, index, reader.scope, candidates, quotes)
+            found[:] = explain(tx, reader.scope, since, candidates, quotes)
 
         return Explained(await self._preview(reader, message, budget_tokens, watch), found)
 

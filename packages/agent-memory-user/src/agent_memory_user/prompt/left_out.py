@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from agent_memory import Index, Transaction
+from agent_memory import Transaction
 
 from ..results import Turn
 from ..tables import turns, withheld
@@ -16,6 +17,7 @@ from ..tables.scope import Scope, owner
 
 if TYPE_CHECKING:
     from ..recall.candidates import Candidates
+    from ..recall.match import Match
     from .quotes import Quotes
 
 _BEST_MATCHES, _MOST = 100, 20
@@ -45,33 +47,43 @@ def reasons_for(spans: Iterable[withheld.Span]) -> list[str]:
 
 
 def explain(
-    tx: Transaction, index: Index, scope: Scope, found: Candidates, quotes: Quotes
+    tx: Transaction, scope: Scope, since: datetime | None, found: Candidates, quotes: Quotes
 ) -> list[LeftOut]:
-    """What no budget would let in comes first."""
-    some = islice(_left_out(tx, index, scope, found, quotes), _MOST)
+    """What no budget would let in comes first. Turns before `since` have expired."""
+    places = _best_matches(found.match, scope, since)
+    some = islice(_left_out(tx, scope, places, found, quotes), _MOST)
     return sorted(some, key=lambda each: each.rank or 0)
 
 
-def _left_out(
-    tx: Transaction, index: Index, scope: Scope, found: Candidates, quotes: Quotes
-) -> Iterator[LeftOut]:
-    from ..recall.overruled import Ended  # It loads NumPy.
+def _best_matches(match: Match, scope: Scope, since: datetime | None) -> list[int]:
+    """Those of the prompt's own search, unless that had to pass over other agents' turns."""
+    from ..recall.match import Match  # These load NumPy.
+    from ..recall.similarity import best_places
 
-    match, ended = found.match, Ended(tx, scope)
-    hits = [id_ for id_, _ in index.search(tx, scope.user_id, match.query.text, _BEST_MATCHES)]
-    places = [place for place in map(match.corpus.place, hits) if place is not None]
-    said = turns.by_id(tx, owner(scope.user_id), set(map(turn_of, hits)))
+    theirs = match.history.readable(match.corpus, owner(scope.user_id), (), since)
+    if (theirs != match.wanted).any():
+        match = Match(match.corpus, match.history, match.query, theirs)
+    scores = match.passage_words if match.meaning is None else match.passage_words + match.meaning
+    places: list[int] = best_places(scores, _BEST_MATCHES).tolist()
+    return places
+
+
+def _left_out(
+    tx: Transaction, scope: Scope, places: list[int], found: Candidates, quotes: Quotes
+) -> Iterator[LeftOut]:
+    from ..recall.overruled import Ended
+
+    ids, passages, ended = found.match.corpus.ids, found.match.history.passages, Ended(tx, scope)
+    said = turns.by_id(tx, owner(scope.user_id), {turn_of(ids[place]) for place in places})
     quotes.read(places)
     for place in places:
-        stored, passages = said[turn_of(match.corpus.ids[place])], match.history.passages
+        stored = said[turn_of(ids[place])]
         turn, start = stored.turn, int(passages["start"][place])
         stop = start + int(passages["characters"][place])
         text = turn.text[start:stop].strip()
         hidden = [span for span in stored.withheld if max(span.start, start) < min(span.stop, stop)]
         if turn.agent not in (None, scope.agent):
             yield LeftOut(turn, text, ["agent"])
-        elif not match.wanted[match.history.turn[place]]:
-            continue  # It has expired.
         elif hidden:
             first, last = min(span.start for span in hidden), max(span.stop for span in hidden)
             words = turn.text[max(first, start) : min(last, stop)].strip()
