@@ -28,8 +28,8 @@ class Stops(NamedTuple):
 def of_thread(thread: OpenThread) -> Stops:
     if (latest := checkpoints.find(thread.tx, thread.id, "", None)) is None:
         return Stops()
-    asks, failed = (bool(readable_state.unfinished(thread, latest, c)) for c in (INTERRUPT, ERROR))
-    return Stops(asks, failed, not (asks or failed) and _is_due(thread, latest))
+    left = {write.channel for write in readable_state.unfinished(thread, latest, INTERRUPT, ERROR)}
+    return Stops(INTERRUPT in left, ERROR in left, not left and _is_due(thread, latest))
 
 
 def _is_due(thread: OpenThread, row: CheckpointRow) -> bool | None:

@@ -78,12 +78,12 @@ def state(thread: OpenThread, row: CheckpointRow) -> tuple[dict[str, Any], tuple
         return _as_json(shown), tuple(nodes_due(values))
 
 
-def unfinished(thread: OpenThread, row: CheckpointRow, channel: str) -> list[WriteRow]:
-    """The writes to a control channel of those tasks that have not finished since."""
+def unfinished(thread: OpenThread, row: CheckpointRow, *channels: str) -> list[WriteRow]:
+    """The writes to these control channels of those tasks that have not finished since."""
     found = checkpoints.writes_of(thread.tx, thread.id, row.checkpoint_ns, [row.checkpoint_id])
     writes = found[row.checkpoint_id]
     finished = {write.task_id for write in writes if write.channel not in CONTROL_WRITES}
-    return [w for w in writes if w.channel == channel and w.task_id not in finished]
+    return [w for w in writes if w.channel in channels and w.task_id not in finished]
 
 
 def interrupts(thread: OpenThread, row: CheckpointRow) -> tuple[PendingInterrupt, ...]:

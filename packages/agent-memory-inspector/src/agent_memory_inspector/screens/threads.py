@@ -65,19 +65,26 @@ async def show(visit: Visit) -> Response:
         )
     except ThreadDamaged as error:
         return visit.show("thread_damaged", 409, detail=str(error))
-    stopped = await visit.memory.checkpointer.astopped_threads(among=[state.thread.thread_id])
     values = dict(state.values)
     if messages := messages_of(values.get("messages")):
         del values["messages"]
     return visit.show(
         "thread",
         state=state,
-        is_paused=stopped.waiting and not (state.interrupts or visit.param("checkpoint")),
+        is_paused=await _is_paused(visit, state),
         checkpoints=checkpoints,
         messages=visit.window().cut(messages[::-1]),
         values=values,
         recorded=bool(await _first_lines(visit, [state.thread])),
     )
+
+
+async def _is_paused(visit: Visit, state: "ThreadState") -> bool:
+    """Whether the page shows a thread that waits, with no interrupt or error to say why."""
+    if state.interrupts or state.errors or visit.param("checkpoint"):
+        return False
+    stopped = await visit.memory.checkpointer.astopped_threads(among=[state.thread.thread_id])
+    return bool(stopped.waiting)
 
 
 async def export(visit: Visit) -> Response:
@@ -115,9 +122,7 @@ async def thread_named(visit: Visit, thread_id: str) -> "ThreadInfo | None":
     """The thread with that id, whoever's it is, even if it is damaged."""
     if not visit.has("checkpointer"):
         return None
-    found: list[ThreadInfo] = await visit.memory.checkpointer.afind_threads(
-        thread_id, among=[thread_id]
-    )
+    found: list[ThreadInfo] = await visit.memory.checkpointer.afind_threads(among=[thread_id])
     return next(iter(found), None)
 
 
