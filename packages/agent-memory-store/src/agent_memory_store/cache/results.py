@@ -15,6 +15,10 @@ from . import table as cache
 
 log = get_logger("agent_memory.store")
 
+_LONGEST_RUN = 24 * 3600 * 10**6
+"""For so many microseconds an erased thread caches nothing. LangGraph does not say when a run
+began, and any later step of a run that began before the erasure may still hold the erased text."""
+
 
 class Results:
     """The entries of one kind. Reading one does not put off its expiry: it would never refresh."""
@@ -61,7 +65,13 @@ class Results:
                 continue
             place = (user_id, self._kind, _text(namespace), key)
             entries.append(cache.Entry(*place, self._expiry(seconds), encoding, data))
-        await self._db.awrite(lambda tx: cache.put(tx, entries, thread_id), user_id=user_id)
+
+        def write(tx: Transaction) -> None:
+            erased_at = thread_id and self._db.thread_erased_at(tx, thread_id, user_id)
+            if not erased_at or erased_at < clock.now_micros() - _LONGEST_RUN:
+                cache.put(tx, entries, thread_id)
+
+        await self._db.awrite(write, user_id=user_id)
 
     async def aclear(self, namespaces: Sequence[Namespace] | None) -> None:
         """Drop entries for all users."""
