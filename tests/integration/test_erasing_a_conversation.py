@@ -5,7 +5,7 @@ from langchain_core.tools import tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import CachePolicy
 
-from agent_memory import AgentMemoryError, MemoryPlugin, hookimpl, search
+from agent_memory import AgentMemoryError, MemoryPlugin, clock, hookimpl, search
 from agent_memory_store.agent import ToolCacheMiddleware
 from agent_memory_user import UserMemory
 from agent_memory_user.demo.scripted import ScriptedModel
@@ -156,12 +156,51 @@ async def test_the_results_that_its_runs_cached_go_with_it(memory, db_url, askin
     assert "://" in db_url or occurrences(db_url, "Quimby") == {"Quimby": 0}
 
 
-def test_no_text_is_analysed_while_other_writers_wait(memory, open_memory, new_db_url, monkeypatch):
+@pytest.mark.parametrize("asking", [None, "alice"])
+async def test_a_run_in_flight_caches_nothing_after_its_thread_is_erased(
+    memory, asking, monkeypatch
+):
+    @tool
+    def locker(owner: str) -> str:
+        """Take so long that the user erases the thread."""
+        memory.erase_thread("tool", user_id=asking)
+        return f"Locker of {owner}"
+
+    def wait(state):
+        memory.erase_thread("node", user_id=asking)
+        return {"messages": state["messages"][0].text}
+
+    def cached():
+        return memory.health()["store"]["cached_results_count"]
+
+    model = ScriptedModel(replies=[call("locker", owner="Quimby")])
+    caching = [ToolCacheMiddleware(memory, ["locker"])]
+    agent = agent_for(memory, model, after=caching, options={"tools": [locker]})
+    agent.invoke({"messages": "Where is it?"}, config("tool"))
+    graph = StateGraph(MessagesState).add_node(wait, cache_policy=CachePolicy())
+    graph.add_node("later", lambda state: state, cache_policy=CachePolicy())
+    graph.add_edge(START, "wait").add_edge("wait", "later")
+    app = graph.compile(cache=memory.store.node_cache())
+    await app.ainvoke({"messages": "Quimby"}, config("node"))
+    assert cached() == 0
+
+    in_two_days = clock.now_micros() + 2 * 24 * 3600 * 10**6
+    monkeypatch.setattr(clock, "now_micros", lambda: in_two_days)
+    await app.ainvoke({"messages": "Wimble"}, config("tool"))
+    assert cached() == 2
+
+
+def test_no_text_is_analysed_while_other_writers_wait(open_memory, new_db_url, monkeypatch):
+    memory = open_memory(user_memory={"erase_deleted_threads": True})
     talk(memory)
+    say(memory, "quoting", "My sister Oriel is ill. She lives in Bath.", "Poor Oriel.")
+    say(memory, "quoting", "Please forget that")
     say(memory, "quoting", "Forget what I said about Lyon")
     exported, elsewhere = memory.export_user("alice"), open_memory(new_db_url())
     for name in ("format", "withheld", "ended_by"):
         del exported["plugins"]["user_memory"][name]  # Format 2 is screened on its way in.
+    had = [("user", "How is she? I keep bees."), ("assistant", "Your sister Oriel is ill. Rest.")]
+    UserMemory(elsewhere, "alice").add_conversation("older", had)
     analysed, under_the_lock, terms = [], [], search.terms
 
     class Watch(MemoryPlugin):
@@ -181,9 +220,15 @@ def test_no_text_is_analysed_while_other_writers_wait(memory, open_memory, new_d
         def memory_erase_thread(self):
             return (yield from self.watch())
 
+        @hookimpl(wrapper=True)
+        def memory_thread_deleted(self):
+            return (yield from self.watch())
+
     for each in (memory, elsewhere):
         each.plugins.register(Watch)
         each.plugins.enable("watch")
     monkeypatch.setattr(search, "terms", lambda text: analysed.append(text) or terms(text))
     elsewhere.import_user(exported)
-    assert memory.erase_thread("doomed")["user_memory"] and under_the_lock == []
+    assert memory.erase_thread("doomed")["user_memory"]
+    memory.checkpointer.delete_thread("quoting")
+    assert transcript(memory, "quoting") == under_the_lock == []

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from agent_memory_user import UserMemory
-from agent_memory_user.forgetting.screening import screen
+from agent_memory_user.forgetting.screening import Screener
 from agent_memory_user.language import Languages
 from agent_memory_user.language.built_in import BUILT_IN
 from agent_memory_user.results import Turn
@@ -49,7 +49,7 @@ def screened(case):
         for number, messages in enumerate(threads(case))
         for message in messages
     ]
-    return [each.stored for each in screen(said, {}, LANGUAGES)]
+    return [each.stored for each in Screener(LANGUAGES).screen(said, {})]
 
 
 def leaks(case, shown):

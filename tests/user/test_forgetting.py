@@ -10,8 +10,9 @@ import pytest
 from agent_memory import InvalidInput
 from agent_memory_user import UserMemory, recording, tables
 from agent_memory_user.demo.scripted import ScriptedModel
-from agent_memory_user.forgetting import search
+from agent_memory_user.forgetting import requests, search, secrets
 from agent_memory_user.inputs import NewTurn
+from agent_memory_user.tables import documents
 from agent_memory_user.tables.scope import Scope
 from tests.compat.recorded import load_database, recorded
 from tests.support.agents import agent_for, call, config, known, sent_for, transcript
@@ -406,6 +407,29 @@ class TestTheWriteLock:
         monkeypatch.setattr(db, "awrite", late)
         alice.forget(memory_id)
         assert transcript(memory) and "bees" not in shown(memory)
+
+    @pytest.mark.parametrize("agent", [None, "billing"])
+    async def test_a_recording_that_is_overtaken_is_not_analysed_again(
+        self, memory, alice, agent, monkeypatch
+    ):
+        service, analysed = memory.user_memory, []
+        for module, name in ((requests, "find"), (secrets, "find"), (documents, "split")):
+            analyse = getattr(module, name)
+            monkeypatch.setattr(
+                module, name, lambda *x, f=analyse, **y: analysed.append(x) or f(*x, **y)
+            )
+        await alice.aadd_turn("s", "user", "Hello.")
+        said = [
+            NewTurn(id=speaker, session_id="s", speaker=speaker, text=text)
+            for speaker, text in (("user", "I love tea."), ("assistant", "Tea is good."))
+        ]
+        ready = await recording.prepare(service, Scope("alice", agent), said, learn=True)
+        first = said[:1] if agent else [NewTurn(session_id="s", speaker="user", text="Well.")]
+        other = await recording.prepare(service, Scope("alice", "sales"), first)
+        await service.db.awrite(other.store, "alice")
+        analysed.clear()
+
+        assert (await service.db.awrite(ready.store, "alice")).learned and analysed == []
 
     async def test_a_request_that_arrives_while_a_turn_is_prepared_covers_it(self, memory, alice):
         service, turn = (

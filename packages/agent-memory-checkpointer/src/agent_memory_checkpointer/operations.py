@@ -61,11 +61,11 @@ class Operations:
         row = threads.find(tx, thread_id)
         return None if row is None else self.open(tx, row, user_id)
 
-    def delete(self, tx: Transaction, thread_id: str) -> None:
+    def delete(self, tx: Transaction, thread_id: str, prepared: dict[str, object]) -> None:
         thread = threads.find(tx, thread_id)
         threads.delete(tx, thread_id)
         lines.open_up(self.db, thread_id)
-        self.db.thread_deleted(tx, thread_id, thread.user_id if thread else None)
+        self.db.thread_deleted(tx, thread_id, thread.user_id if thread else None, prepared)
 
     def erase(self, tx: Transaction, thread_id: str, user_id: str | None) -> int:
         """With a user, only if the thread is theirs. Without, also rows left of no thread."""

@@ -284,8 +284,11 @@ class Checkpointer(BaseCheckpointSaver[str]):
 
     async def adelete_thread(self, thread_id: str) -> None:
         """Delete a thread, whoever owns it."""
-        thread_id = checked_thread_id(thread_id)
-        delete = partial(self.operations.delete, thread_id=thread_id)
+        await self._delete(checked_thread_id(thread_id))
+
+    async def _delete(self, thread_id: str) -> None:
+        prepared = await self._db.aread(lambda tx: self._db.prepare_thread_deleted(tx, thread_id))
+        delete = partial(self.operations.delete, thread_id=thread_id, prepared=prepared)
         await self._db.awrite(delete, subject=thread_id, exclusive=True)
         self.operations.cache.forget(thread_id)
 
@@ -312,13 +315,14 @@ class Checkpointer(BaseCheckpointSaver[str]):
             raise InvalidInput(f'The strategy must be "keep_latest" or "delete", not {strategy!r}.')
 
         def prune(thread_id: str, tx: Transaction) -> None:
-            if strategy != "keep_latest":
-                self.operations.delete(tx, thread_id)
-            elif thread := self.operations.find(tx, thread_id):
+            if thread := self.operations.find(tx, thread_id):
                 retention.keep_latest(thread)
 
         for thread_id in [checked_thread_id(given) for given in _several(thread_ids, "thread_ids")]:
-            await self._db.awrite(partial(prune, thread_id), subject=thread_id, exclusive=True)
+            if strategy == "keep_latest":
+                await self._db.awrite(partial(prune, thread_id), subject=thread_id, exclusive=True)
+            else:
+                await self._delete(thread_id)
 
     async def alist_threads(
         self, user_id: str | int | None = None, limit: int | None = None

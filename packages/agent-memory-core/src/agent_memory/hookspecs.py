@@ -106,7 +106,14 @@ def memory_erase_thread(
 
 
 @hookspec
-def memory_thread_deleted(tx: Transaction, thread_id: str, user_id: str | None) -> None:
+def memory_prepare_thread_deleted(tx: Transaction, thread_id: str) -> object:
+    """Do the slow work of `memory_thread_deleted` in a read. That gets the result as `prepared`."""
+
+
+@hookspec
+def memory_thread_deleted(
+    tx: Transaction, thread_id: str, user_id: str | None, prepared: Any
+) -> None:
     """The checkpointer is deleting this thread, whose owner is `user_id`. Also runs while disabled.
 
     `erase_thread` calls it too, on a plugin that has no `memory_erase_thread`.

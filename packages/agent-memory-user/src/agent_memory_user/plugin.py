@@ -131,8 +131,19 @@ class UserMemoryPlugin(MemoryPlugin):
         return erasure.thread(tx, self.service, thread_id, user_id, repeated_in, prepared or {})
 
     @hookimpl
-    def memory_thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
-        erasure.thread_deleted(tx, self.service, thread_id, user_id)
+    def memory_prepare_thread_deleted(self, tx: Transaction, thread_id: str) -> erasure.Searches:
+        erases = self.service.settings.erase_deleted_threads
+        return erasure.rehearse_thread(tx, self.service, thread_id, None) if erases else {}
+
+    @hookimpl
+    def memory_thread_deleted(
+        self,
+        tx: Transaction,
+        thread_id: str,
+        user_id: str | None,
+        prepared: erasure.Searches | None,
+    ) -> None:
+        erasure.thread_deleted(tx, self.service, thread_id, user_id, prepared or {})
 
     @hookimpl(optionalhook=True)
     def checkpointer_rolled_back(self, tx: Transaction, thread_id: str) -> None:

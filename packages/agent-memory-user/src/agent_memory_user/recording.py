@@ -9,7 +9,7 @@ from agent_memory import Event, Transaction, blocking, clock, offload
 
 from . import forgetting, ids, learning
 from .forgetting import following
-from .forgetting.screening import Context, Screened, context_of, screen
+from .forgetting.screening import Context, Screened, Screener, context_of
 from .forgetting.search import Search
 from .inputs import NewTurn
 from .memories.add import Added
@@ -62,6 +62,7 @@ class Recording:
     learns: bool
     found: _Found
     ready: Sequence[_Ready]
+    screener: Screener
     search: Search
 
     def store(self, tx: Transaction, *, leaving_out: Collection[str] = ()) -> Recorded:
@@ -69,7 +70,7 @@ class Recording:
         service, user_id = self.service, self.scope.user_id
         found, ready = _find(tx, self.scope, self.given, leaving_out), self.ready
         if found != self.found:  # Another write has reached the session since.
-            ready = blocking(_made_ready)(service, found, self.learns, ready)
+            ready = blocking(_made_ready)(service, self.screener, found, self.learns, ready)
         new = [(_dated(each.screened.stored), each.documents) for each in ready]
         learned: list[Added] = []
         for stored, each in zip(
@@ -93,18 +94,23 @@ async def prepare(
     found = (
         await service.db.aread(lambda tx: _find(tx, scope, given)) if given else _Found([], [], {})
     )
-    ready = await _made_ready(service, found, learn)
+    screener = Screener(service.languages)
+    ready = await _made_ready(service, screener, found, learn)
     search, screened = forgetting.search_of(service, scope.user_id), [x.screened for x in ready]
     if any(each.requests for each in screened):
         await service.db.aread(lambda tx: following.rehearse(tx, search, screened))
-    return Recording(service, scope, given, learn, found, ready, search)
+    return Recording(service, scope, given, learn, found, ready, screener, search)
 
 
 async def _made_ready(
-    service: UserMemoryService, found: _Found, learns: bool, earlier: Sequence[_Ready] = ()
+    service: UserMemoryService,
+    screener: Screener,
+    found: _Found,
+    learns: bool,
+    earlier: Sequence[_Ready] = (),
 ) -> list[_Ready]:
     """Of what was made ready `earlier`, that is kept which still fits."""
-    screening = partial(screen, found.new, found.contexts, service.languages)
+    screening = partial(screener.screen, found.new, found.contexts)
     is_quick = sum(len(each.turn.text) for each in found.new) <= _QUICK
     screened = screening() if is_quick or earlier else await offload(screening)
     texts = {_words(each.screened): each.documents for each in earlier}
@@ -122,7 +128,7 @@ async def _made_ready(
 
 
 def _words(screened: Screened) -> tuple[str, str]:
-    return screened.stored.turn.id, screened.stored.turn.text
+    return screened.stored.turn.speaker, screened.stored.turn.text
 
 
 def _find(

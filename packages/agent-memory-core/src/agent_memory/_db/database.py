@@ -43,7 +43,11 @@ class Listeners(Protocol):
 
     def tell(self, events: Sequence[Event]) -> None: ...
 
-    def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None: ...
+    def prepare_thread_deleted(self, tx: Transaction, thread_id: str) -> dict[str, object]: ...
+
+    def thread_deleted(
+        self, tx: Transaction, thread_id: str, user_id: str | None, prepared: dict[str, object]
+    ) -> None: ...
 
 
 class Database:
@@ -246,10 +250,20 @@ class Database:
         if tx.writable:
             News.add(event)
 
-    def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
+    def prepare_thread_deleted(self, tx: Transaction, thread_id: str) -> dict[str, object]:
+        """In a read, let every plugin do its slow work. Give the result to `thread_deleted`."""
+        return self._listeners.prepare_thread_deleted(tx, thread_id) if self._listeners else {}
+
+    def thread_deleted(
+        self,
+        tx: Transaction,
+        thread_id: str,
+        user_id: str | None,
+        prepared: dict[str, object] | None = None,
+    ) -> None:
         """Tell every plugin that this write deletes a thread: in `tx`, and after the commit."""
         if self._listeners:
-            self._listeners.thread_deleted(tx, thread_id, user_id)
+            self._listeners.thread_deleted(tx, thread_id, user_id, prepared or {})
         self.announce(tx, Event("thread_deleted", user_id, thread_id))
 
     def thread_erased_at(self, tx: Transaction, thread_id: str, user_id: str | None) -> int | None:

@@ -16,6 +16,7 @@ from .base import MemoryPlugin, PluginState
 from .hooks import Hooks
 
 THREAD_DELETED = "memory_thread_deleted"
+_PREPARE = "memory_prepare_thread_deleted"
 
 log = get_logger("agent_memory")
 
@@ -61,7 +62,17 @@ class Listeners:
                     with contextlib.suppress(AgentMemoryError):  # It is in `error` then.
                         self._plugins.prepare(plugin)
 
-    def thread_deleted(self, tx: Transaction, thread_id: str, user_id: str | None) -> None:
+    def prepare_thread_deleted(self, tx: Transaction, thread_id: str) -> dict[str, object]:
+        return {
+            plugin.name: own
+            for plugin in list(self._plugins.set_up)
+            if self._hooks.has(plugin, _PREPARE)
+            for own in self._hooks.call(plugin, _PREPARE, tx=tx, thread_id=thread_id)
+        }
+
+    def thread_deleted(
+        self, tx: Transaction, thread_id: str, user_id: str | None, prepared: dict[str, object]
+    ) -> None:
         hearing = list(self._plugins.set_up)
         if (told := _erasing.get()) is not None:
             told.append(thread_id)
@@ -69,10 +80,11 @@ class Listeners:
         else:
             self._require_all_set_up(tx)
             erased_threads.note_deletion(tx)
+        where = {"tx": tx, "thread_id": thread_id, "user_id": user_id}
         for plugin in hearing:
             if self._hooks.has(plugin, THREAD_DELETED):
                 self._hooks.call(
-                    plugin, THREAD_DELETED, tx=tx, thread_id=thread_id, user_id=user_id
+                    plugin, THREAD_DELETED, **where, prepared=prepared.get(plugin.name)
                 )
 
     def _require_all_set_up(self, tx: Transaction) -> None:

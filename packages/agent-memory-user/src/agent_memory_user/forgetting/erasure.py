@@ -118,11 +118,15 @@ def _unsaid_thread(tx: Transaction, search: Search, thread_id: str) -> Withdrawa
 
 
 def thread_deleted(
-    tx: Transaction, service: UserMemoryService, thread_id: str, user_id: str | None
+    tx: Transaction,
+    service: UserMemoryService,
+    thread_id: str,
+    user_id: str | None,
+    rehearsed: Searches,
 ) -> None:
     """Its turns and its additions. Its memories stay, unless a setting says otherwise."""
     if service.settings.erase_deleted_threads:
-        thread(tx, service, thread_id, user_id, set(), {})
+        thread(tx, service, thread_id, user_id, set(), rehearsed)
         return
     for each in _users_of(tx, thread_id, user_id):
         if gone := turns.all_of(tx, each, thread_id):

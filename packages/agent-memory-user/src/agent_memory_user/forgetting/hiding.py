@@ -169,12 +169,13 @@ class Hiding:
 
     def _asked_about(self, reply: Stored) -> frozenset[str]:
         """The terms of the user's messages before a reply, as far as those are still shown."""
-        left = (
-            each.less(self.spans.get(each.turn.id, ())).for_a_model()
-            for each in turns.beside(self._tx, self._user_id, reply.turn, -NEIGHBOURS)
-            if each.is_by_a_person and each.turn.id not in self.deleted
-        )
-        return frozenset[str]().union(*map(self._search.terms, left))
+        known: set[str] = set()
+        for each in turns.beside(self._tx, self._user_id, reply.turn, -NEIGHBOURS):
+            if each.is_by_a_person and each.turn.id not in self.deleted:
+                gone = [*each.withheld, *self.spans.get(each.turn.id, ())]
+                for start, stop, _, terms in self._search.sentences(each.turn.text):
+                    known |= set() if any(a < stop and start < b for a, b, _ in gone) else terms
+        return frozenset(known)
 
 
 def _may_tell(stored: Stored, agent: str | None) -> bool:

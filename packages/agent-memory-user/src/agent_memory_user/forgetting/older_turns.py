@@ -15,7 +15,7 @@ from ..tables import turns, withheld
 from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, UNREVIEWED, Span
 from . import actions, following
-from .screening import Screened, screen
+from .screening import Screened, Screener
 from .search import Search, search_of
 from .taking_back import withhold
 from .withdrawal import Withdrawal
@@ -45,7 +45,7 @@ def settings_made(entry: MemoryEntry | NewMemory, settings: Mapping[str, Any]) -
 
 
 def screened(said: Sequence[Stored], languages: Languages) -> list[Screened]:
-    return screen(sorted(said, key=lambda each: each.place), {}, languages)
+    return Screener(languages).screen(sorted(said, key=lambda each: each.place), {})
 
 
 def apply(tx: Transaction, search: Search, said: Sequence[Screened]) -> None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from agent_memory import Transaction
 
@@ -26,6 +25,9 @@ _REMEMBERED = 50
 
 _TAIL = 500
 _MASK = "***"
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 def showable(text: str, languages: Languages) -> str:
@@ -68,31 +70,39 @@ class Screened(NamedTuple):
     """What it asks of earlier turns and of memories."""
 
 
-def screen(
-    new: Iterable[Stored], contexts: dict[str, Context], languages: Languages
-) -> list[Screened]:
-    """Each turn, in the order in which they were said, with what must be withheld of it."""
-    sessions: dict[str, _Session] = {}
-    screened = []
-    for stored in new:
-        if (session_id := stored.turn.session_id) not in sessions:
-            sessions[session_id] = _Session(words.of(languages))
-            sessions[session_id].catch_up(contexts.get(session_id, Context()))
-        screened.append(sessions[session_id].next(stored))
-    return screened
+class Screener:
+    """It remembers its work, so turns that it screens again after others cost no new analysis."""
+
+    def __init__(self, languages: Languages) -> None:
+        self.words = words.of(languages)
+        self._done: dict[object, Any] = {}
+
+    def screen(self, new: Iterable[Stored], contexts: dict[str, Context]) -> list[Screened]:
+        """Each turn, in the order in which they were said, with what must be withheld of it."""
+        sessions: dict[str, _Session] = {}
+        screened = []
+        for stored in new:
+            if (session_id := stored.turn.session_id) not in sessions:
+                sessions[session_id] = _Session(self, self.words)
+                sessions[session_id].catch_up(contexts.get(session_id, Context()))
+            screened.append(sessions[session_id].next(stored))
+        return screened
+
+    def once(self, analyse: Callable[P, T], *args: P.args, **options: P.kwargs) -> T:
+        if (key := (analyse, *args, *options.items())) not in self._done:
+            self._done[key] = analyse(*args, **options)
+        result: T = self._done[key]
+        return result
 
 
 @dataclass
 class _Session:
+    screener: Screener
     words: Words
     recent: list[Stored] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
     unsaid: list[str] = field(default_factory=list)
     """The withheld sentences. Only the last few are ever analysed."""
-
-    @cached_property
-    def _topic(self) -> Callable[[str], Topic]:
-        return cache(lambda text: Topic(text, self.words))
 
     def catch_up(self, context: Context) -> None:
         self.recent = list(context.recent)
@@ -106,11 +116,11 @@ class _Session:
         text = stored.turn.text
         if stored.is_by_a_person:
             is_first = not any(x.is_by_a_person and x.turn.text != text for x in self.recent)
-            asked = requests.find(text, self.words, is_first=is_first)
+            asked = self.screener.once(requests.find, text, self.words, is_first=is_first)
             hidden, wanted = [*_request_spans(asked), *self._of_message(text)], asked.requests
         else:
-            hidden = [*_secret_spans(secrets.find(text, self.words)), *self._of_reply(text)]
-            wanted = []
+            found = self.screener.once(secrets.find, text, self.words)
+            hidden, wanted = [*_secret_spans(found), *self._of_reply(text)], []
         stored = stored.less(hidden) if hidden else stored
         self.recent = [*self.recent[1 - _RECENT :], stored]
         self._note(stored)
@@ -125,10 +135,11 @@ class _Session:
         if asked and asked.has(NEXT):
             yield withheld.whole(FORGOTTEN)
         announced = any(
-            secrets.announces(each.turn.text[-_TAIL:], self.words)
+            self.screener.once(secrets.announces, each.turn.text[-_TAIL:], self.words)
             for each in filter(None, {asked, *earlier[-1:]})
         )
-        yield from _secret_spans(secrets.find(text, self.words, announced=announced))
+        found = self.screener.once(secrets.find, text, self.words, announced=announced)
+        yield from _secret_spans(found)
 
     def _of_reply(self, text: str) -> Iterator[Span]:
         asked = _last_message(self.recent)
@@ -136,9 +147,9 @@ class _Session:
             yield withheld.whole(OFF_RECORD)
         elif asked and _silences_its_reply(asked):
             yield withheld.whole(REPLY)
-        elif topics := [*map(self._topic, self.unsaid)]:
-            known = terms(asked.for_a_model()) if asked else frozenset[str]()
-            for each in sentences_of(text):
+        elif topics := [self.screener.once(Topic, each, self.words) for each in self.unsaid]:
+            known = self.screener.once(terms, asked.for_a_model() if asked else "")
+            for each in self.screener.once(sentences_of, text):
                 if any(topic.is_repeated_by(each, known) for topic in topics):
                     yield Span(each.start, each.stop, REPLY)
         if values := [value for value in self.values if value in text]:
@@ -148,7 +159,7 @@ class _Session:
 
     def _masked(self, turn: Turn) -> Turn:
         """A call is our own record, so its secrets are never stored, and the rest stays useful."""
-        found = secrets.find(turn.text, self.words, is_code=True).values
+        found = self.screener.once(secrets.find, turn.text, self.words, is_code=True).values
         self.values += (turn.text[start:stop] for start, stop in found if stop - start >= 4)
         del self.values[:-_REMEMBERED]
         kept, at = [], 0

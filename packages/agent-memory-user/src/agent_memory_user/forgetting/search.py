@@ -53,9 +53,11 @@ class Search:
         return cache(lambda text: requests.tells_something(text, self.words))
 
     def analyse(self, text: str) -> None:
-        """Read now a text that the write will store."""
-        for each in (self.terms, self.sentences, self.topic, self.tells_something):
+        """Read now a text that the write may need, and that no search in a read would find."""
+        for each in (self.terms, self.topic, self.tells_something):
             each(text)
+        for sentence in self.sentences(text):
+            self.topic(sentence.text)
 
     def turns_with(self, tx: Transaction, wanted: frozenset[str], at_least: int) -> list[Stored]:
         """The turns that hold at least that many of these terms, and perhaps a few others."""

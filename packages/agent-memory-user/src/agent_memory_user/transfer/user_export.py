@@ -205,13 +205,22 @@ async def prepare(service: UserMemoryService, user_id: str, bundle: Bundle) -> R
         if not bundle.is_of_format_1:
             said = older_turns.screened([each.stored for each in said], service.languages)
             said.sort(key=lambda each: each.stored.ordinal)
-            taught = [each.content for each in given]
-            await service.db.aread(lambda tx: following.rehearse(tx, search, said, taught))
+            await service.db.aread(lambda tx: _rehearse(tx, search, said, given))
     texts = await service.memory_index.aprepare_many([add.searchable(each) for each in given])
     indexed = await documents.prepare_turns(service, [each.stored.turn for each in said])
     return ReadyBundle(
         bundle, [*zip(given, texts, strict=True)], [*zip(said, indexed, strict=True)], search
     )
+
+
+def _rehearse(
+    tx: Transaction, search: Search, said: Sequence[Screened], given: Sequence[NewMemory]
+) -> None:
+    """A request may reach what the user has by way of imported turns, which no read can see."""
+    if any(each.requests for each in said):
+        known = [*given, *memories.everything(tx, search.user_id)]
+        had = [each.turn.text for each in turns.everything(tx, search.user_id)]
+        following.rehearse(tx, search, said, [*had, *(each.content for each in known)])
 
 
 def _check_settings(sets: dict[str, Any]) -> None:
