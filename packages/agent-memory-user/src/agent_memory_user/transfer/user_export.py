@@ -218,9 +218,9 @@ def _rehearse(
 ) -> None:
     """A request may reach what the user has by way of imported turns, which no read can see."""
     if any(each.requests for each in said):
-        known = [*given, *memories.everything(tx, search.user_id)]
         had = [each.turn.text for each in turns.everything(tx, search.user_id)]
-        following.rehearse(tx, search, said, [*had, *(each.content for each in known)])
+        had += (each.content for each in memories.everything(tx, search.user_id))
+        following.rehearse(tx, search, said, [*had, *(each.content for each in given)])
 
 
 def _check_settings(sets: dict[str, Any]) -> None:
