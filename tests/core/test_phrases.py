@@ -56,3 +56,18 @@ def test_sql_and_folded_texts_miss_nothing_that_holds_the_phrase(memory):
         assert list(folded.holding(phrase)) == holding
         assert passed(phrase) >= {texts[place] for place in holding}
     assert not any(text.isascii() or text == "咖" for text in passed(Phrase("zebra")))
+
+
+def test_folded_texts_are_found_wherever_they_stand_in_much_text():
+    chance = random.Random(0)
+    texts = ["".join(chance.choices("abcdefghé咖", k=chance.randint(0, 300))) for _ in range(300)]
+    texts.insert(100, "".join(chance.choices("abcdefgh", k=20_000)))
+    folded, plain = Texts(texts), [text.replace("é", "e") for text in texts]
+    parts = [texts[100][start : start + 100] for start in range(0, 9_000, 29)]
+    for text in chance.sample(plain, 100):
+        start = chance.randint(0, len(text))
+        parts.append(text[start : start + chance.choice([1, 3, 4, 5, 70])])
+    for sought in parts:
+        holding = [place for place, text in enumerate(plain) if sought in text]
+        assert list(folded.holding(Phrase(sought))) == holding
+    assert not list(Texts([]).holding(Phrase("")))

@@ -15,7 +15,7 @@ from .limits import MAX_QUERY_LENGTH, checked_text
 
 __all__ = ["Phrase", "Texts"]
 
-_PLAIN = "\t\n\r -~\u4e00-\u9fff"
+_PLAIN = "\x01-\x7f\u4e00-\u9fff"
 """ASCII and Chinese. To fold a text of only these changes its case alone, which SQL can do too."""
 
 _MAY_HOLD = {
@@ -51,8 +51,12 @@ class Phrase:
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and the end of each part of `text` that reads as this phrase."""
-        if not (self and self.is_in(text)):
-            return
+        if self and text.isascii():
+            yield from (found.span() for found in self._pattern.finditer(text.lower()))
+        elif self and self.is_in(text):
+            yield from self._places_of_letters(text)
+
+    def _places_of_letters(self, text: str) -> Iterator[tuple[int, int]]:
         # Folding changes lengths: "ß" becomes two letters, and an accent none.
         letters = list(map(_folded_letter, text))
         ends, done = list(itertools.accumulate(map(len, letters))), 0
@@ -67,13 +71,16 @@ class Texts:
     """Many texts, folded once, for when they are searched again and again."""
 
     def __init__(self, texts: Iterable[str]) -> None:
+        from ._search.substrings import Substrings  # It loads NumPy.
+
         lines = [_as_line(text) + b"\n" for text in texts]
-        self._all, self._ends = b"".join(lines), array("q", itertools.accumulate(map(len, lines)))
+        self._all = Substrings(b"".join(lines))
+        self._ends = array("q", itertools.accumulate(map(len, lines)))
 
     def holding(self, phrase: Phrase) -> Iterator[int]:
         """The place of each text that holds it, in order."""
-        sought, start = _as_line(phrase.text), 0
-        while 0 <= (found := self._all.find(sought, start)) < len(self._all):
+        find, start = self._all.finder(_as_line(phrase.text)), 0
+        while (found := find(start)) is not None:
             yield (place := bisect.bisect_right(self._ends, found))
             start = self._ends[place]
 
