@@ -5,7 +5,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from agent_memory.phrases import Phrase
 
@@ -15,15 +15,17 @@ _DEEPEST = 16
 
 
 def marked(text: str, phrase: Phrase) -> Markup:
-    parts, done = [], 0
+    html, done = [], 0
     for start, end in phrase.places(text):
-        parts += [text[done:start], Markup("<mark>{}</mark>").format(text[start:end])]
+        html += [escape(text[done:start]), "<mark>", escape(text[start:end]), "</mark>"]
         done = end
-    return Markup().join([*parts, text[done:]])
+    return Markup("".join([*html, escape(text[done:])]))
 
 
 def excerpt(text: str, phrase: Phrase, most: int = 240) -> Markup:
     """About `most` characters, from the start or else from just before the phrase."""
+    if len(text) <= most:
+        return marked(text, phrase)
     start, end = next(phrase.places(text), (0, 0))
     first = 0 if end <= most else max(start - _BEFORE_A_HIT, 0)
     first = max(text.find(" ", first, start) + 1, first) if first else 0

@@ -140,15 +140,18 @@ class Inspection:
         def read(tx: Transaction) -> list[MemoryEntry]:
             if not phrase:
                 return memories.listed(tx, scope, wanted, memories.NEWEST_FIRST)
-            end, zone = wanted.offset + wanted.most, service.zone(tx, scope.user_id)
-            ids = overviews.memories_holding(tx, scope.user_id, phrase, wanted)[:end]
-            first = wanted.model_copy(update={"limit": end, "offset": 0})
-            ranked = search_memories.matching(
-                tx, service.memory_index, scope, text, zone, first, service.languages
-            )
-            found = memories.by_id(tx, scope, ids) | {entry.id: entry for entry in ranked}
-            ids += [entry.id for entry in ranked]
-            return [found[id_] for id_ in dict.fromkeys(ids)][wanted.offset : end]
+            end = wanted.offset + wanted.most
+            ids = finding.memories_holding(tx, service.db.dialect, scope.user_id, phrase, wanted)
+            found = memories.by_id(tx, scope, ids[wanted.offset : end])
+            if len(ids) < end:
+                first = wanted.model_copy(update={"limit": end, "offset": 0})
+                zone = service.zone(tx, scope.user_id)
+                ranked = search_memories.matching(
+                    tx, service.memory_index, scope, text, zone, first, service.languages
+                )
+                found |= {entry.id: entry for entry in ranked}
+                ids = list(dict.fromkeys(ids + [entry.id for entry in ranked]))
+            return [found[id_] for id_ in ids[wanted.offset : end]]
 
         return service.accesses.seen(scope.user_id, await service.db.aread(read))
 
@@ -222,13 +225,13 @@ class Inspection:
 
         def read(tx: Transaction) -> list[Turn]:
             hits = index.ranked(tx, [scope.user_id], query)
-            found: dict[str, Turn] = {}
             ids = ((turn_of(passage), score) for _, passage, score in hits)
-            for stored, _ in sessions.ranked(tx, scope, ids, max(most, 1)):
-                if len(found) < most and (since is None or stored.turn.at >= since):
-                    found[stored.turn.id] = stored.turn
+            found: dict[str, Turn] = {}
+            for stored, _ in sessions.ranked(tx, scope, ids, most + 1):
                 if len(found) == most:
                     break
+                if since is None or stored.turn.at >= since:
+                    found[stored.turn.id] = stored.turn
             return list(found.values())
 
         return await self._service.db.aread(read)

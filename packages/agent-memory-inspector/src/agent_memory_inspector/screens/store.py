@@ -16,15 +16,16 @@ if TYPE_CHECKING:
 
 async def browse(visit: Visit) -> Response:
     store, namespace, window = visit.memory.store, _namespace(visit), visit.window()
-    query, branches = visit.param("q").strip(), visit.window("branch_page")
     if visit.phrase:
+        query = visit.param("q").strip()
         page = await window.found(
             lambda most: store.afind(namespace, query, limit=most),
             lambda most: store.abrowse(namespace, query, nested=True, limit=most),
             lambda item: (item.namespace, item.key),
         )
-    else:
-        page = window.page(await store.abrowse(namespace, limit=window.limit, offset=window.offset))
+        return visit.show("store", namespace=namespace, below=None, page=page)
+    page = window.page(await store.abrowse(namespace, limit=window.limit, offset=window.offset))
+    branches = visit.window("branch_page")
     below = await store.alist_namespaces(
         prefix=(*namespace, "*"),
         max_depth=len(namespace) + 1,

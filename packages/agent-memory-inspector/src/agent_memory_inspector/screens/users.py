@@ -73,7 +73,7 @@ async def _found(visit: Visit, most: int) -> list[str]:
     text = visit.param("q").strip()
     finder = inspection(visit) if visit.has("user_memory") else visit.memory
     found = await finder.afind_users(text, limit=most)
-    return list(dict.fromkeys([text, *found])) if await is_user(visit, text) else found
+    return list(dict.fromkeys([text, *found])) if found and await is_user(visit, text) else found
 
 
 async def export(visit: Visit) -> Response:

@@ -1,4 +1,4 @@
-"""Where a phrase stands, in the users' names and in one user's turns."""
+"""Where a phrase stands, in the users' names and in one user's memories and turns."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from agent_memory import Index, Transaction
 from agent_memory.phrases import Phrase, Texts
 from agent_memory.sql import chunks, marks
 
+from ..inputs import Selection
+from . import memories
 from .documents import passage_id, turn_of
 
 if TYPE_CHECKING:
@@ -19,8 +21,22 @@ if TYPE_CHECKING:
 def users_named(tx: Transaction, dialect: str, phrase: Phrase) -> Iterator[str]:
     """Their ids, sorted."""
     where, params = phrase.narrowing(dialect, "name")
-    sql = f"SELECT user_id, name FROM user_profiles WHERE name <> '' AND {where} ORDER BY user_id"
-    return (user_id for user_id, name in tx.execute(sql, params) if phrase.is_in(name))
+    sql = f"SELECT user_id, name FROM user_profiles WHERE {where} ORDER BY user_id"
+    return (user_id for user_id, name in tx.execute(sql, params) if phrase.is_in(name or ""))
+
+
+def memories_holding(
+    tx: Transaction, dialect: str, user_id: str, phrase: Phrase, wanted: Selection
+) -> list[str]:
+    """The ids of those whose content, tags or key hold it, newest first."""
+    selected, values = memories.conditions(wanted)
+    where, params = phrase.narrowing(dialect, "content", "tags", "memory_key")
+    rows = tx.execute(
+        "SELECT created_at, id, content || ' ' || tags || COALESCE(memory_key, '')"
+        f" FROM user_memories WHERE user_id = ? AND {selected} AND {where}",
+        (user_id, *values, *params),
+    )
+    return [id_ for _, id_, said in sorted(rows, reverse=True) if phrase.is_in(said)]
 
 
 def turns_holding(tx: Transaction, index: Index, user_id: str, phrase: Phrase) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What only an operator asks of the tables: counts, places, and where a phrase stands."""
+"""What only an operator asks of the tables: counts, places and changes."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,10 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from agent_memory import Transaction, clock
-from agent_memory.phrases import Phrase
 from agent_memory.sql import chunks, marks
 
-from ..inputs import Selection
 from . import additions, memories
 from .turns import USER
 
@@ -106,17 +104,6 @@ def shared_ids(tx: Transaction, user_id: str) -> list[str]:
     rest = f"parent IS NULL AND session_id IN ({latest} LIMIT {_RECENT_SESSIONS})"
     first = additions.select(tx, user_id, rest, user_id)
     return sorted({line.owner for each in first for line in each.system + each.block if line.owner})
-
-
-def memories_holding(tx: Transaction, user_id: str, phrase: Phrase, wanted: Selection) -> list[str]:
-    """The ids of those whose content, tags or key hold it, newest first."""
-    sql, params = memories.conditions(wanted)
-    rows = tx.execute(
-        "SELECT created_at, id, content || ' ' || tags || COALESCE(memory_key, '')"
-        f" FROM user_memories WHERE user_id = ? AND {sql}",
-        (user_id, *params),
-    ).fetchall()
-    return [row[1] for row in sorted((row for row in rows if phrase.is_in(row[2])), reverse=True)]
 
 
 def first_lines(tx: Transaction, owners: Mapping[str, str], since: int) -> dict[str, str]:
