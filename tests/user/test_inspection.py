@@ -208,6 +208,29 @@ def test_each_passage_that_was_left_out_has_its_own_reason(memory, look):
     )
 
 
+def test_an_expired_turn_is_neither_explained_nor_paged(open_memory):
+    memory = open_memory(user_memory={"turn_ttl_days": 5})
+    look, wen = Inspection(memory), UserMemory(memory, "wen", agent="harbour")
+    wen.add_turn("fee", "user", "The boat fee is due.", at="2020-01-01")
+    for text in ("The boat fee is paid.", "Thanks"):
+        wen.add_turn("fee", "user", text)
+
+    left_out = look.explain("wen", "boat").left_out
+    assert [each.text for each in left_out] == ["The boat fee is paid."]
+    pages = [look.conversation("wen", "fee", limit=1, offset=offset) for offset in range(3)]
+    texts = [[record.turn.text for record in page] for page in pages]
+    assert texts == [["The boat fee is paid."], ["Thanks"], []]
+
+
+def test_pages_of_memories_go_from_the_exact_text_to_the_ranked_matches(memory, look):
+    zoe, texts = UserMemory(memory, "zoe"), ["Hiking boots", "HIKING maps", "Hitchhiking", "Hikes"]
+    for number, text in enumerate(texts):
+        zoe.remember(text, at=f"{2024 - number}-01-01")
+
+    pages = [look.memories("zoe", "hiking", limit=1, offset=offset) for offset in range(5)]
+    assert [entry.content for page in pages for entry in page] == texts
+
+
 def test_a_bad_argument_is_named(look):
     with pytest.raises(InvalidInput, match="limit"):
         look.conversation("alice", "monday", limit=-1)

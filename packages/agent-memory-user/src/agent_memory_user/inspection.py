@@ -325,14 +325,14 @@ class Inspection:
         return _described(await prompt.preview(self._service, reader, text, budget, watch))
 
     def _page(self, limit: int, offset: int) -> Selection:
-        page = {"limit": limit, "offset": offset, "since": self._service.unexpired(), "tools": True}
+        page = {"limit": limit, "offset": offset, "since": self._service.unexpired()}
         return parsed(Selection, page)
 
 
 def _conversation(
     tx: Transaction, user_id: str, session_id: str, wanted: Selection
 ) -> list[TurnRecord]:
-    page = sessions.of_session(tx, owner(user_id), session_id, wanted)
+    page = overviews.page(tx, user_id, session_id, wanted.span[0], wanted.most, wanted.offset)
     sent = additions.of_turns(tx, user_id, session_id, [stored.turn.id for stored in page])
     # A second agent has its own record of a message, and may have learned from that.
     shown_as = {each.turn_id: turn_id for turn_id, own in sent.items() for each in own}

@@ -10,7 +10,8 @@ from agent_memory import Transaction, clock
 from agent_memory.sql import chunks, marks
 
 from . import additions, memories
-from .turns import USER
+from .scope import owner
+from .turns import USER, Stored, select
 
 _SHOWN = "user_id = ? AND session_id = ? AND said_at >= ? AND repeated = 0"
 """The turns of one conversation, each message once."""
@@ -117,6 +118,16 @@ def first_lines(tx: Transaction, owners: Mapping[str, str], since: int) -> dict[
             _, text = min(first, key=lambda row: row[0] != USER)  # A greeting tells nothing.
             found[session_id] = text.strip().partition("\n")[0][:120]
     return found
+
+
+def page(
+    tx: Transaction, user_id: str, session_id: str, since: int, limit: int, offset: int
+) -> list[Stored]:
+    """Its first turn is found in the index alone, which passes over the earlier ones sooner."""
+    order = "ORDER BY said_at, ordinal"
+    first = f"SELECT said_at, ordinal FROM user_turns WHERE {_SHOWN} {order} LIMIT 1 OFFSET ?"
+    rest = f"session_id = ? AND repeated = 0 AND (said_at, ordinal) >= ({first}) {order} LIMIT ?"
+    return select(tx, owner(user_id), rest, session_id, user_id, session_id, since, offset, limit)
 
 
 def position(
