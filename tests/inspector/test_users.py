@@ -1,10 +1,10 @@
 """The screens about one user: what they show, and what their forms change."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agent_memory import estimate_tokens
+from agent_memory import clock, estimate_tokens
 from agent_memory_inspector.paging import PAGE_SIZE
 from agent_memory_user import UserMemory
 from tests.checkpointer.graphs import chat
@@ -133,6 +133,17 @@ def test_a_conversation_shows_what_the_model_was_sent_and_what_was_learned(site,
     assert page.follow("Open its thread").texts("h1") == ["monday"]
 
 
+def test_what_was_learned_is_struck_out_only_once_it_has_ended(site, say, alice):
+    say("I live in Lyon.")
+    (lyon,) = alice.list_memories()
+    alice.remember("I live in Oslo", key=lyon.key, at=clock.now() + timedelta(days=30))
+    page = site("/user/conversation", user="alice", id="monday")
+    assert page.texts(".learned a") == ["I live in Lyon"] and not page.texts(".ended")
+
+    alice.remember("I live in Rome", key=lyon.key)
+    assert site("/user/conversation", user="alice", id="monday").texts(".ended") == [lyon.content]
+
+
 @pytest.mark.parametrize(
     "reply", ["- " * 50 + "deep", "[x]: deep", "# deep" + " x" * 20_000], ids=len
 )
@@ -211,3 +222,8 @@ def test_a_user_is_exported_and_erased(memory, site, say):
     assert known(memory) == []
     memory.import_user(exported)
     assert known(memory) == ["I live in Lyon"]
+
+
+def test_a_search_that_is_longer_than_any_id_finds_no_user(site, alice):
+    page = site("/", q="a" * 2000)
+    assert page.status == 200 and page.texts("h2") == ["Nothing was found"]

@@ -9,6 +9,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from agent_memory import clock
+
 from . import assets
 from .language import LANGUAGES, catalog
 from .messages import awaited_calls
@@ -42,7 +44,7 @@ def templates(language: str) -> Environment:
     )
     environment.globals |= {"_": translate, "n_": count, "language": language}
     environment.globals |= {"languages": LANGUAGES, "asset": assets.path_of}
-    environment.tests["known"] = known.__contains__
+    environment.tests |= {"known": known.__contains__, "past": _is_past}
     environment.filters |= {
         "awaited_calls": awaited_calls,
         "excerpt": excerpt,
@@ -53,6 +55,8 @@ def templates(language: str) -> Environment:
         "size": _size,
         "time": _time,
     }
+    environment.globals["icon"] = vars(environment.get_template("icons.html").module)["icon"]
+    environment.globals["parts"] = environment.get_template("parts.html").module
     return environment
 
 
@@ -63,6 +67,10 @@ def as_json(value: Any, indent: int | None = 2) -> str:
 def as_bytes(text: str) -> bytes:
     """A thread's state may hold a lone surrogate, and this spells it as JSON does."""
     return text.encode(errors="backslashreplace")
+
+
+def _is_past(moment: datetime | None) -> bool:
+    return moment is not None and moment <= clock.now()
 
 
 def _time(moment: datetime | None) -> Markup:

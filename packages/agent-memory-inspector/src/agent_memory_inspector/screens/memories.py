@@ -54,7 +54,6 @@ async def list_memories(visit: Visit) -> Response:
         categories=await looking.acategories(user.id),
         agents=await looking.aagents(user.id),
         corrections=await looking.acorrections(user.id, [entry.id for entry in found]),
-        now=clock.now(),
     )
 
 
@@ -96,7 +95,6 @@ async def show(visit: Visit, error: InvalidInput | None = None) -> Response:
         corrections=await _corrections(visit, user, entry),
         versions=visit.window().cut(versions[::-1]),
         sources=Page([(by_turn[turn.id], turn) for turn in turns], said_in.number, said_in.more),
-        now=clock.now(),
     )
 
 

@@ -58,14 +58,15 @@ async def _described(visit: Visit, ids: Sequence[str]) -> list[User]:
 
 
 async def list_users(visit: Visit) -> Response:
-    window = visit.window()
+    window, proposals = visit.window(), 0
     if visit.phrase:
         page = window.cut(await _found(visit, window.end))
     else:
         page = window.page(await visit.memory.alist_users(limit=window.limit, offset=window.offset))
-    proposals = await inspection(visit).aproposals() if visit.has("user_memory") else []
+        if visit.has("user_memory"):
+            proposals = len(await inspection(visit).aproposals())
     users = await _described(visit, page.items)
-    return visit.show("users", page=page, users=users, proposals=len(proposals))
+    return visit.show("users", page=page, users=users, proposals=proposals)
 
 
 async def _found(visit: Visit, most: int) -> list[str]:
