@@ -16,6 +16,8 @@ from agent_memory.phrases import Phrase, Texts
         ("иван", "ИВАНОВ", ["ИВАН"]),
         ("don't  go", "Don\u2019t\ngo", ["Don\u2019t\ngo"]),
         ("咖啡", "我喜欢咖啡。", ["咖啡"]),
+        ("жир", "Ёж ЖИР, 咖啡 жир", ["ЖИР", "жир"]),
+        ("fine", "e\u0301 \ufb01ne", ["\ufb01ne"]),  # As long as before, once it is folded.
         ("a.c", "abc", []),
         (" ", "a b", []),
     ],

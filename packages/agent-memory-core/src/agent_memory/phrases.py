@@ -51,10 +51,12 @@ class Phrase:
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and the end of each part of `text` that reads as this phrase."""
-        if self and text.isascii():
-            yield from (found.span() for found in self._pattern.finditer(text.lower()))
-        elif self and self.is_in(text):
-            yield from self._places_of_letters(text)
+        folded = _folded(text)
+        if not (self and self._pattern.search(folded)):
+            return iter(())
+        if len(folded) == len(text) and folded == text.lower():
+            return (found.span() for found in self._pattern.finditer(folded))
+        return self._places_of_letters(text)
 
     def _places_of_letters(self, text: str) -> Iterator[tuple[int, int]]:
         # Folding changes lengths: "ß" becomes two letters, and an accent none.

@@ -48,6 +48,7 @@ def templates(language: str) -> Environment:
     environment.filters |= {
         "awaited_calls": awaited_calls,
         "excerpt": excerpt,
+        "folder": _folder,
         "json": as_json,
         "markdown": markdown,
         "marked": marked,
@@ -67,6 +68,11 @@ def as_json(value: Any, indent: int | None = 2) -> str:
 def as_bytes(text: str) -> bytes:
     """A thread's state may hold a lone surrogate, and this spells it as JSON does."""
     return text.encode(errors="backslashreplace")
+
+
+def _folder(label: str) -> str:
+    """`user_namespace` writes the period of an id as %2E."""
+    return label.replace("%2E", ".")
 
 
 def _is_past(moment: datetime | None) -> bool:

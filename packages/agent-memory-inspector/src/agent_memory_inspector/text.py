@@ -19,7 +19,8 @@ def marked(text: str, phrase: Phrase) -> Markup:
     for start, end in phrase.places(text):
         html += [escape(text[done:start]), "<mark>", escape(text[start:end]), "</mark>"]
         done = end
-    return Markup("".join([*html, escape(text[done:])]))
+    rest = escape(text[done:])
+    return Markup("".join([*html, rest])) if html else rest
 
 
 def excerpt(text: str, phrase: Phrase, most: int = 240) -> Markup:

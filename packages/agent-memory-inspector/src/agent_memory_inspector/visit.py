@@ -1,9 +1,10 @@
 """One request, as a screen and its template see it."""
 
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, quote_plus, urlencode
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -20,6 +21,7 @@ from .sessions import session_of
 
 THEMES = ("auto", "light", "dark")
 _FOR_ONE_VISIT = ("done", "repeated", "token")
+_PLAIN = re.compile(r"[\w.-]*", re.ASCII)
 
 
 class Visit:
@@ -105,5 +107,11 @@ async def download(name: str, data: object) -> Response:
 
 def _with_query(path: str, params: Mapping[str, object]) -> str:
     given = {name: value for name, value in params.items() if value not in (None, "")}
-    query = urlencode(given, doseq=True, errors="replace")
+    query = urlencode(given, doseq=True, quote_via=_quoted)
     return f"{path}?{query}" if query else path
+
+
+def _quoted(text: str | bytes, *_: object) -> str:
+    """A page may have a hundred links, and most of their words need no quoting."""
+    word = str(text)
+    return word if _PLAIN.fullmatch(word) else quote_plus(word, errors="replace")
