@@ -55,6 +55,21 @@ def test_a_cached_scope_always_equals_a_fresh_one(open_memory, monkeypatch, ids,
             assert search(watcher, scope, question) == search(writer, scope, question)
 
 
+def test_documents_are_not_read_until_one_of_them_is_needed(db, loaded):
+    def ids(unneeded):
+        return list(db.read(lambda tx: db.index("i").corpus(tx, "a", unneeded=unneeded)).ids)
+
+    put(db, "a", "old", "tea")
+    assert ids(None) == ["old"]
+    put(db, "a", "own", "tea")
+    assert ids({"own"}.__contains__) == loaded == ["old"]
+    put(db, "a", "other", "tea")
+    assert ids({"own"}.__contains__) == ["old", "own", "other"]
+    put(db, "a", "own again", "tea")
+    db.write(lambda tx: db.index("i").delete(tx, "a", "old"))
+    assert ids({"own again"}.__contains__) == ["own", "other", "own again"]
+
+
 def test_a_cached_range_of_scopes_always_ranks_as_its_scopes_do(open_memory):
     rng = random.Random(3)
     watcher, writer = (open_memory(enabled_plugins=[], embed=by_topic).db for _ in range(2))

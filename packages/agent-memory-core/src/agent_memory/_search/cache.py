@@ -62,7 +62,9 @@ class Catalog:
         self._texts[index] = texts
         self._corpora = _Corpora(self._options.cache_bytes)  # They may lack those texts.
 
-    def corpus(self, tx: Transaction, index: str, scope: str) -> Corpus:
+    def corpus(
+        self, tx: Transaction, index: str, scope: str, unneeded: Callable[[str], bool] | None = None
+    ) -> Corpus:
         """The scope as `tx` sees it, built on the cached corpus."""
         # NumPy is loaded by the first search, not by every program.
         from . import loading
@@ -71,7 +73,7 @@ class Catalog:
         now = documents.version(tx, index, scope)
         if now is None:
             return Corpus()
-        load = partial(loading.scope, tx, self.origin(index), scope, now)
+        load = partial(loading.scope, tx, self.origin(index), scope, now, unneeded)
         return self._corpora.use(tx, (index, scope), load)
 
     def range(self, tx: Transaction, index: str, low: str, high: str, now: Summary) -> Corpus:

@@ -322,6 +322,15 @@ def ids(tx: Transaction, index: str, scope: str) -> set[str]:
     return {id_ for (id_,) in rows}
 
 
+def ids_since(tx: Transaction, index: str, scope: str, number: int, most: int) -> list[str]:
+    rows = tx.execute(
+        "SELECT id FROM search_documents WHERE index_name = ? AND scope = ? AND version > ?"
+        " ORDER BY version LIMIT ?",
+        (index, scope, number, most),
+    )
+    return [id_ for (id_,) in rows]
+
+
 def ids_between(
     tx: Transaction, index: str, scope: str, ranges: Iterable[tuple[str, str]]
 ) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .._errors import InvalidInput
@@ -187,10 +187,15 @@ class Index(Documents):
         queries.require(self._catalog.embedder(self._name))
         return rank_range(self._catalog.range(tx, self._name, low, high, now), query)
 
-    def corpus(self, tx: Transaction, scope: str) -> Corpus:
-        """The scope's documents as arrays, for use with `agent_memory.search`."""
+    def corpus(
+        self, tx: Transaction, scope: str, *, unneeded: Callable[[str], bool] | None = None
+    ) -> Corpus:
+        """The scope's documents as arrays, for use with `agent_memory.search`.
+
+        It may lack those whose ids are `unneeded`. While only such are put, it is not made anew.
+        """
         queries.require(self._catalog.embedder(self._name))
-        return self._catalog.corpus(tx, self._name, scope)
+        return self._catalog.corpus(tx, self._name, scope, unneeded)
 
 
 def _user(user_id: str | int | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..engine import Transaction
@@ -11,6 +11,9 @@ from .corpus import Snapshot
 from .documents import Origin, Row, Summary, Version
 
 _BYTES_PER_SCOPE = 300
+
+_MOST_LEFT_OUT = 128
+"""Unneeded documents are added once they are more than this, since each search lists them."""
 
 _FEW = 32
 """Changed scopes of a range are read one by one, up to this many or a tenth of them."""
@@ -26,7 +29,12 @@ class Scope(NamedTuple):
 
 
 def scope(
-    tx: Transaction, index: Origin, name: str, now: Version, cached: Scope | None
+    tx: Transaction,
+    index: Origin,
+    name: str,
+    now: Version,
+    unneeded: Callable[[str], bool] | None,
+    cached: Scope | None,
 ) -> tuple[Snapshot, Scope | None]:
     """The scope's corpus, and the entry that should replace `cached`, if any should."""
     if cached is None or cached.version.epoch != now.epoch:
@@ -40,6 +48,10 @@ def scope(
     gone: set[str] = set()
     if corpus and now.removed_in > then.number:
         gone = set(map(str, corpus.ids)) - documents.ids(tx, index.name, name)
+    elif unneeded:
+        new = documents.ids_since(tx, index.name, name, then.number, _MOST_LEFT_OUT + 1)
+        if len(new) <= _MOST_LEFT_OUT and all(map(unneeded, new)):
+            return corpus, None
     if tx.writable:
         corpus = corpus.detached()
     corpus = corpus.updated(documents.written_since(tx, index, name, then.number), gone)

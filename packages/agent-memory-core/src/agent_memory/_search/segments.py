@@ -57,13 +57,13 @@ def keys_of(terms: Iterable[str]) -> Keys:
 def spans(segments: Sequence[Segment], keys: Numbers, *, alike: bool) -> tuple[Numbers, Numbers]:
     """Where the documents of each key, or of its root, begin in `places`, and how many they are.
 
-    Each has a row for each segment.
+    Each has a row for each segment. Many keys are found far sooner if they are in rising order.
     """
     ignored = _OWN_BITS * alike
-    edges = np.array([(keys & ~ignored) - 1, keys | ignored])
+    edges = np.array([(keys & ~ignored) - 1, keys | ignored]).T.ravel()
     found = [each.starts.take(each.keys.searchsorted(edges, "right")) for each in segments]
-    both = np.array(found, np.int64).reshape(len(segments), 2, len(keys))
-    return both[:, 0], both[:, 1] - both[:, 0]
+    both = np.array(found, np.int64).reshape(len(segments), len(keys), 2)
+    return both[..., 0], both[..., 1] - both[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
