@@ -125,6 +125,14 @@ def test_a_query_that_matches_nothing_finds_no_turn(ada):
     assert said(ada, "When were the zebras seen, on January 1?") == said(ada, "?") == []
 
 
+def test_a_question_about_a_day_finds_what_was_told_just_after_it(ada):
+    talk(ada, "march", "We cook every Sunday", at=on(3, 1))
+    talk(ada, "december", "Made a stew yesterday", at=on(12, 5))
+    talk(ada, "june", "Made a pie yesterday", at=on(6, 5))
+    found = said(ada, "What did Ann cook on 4 December 2024?")
+    assert set(found) == {"Made a stew yesterday", "We cook every Sunday"}
+
+
 def test_words_are_lent_to_two_turns_on_each_side_in_the_same_session_only(ada):
     for number in range(7):
         ada.add_turn("a", "Ann", "peanut" if number == 3 else f"a{number}", on(1, 1))

@@ -8,7 +8,7 @@ from agent_memory import Index, Transaction
 
 from ..language import Languages
 from ..service import UserMemoryService
-from ..tables import documents, profiles, turns
+from ..tables import profiles, turns
 from ..tables.scope import owner
 from ..tables.turns import Stored
 from . import requests, words
@@ -109,8 +109,6 @@ def search_of(service: UserMemoryService, user_id: str) -> Search:
 def _turns_in(
     corpus: "Corpus", terms: Collection[str], at_least: int, replies_in: Collection[str] | None
 ) -> list[str]:
-    import numpy as np  # A writer does not need it.
-
     from ..tables.history import History
 
     history, sought = corpus.derived(History), list(terms)
@@ -121,8 +119,6 @@ def _turns_in(
         )
     which, places, _ = corpus.counts(sought)
     if replies_in is not None:
-        sessions = [documents.number_of(each) for each in replies_in]
-        fits = np.isin(history.passages["session"][places], sessions)
-        fits &= ~history.by_person[history.turn[places]]
+        fits = (history.in_sessions(replies_in) & ~history.by_person)[history.turn[places]]
         which, places = which[fits], places[fits]
     return [history.id_of(corpus, turn) for turn in history.with_many(which, places, at_least)]

@@ -38,6 +38,8 @@ _QUERY_EDGE = 1000
 _LEAST_FOR_FACTS = 100
 _TOKENS_FOR_A_MATCH = 80
 _LEAST_ROOM = 160
+_LEAST_FOR_PASSAGES = 25
+"""In an open thread, less room than this is saved up for a later message."""
 
 
 async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
@@ -128,9 +130,9 @@ def _fill(
     block.room -= for_passages
     _add_facts(block, known, occasion, matches, shared, 1 / 2)
     block.room += for_passages
-    if occasion.reader.history and block.room_under(PAST) > 0:
+    room = block.room_under(PAST)
+    if occasion.reader.history and room >= (1 if opening else _LEAST_FOR_PASSAGES):
         wanted = _wanted(known, occasion, before, block.lines())
-        room = block.room_under(PAST)
         quoted = excerpts.choose(
             known.tx, known.service, known.own, wanted, known.say, room, occasion.watch
         )

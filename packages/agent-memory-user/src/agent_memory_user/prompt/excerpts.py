@@ -95,7 +95,7 @@ def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
 
     def add(place: int) -> bool:
         added = quotes.add([place, *found.question_of(place)], may_cut=place in best[:1])
-        for each in found.task_of(place) if added else ():
+        for each in found.task_of(place) if quotes.has(place) else ():
             quotes.add([each])
         return added
 

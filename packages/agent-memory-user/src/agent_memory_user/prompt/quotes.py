@@ -86,7 +86,7 @@ class Quotes:
     def lines(self) -> list[Line]:
         """The conversations oldest first, and each in the order of speaking."""
         said = sorted(
-            (stored.turn.at, int(self._passages["ordinal"][min(parts)]), stored)
+            (stored.turn.at, int(self._found.match.history.turn[min(parts)]), stored)
             for turn_id, parts in self._parts.items()
             if (stored := self._stored[turn_id])
         )

@@ -9,7 +9,7 @@ from agent_memory import Transaction
 from agent_memory.search import Scores, scaled
 
 from ..service import UserMemoryService
-from ..tables.documents import Role
+from ..tables.documents import Role, turn_of
 from ..tables.history import NONE, Flags, History, beside
 from ..tables.scope import Scope
 from .match import Match
@@ -142,10 +142,9 @@ class Candidates:
         is_slight = (history.role == Role.ASSISTANT) & (history.size <= _SHORT_ANSWER)
         is_slight &= ~beside(self._is_short_remark, history.following)  # "OK, let's do that."
         unwanted = history.is_call | ((self._is_goodbye | is_slight) & ~self._related)
-        is_part = np.diff(history.bounds) > 1
         # With no punctuation, a fact and the question after it look like one long question.
         has_a_fact = history.has(passages["has_a_number"]) & (history.size > _SHORT_ANSWER)
-        may_ask = self._related & (is_part | has_a_fact | self._tasks.made_calls)
+        may_ask = self._related & (history.is_split | has_a_fact | self._tasks.made_calls)
         may_agree = self._related & self._is_short_answer & history.by_person
         telling: Flags = (
             ~unwanted[turn]
@@ -166,7 +165,8 @@ def candidates_for(
     opening: bool,
 ) -> Candidates | None:
     """None if the user has no history. The turns in `without` count as never said."""
-    if not (corpus := service.turn_index.corpus(tx, scope.user_id)):
+    corpus = service.turn_index.corpus(tx, scope.user_id, unneeded=lambda x: turn_of(x) in without)
+    if not corpus:
         return None
     history = corpus.derived(History)
     wanted = history.readable(corpus, scope, without, service.unexpired())

@@ -8,10 +8,10 @@ import numpy as np
 from agent_memory.search import Corpus, Matches, Scores, scaled, terms
 
 from ..language import talk
-from ..tables.history import NONE, Flags, History
+from ..tables.history import NONE, REACH, Flags, History
 from .dates import Dates
 from .query import Query
-from .similarity import CLOSE, coverage, likeness
+from .similarity import CLOSE, coverage, likeness, rarity
 
 _MOST_KEYWORDS = 40
 _MOST_CONTEXT = 12
@@ -20,9 +20,6 @@ _MOST_ENTRIES = 2_500
 
 _CONTEXT = 0.4
 """What the exchange before counts for, beside 1 for the message."""
-
-_LENT_ON, _LENT_BACK, _LENT_BY_A_QUESTION = (0.15, 0.3), (0.2, 0.1), 0.45
-"""What a word counts for in the two turns after its own and the two before, and in an answer."""
 
 _SELF_CONTAINED = 2.5
 """In rare words."""
@@ -93,6 +90,11 @@ class Match:
             self.context_closeness = by_context * self._leans
 
     @cached_property
+    def near_the_date(self) -> Scores:
+        """People tell of a thing in the days after it, seldom before."""
+        return self.dates.nearness(before=1, after=5)
+
+    @cached_property
     def passage_words(self) -> Scores:
         return self._scored(Matches(*self._in_passages, self.corpus.lengths))
 
@@ -100,21 +102,20 @@ class Match:
     def turn_words(self) -> Scores:
         return self._with_calls(self._scored(self._in_turns, length_weight=1))
 
-    @cached_property
-    def words_around(self) -> Scores:
-        """With words lent by nearby turns, so that those add most which the turn itself lacks."""
-        found, history = self._in_turns, self.history
-        places, counts = [found.places], [np.ones(len(found.places))]
-        for links, shares in ((history.following, _LENT_ON), (history.previous, _LENT_BACK)):
-            reached, onwards = found.places, np.append(links, NONE)
-            for share in shares:
-                places.append(reached := onwards[reached])
-                counts.append(np.full(len(reached), share))
-        counts[1] += _LENT_BY_A_QUESTION * history.ends_asking[found.places]
-        which, all_places = np.tile(found.keywords, len(places)), np.concatenate(places)
-        real = (all_places != NONE) & self.wanted[all_places]
-        lent = Matches(which[real], all_places[real], np.concatenate(counts)[real], found.lengths)
-        return self._scored(lent, length_weight=0)
+    def words_near(self, before: int, after: int) -> Scores:
+        """How much of the query is said from so many turns before each to so many after it.
+
+        A word counts once however often it is said there, so a neighbour adds what the turn lacks.
+        """
+        found, position = self._in_turns, self.history.position
+        size = int(position.max()) + 2 * REACH
+        spots = np.sort(found.keywords * size + position[found.places])
+        which, starts, stops = spots // size, spots - after, spots + before + 1
+        np.maximum(starts[1:], stops[:-1], out=starts[1:])
+        having = np.bincount(which, minlength=len(self._weights))
+        gains = (self._weights * rarity(having, len(position)))[which]
+        steps = np.bincount(starts % size, gains, size) - np.bincount(stops % size, gains, size)
+        return scaled(steps.cumsum().round(6)[position])
 
     @cached_property
     def session_words(self) -> Scores:

@@ -56,7 +56,9 @@ def later_words(
     A slight likeness is enough for the first `eager` passages, and as many facts.
     """
     history, size = match.history, len(match.corpus)
-    said = [_Statement(match.corpus.keys_at(at), history.passages["at"][at], at) for at in passages]
+    said = [
+        _Statement(match.corpus.keys_at(at), history.at[history.turn[at]], at) for at in passages
+    ]
     said += (_said_as(match, fact) for fact in facts)
     if not said:
         return []

@@ -21,6 +21,7 @@ ByReason = NDArray[np.float32]
 """A row for each reason."""
 
 _BARE_QUESTION = 0.5
+_IN_THOSE_DAYS = 0.5
 
 
 def chances(match: Match) -> Scores:
@@ -69,6 +70,9 @@ def turn_scores(match: Match) -> Scores:
     hits = match.near_words()
     if match.meaning is not None:
         hits |= match.turn_meaning > 0
+    if hits.any() and match.query.asks and not match.dates.are_relative:
+        # Nobody says "on 4 December I did", but "yesterday I went".
+        hits |= match.near_the_date >= _IN_THOSE_DAYS
     history, hits = match.history, match.dates.hits(hits) & match.wanted
     turns, places = np.flatnonzero(hits), np.flatnonzero(hits[history.turn])
     turn = turns.searchsorted(history.turn[places])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from agent_memory.search import Scores, scaled
 
 from ..tables.documents import Role
-from ..tables.history import History, Places, beside
+from ..tables.history import REACH, History, Places, beside
 from .match import Match
 from .similarity import best_places, like_each_of
 
@@ -37,7 +37,8 @@ def of_the_match(match: Match) -> Signals:
     of_passages = {"words": match.passage_words}
     of_turns: Named = {
         "words of its turn": match.turn_words,
-        "words around it": match.words_around,
+        "words with the turn before": match.words_near(1, 0),
+        "words around it": match.words_near(REACH, 2),
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
         "words of its session": match.session_words,
@@ -48,8 +49,7 @@ def of_the_match(match: Match) -> Signals:
     if match.context_closeness.any():
         of_turns["closeness to the exchange before"] = match.context_closeness
     if match.dates:
-        # People tell of a thing in the days after it, seldom before.
-        of_turns["near the date"] = match.dates.nearness(before=1, after=5)
+        of_turns["near the date"] = match.near_the_date
         of_turns["on the date"] = match.dates.inside
     if match.meaning is not None:
         in_session = np.zeros(len(history))

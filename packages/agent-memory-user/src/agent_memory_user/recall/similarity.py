@@ -1,7 +1,6 @@
 """How alike two texts are, on scales that mean the same for every query."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -21,6 +20,12 @@ _LEAST_SIZE = 200
 """Added to the size of a corpus, since in a very small one every word would seem common."""
 
 
+def rarity(having: Places, size: int) -> Scores:
+    """From 0 to 1, for words that so many of `size` documents have."""
+    shares: Scores = 1 - np.log(np.maximum(having, 1)) / np.log(size + _LEAST_SIZE)
+    return shares
+
+
 def coverage(
     found: Matches, shares: Scores, asked: int, strictness: float = 1
 ) -> tuple[Scores, float]:
@@ -31,7 +36,7 @@ def coverage(
     """
     size = len(found.lengths)
     having = np.bincount(found.keywords, minlength=len(shares))
-    counted = shares * (1 - np.log(np.maximum(having, 1)) / np.log(size + _LEAST_SIZE)) ** 2
+    counted = shares * rarity(having, size) ** 2
     present, absent = float(counted.sum()), float(asked - shares.sum())
     possible = min(max(present + _ABSENT * absent, 1), _ENOUGH_KEYWORDS * strictness)
     covered = np.bincount(found.places, counted[found.keywords] / possible, size)
@@ -55,13 +60,16 @@ def resemblance(
     For each shared word: the text's number, a place, and a share of how alike the two are, from 0
     to 1. A word is rare if at most `most` documents have it.
     """
-    own = [list(dict.fromkeys(keys.tolist())) for keys in seeds]
-    keys = np.fromiter(chain.from_iterable(own), np.int64)
-    sizes = np.array([len(each) for each in own], np.intp)
-    which, places, _ = corpus.counts(keys, most=most)
-    rows = np.arange(len(own)).repeat(sizes)[which]
-    rarity = 1 - np.log(np.bincount(which)[which]) / np.log(len(corpus) + _LEAST_SIZE)
-    return rows, places, rarity**2 / np.sqrt(corpus.lengths[places] * sizes[rows])
+    keys = np.concatenate([np.zeros(0, np.int64), *seeds])
+    rows = np.arange(len(seeds)).repeat([len(each) for each in seeds])
+    order = keys.argsort(kind="stable")
+    keys, rows = keys[order], rows[order]
+    is_new = np.ones(len(keys), np.bool_)
+    is_new[1:] = (keys[1:] != keys[:-1]) | (rows[1:] != rows[:-1])
+    which, places, _ = corpus.counts(keys[is_new], most=most)
+    sizes, rows = np.bincount(rows[is_new]), rows[is_new][which]
+    gains = rarity(np.bincount(which)[which], len(corpus)) ** 2
+    return rows, places, gains / np.sqrt(corpus.lengths[places] * sizes[rows])
 
 
 def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Places, Scores]:

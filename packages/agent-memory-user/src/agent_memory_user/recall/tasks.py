@@ -1,6 +1,6 @@
 """A task is a request that led to tool calls. Those are quoted with it, never by themselves."""
 
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -89,7 +89,7 @@ class Tasks:
     def _exchanges(self, request: int) -> list[tuple[int, list[int]]]:
         """This request and the user's next two turns, each with its calls."""
         found: list[tuple[int, list[int]]] = [(request, [])]
-        for turn in self._history.after(request, _MOST_TURNS):
+        for turn in islice(self._history.after(request), _MOST_TURNS):
             if self._history.is_call[turn]:
                 found[-1][1].append(turn)
             elif self._history.by_person[turn]:
