@@ -128,7 +128,7 @@ def find_stopped_threads(page):
     click(page, "Threads")
     expect(page.locator(".filters a")).to_have_text(["All", "Waiting 4", "Failed 2"])
     click(page, "Waiting")
-    expect(page.locator("tbody .meta")).to_have_text(
+    expect(page.locator("tbody .meta:visible")).to_have_text(
         ["Waiting to go onNext to run ship", *["Waiting for approvalsend_email"] * 3]
     )
     click(page, "parcel")
@@ -141,7 +141,7 @@ def find_stopped_threads(page):
     )
     expect(waits).to_contain_text("send_email")
     click(page, "Threads", "Failed")
-    expect(page.locator("tbody .meta")).to_contain_text(["The card was declined"] * 2)
+    expect(page.locator("tbody .meta:visible")).to_contain_text(["The card was declined"] * 2)
     click(page, "payment-0")
     expect(page.locator(".stopped")).to_contain_text(re.compile(r"charge\s+ValueError.*declined"))
 
