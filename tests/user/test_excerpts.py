@@ -297,6 +297,14 @@ def test_a_remark_in_any_language_is_no_small_talk_if_it_names_a_subject(busy):
     assert ["Oktober" in each for each in sent] == [False, False, True] and not sent[1]
 
 
+@pytest.mark.parametrize("message", ["genial", "hallo"])
+def test_a_word_that_only_begins_sentences_or_other_words_is_small_talk(busy, message):
+    chat(busy, 60, "genial. mañana llevo el coche al taller y luego veo", "Bien", "y luego", "OK")
+    chat(busy, 50, "genial, entonces compro los Hallenschuhe el lunes", "Bien", "y luego", "OK")
+    sent = additions(busy, "plot3 plot4 plot5", "OK", message, "OK", "taller", budget=200)
+    assert ["taller" in each for each in sent] == [False, False, True] and not sent[1]
+
+
 @pytest.mark.parametrize("past", ["", "👍", "same thing here"])
 @pytest.mark.parametrize("message", ["zebra", "yesterday?", "the", "same thing here"])
 def test_a_history_with_next_to_nothing_in_it_is_no_fault(alice, past, message):

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
-from agent_memory.search import Corpus, Matches, Scores, scaled, terms
+from agent_memory.search import Corpus, Matches, Scores, keys_of, scaled, terms
 
 from ..language import talk
 from ..tables.history import NONE, REACH, Flags, History
@@ -70,8 +71,7 @@ class Match:
         which, places, counts = which[kept], places[kept], counts[kept]
         weights = np.tile([1.0] * len(found) + [_CONTEXT] * len(context), 2)
 
-        subjects = [word in found and talk.may_name_a_subject(word) for word in sought]
-        self._may_name_a_subject = np.array(2 * subjects, np.bool_)
+        self._found = found
         self._in_passages = which, places, counts
         in_turns = Matches(which, history.turn[places], counts, history.length)
         self._in_turns, self._weights = in_turns, weights
@@ -154,26 +154,32 @@ class Match:
     def is_like_small_talk(self) -> bool:
         """Whether a short remark is small talk in a language that we do not know.
 
-        This user's past tells: its words are common there, or were said in passing.
+        This user's past tells: its words are common there, or were said in passing. That is
+        in a few words by themselves, at the end of a conversation, or to begin several sentences.
         """
         if not self.query.is_remark:
             return False
-        history, found = self.history, self._in_turns
+        history = self.history
         in_passing = history.passages["may_be_thanks"][history.first] | (
             history.closes & (history.previous != NONE) & (history.size <= _LAST_WORDS)
         )
         if self.meaning is not None and self._by_meaning.max() >= 2 * CLOSE:
             return bool(in_passing[self._by_meaning.argmax()])
-        heard = np.ones(len(history), np.bool_)
-        if self.query.may_be_thanks:
+        heard, is_brief = self.wanted, self.query.may_be_thanks
+        if is_brief:
             # Replies are wordy enough to hold any greeting, and so is a pasted message.
-            heard = history.by_person & ~history.has(history.passages["quotes"])
-        having = np.bincount(found.keywords, heard[found.places], len(self._weights))
-        elsewhere = np.bincount(found.keywords, (heard & ~in_passing)[found.places], len(having))
-        names_a_subject = (elsewhere > _MOSTLY * having) & (
-            having <= max(_FEW, _RARE * len(history))
-        )
-        return not (names_a_subject & self._may_name_a_subject).any()
+            heard = heard & history.by_person & ~history.has(history.passages["quotes"])
+        keys = keys_of(filter(talk.may_name_a_subject, self._found))
+        for alike, key in product([False] if is_brief else [False, True], keys):
+            places = self.corpus.counts(key[None], alike=alike)[1]
+            places = places[heard[history.turn[places]]]
+            if len(places) <= max(_FEW, _RARE * len(history)):
+                others = places[~in_passing[history.turn[places]]].tolist()
+                if is_brief and len(places) > 1:
+                    others = [each for each in others if self.corpus.keys_at(each)[0] != key]
+                if len(others) > _MOSTLY * len(places):
+                    return False
+        return True
 
     def near_words(self) -> Flags:
         """The turns that have a keyword, and the two on each side of them."""
