@@ -151,6 +151,13 @@ def test_a_database_that_cannot_hold_chinese_is_refused(postgres_server):
         AgentMemory(postgres_server.new_database("TEMPLATE template0 ENCODING 'LATIN1'"))
 
 
+def test_accents_are_ignored_in_a_database_that_does_not_know_its_encoding(postgres_server):
+    url = postgres_server.new_database("TEMPLATE template0 ENCODING 'SQL_ASCII'")
+    with AgentMemory(url) as memory:
+        memory.store.put(("users", "García"), "key", {"a": 1})
+        assert memory.find_users("garcia") == ["García"]
+
+
 def test_a_role_without_rights_is_told_so(db_url, outsider):
     parts = urlsplit(db_url)
     role = f"guest_{parts.path[1:]}"

@@ -6,6 +6,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
 from agent_memory import InvalidInput, estimate_tokens
+from agent_memory.phrases import Phrase
 from agent_memory_user import Inspection, Overview, UserMemory
 from agent_memory_user.agent import MemoryMiddleware
 from agent_memory_user.demo.scripted import ScriptedModel
@@ -229,6 +230,15 @@ def test_pages_of_memories_go_from_the_exact_text_to_the_ranked_matches(memory, 
 
     pages = [look.memories("zoe", "hiking", limit=1, offset=offset) for offset in range(5)]
     assert [entry.content for page in pages for entry in page] == texts
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.parametrize("table, column", [("memory_users", "user_id"), ("user_profiles", "name")])
+def test_ids_and_names_that_need_folding_come_from_an_index(memory, table, column):
+    listed = f"SELECT user_id, {column} FROM {table} WHERE TRUE"
+    sql, params = Phrase("garcia").narrowed("sqlite", listed, column)
+    plan = memory.db.read(lambda tx: tx.execute(f"EXPLAIN QUERY PLAN {sql}", params).fetchall())
+    assert f"{table}_unusual" in str(plan)
 
 
 def test_a_bad_argument_is_named(look):

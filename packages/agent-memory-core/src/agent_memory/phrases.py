@@ -8,21 +8,24 @@ import functools
 import itertools
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ._search.terms import bare
 from .limits import MAX_QUERY_LENGTH, checked_text
 
 __all__ = ["Phrase", "Texts"]
 
-_PLAIN = "\x01-\x7f\u4e00-\u9fff"
-"""ASCII and Chinese. To fold a text of only these changes its case alone, which SQL can do too."""
-
-_MAY_HOLD = {
-    "sqlite": "{0} LIKE ? OR (length({0}) <> length(CAST({0} AS BLOB))"
-    f" AND {{0}} GLOB '*[^{_PLAIN}]*')",
-    "postgres": f"{{0}} ILIKE ? OR {{0}} ~ '[^{_PLAIN}]'",
+_HOLDS = {"sqlite": "{0} LIKE ?", "postgres": "{0} ILIKE ?"}
+_IS_UNUSUAL = {
+    "sqlite": "length({0}) <> length(CAST({0} AS BLOB)) AND {0} GLOB '*[^ -~\u4e00-\u9fff]*'",
+    # With its own escapes, the range also holds in a database whose encoding is SQL_ASCII.
+    "postgres": r"{0} ~ '[^\t-\r -~\u4e00-\u9fff]'",
 }
+"""Not only ASCII and Chinese. To fold those changes their case alone, which SQL can do too.
+
+The indexes `memory_users_unusual` and `user_profiles_unusual` have these conditions.
+"""
+
 _WORD = re.compile(r"[^\W_]{1,50}")
 
 
@@ -43,11 +46,21 @@ class Phrase:
 
     def narrowing(self, dialect: str, *columns: str) -> tuple[str, list[str]]:
         """A condition and its values. It passes each row that holds the phrase, and some others."""
+        conditions, values = self._conditions(dialect, columns)
+        return f"({' OR '.join(conditions)})", values
+
+    def narrowed(self, dialect: str, select: str, column: str) -> tuple[str, list[str]]:
+        """The same as a union, which can use an index of unusual texts. `select` has a WHERE."""
+        conditions, values = self._conditions(dialect, [column])
+        return " UNION ".join(f"{select} AND {each}" for each in conditions), values
+
+    def _conditions(self, dialect: str, columns: Sequence[str]) -> tuple[list[str], list[str]]:
         word = max(_WORD.findall(_folded(self.text)), key=len, default="")
-        if not word or dialect not in _MAY_HOLD:
-            return "TRUE", []
-        either = " OR ".join(map(_MAY_HOLD[dialect].format, columns))
-        return f"({either})", [f"%{word}%"] * len(columns)
+        if not word or dialect not in _HOLDS:
+            return ["TRUE"], []
+        forms = _HOLDS[dialect], _IS_UNUSUAL[dialect]
+        conditions = [form.format(column) for form in forms for column in columns]
+        return conditions, [f"%{word}%"] * len(columns)
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
         """The start and the end of each part of `text` that reads as this phrase."""

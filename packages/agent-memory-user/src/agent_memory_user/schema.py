@@ -199,4 +199,12 @@ MIGRATIONS = [
             " ON user_memories (user_id, created_at) WHERE corrected + 0 <= 1",
         ],
     ),
+    Migration(
+        "unusual names",
+        # Those in which LIKE cannot find a `Phrase`.
+        "CREATE INDEX user_profiles_unusual ON user_profiles (user_id, name)"
+        " WHERE length(name) <> length(CAST(name AS BLOB)) AND name GLOB '*[^ -~一-鿿]*'",
+        "CREATE INDEX user_profiles_unusual ON user_profiles (user_id)"
+        r" WHERE name ~ '[^\t-\r -~\u4e00-\u9fff]'",
+    ),
 ]

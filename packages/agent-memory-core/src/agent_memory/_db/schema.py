@@ -111,4 +111,12 @@ MIGRATIONS = [
             PRIMARY KEY (user_digest, plugin, note)
         ) WITHOUT ROWID""",
     ),
+    Migration(
+        "unusual ids",
+        # Those in which LIKE cannot find a `Phrase`.
+        "CREATE INDEX memory_users_unusual ON memory_users (user_id)"
+        " WHERE length(user_id) <> length(CAST(user_id AS BLOB)) AND user_id GLOB '*[^ -~一-鿿]*'",
+        "CREATE INDEX memory_users_unusual ON memory_users (user_id)"
+        r" WHERE user_id ~ '[^\t-\r -~\u4e00-\u9fff]'",
+    ),
 ]

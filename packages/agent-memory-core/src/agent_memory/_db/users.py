@@ -57,9 +57,9 @@ def page(tx: Transaction, prefix: str, limit: int | None, offset: int) -> list[s
 
 
 def holding(tx: Transaction, dialect: str, phrase: Phrase, limit: int) -> list[str]:
-    where, params = phrase.narrowing(dialect, "user_id")
-    sql = f"SELECT user_id FROM memory_users WHERE user_id >= '' AND {where} ORDER BY user_id"
-    ids = (user_id for (user_id,) in tx.execute(sql, params))
+    listed = "SELECT user_id FROM memory_users WHERE user_id >= ''"
+    sql, params = phrase.narrowed(dialect, listed, "user_id")
+    ids = (user_id for (user_id,) in tx.execute(f"{sql} ORDER BY user_id", params))
     return list(itertools.islice(filter(phrase.is_in, ids), limit))
 
 

@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 
 def users_named(tx: Transaction, dialect: str, phrase: Phrase) -> Iterator[str]:
     """Their ids, sorted."""
-    where, params = phrase.narrowing(dialect, "name")
-    sql = f"SELECT user_id, name FROM user_profiles WHERE {where} ORDER BY user_id"
-    return (user_id for user_id, name in tx.execute(sql, params) if phrase.is_in(name or ""))
+    listed = "SELECT user_id, name FROM user_profiles WHERE name IS NOT NULL"
+    sql, params = phrase.narrowed(dialect, listed, "name")
+    rows = tx.execute(f"{sql} ORDER BY user_id", params)
+    return (user_id for user_id, name in rows if phrase.is_in(name or ""))
 
 
 def memories_holding(
