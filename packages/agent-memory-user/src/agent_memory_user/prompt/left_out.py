@@ -71,13 +71,15 @@ def _best_matches(match: Match, scope: Scope, since: datetime | None) -> list[in
 def _left_out(
     tx: Transaction, scope: Scope, places: list[int], found: Candidates, quotes: Quotes
 ) -> Iterator[LeftOut]:
-    from ..recall.overruled import Ended
-
-    ids, passages, ended = found.match.corpus.ids, found.match.history.passages, Ended(tx, scope)
-    said = turns.by_id(tx, owner(scope.user_id), {turn_of(ids[place]) for place in places})
+    ids, passages, ended = found.match.corpus.ids, found.match.history.passages, quotes.ended
+    # Each that is not quoted has a reason, so no later ones are needed.
+    if surplus := [place for place in places if not quotes.has(place)][_MOST:]:
+        places = places[: places.index(surplus[0])]
     quotes.read(places)
+    unread = {turn_of(ids[place]) for place in places if quotes.turn_at(place) is None}
+    others = turns.by_id(tx, owner(scope.user_id), unread)
     for place in places:
-        stored = said[turn_of(ids[place])]
+        stored = quotes.turn_at(place) or others[turn_of(ids[place])]
         turn, start = stored.turn, int(passages["start"][place])
         stop = start + int(passages["characters"][place])
         text = turn.text[start:stop].strip()

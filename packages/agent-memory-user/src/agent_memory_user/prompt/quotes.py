@@ -75,6 +75,10 @@ class Quotes:
         self._texts.add(_bare(new[0][2]))
         return True
 
+    def turn_at(self, place: int) -> Stored | None:
+        """`None` if it is another agent's. It must have been `read`."""
+        return self._stored[turn_of(self._ids[place])]
+
     def has(self, place: int) -> bool:
         return place in self._parts.get(turn_of(self._ids[place]), ())
 
@@ -110,7 +114,7 @@ class Quotes:
 
     def _quotable(self, place: int) -> tuple[Stored, str] | None:
         """Its turn, and as much of it as a model may see and has not seen."""
-        stored = self._stored[turn_of(self._ids[place])]
+        stored = self.turn_at(place)
         if stored is None or place in self._parts.get(stored.turn.id, ()):
             return None
         turn, (start, stop) = stored.turn, self._span(place)
@@ -124,12 +128,12 @@ class Quotes:
             return None
         if turn.id in self._shown and bare in _bare(self._shown[turn.id]):
             return None
-        if role_of(turn.speaker) == Role.ASSISTANT and self._ended.is_repeated(text, turn.at):
+        if role_of(turn.speaker) == Role.ASSISTANT and self.ended.is_repeated(text, turn.at):
             return None
         return stored, text
 
     @cached_property
-    def _ended(self) -> Ended:
+    def ended(self) -> Ended:
         return Ended(self._tx, self._scope)
 
     def _span(self, place: int) -> tuple[int, int]:
