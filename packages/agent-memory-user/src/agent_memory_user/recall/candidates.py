@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from agent_memory import Transaction
-from agent_memory.search import Scores, scaled
+from agent_memory.search import Corpus, Scores, scaled
 
 from ..service import UserMemoryService
 from ..tables.documents import Role, turn_of
@@ -34,39 +34,61 @@ _WORTH_ADDING = 0.01
 """In an open thread, the share of the best passage's worth that another needs."""
 
 
+class _Traits:
+    """What can be said of each turn, whatever the message."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        history = corpus.derived(History)
+        passages, after_question = history.passages, beside(history.ends_asking, history.previous)
+        is_short = (history.size <= _SHORT_ANSWER) & ~history.ends_asking
+        self.is_answer = ~history.by_person | after_question
+        self.is_short_answer = after_question & is_short
+        # In any language, the last few words of a conversation are thanks or a goodbye.
+        is_goodbye = passages["may_be_thanks"][history.first] & history.closes & is_short
+        is_goodbye &= (history.previous != NONE) & ~after_question
+        says_something = history.has(~(passages["says_nothing"] | passages["only_asks"]))
+        self.says_more = says_something & ~is_goodbye
+
+        is_short_remark = is_short & self.says_more & history.by_person
+        is_slight = (history.role == Role.ASSISTANT) & (history.size <= _SHORT_ANSWER)
+        is_slight &= ~beside(is_short_remark, history.following)  # "OK, let's do that."
+        self.says_little = is_goodbye | is_slight
+        # With no punctuation, a fact and the question after it look like one long question.
+        has_a_fact = history.has(passages["has_a_number"]) & (history.size > _SHORT_ANSWER)
+        self.does_more_than_ask = history.is_split | has_a_fact
+        self.places_in_long_turns = np.flatnonzero((history.size > _LONG_TURN)[history.turn])
+
+
 class Candidates:
     """For a thread's `opening`, all that tells something. Later, only what matches well."""
 
     def __init__(self, match: Match, *, opening: bool) -> None:
         self.match, self._history = match, match.history
-        history, passages = match.history, match.history.passages
-        after_question = beside(history.ends_asking, history.previous)
-        is_short = (history.size <= _SHORT_ANSWER) & ~history.ends_asking
-        self._is_short_answer = after_question & is_short & beside(match.wanted, history.previous)
-        # In any language, the last few words of a conversation are thanks or a goodbye.
-        self._is_goodbye = passages["may_be_thanks"][history.first] & history.closes & is_short
-        self._is_goodbye &= (history.previous != NONE) & ~after_question
-
+        self._traits = traits = match.corpus.derived(_Traits)
+        history = match.history
+        self._is_short_answer = traits.is_short_answer & beside(match.wanted, history.previous)
         closeness = self._closeness_of_turns(opening)
-        says_more = history.has(~(passages["says_nothing"] | passages["only_asks"]))
-        says_more &= ~self._is_goodbye
-        self._is_short_remark = is_short & says_more & history.by_person
-        self._tasks = tasks = Tasks(match, closeness, says_more, opening=opening)
+        self._tasks = tasks = Tasks(match, closeness, traits.says_more, opening=opening)
         self._related = np.where(tasks.made_calls, tasks.chosen, closeness >= _RELATED)
         self.tells = self._telling()
-        by_closeness = np.ones(len(history)) if opening else (closeness >= CLOSE) * closeness**2
-        self._eligible = self.tells * by_closeness[history.turn]
+        self._eligible: Flags | Scores = self.tells
+        if not opening:
+            self._eligible = self.tells * ((closeness >= CLOSE) * closeness**2)[history.turn]
         self._least_worth = 0 if opening else _WORTH_ADDING
 
     @cached_property
     def _chances(self) -> Scores:
-        match, history = self.match, self._history
-        # A long turn is about many things, so its match is no reason to quote all of it.
-        own = match.passage_words + (0 if match.meaning is None else match.meaning)
-        best = (history.best(own) * (history.size > _LONG_TURN))[history.turn]
-        share = np.divide(own, best, out=np.ones(len(own)), where=best > 0)
-        found = chances(match) * np.maximum(share, _REST_OF_A_LONG_TURN)
-        return scaled(found * self._tasks.weights[history.request[history.turn]])
+        match, history, long = self.match, self._history, self._traits.places_in_long_turns
+        found = chances(match)
+        if len(long):
+            # A long turn is about many things, so its match is no reason to quote all of it.
+            own = match.passage_words + (0 if match.meaning is None else match.meaning)
+            best = history.best(own)[history.turn[long]]
+            share = np.divide(own[long], best, out=np.ones(len(long)), where=best > 0)
+            found[long] *= np.maximum(share, _REST_OF_A_LONG_TURN)
+        if self._tasks.made_calls.any():
+            found *= self._tasks.weights[history.request[history.turn]]
+        return scaled(found)
 
     @cached_property
     def _worth(self) -> Scores:
@@ -132,19 +154,14 @@ class Candidates:
         if match.dates:
             closeness = np.where(match.dates.hits(closeness >= CLOSE), 1.0, closeness)
         # An answer has to do with whatever its question has to do with.
-        is_answer = ~history.by_person | beside(history.ends_asking, history.previous)
-        lent: Scores = beside(closeness, history.previous) * is_answer
+        lent: Scores = beside(closeness, history.previous) * self._traits.is_answer
         return np.maximum(closeness, lent)
 
     def _telling(self) -> Flags:
         """Not thanks, a bare question, or a reply that says little and has no bearing."""
         history, passages, turn = self._history, self._history.passages, self._history.turn
-        is_slight = (history.role == Role.ASSISTANT) & (history.size <= _SHORT_ANSWER)
-        is_slight &= ~beside(self._is_short_remark, history.following)  # "OK, let's do that."
-        unwanted = history.is_call | ((self._is_goodbye | is_slight) & ~self._related)
-        # With no punctuation, a fact and the question after it look like one long question.
-        has_a_fact = history.has(passages["has_a_number"]) & (history.size > _SHORT_ANSWER)
-        may_ask = self._related & (history.is_split | has_a_fact | self._tasks.made_calls)
+        unwanted = history.is_call | (self._traits.says_little & ~self._related)
+        may_ask = self._related & (self._traits.does_more_than_ask | self._tasks.made_calls)
         may_agree = self._related & self._is_short_answer & history.by_person
         telling: Flags = (
             ~unwanted[turn]

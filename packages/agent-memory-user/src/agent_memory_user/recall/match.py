@@ -110,12 +110,14 @@ class Match:
         found, position = self._in_turns, self.history.position
         size = int(position.max()) + 2 * REACH
         spots = np.sort(found.keywords * size + position[found.places])
-        which, starts, stops = spots // size, spots - after, spots + before + 1
-        np.maximum(starts[1:], stops[:-1], out=starts[1:])
+        which, reached = spots // size, spots[:, None] + np.arange(-after, before + 1)
+        # What the same word's spot before it reached is not counted again.
+        is_new = np.diff(spots, prepend=-size)[:, None] > np.arange(before + after, -1, -1)
         having = np.bincount(which, minlength=len(self._weights))
-        gains = (self._weights * rarity(having, len(position)))[which]
-        steps = np.bincount(starts % size, gains, size) - np.bincount(stops % size, gains, size)
-        return scaled(steps.cumsum().round(6)[position])
+        gains = (self._weights * rarity(having, len(position)))[which].repeat(is_new.sum(axis=1))
+        return scaled(
+            np.bincount(reached[is_new] % size, gains, size)[position].astype(float, copy=False)
+        )
 
     @cached_property
     def session_words(self) -> Scores:

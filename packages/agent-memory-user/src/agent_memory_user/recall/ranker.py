@@ -57,8 +57,10 @@ def _weighed(given: Signals, table: Table, turn: Places) -> ByReason:
     """`turn` says for each passage where its turn is in `given`."""
 
     def summed(some: Named) -> ByReason:
-        factors = np.array([table[name] for name in some], np.float32).T
-        return factors @ np.array(list(some.values()), np.float32)
+        factors = np.array([table[name] for name in some], np.float32)
+        # Not `@`, which for a long history starts threads that keep the other cores busy.
+        total: ByReason = np.einsum("sr,sp->rp", factors, np.array([*some.values()], np.float32))
+        return total
 
     by_passage = summed(given.of_turns).take(turn, axis=1)
     by_passage += summed(given.of_passages)
