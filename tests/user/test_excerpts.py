@@ -336,6 +336,19 @@ def test_meaning_finds_one_sentence_of_a_long_turn(open_memory):
     assert "Started cello lessons" in added(alice, "hi", "Hello", "Which instrument do I play?")
 
 
+def test_a_question_after_a_paste_is_matched_by_its_own_meaning(open_memory):
+    def embed(texts):
+        return [[float(bool(re.search("cello|instrument", text[:200]))), 0.2] for text in texts]
+
+    alice = UserMemory(open_memory(embed=embed), "alice")
+    chat(alice, 50, "Started cello lessons", "Good luck")
+    for day in range(40):
+        chat(alice, day, f"My neighbour dug bed {day} of our garden over for me", "Good")
+    message = "Row after row of the log was like this. " * 100 + "Which instrument do I play?"
+    sent = additions(alice, "garden", "Hello", message, budget=150)
+    assert ["cello" in each for each in sent] == [False, True]
+
+
 TASK = [
     ("user", "How many people signed up in May?"),
     ("tool", f'sql(query="SELECT COUNT(*) FROM users")\n{FAILED}no such table: users'),

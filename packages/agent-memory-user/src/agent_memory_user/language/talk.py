@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .text import compiled
+from .text import compiled, sentences
 
 if TYPE_CHECKING:
     from .language import Languages
@@ -22,6 +22,7 @@ _SLIGHT = re.compile("[a-z]{1,2}|[\u3040-\u309f]+|.[\u3040-\u309f]|[\u3040-\u309
 _LONGEST_THANKS = 30
 _LONGEST_CLAUSE = 100
 _LONGEST_SMALL_TALK = 120
+_LONGEST_TYPED, _EDGE = 600, 300
 _READ = 300
 """Characters at the start of a text in which a question with no mark is looked for."""
 
@@ -48,6 +49,14 @@ class TalkWords:
 def asks(text: str, languages: Languages) -> bool:
     patterns = (each.talk.question for each in languages if each.talk)
     return bool(_QUESTION_MARK.search(text)) or _has(text[:_READ], patterns)
+
+
+def question_in(text: str, languages: Languages) -> str:
+    """A long message was mostly pasted. What the user typed is at one of its ends."""
+    if len(text) <= _LONGEST_TYPED:
+        return text
+    ends = [*sentences(text[:_EDGE])[:1], *sentences(text.rstrip()[-_EDGE:])[-2:]]
+    return " ".join([each for each in ends if asks(each, languages)] or ends)
 
 
 def speaks_of_oneself(text: str, languages: Languages) -> bool:

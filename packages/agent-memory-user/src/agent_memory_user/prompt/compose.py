@@ -44,14 +44,13 @@ _LEAST_FOR_PASSAGES = 25
 
 async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
     memory, query = service.memory, _ends(occasion.message)
-    searched = [query, "\n".join(map(_ends, occasion.before))][: 1 + bool(occasion.before)]
     with span("search_memory", "prompt") as counts:
         if occasion.earlier and talk.is_small_talk(query, service.languages):
             # Nothing is searched for, so nothing is embedded either. Changes are still told.
-            text, before = Text(query, ()), list[Text]()
+            text, before = Text(query, ()), None
             occasion = replace(occasion, reader=replace(occasion.reader, history=False))
         else:
-            text, *before = await service.turn_index.aprepare_many(searched, query=True)
+            text, before = await _searched_for(service, query, occasion.before)
         room, for_changes = _room(occasion)
         theirs = await plugins.their_lines(memory, occasion, query, for_changes)
         kept_for_them = min(_cost(theirs), for_changes // 2)
@@ -59,7 +58,7 @@ async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
         def ours(tx: Transaction) -> Block:
             known = Known(tx, service, occasion.reader, text)
             block = Block(known.say, for_changes - kept_for_them)
-            _fill(block, known, occasion, next(iter(before), None), for_changes - room)
+            _fill(block, known, occasion, before, for_changes - room)
             return block
 
         block = await service.db.aread(ours)
@@ -72,6 +71,20 @@ async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
             lines[end:end] = theirs
         counts["tokens"] = estimate_tokens(text_of(lines))
     return lines if text_of(lines) else []
+
+
+async def _searched_for(
+    service: UserMemoryService, query: str, before: Sequence[str]
+) -> tuple[Text, Text | None]:
+    """The message, with the meaning of its question alone, and the exchange before it."""
+    question = talk.question_in(query, service.languages)
+    texts = [question, "\n".join(map(_ends, before))] if before else [question]
+    text, *earlier = await service.turn_index.aprepare_many(texts, query=True)
+    if question != query:
+        from agent_memory.search import terms  # It loads NumPy, which a writer does not need.
+
+        text = replace(text, text=query, terms=terms(query))
+    return text, next(iter(earlier), None)
 
 
 async def preview(

@@ -8,10 +8,7 @@ from agent_memory import Text, clock
 from agent_memory.search import keywords, terms
 
 from ..language import Languages, dates, talk
-from ..language.text import sentences
 
-_LONG = 600
-_EDGE = 300
 _FEW = 7
 _REMARK = 50
 
@@ -31,7 +28,7 @@ class Query:
         self, text: Text, languages: Languages, zone: tzinfo, before: Text | None = None
     ) -> None:
         self.text, self.before, self.zone, self.languages = text, before, zone, languages
-        own = _question_in(text.text, languages)
+        own = talk.question_in(text.text, languages)
         self.today = clock.now().astimezone(zone).date()
         self.dates = dates.named(own, self.today, [each.dates for each in languages if each.dates])
         self.asks = talk.asks(own, languages)
@@ -48,11 +45,3 @@ class Query:
         self.is_keywords = not (self.asks or self.dates.relative) and len(self.keywords) <= _FEW
         pasted = text.terms if own != text.text else []
         self.context: Sequence[str] = keywords([*(before.terms if before else []), *pasted])
-
-
-def _question_in(text: str, languages: Languages) -> str:
-    """A long message was mostly pasted. What the user typed is at one of its ends."""
-    if len(text) <= _LONG:
-        return text
-    ends = [*sentences(text[:_EDGE])[:1], *sentences(text.rstrip()[-_EDGE:])[-2:]]
-    return " ".join([each for each in ends if talk.asks(each, languages)] or ends)
