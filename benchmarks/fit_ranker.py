@@ -2,7 +2,8 @@
 
 A question's loss is the surprise at its evidence, among all of that user's passages. Every set
 counts the same however many questions it has, but a set of everyday users counts as four. They also
-teach what a thread should open with when the message matches nothing: the turns marked `keep`.
+teach what a thread should open with when the message matches nothing: the turns marked `keep`. Half
+of their questions come after another subject, or the exchange before would always seem to matter.
 
 With --check, the users are dealt into folds. Each is then measured as recall.py does it, through
 the middleware, with weights that were fitted on the other folds. With --ablate, each signal in turn
@@ -97,10 +98,11 @@ def examples(data, fold, memory, person, rng):
     for place, turn in enumerate(said):
         places[turn.text].append(place)
 
-    for question in person.questions:
+    for number, question in enumerate(person.questions):
         needed = sum(map(shares, evidence(person, question, texts, places)))
         if needed.any():
-            match = match_for(question["q"], question.get("before"))
+            unrelated = person.another_subject(number // 2) if number % 2 else []
+            match = match_for(question["q"], question.get("before") or unrelated)
             yield Example(data, fold, *sampled(match, needed, rng))
     if isinstance(person, EverydayPerson):
         kept = {x["user"] for thread in person.history for x in thread["turns"] if x["keep"]}

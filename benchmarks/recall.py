@@ -8,7 +8,7 @@ Score      For an everyday user, Answered: all that the question needs is in wha
            which the request holds whole, whatever their case and punctuation.
 Misled     A fact that has changed is in the request, and the change is not.
 Recall@10  The share of the evidence in the first ten results of `search_history` or `recall`.
-Later      The score when the question comes after a greeting, so that the thread is open already.
+Later      The score in a thread that began on another subject, or else with a greeting.
 Silence    How often a message of recall_messages.json adds nothing, as a thread's third.
 """
 
@@ -95,7 +95,7 @@ class Agent:
 
 def scores(person, agents, *, later=False):
     """For each question, its kind and its figures by name."""
-    for question in person.questions:
+    for number, question in enumerate(person.questions):
         figures, before = {}, question.get("before", [])
         if isinstance(person, PublicPerson):
             figures[f"Recall@{LIMIT}"] = person.found(question, LIMIT)
@@ -105,7 +105,8 @@ def scores(person, agents, *, later=False):
             if question.get("outdated"):
                 figures[f"Misled at {agent.budget}"] = person.misled(question, request)
             if later:
-                request = agent.request(person.name, question["q"], [GREETING, *before])
+                first = (not before and person.another_subject(number)) or [GREETING]
+                request = agent.request(person.name, question["q"], [*first, *before])
                 figures[f"Later at {agent.budget}"] = person.score(question, request)
         yield question.get("kind") or "other", figures
 

@@ -59,6 +59,11 @@ class Person:
             return nullcontext()
         return patch.object(clock, "now_micros", lambda: clock.micros(self.now))
 
+    def another_subject(self, number):
+        """An exchange or none that may come before that question, and has nothing to do with it."""
+        others = [each["before"][-1:] for each in self.questions if each.get("before")]
+        return others[number % len(others)] if others else []
+
 
 class EverydayPerson(Person):
     def __init__(self, data):

@@ -345,8 +345,20 @@ def test_a_question_after_a_paste_is_matched_by_its_own_meaning(open_memory):
     for day in range(40):
         chat(alice, day, f"My neighbour dug bed {day} of our garden over for me", "Good")
     message = "Row after row of the log was like this. " * 100 + "Which instrument do I play?"
-    sent = additions(alice, "garden", "Hello", message, budget=150)
-    assert ["cello" in each for each in sent] == [False, True]
+    assert "cello" in added(alice, message, budget=100)
+
+
+def test_a_short_question_is_no_small_talk_though_the_model_finds_it_like_some(open_memory):
+    def embed(texts):
+        return [[float(len(text) < 25), 0.2] for text in texts]
+
+    alice = UserMemory(open_memory(embed=embed), "alice")
+    chat(alice, 50, "este año mi hija hace judo los lunes", "Muy bien, lo tengo apuntado ya")
+    for day in range(40):
+        told = f"My neighbour dug bed {day} of our garden over for me"
+        chat(alice, day, told, "That was good of your neighbour", "vale gracias")
+    sent = additions(alice, "our garden and neighbour, bed 3", "OK", "q dias hay judo", budget=200)
+    assert ["lunes" in each for each in sent] == [False, True]
 
 
 TASK = [

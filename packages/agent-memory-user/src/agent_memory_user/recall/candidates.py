@@ -30,7 +30,7 @@ _REST_OF_A_LONG_TURN = 0.2
 _SHORT_ANSWER, _LONG_TURN = 50, 1_500
 """In bytes."""
 
-_WORTH_ADDING = 0.01
+_WORTH_ADDING = 0.02
 """In an open thread, the share of the best passage's worth that another needs."""
 
 
@@ -73,7 +73,8 @@ class Candidates:
         self.tells = self._telling()
         self._eligible: Flags | Scores = self.tells
         if not opening:
-            self._eligible = self.tells * ((closeness >= CLOSE) * closeness**2)[history.turn]
+            matters = (closeness >= _RELATED) & (closeness.max() >= CLOSE)
+            self._eligible = self.tells * (closeness * matters)[history.turn]
         self._least_worth = 0 if opening else _WORTH_ADDING
 
     @cached_property

@@ -162,11 +162,15 @@ class Match:
         if not self.query.is_remark:
             return False
         history = self.history
+        # A model finds any few words alike, so only a longer passage is a sign of a subject.
+        if self.meaning is not None and (
+            self._by_meaning.max() >= 2 * CLOSE
+            and history.passages["size"][self.meaning.argmax()] > _LAST_WORDS
+        ):
+            return False
         in_passing = history.passages["may_be_thanks"][history.first] | (
             history.closes & (history.previous != NONE) & (history.size <= _LAST_WORDS)
         )
-        if self.meaning is not None and self._by_meaning.max() >= 2 * CLOSE:
-            return bool(in_passing[self._by_meaning.argmax()])
         heard, is_brief = self.wanted, self.query.may_be_thanks
         if is_brief:
             # Replies are wordy enough to hold any greeting, and so is a pasted message.
