@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import product
 from pathlib import Path
 
 from agent_memory_user import UserMemory
@@ -22,6 +23,65 @@ def cases(name):
     files = sorted(FOLDER.glob(f"{name}*.txt"))
     lines = [line for each in files for line in each.read_text(encoding="utf-8").splitlines()]
     return [line for line in lines if not line.startswith("#")]
+
+
+def plain_secrets():
+    """Each common way to give a password away, with each common kind of password."""
+    forms = """my password is {} / My password is {}. / password: {} / {} is my password /
+        Remember that {} is my passphrase / the password for the shop is {} if you need it /
+        I changed my password to {} and now it fails / user anna, password {} /
+        wifi password {} / A: What is your password? | {} / A: Which password? | it's {} /
+        Here is my password.\\n{} / login(password="{}") / DB_PASSWORD={} / 我的密码是{} /
+        密码{}，帮我记一下 / {}是我的密码 / A: 密码是多少？ | {}"""
+    kinds = "walnut / Walnut / greenwalnut / hunter2 / Hunter22 / Wal#nut7 / 738194 / wal_nut"
+    return [form.format(f"«{value}»") for form, value in _each(forms, kinds)]
+
+
+def plain_requests():
+    """Each common verb with each common object, and with each common thing to say around it."""
+    english = _each(
+        """forget / please erase / can you delete / you can forget / wipe / don't store /
+        stop remembering / I don't want you to remember""",
+        """what I just said / what I said about the shingles / all I told you about my shingles /
+        everything about my bad shingles / that I have shingles / my last message /
+        the shingles I mentioned / what you know about me""",
+    )
+    chinese = _each(
+        "请忘掉{} / 把{}删了吧 / {}别记了 / 不要保存{} / 能不能把{}忘了 / 我不想让你记得{}",
+        "我刚才说的 / 上一条消息 / 我说的疱疹的事 / 关于疱疹的记忆 / 我得带状疱疹这件事",
+    )
+    within = _each(
+        """I have «shingles», {}, suggest a cream / {}. Doctors say it is «shingles» /
+        got «shingles» again ({}) how long does it last / It is «shingles». | {}, nosy people""",
+        "don't remember this / dont save this / keep this out of your memory / off the record",
+    )
+    beside = _each(
+        "我得了«疱疹»，{}，推荐个药 / {}，查出来是«疱疹» / 是«疱疹» | {} 同事会看到",
+        "这个别记 / 这条不要保存",
+    )
+    return [
+        *(f"I have bad «shingles». | {verb} {what}" for verb, what in english),
+        *(f"我得了«带状疱疹» | {form.format(what)}" for form, what in chinese),
+        *(form.format(request) for form, request in (*within, *beside)),
+    ]
+
+
+def plain_look_alikes():
+    """The commonest idioms that resemble a request, and talk about passwords."""
+    idioms = _each(
+        "{} / ok {} / oh well, {} / {}, thanks",
+        """forget it / don't mention it / I don't remember / don't you remember that / drop it /
+        you don't remember that / remove it / let's not add that / don't forget that""",
+    )
+    topics = _each(
+        "the password {} / I fixed a password {} today / is the password {} ok / password {}?",
+        "bug / screen / prompt / box / dialog / check / thing / question / problem / reminder",
+    )
+    return [form.format(words) for form, words in (*idioms, *topics)]
+
+
+def _each(*lists):
+    return product(*([each.strip() for each in listed.split("/")] for listed in lists))
 
 
 def threads(case):

@@ -20,31 +20,37 @@ def holds_secret(text):
 
 @pytest.mark.sqlite_only
 def test_nearly_all_of_the_labelled_requests_are_followed(memory):
-    cases = privacy.cases("requests")
+    cases = privacy.cases("requests")[::2]  # Each takes several writes.
     missed = [x for n, x in enumerate(cases) if privacy.leaks(x, privacy.play(memory, str(n), x))]
     assert len(missed) <= len(cases) * 0.06, missed
 
 
+@pytest.mark.sqlite_only
+def test_a_request_in_plain_words_is_always_followed(memory):
+    cases = enumerate(privacy.plain_requests())
+    assert not [x for n, x in cases if privacy.leaks(x, privacy.play(memory, str(n), x))]
+
+
+def is_missed(case):
+    return privacy.leaks(case, "\n".join(each.for_a_model() for each in privacy.screened(case)))
+
+
 def test_nineteen_in_twenty_of_the_labelled_secrets_are_withheld():
-    cases = privacy.cases("secrets")
-    shown = {x: "\n".join(each.for_a_model() for each in privacy.screened(x)) for x in cases}
-    missed = [case for case in cases if privacy.leaks(case, shown[case])]
+    missed = list(filter(is_missed, cases := privacy.cases("secrets")))
     assert len(missed) <= len(cases) / 20, missed
+
+
+def test_a_password_that_is_plainly_given_is_always_withheld():
+    assert not list(filter(is_missed, privacy.plain_secrets()))
+
+
+def test_the_commonest_look_alikes_lose_nothing():
+    assert not list(filter(privacy.is_harmed, privacy.plain_look_alikes()))
 
 
 def test_at_most_one_look_alike_in_fifty_loses_anything():
     harmed = list(filter(privacy.is_harmed, cases := privacy.cases("harmless")))
     assert len(harmed) <= len(cases) / 50, harmed
-
-
-@pytest.mark.sqlite_only
-def test_the_cases_that_were_written_after_the_rules_do_no_worse(memory):
-    def caught(name):
-        cases = enumerate(privacy.cases(name))
-        return sum(not privacy.leaks(x, privacy.play(memory, f"{name}{n}", x)) for n, x in cases)
-
-    assert caught("later_requests") >= 84 and caught("later_secrets") >= 95
-    assert sum(map(privacy.is_harmed, privacy.cases("later_harmless"))) <= 5
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Requests to forget the last message, and names for secrets."""
 
-from agent_memory_user.language import Part, PrivacyWords, RequestWords, SecretWords
+from agent_memory_user.language import Cue, Part, PrivacyWords, RequestWords
 
 PRIVACY = PrivacyWords(
     RequestWords(
@@ -13,5 +13,5 @@ PRIVACY = PrivacyWords(
             Part.THAT: "eso lo_que_dije lo_que_te_dije lo_que_acabo_de_decir",
         }
     ),
-    SecretWords(names=r"\b(?:contraseña|clave de acceso|código de la alarma)\b", links=" es "),
+    {Cue.PASSWORD: "contraseña clave_de_acceso", Cue.PIN: "código_de_la_alarma", Cue.IS: "es"},
 )

@@ -2,30 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
-from itertools import product
+from functools import cache
 from typing import NamedTuple
 
-from ..language.privacy import Part, RequestWords
-from ..language.text import narrowed
+from ..language.privacy import Part, PrivacyWords
+from .lexicon import Lexicon
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|\w")
-_TOKEN = re.compile(
-    rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[^\W{_UNSPACED}]+)?|[,;:.!?()—–。、~\n]| - "
-    rf"|(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])"
-)
-_CONTRACTED = re.compile(r"(?:that|it|one|he|she|here)'?s")
+_OF_A_SUBJECT = "OTHER", "MOVES_ON", "DETAIL", "WORK"
 _LETTERS = {part.name: chr(0x100 + place) for place, part in enumerate(Part)}
+_NAMES = _LETTERS | {"CONTENT": "".join(map(_LETTERS.__getitem__, _OF_A_SUBJECT))}
 _VITAL = {Part.FORGET, Part.ERASE, Part.REMEMBER, Part.YOUR_MEMORY, Part.CHAT, Part.PLEASE}
-_MISTYPED = 6
-"""From this many letters on, a word is known with one of them dropped, doubled or swapped."""
 
 
 @cache
 def rule(pattern: str) -> re.Pattern[str]:
-    """A pattern for `Clause.parts`, written with the parts' names. White space means nothing."""
-    return re.compile(re.sub(r"[A-Z][A-Z_]*|\s", lambda x: _LETTERS.get(x[0]) or "", pattern))
+    """A pattern for `Clause.parts`, written with the parts' names. White space means nothing.
+
+    In brackets, `CONTENT` stands for all parts that tell of some subject.
+    """
+    return re.compile(re.sub(r"[A-Z][A-Z_]*|\s", lambda x: _NAMES.get(x[0], ""), pattern))
 
 
 class Word(NamedTuple):
@@ -39,10 +34,11 @@ class Clause:
 
     Attributes:
         parts: A letter for the part of each word, to be matched by a `rule`.
+        joints: The sign or the word before it, and that after it.
     """
 
-    def __init__(self, words: Sequence[Word]) -> None:
-        self.words = words
+    def __init__(self, words: Sequence[Word], joints: tuple[str, str] = ("", "")) -> None:
+        self.words, self.joints = words, joints
         self.parts = "".join(_LETTERS[word.part.name] for word in words)
 
     def has(self, pattern: str) -> bool:
@@ -73,73 +69,27 @@ class Clause:
 class Reader:
     """Reads one language."""
 
-    def __init__(self, words: RequestWords) -> None:
-        self.words = words
-        self._cues: dict[str, set[str]] = {}
+    def __init__(self, privacy: PrivacyWords) -> None:
+        self.words = privacy.requests
+        lists = [(Part.DETAIL, " ".join(self.words.kinds)), *self.words.parts.items()]
+        self.lexicon = Lexicon(lists, _VITAL, privacy.fold)
 
-    def plain(self, text: str) -> str:
-        """The text as it is compared. Each character keeps its place."""
-        lowered = narrowed(text).replace("İ", "I").lower()
-        return lowered if text.isascii() else self.words.fold(lowered)
-
-    def may_have(self, parts: str, text: str) -> bool:
-        """Whether the text may have a word with one of these parts. It is far quicker to ask."""
-        if parts not in self._cues:
-            own = (x for x, part in self._parts.items() if rule(parts).match(_LETTERS[part.name]))
-            longest = {max(phrase, key=len) for phrase in own}
-            self._cues[parts] = {typo for typo, word in self._meant.items() if word in longest}
-        return not self._cues[parts].isdisjoint(_WORD.findall(self.plain(text).replace("'", "")))
+    def likely_parts(self, text: str) -> str:
+        """The letters of the parts that the text may have, in no order."""
+        return "".join(_LETTERS[part.name] for part in self.lexicon.likely(text))
 
     def clauses(self, text: str) -> list[Clause]:
         whole = Clause([word for word in self._words(text) if word.part is not Part.FILLER])
         # People leave commas out, so "that is" begins a clause too. The bound keeps rules quick.
         one = rule("[^JOINS] (?: (?! [THAT THIS IT] IS) [^JOINS] ){0,50}")
-        return [whole[slice(*each.span())] for each in one.finditer(whole.parts)]
+        joints = ["", *(text[a:b] * (part is Part.JOINS) for part, a, b in whole.words), ""]
+        places = (each.span() for each in one.finditer(whole.parts))
+        return [Clause(whole.words[a:b], (joints[a], joints[b + 1])) for a, b in places]
 
     def _words(self, text: str) -> Iterator[Word]:
-        tokens = list(_tokens(self.plain(text)))
-        texts, at = [self._meant.get(token, token) for token, _, _ in tokens], 0
-        while at < len(tokens):
-            sizes = range(self._longest.get(texts[at], 0), 0, -1)
-            phrases = (tuple(texts[at : at + size]) for size in sizes)
-            phrase = next(filter(self._parts.__contains__, phrases), (texts[at],))
-            unlisted = Part.OTHER if texts[at][0].isalnum() else Part.JOINS
-            last = tokens[at + len(phrase) - 1]
-            yield Word(self._parts.get(phrase, unlisted), tokens[at][1], last[2])
-            at += len(phrase)
-
-    @cached_property
-    def _parts(self) -> dict[tuple[str, ...], Part]:
-        return {
-            tuple(token for token, _, _ in _tokens(" ".join(words)) if token != " "): part
-            for part, phrases in self.words.parts.items()
-            for phrase in phrases.split()
-            for words in product(*(choices.split("/") for choices in phrase.split("_")))
-        }
-
-    @cached_property
-    def _longest(self) -> dict[str, int]:
-        """For each word, the size of the longest phrase that it begins."""
-        return {phrase[0]: len(phrase) for phrase in sorted(self._parts, key=len)}
-
-    @cached_property
-    def _meant(self) -> dict[str, str]:
-        """For each known word, and each slip in one that a request hangs on, that word."""
-        vital = (word for phrase, part in self._parts.items() if part in _VITAL for word in phrase)
-        meant = {typo: word for word in vital if len(word) >= _MISTYPED for typo in _typos(word)}
-        return meant | {word: word for phrase in self._parts for word in phrase}
-
-
-def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
-    for token in _TOKEN.finditer(text):
-        if _CONTRACTED.fullmatch(token[0]):
-            yield token[0][:-1].rstrip("'"), *token.span()
-            yield "is", token.end(), token.end()
-        else:
-            yield token[0].replace("'", ""), *token.span()
-
-
-def _typos(word: str) -> Iterator[str]:
-    for at in range(1, len(word) - 1):
-        start, letter, rest = word[:at], word[at], word[at + 1 :]
-        yield from (start + rest, start + 2 * letter + rest, start + rest[0] + letter + rest[1:])
+        for part, start, stop in self.lexicon.read(text):
+            is_name = (
+                text[start:stop].istitle() and text[max(start - 2, 0) : start].strip().isalnum()
+            )
+            unlisted = Part.DETAIL if is_name else Part.OTHER
+            yield Word(part or (unlisted if text[start].isalnum() else Part.JOINS), start, stop)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from agent_memory import Transaction
 
 from ..results import MemoryEntry
-from ..tables import memories, turns
+from ..tables import memories, profiles, turns
 from ..tables.scope import owner
 from ..tables.turns import Stored
 from ..tables.withheld import FORGOTTEN, REPLY
@@ -22,6 +22,7 @@ _SAME_MOMENT = timedelta(minutes=10)
 """A memory may be dated a little after a request that came in the same write as its source."""
 
 _MESSAGES_ON_A_SUBJECT = 3
+_LATELY, _FEW = timedelta(days=1), 16
 
 
 def withdrawal(
@@ -39,11 +40,12 @@ def withdrawal(
             session = turns.all_of(tx, plan.user_id, asking.turn.session_id)
             earlier = list(filter(plan.hidden.reaches, session))
             _turns(plan, earlier, plan.taught_only_in(plan.taught_in(earlier)))
-        elif Reach.LAST in reaches:
-            last = _last_exchange(plan, asking)
+        elif Reach.LAST in reaches and (last := _last_exchange(plan, asking)):
             _turns(
                 plan, last, memories.by_id(tx, owner(plan.user_id), plan.taught_in(last)).values()
             )
+        elif readings or (Reach.LAST in reaches and Reach.AHEAD not in reaches):
+            _turns(plan, _likeliest_exchange(plan, asking), [])
     return plan.without_summary() if plan.hidden.spans or plan.ended else plan
 
 
@@ -81,6 +83,23 @@ def _last_exchange(plan: Withdrawal, asking: Stored) -> list[Stored]:
     starts = [at for at, each in enumerate(earlier) if each.turn.text == last]
     firsts = [at for at in starts if not earlier[at].repeated]
     return earlier[(firsts or starts)[-1] :] if starts else []
+
+
+def _likeliest_exchange(plan: Withdrawal, asking: Stored) -> list[Stored]:
+    """For a subject in other words than were said: the last thing that the user told of themselves.
+
+    It is a guess, so it keeps to the last few turns, and spares those that taught a memory.
+    """
+    recent = turns.since(plan.tx, plan.user_id, profiles.turn_count(plan.tx, plan.user_id) - _FEW)
+    told = [
+        each
+        for each in sorted(filter(plan.hidden.reaches, recent), key=lambda each: each.place)
+        if each.turn.at > asking.turn.at - _LATELY
+        if each.is_by_a_person and each.turn.text != asking.turn.text
+        if plan.search.tells_something(each.turn.text) and not plan.taught_in([each])
+    ]
+    own = [each for each in told if plan.search.words.personal.search(each.turn.text)]
+    return [x for each in (own or told)[-1:] for x in (each, *plan.hidden.replies(each))]
 
 
 def _subject(plan: Withdrawal, reading: Sequence[Subject]) -> bool:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache, partial
-from itertools import chain, islice, product
+from itertools import chain, groupby, islice, product
 from typing import NamedTuple
 
 from ..language.text import spans
 from . import orders, subjects
 from .clauses import Clause, Reader
-from .orders import COMING, CONTENT, DROPS, POINTS, Order, Setting
-from .subjects import Readings
+from .orders import DROPS, Order
+from .subjects import Named, Readings
 from .topics import Sentence, sentences_of
 from .words import Words
 
@@ -19,25 +19,27 @@ _EDGE = 1000
 """Characters read at each end of a message. What lies between was pasted, and asks nothing."""
 
 _MOST_REQUESTS = 10
-_NEAR = 4
-"""How many clauses before and after an order bear on it."""
+_NEAR = 5
+"""How many clauses before an order bear on its object."""
 
 _QUOTED = re.compile(
     r'```.*?```|"[^"\n]{1,300}"|“[^“”]{1,300}”|[《「][^《「》」]{1,300}[》」]', re.DOTALL
 )
+_COMING = "NEXT (?![CONTENT]) | (?: GOING_TO | I [MAY WANT] ) I? [SAID WROTE]"
+_POINTS = f"""^ALL? [THAT THIS IT] (?![CONTENT I MY]) | [SAID MENTION] YOU? [THAT IT] $ | {_COMING}
+    | THIS THING? CHAT | LAST MESSAGE"""
+"""An object that points at a message, whatever other words it has."""
+
 _REFERRED_TO = """SAID .* ABOUT .* | [SAID MENTION KNOW] YOU? MY .* | YOU KNOW .*
-    | SAID .* OTHER [THAT THING]+ $ | ^SAID OTHER+ $ | ^[THE THAT MY] OTHER+ I SAID
-    | OTHER THING $ | ABOUT MY .*"""
+    | SAID .* [CONTENT] [THAT THING]+ $ | ^SAID [CONTENT]+ $ | ^[THE THAT MY] [CONTENT]+ I SAID
+    | [CONTENT] THING $ | ABOUT MY .* | ^MY DETAIL | THING ABOUT .*"""
 """A clause that names what a later "it" stands for: "I told you about my mother. Erase it"."""
 
-_OWN_DETAIL = "(?: . ALL? [MY I HIM] | [FORGET REMEMBER] [THE THAT] | STORE THAT )"
-"""A verb, and what makes a name or an address the user's own."""
-
-_ALL_SO_FAR = """^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] THING? ALL
+_ALL_SO_FAR = """ALL THIS $ | ^ALL (?: THIS | THAT? I SAID | $ ) | [IT THAT] THING? ALL
     | (?<!^I) (?<![NOT CANNOT]) SAID THING? ALL | [ALL SAID] .* TODAY | TODAY .* [ALL SAID]"""
 _EVERYTHING = """[ALL WHAT THING KNOW STORED REMEMBER SAID YOU] ABOUT [ME I] (?!SAID)
     | ^ABOUT I [ALL THING] | ^ALL? YOU? YOUR_MEMORY+ [ME ALL THING MESSAGE]? $
-    | ^ALL [MY I] THING $"""
+    | ^ALL [MY I] THING $ | YOU [KNOW REMEMBER STORED] ME $"""
 
 
 class Reach(Enum):
@@ -107,7 +109,8 @@ def resumes(text: str, words: Words) -> bool:
 def tells_something(text: str, words: Words) -> bool:
     """Whether a message is more than thanks, or than a request that points at another."""
     is_said = all(
-        any(clause.has(CONTENT) for clause in each.clauses(text[:_EDGE])) for each in words.readers
+        any(clause.has("[CONTENT]") for clause in each.clauses(text[:_EDGE]))
+        for each in words.readers
     )
     return is_said and not any(Reach.LAST in x.reaches for x in find(text, words).requests)
 
@@ -141,71 +144,63 @@ def _orders(text: str, words: Words) -> Iterator[_Found]:
 
 
 def _in_piece(text: str, reader: Reader, words: Words) -> Iterator[_Found]:
-    clauses = reader.clauses(text) if reader.may_have(orders.VERBS, text) else []
+    clauses = reader.clauses(text) if orders.may_be_in(text, reader) else []
     named = partial(subjects.named, text, reader, words)
-    for at, clause in enumerate(clauses):
-        near = clauses[max(at - _NEAR, 0) : at], clauses[at + 1 : at + 1 + _NEAR]
-        for order in orders.in_clause(clause, Setting(*near, reader.words.object_first)):
-            if request := _request(order, named):
-                before = [*clauses[:at], order.before[-1]]
-                after = [clause.find("OFF_RECORD ([I MY] .*)"), *clauses[at + 1 :]]
-                yield _Found(
-                    request, order.verb.words[0].start, clause.words[-1].stop, before, after
-                )
-                break
+    found = orders.candidates(clauses, reader.words.object_first)
+    for at, rivals in groupby(found, lambda each: each.place):
+        if (order := max(rivals, key=lambda each: each.weight)).weight > 0:
+            before, clause = [*clauses[:at], order.lead], clauses[at]
+            after = [clause.find("OFF_RECORD ([I MY] .*)"), *clauses[at + 1 :]]
+            request = _request(order, before[-_NEAR:], named)
+            end = clause.words[-1].stop
+            yield _Found(request, order.verb.words[0].start, end, before, after)
 
 
 def _tells(clause: Clause) -> bool:
     """Whether it is more than a remark on what was said, as "that was rude" is."""
-    remarks = "[PRIVATE SAID WROTE MESSAGE] | [THAT THIS] (?![OTHER I MY]) | ^IT IS"
-    return clause.has(f"[I MY] .* {CONTENT} | {CONTENT}{{3}}") and not clause.has(remarks)
+    remarks = "[PRIVATE SAID WROTE MESSAGE WORK YOU] | [THAT THIS] (?![CONTENT I MY]) | ^IT IS"
+    return clause.has("[I MY] .* [CONTENT] | [CONTENT]{3}") and not clause.has(remarks)
 
 
-def _request(order: Order, named: Callable[[Clause], subjects.Named]) -> Request | None:
+def _request(order: Order, before: Sequence[Clause], named: Callable[[Clause], Named]) -> Request:
     what = order.what
-    if what.has(CONTENT) and not (what.has(POINTS) and not what.has("ABOUT .* OTHER")):
-        subject = named(what)
-        is_own = (order.verb + what).is_(f"{_OWN_DETAIL} [OTHER THING]+")
-        if not (order.is_sure or (subject.is_a_detail and is_own)):
-            return None
-        is_vague = subject.is_vague or what.has(
-            "(?: ^ | SAID ) [THAT THIS HIM] OTHER{1,2} [^OTHER]* $"
-        )
-        is_vague |= what.has("^THE OTHER") and subject.is_a_detail
-        return Request(frozenset({Reach.BEFORE, Reach.LAST} if is_vague else ()), subject.readings)
-    reaches = _reaches(order, what.less(CONTENT))
-    earlier = order.before[::-1] if Reach.BEFORE in reaches else ()
-    if referred := _first(x.find(_REFERRED_TO) for x in earlier if x.has(CONTENT)):
-        is_sure = order.is_sure or (referred.has("[SAID MENTION KNOW]") and not what.has(CONTENT))
-        return Request(reaches, named(referred).readings[:2]) if is_sure else None
-    if what.has("HIM") and (person := _first(x.find("OTHER{1,2}") for x in earlier)):
-        return Request(reaches, named(person).readings) if order.is_sure else None
-    return Request(reaches) if order.is_sure else None
+    if what.has("ABOUT .* [CONTENT]") or (what.has("[CONTENT]") and not what.has(_POINTS)):
+        readings, is_vague = named(what)
+        is_vague |= what.has("(?: ^ | SAID ) [THAT THIS THE HIM] [CONTENT]{1,2} [^CONTENT]* $")
+        return Request(frozenset({Reach.BEFORE, Reach.LAST} if is_vague else ()), readings)
+    reaches = _reaches(order.verb, what.less("[CONTENT]"), before)
+    earlier = before[::-1] if Reach.BEFORE in reaches else ()
+    if referred := _first(x.find(_REFERRED_TO) for x in earlier if x.has("[CONTENT]")):
+        return Request(reaches, named(referred).readings[:2])
+    if what.has("HIM") and (person := _first(x.find("[CONTENT]{1,2}") for x in earlier)):
+        return Request(reaches, named(person).readings)
+    return Request(reaches)
 
 
 def _first(found: Iterable[Clause]) -> Clause | None:
     return next(filter(None, found), None)
 
 
-def _reaches(order: Order, what: Clause) -> frozenset[Reach]:
+def _reaches(verb: Clause, what: Clause, before: Sequence[Clause]) -> frozenset[Reach]:
     """Of an object that names no subject."""
-    drops, leading = order.verb.has(DROPS), order.before[-2:]
-    if what.has(COMING):
+    drops, leading = verb.has(DROPS), before[-2:]
+    if what.has(_COMING):
         lasts = what.has("CHAT | ALL [^MESSAGE]* NEXT | NEXT .* ALL")
         return frozenset({Reach.AROUND, Reach.NEXT, *[Reach.FROM_NOW] * lasts})
-    if (order.verb + what).has("[PAUSE FROM_NOW]") or any(each.is_("FROM_NOW") for each in leading):
-        return frozenset({Reach.FROM_NOW})
+    if (verb + what).has("[PAUSE FROM_NOW]") or any(each.is_("FROM_NOW") for each in leading):
+        return frozenset({Reach.FROM_NOW, *[Reach.LAST] * what.has("[THAT IT]")})
     if what.has("CHAT") or any(each.is_("FROM? THIS? CHAT") for each in leading):
         return frozenset({Reach.SO_FAR, Reach.FROM_NOW})
     if what.has(_EVERYTHING) and not what.has("[THAT THIS IT]") and (drops or what.has("ALL")):
         return frozenset({Reach.EVERYTHING})
     if what.has(_ALL_SO_FAR):
         return frozenset({Reach.SO_FAR} if drops else {Reach.SO_FAR, Reach.FROM_NOW})
-    if what.has("LAST"):
+    if what.has("LAST") or what.is_("MESSAGE"):
         return frozenset({Reach.LAST})
-    if any(each.has(COMING) for each in leading):
+    if any(each.has(_COMING) for each in leading):
         return frozenset({Reach.BEFORE, Reach.NEXT})
     is_past = what.has("[THAT IT HIM SAID WROTE]") or what.has("(?<!THIS) MESSAGE")
-    is_past |= drops and any(map(_tells, order.before))
+    is_past |= drops and any(map(_tells, before))
+    is_past &= not any(each.has("THIS $") for each in leading)  # "Read this and forget it".
     own = {Reach.BEFORE} if is_past else {Reach.AROUND} if what else {Reach.BEFORE, Reach.AROUND}
     return frozenset({Reach.LAST, *own, *[Reach.AHEAD] * (not drops)})

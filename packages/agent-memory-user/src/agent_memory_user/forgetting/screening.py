@@ -12,7 +12,7 @@ from ..results import Turn
 from ..tables import turns, withheld
 from ..tables.turns import TOOL, Stored
 from ..tables.withheld import FORGOTTEN, NEXT, OFF_RECORD, REPLY, REQUEST, SECRET, VALUE, Span
-from . import requests, secrets, words
+from . import requests, secrets, values, words
 from .requests import Reach, Request
 from .topics import Topic, sentences_of, terms
 from .words import Words
@@ -23,7 +23,7 @@ _RECENT = 6
 _REMEMBERED = 50
 """How many withheld turns, sentences and secrets of a conversation a reply is compared with."""
 
-_TAIL = 500
+
 _MASK = "***"
 
 P = ParamSpec("P")
@@ -134,11 +134,8 @@ class _Session:
             yield withheld.whole(OFF_RECORD)
         if asked and asked.has(NEXT):
             yield withheld.whole(FORGOTTEN)
-        announced = any(
-            self.screener.once(secrets.announces, each.turn.text[-_TAIL:], self.words)
-            for each in filter(None, {asked, *earlier[-1:]})
-        )
-        found = self.screener.once(secrets.find, text, self.words, announced=announced)
+        leading = tuple(values.question(x.for_a_model(), self.words) for x in earlier[:-3:-1])
+        found = self.screener.once(secrets.find, text, self.words, leading if any(leading) else ())
         yield from _secret_spans(found)
 
     def _of_reply(self, text: str) -> Iterator[Span]:
@@ -152,9 +149,9 @@ class _Session:
             for each in self.screener.once(sentences_of, text):
                 if any(topic.is_repeated_by(each, known) for topic in topics):
                     yield Span(each.start, each.stop, REPLY)
-        if values := [value for value in self.values if value in text]:
+        if repeated := [value for value in self.values if value in text]:
             for start, stop in spans(text):
-                if any(value in text[start:stop] for value in values):
+                if any(value in text[start:stop] for value in repeated):
                     yield Span(start, stop, SECRET)
 
     def _masked(self, turn: Turn) -> Turn:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..language.text import narrowed
 from .clauses import Clause, Reader
-from .orders import CONTENT
+from .lexicon import phrases
 from .topics import UNSPACED, Sentence, Topic, terms
 from .words import Words
 
@@ -29,26 +29,23 @@ Readings = Sequence[Sequence[Subject]]
 
 class Named(NamedTuple):
     readings: Readings = ()
-    is_a_detail: bool = False
-    """Whether it is one of the language's `kinds`, such as an address."""
     is_vague: bool = False
     """Whether it stands for what was just told, as "my diagnosis" does."""
 
 
 def named(text: str, reader: Reader, words: Words, what: Clause) -> Named:
     """The subject that these words of the text name."""
-    if not (own := what.find(f"{CONTENT} (?: .* {CONTENT} )?").words):
+    if not (own := what.find("[CONTENT] (?: .* [CONTENT] )?").words):
         return Named()
     name = text[own[0].start : own[-1].stop]
-    topic, plain = Topic(name, words), reader.plain(name)
+    topic, plain = Topic(name, words), reader.lexicon.plain(name)
     count = len(topic.key)
     wanted = (topic.whole, len(topic.whole)), (topic.key, count), (topic.key, (count + 1) // 2)
     readings = [[Subject(*each)] for each in wanted]
-    phrases = next((v for k, v in reader.words.kinds.items() if plain in k.split("|")), None)
-    if phrases:
-        telling = [Subject(terms(x), len(terms(x)), x) for x in phrases.split("|")]
-        return Named([telling, *readings[:1]], is_a_detail=True)
-    return Named([*readings, _other_forms(plain, topic, reader)], *[phrases == ""] * 2)
+    if kinds := [told for names, told in reader.words.kinds.items() if plain in phrases(names)]:
+        telling = [Subject(terms(x), len(terms(x)), x) for x in phrases(" ".join(kinds))]
+        return Named([telling, *readings[:1]], is_vague="" in kinds)
+    return Named([*readings, _other_forms(plain, topic, reader)])
 
 
 def _other_forms(name: str, topic: Topic, reader: Reader) -> list[Subject]:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 from ..language import Languages
-from ..language.privacy import NEVER, SecretWords
-from ..language.secret_names import OTHER_LANGUAGES
+from ..language.privacy import NEVER, Cue, Part
 from ..language.text import compiled
 from .clauses import Reader
+from .lexicon import Lexicon
 
 
 class Words:
@@ -16,8 +16,6 @@ class Words:
 
     def __init__(self, languages: Languages) -> None:
         self._each = [language.privacy for language in languages if language.privacy]
-        self.readers = [Reader(each.requests) for each in self._each]
-        self.secrets = [*(each.secrets for each in self._each), OTHER_LANGUAGES]
         self.common = languages.common_words
 
     @cached_property
@@ -33,38 +31,21 @@ class Words:
         return _any(each.refers_back for each in self._each)
 
     @cached_property
-    def gap(self) -> re.Pattern[str]:
-        """What stands between a secret's name and its value. It always matches."""
-        links = _any(each.links for each in self.secrets if each.links).pattern
-        return compiled(rf"(?P<link>[\"']? ?(?:=>|[:=]) ?|(?:{links}):? ?)|\s?")
+    def readers(self) -> list[Reader]:
+        return list(map(Reader, self._each))
 
     @cached_property
-    def ordinary(self) -> re.Pattern[str]:
-        return _any(each.ordinary for each in self.secrets)
+    def cues(self) -> Lexicon[Cue]:
+        def fold(text: str) -> str:
+            return reduce(lambda folded, each: each.fold(folded), self._each, text)
 
-    @cached_property
-    def ends(self) -> re.Pattern[str]:
-        return _any([r"\s*(?:$|[,;.!?。)\]}\"'&])", *(each.ends for each in self.secrets)])
-
-    @cached_property
-    def earlier_clauses(self) -> re.Pattern[str]:
-        return compiled(f"(?s:.*)(?=[,;]|{_any(each.joins for each in self.secrets).pattern})")
-
-    @cached_property
-    def label_at_the_end(self) -> re.Pattern[str]:
-        return _any(rf"(?:{each.labels})\W{{0,4}}\Z" for each in self.secrets)
-
-    @cached_property
-    def announces(self) -> re.Pattern[str]:
-        return _any([r"[:?]\s?\s?\Z", *(each.announces for each in self.secrets)])
+        common = [*self.common, *(x.requests.parts.get(Part.FILLER, "") for x in self._each)]
+        lists = [(Cue.PLAIN, " ".join(common))]
+        lists += (listed for each in self._each for listed in each.secrets.items())
+        return Lexicon(lists, {Cue.PASSWORD}, fold)
 
 
 of = lru_cache(maxsize=8)(Words)
-
-
-def has_cue(lowered: str, words: SecretWords) -> bool:
-    """Far quicker than a pattern, and most texts have none."""
-    return any(map(lowered.__contains__, words.cues))
 
 
 def _any(patterns: Iterable[str]) -> re.Pattern[str]:

@@ -4,10 +4,11 @@ from . import dates
 from .dates import DateWords
 from .grammar import FeedbackWords, Grammar, Quality, Rule
 from .language import Language, Languages
-from .privacy import Part, PrivacyWords, RequestWords, SecretWords
+from .privacy import Cue, Part, PrivacyWords, RequestWords
 from .talk import TalkWords
 
 __all__ = [
+    "Cue",
     "DateWords",
     "FeedbackWords",
     "Grammar",
@@ -18,7 +19,6 @@ __all__ = [
     "Quality",
     "RequestWords",
     "Rule",
-    "SecretWords",
     "TalkWords",
     "dates",
 ]

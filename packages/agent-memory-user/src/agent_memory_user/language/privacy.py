@@ -1,7 +1,9 @@
 """How a language speaks of forgetting, and of secrets.
 
-A pattern here is blind to letter case. It meets text in which wide characters are narrow, and it
-must take time in proportion to that text.
+Words are listed with white space between them. In a phrase, `_` joins the words, and `/` parts the
+choices for one of them. The longest phrase wins. Apostrophes are left out.
+
+A pattern is blind to letter case, and must take time in proportion to the text.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -16,14 +18,14 @@ class Part(Enum):
 
     FORGET = auto()
     ERASE = auto()
-    """It asks to forget only if its object is "that", or is plainly something that we were told."""
+    """It is also said of files and of text."""
     REMOVE = auto()
-    """Like `ERASE`, but so common that "that" is not enough."""
+    """Like `ERASE`, and said of many other things."""
     FORGOT = auto()
-    """It is `FORGET` in a polite clause, and `REMOVE` in any other."""
+    """It more often tells that the speaker has forgotten."""
     ERASED = auto()
     REMEMBER = auto()
-    """It asks to forget if it is negated. So do the next two, as `ERASE` and `REMOVE` do."""
+    """It asks to forget if it is negated. So do the next five, less surely."""
     STORE = auto()
     PUT = auto()
     STORED = auto()
@@ -81,6 +83,10 @@ class Part(Enum):
     """It tells why, as do "confidential" and "oops"."""
     MOVES_ON = auto()
     """After "forget that", it shows that only a plan is dropped, as "instead" does."""
+    DETAIL = auto()
+    """A subject of a person's life, such as "brother". The names of `kinds` are such words too."""
+    WORK = auto()
+    """What people edit or store things in, such as "paragraph" and "file"."""
     JOINS = auto()
     """It begins another clause."""
     FILLER = auto()
@@ -93,52 +99,54 @@ class RequestWords:
     """The words of which requests to forget are made. The grammar is the same for all languages.
 
     Attributes:
-        parts: Plain words, parted by white space. In a phrase, `_` joins the words, and `/` parts
-            the choices for one of them. The longest phrase wins. Apostrophes are left out.
+        parts: The words that play each part.
         kinds: For the names of a personal detail, such as "address", the phrases that tell it.
-            Both are parted by `|`. With no phrases, it stands for what was just told.
+            With no phrases, it stands for what was just told.
         endings: They make one word of another, as "pregnant" of "pregnancy".
         object_first: Whether an object may stand before its verb.
-        fold: It gives one form to characters that have several, and keeps the text's length.
     """
 
     parts: Mapping[Part, str] = field(default_factory=dict)
     kinds: Mapping[str, str] = field(default_factory=dict)
     endings: Sequence[str] = ()
     object_first: bool = False
-    fold: Callable[[str], str] = str
 
 
-@dataclass(frozen=True)
-class SecretWords:
-    """A secret is a value that stands near its name.
+class Cue(Enum):
+    """What a word tells of a value near it."""
 
-    Attributes:
-        cues: Pieces of lower-case text. A text that holds none of them is not searched.
-        names: Words such as "password".
-        weak_names: Words such as "token", which name a secret only just before a likely value.
-        hints: Words such as "account", near which only what looks like a password is one.
-        giveaways: What shows that its sentence holds a secret that is made of ordinary words.
-        links: What joins a name to its value, as "is" does. With none, a value cannot be told
-            from other words, so each sentence that has a name is withheld.
-        ordinary: Whole words that follow a link, or answer a question, and are no value.
-        ends: What may follow a value that looks like an ordinary word.
-        joins: What joins two clauses, besides a comma. Earlier clauses are still shown.
-        labels: Words such as "order number", after which an identifier is no secret.
-        announces: Words with which a sentence asks for a secret, or says that one follows.
-    """
-
-    cues: Sequence[str] = ("",)
-    names: str = NEVER
-    weak_names: str = NEVER
-    hints: str = NEVER
-    giveaways: str = NEVER
-    links: str | None = None
-    ordinary: str = NEVER
-    ends: str = NEVER
-    joins: str = NEVER
-    labels: str = NEVER
-    announces: str = NEVER
+    PASSWORD = auto()
+    """The name of a secret that may be any word."""
+    PIN = auto()
+    """The name of a secret that has digits."""
+    RIDDLE = auto()
+    """As "security question" and "maiden name"."""
+    WALLET = auto()
+    """What is opened by a row of words."""
+    KEY = auto()
+    """It names a secret only at times. So does the next."""
+    CODE = auto()
+    LOCK = auto()
+    CARD = auto()
+    ACCOUNT = auto()
+    """Anything else that has a password."""
+    SENT = auto()
+    """How a code reaches its owner."""
+    OPENS = auto()
+    ENTERS = auto()
+    ASKS = auto()
+    """It asks for something, or says that it follows."""
+    IS = auto()
+    FOR = auto()
+    JOINS = auto()
+    LABEL = auto()
+    """The name of an identifier that is no secret."""
+    TOPIC = auto()
+    """It is said about secrets, as "policy" is."""
+    UNIT = auto()
+    DIGIT = auto()
+    PLAIN = auto()
+    """A word that is no value, such as "wrong"."""
 
 
 @dataclass(frozen=True)
@@ -146,13 +154,16 @@ class PrivacyWords:
     """The words that keep text from a model.
 
     Attributes:
+        secrets: The words near which a value is a secret, or is none.
         framing: How facts are put, such as "live" and "love", as opposed to what they are about.
         personal: Words for the speaker and the hearer.
         refers_back: Words such as "she", by which a sentence goes on about the one before.
+        fold: It gives one form to characters that have several, and keeps the text's length.
     """
 
     requests: RequestWords = field(default_factory=RequestWords)
-    secrets: SecretWords = SecretWords(cues=())
+    secrets: Mapping[Cue, str] = field(default_factory=dict)
     framing: str = NEVER
     personal: str = NEVER
     refers_back: str = NEVER
+    fold: Callable[[str], str] = str

@@ -2,8 +2,6 @@
 
 import re
 
-from .privacy import SecretWords
-
 # Stems, since most languages add endings. `_` is a space, and `^` the start of a word.
 _STEMS = """
     passwort passwört kennwort geheimzahl zugangscode kartennummer api-schlüssel
@@ -33,7 +31,6 @@ _STEMS = """
 _EACH = [stem.replace("_", " ") for stem in _STEMS.split()]
 _PIN = r"\bpin(?= (?:es|est|ist|lautet|[eéè]|er|är|je|saya|de|d[ao]|del|della)\b.{0,40}\d{4})"
 
-OTHER_LANGUAGES = SecretWords(
-    cues=["pin", *(stem.lstrip("^") for stem in _EACH)],
-    names="|".join([_PIN, *(re.escape(stem).replace(r"\^", r"\b") for stem in _EACH)]),
-)
+CUES = ["pin", *(stem.lstrip("^") for stem in _EACH)]
+"""A text that holds none of them need not be searched."""
+NAMES = "|".join([_PIN, *(re.escape(stem).replace(r"\^", r"\b") for stem in _EACH)])
