@@ -158,6 +158,23 @@ def test_small_talk_and_general_questions_add_nothing_to_an_open_thread(busy, me
     ]
 
 
+@pytest.mark.parametrize("as_memories", [False, True])
+def test_weak_matches_leave_room_for_a_question_late_in_a_thread(busy, as_memories):
+    def tell(text, days_ago):
+        if as_memories:
+            busy.remember(text, at=NOW - timedelta(days_ago))
+        else:
+            chat(busy, days_ago, "Help!", text)
+
+    tell("The stopcock is most likely behind the washer, low on the wall.", 300)
+    for n in range(200):
+        tell(f"Send parcel{n % 20} from depot{n % 20} on trip{n}, and wait there for hours.", n)
+    asked = "Write a long sad poem on winter, snow, parcel{0}, depot{0}, owls and the pale moon"
+    talk = [text for n in range(20) for text in (asked.format(n), "Done")]
+    sent = additions(busy, "plot3 plot4 plot5", "OK", *talk, "wheres the stopcock", budget=1000)
+    assert [each for each in sent if "washer" in each] == sent[-1:]
+
+
 def test_an_open_thread_is_sent_a_passage_only_once(busy):
     chat(busy, 60, "found the stopcock behind the washer")
     assert not additions(busy, "wheres the stopcock", "Behind the washer.", "the stopcock, where?")[

@@ -30,14 +30,11 @@ from .block import (
 from .changes import changes, unsent
 from .known import Known
 from .occasion import Occasion, Reader
-
-MOST_BUDGETS = 3
-"""A request holds under this many budgets of ours, or under a fifth of itself if that is more."""
+from .room import Room, room_for
 
 _QUERY_EDGE = 1000
 _LEAST_FOR_FACTS = 100
 _TOKENS_FOR_A_MATCH = 80
-_LEAST_ROOM = 160
 _LEAST_FOR_PASSAGES = 25
 """In an open thread, less room than this is saved up for a later message."""
 
@@ -51,21 +48,21 @@ async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
             occasion = replace(occasion, reader=replace(occasion.reader, history=False))
         else:
             text, before = await _searched_for(service, query, occasion.before)
-        room, for_changes = _room(occasion)
-        theirs = await plugins.their_lines(memory, occasion, query, for_changes)
-        kept_for_them = min(_cost(theirs), for_changes // 2)
+        room = room_for(occasion)
+        theirs = await plugins.their_lines(memory, occasion, query, room.for_all)
+        kept_for_them = min(_cost(theirs), room.for_all // 2)
 
         def ours(tx: Transaction) -> Block:
             known = Known(tx, service, occasion.reader, text)
-            block = Block(known.say, for_changes - kept_for_them)
-            _fill(block, known, occasion, before, for_changes - room)
+            block = Block(known.say, room.for_all - kept_for_them)
+            _fill(block, known, occasion, room, before)
             return block
 
         block = await service.db.aread(ours)
         lines = await plugins.wrapped(memory, occasion, query, block.lines())
         if theirs:
             lines = lines or block.lines(even_if_empty=True)
-            if _cost(theirs) > (left := for_changes - _cost(lines)):
+            if _cost(theirs) > (left := room.for_all - _cost(lines)):
                 theirs = await plugins.their_lines(memory, occasion, query, left - 1)
             end = len(lines) - (lines[-1].text == CLOSE)
             lines[end:end] = theirs
@@ -105,27 +102,13 @@ def whole(
     """Our part of the same, for a caller that has a transaction."""
     known = Known(tx, service, reader, query)
     block = Block(known.say, budget)
-    _fill(block, known, Occasion(reader, query.text, budget, held_texts={query.text.strip()}))
+    occasion = Occasion(reader, query.text, budget, held_texts={query.text.strip()})
+    _fill(block, known, occasion, room_for(occasion))
     return text_of(block.lines())
 
 
-def _room(occasion: Occasion) -> tuple[int, int]:
-    """The tokens for what matches, and for all with the changes, which are never left unsaid.
-
-    Additions stay in a thread for good, so a message takes only a part of what is left.
-    """
-    budget = occasion.budget
-    if not occasion.earlier:
-        return budget, budget
-    used = sum(estimate_tokens(text_of(block)) + 1 for block in occasion.earlier if block)
-    left = max(MOST_BUDGETS * budget, occasion.held_tokens // 4) - used - 1
-    spare = left - budget // 4
-    room = min(max(spare // 3, min(spare, _LEAST_ROOM), 0), budget)
-    return room, min(max(left, _LEAST_ROOM), budget)
-
-
 def _fill(
-    block: Block, known: Known, occasion: Occasion, before: Text | None = None, kept_back: int = 0
+    block: Block, known: Known, occasion: Occasion, room: Room, before: Text | None = None
 ) -> None:
     opening = not occasion.earlier
     if not opening:
@@ -133,21 +116,22 @@ def _fill(
         block.leave_out(line.text for line in occasion.shown.values() if line.state)
     standing = unsent(occasion, None, known.standing(known.own))
     _add_memories(block, known, standing, 2 / 3)
-    block.room -= kept_back if opening else min(kept_back, max(block.room, 0))
+    block.room -= min(room.for_all - room.for_matches, max(block.room, 0))
 
     # The facts take their share, passages take what they need, and the facts have the rest.
     for_passages = max(block.room - max(occasion.budget // 5, _LEAST_FOR_FACTS), 0)
-    limit = max(10, occasion.budget // _TOKENS_FOR_A_MATCH)
-    matches = unsent(occasion, None, known.matches(known.own, limit, well=not opening))
-    shared = _shared_lines(known, occasion, limit)
+    limit = max(round(max(10, occasion.budget // _TOKENS_FOR_A_MATCH) / room.scarcity), 3)
+    strictness = 0 if opening else room.strictness
+    matches = unsent(occasion, None, known.matches(known.own, limit, strictness))
+    shared = _shared_lines(known, occasion, limit, strictness)
     block.room -= for_passages
     _add_facts(block, known, occasion, matches, shared, 1 / 2)
     block.room += for_passages
-    room = block.room_under(PAST)
-    if occasion.reader.history and room >= (1 if opening else _LEAST_FOR_PASSAGES):
-        wanted = _wanted(known, occasion, before, block.lines())
+    left = block.room_under(PAST)
+    if occasion.reader.history and left >= (1 if opening else _LEAST_FOR_PASSAGES):
+        wanted = _wanted(known, occasion, room.scarcity, before, block.lines())
         quoted = excerpts.choose(
-            known.tx, known.service, known.own, wanted, known.say, room, occasion.watch
+            known.tx, known.service, known.own, wanted, known.say, left, occasion.watch
         )
         block.add(PAST, quoted)
     block.lengthen(fully=False)
@@ -195,11 +179,11 @@ def _summary(known: Known, occasion: Occasion) -> list[Line]:
     return lines
 
 
-def _shared_lines(known: Known, occasion: Occasion, limit: int) -> list[Line]:
+def _shared_lines(known: Known, occasion: Occasion, limit: int, strictness: float) -> list[Line]:
     """The best of each shared id first."""
     ranked = []
     for scope in known.shared:
-        facts = [*known.matches(scope, limit, well=bool(occasion.earlier)), *known.standing(scope)]
+        facts = [*known.matches(scope, limit, strictness), *known.standing(scope)]
         if not occasion.earlier:
             facts += (
                 fact for fact, _ in zip(known.foremost(scope), range(8 * limit), strict=False)
@@ -209,7 +193,7 @@ def _shared_lines(known: Known, occasion: Occasion, limit: int) -> list[Line]:
 
 
 def _wanted(
-    known: Known, occasion: Occasion, before: Text | None, lines: Sequence[Line]
+    known: Known, occasion: Occasion, scarcity: float, before: Text | None, lines: Sequence[Line]
 ) -> excerpts.Wanted:
     shown: dict[str, str] = defaultdict(str)
     for line in chain.from_iterable(occasion.earlier):
@@ -217,8 +201,8 @@ def _wanted(
         if kind == "turn":
             shown[turn_id] += line.text
     facts = [known.offered[line.record] for line in lines if line.record in known.offered]
-    held = occasion.held_turns, occasion.held_texts
-    return excerpts.Wanted(known.query, before, not occasion.earlier, *held, dict(shown), facts)
+    opening, held = not occasion.earlier, (occasion.held_turns, occasion.held_texts)
+    return excerpts.Wanted(known.query, scarcity, before, opening, *held, dict(shown), facts)
 
 
 def _ends(text: str) -> str:

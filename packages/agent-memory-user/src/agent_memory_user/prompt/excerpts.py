@@ -35,6 +35,7 @@ class Wanted:
 
     Attributes:
         query: The user's message.
+        scarcity: From 1, how little room the thread has left.
         before: The exchange before it.
         opening: Whether this is a thread's first call.
         held_turns: The ids of the turns that the request holds.
@@ -44,6 +45,7 @@ class Wanted:
     """
 
     query: Text
+    scarcity: float
     before: Text | None = None
     opening: bool = True
     held_turns: Collection[str] = frozenset()
@@ -58,10 +60,10 @@ def choose(
     scope: Scope,
     wanted: Wanted,
     say: Wording,
-    budget: int,
+    room: int,
     watch: Watch | None = None,
 ) -> list[Line]:
-    """The lines under the heading "Past conversations", within `budget`."""
+    """The lines under the heading "Past conversations", within `room`."""
     # These load NumPy, which a program that only writes does not need.
     from ..recall.candidates import candidates_for
     from ..recall.query import Query
@@ -75,22 +77,22 @@ def choose(
     if found is None:
         return []
     held = {*wanted.held_texts, *(fact.content for fact in wanted.facts)}
-    quotes = Quotes(tx, scope, found, say, budget, held, wanted.shown)
-    _fill(quotes, found, wanted.facts)
+    quotes = Quotes(tx, scope, found, say, room, held, wanted.shown)
+    _fill(quotes, found, wanted)
     if watch:
         watch(tx, found, quotes)
     return quotes.lines()
 
 
-def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
+def _fill(quotes: Quotes, found: Candidates, wanted: Wanted) -> None:
     """The best passages with what belongs to them, the later words on facts, and then the rest."""
     from ..recall.overruled import later_words
 
-    budget, pages = quotes.room, found.pages(quotes.room)
+    room, pages = quotes.room, found.pages(quotes.room, wanted.scarcity)
     best = next(pages, [])
     first, rest = best[:_FIRST], best[_FIRST:]
-    guesses = max((budget - _FOR_THE_BEST) // _FOR_A_GUESS, 1)
-    later = later_words(found.match, found.tells, first, facts[:_FIRST], guesses)
+    guesses = max((room - _FOR_THE_BEST) // _FOR_A_GUESS, 1)
+    later = later_words(found.match, found.tells, first, wanted.facts[:_FIRST], guesses)
     quotes.read([*best, *(place for own in later for place in own)])
 
     def add(place: int) -> bool:
@@ -104,7 +106,7 @@ def _fill(quotes: Quotes, found: Candidates, facts: Sequence[Fact]) -> None:
             add(each)
     for place in chain(*later[len(first) :], rest):
         add(place)
-    while quotes.room > budget * _FULL_ENOUGH and (page := next(pages, [])):
+    while quotes.room > room * _FULL_ENOUGH and (page := next(pages, [])):
         quotes.read(page)
         for place in page:
             add(place)

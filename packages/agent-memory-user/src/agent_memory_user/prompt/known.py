@@ -57,8 +57,8 @@ class Known:
             return [fact for fact in self._first if fact.vital]
         return memories.foremost(self.tx, scope, _MOST_STANDING, vital=True)
 
-    def matches(self, scope: Scope, limit: int, *, well: bool) -> list[Fact]:
-        if not (self.query.terms if well else self.query):
+    def matches(self, scope: Scope, limit: int, strictness: float) -> list[Fact]:
+        if not (self.query.terms if strictness else self.query):
             return []
         if scope is self.own and not self._first:
             return []
@@ -70,7 +70,7 @@ class Known:
             self.query,
             zone,
             limit,
-            well=well,
+            strictness=strictness,
             languages=self.service.languages,
         )
 

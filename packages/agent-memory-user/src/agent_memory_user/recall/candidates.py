@@ -30,8 +30,8 @@ _REST_OF_A_LONG_TURN = 0.2
 _SHORT_ANSWER, _LONG_TURN = 50, 1_500
 """In bytes."""
 
-_WORTH_ADDING = 0.02
-"""In an open thread, the share of the best passage's worth that another needs."""
+_PRICE = 1e-5
+"""In an open thread, a passage must be worth this much, times the scarcity of room."""
 
 
 class _Traits:
@@ -75,7 +75,7 @@ class Candidates:
         if not opening:
             matters = (closeness >= _RELATED) & (closeness.max() >= CLOSE)
             self._eligible = self.tells * (closeness * matters)[history.turn]
-        self._least_worth = 0 if opening else _WORTH_ADDING
+        self._price = 0 if opening else _PRICE
 
     @cached_property
     def _chances(self) -> Scores:
@@ -93,9 +93,9 @@ class Candidates:
 
     @cached_property
     def _worth(self) -> Scores:
+        """For each token of a passage, its share of all the chances."""
         costs = self._history.passages["tokens"] + _LINE_TOKENS
-        worth = scaled(self._chances / costs * self._eligible)
-        worth *= worth >= self._least_worth
+        worth: Scores = self._chances / max(self._chances.sum(), 1) / costs * self._eligible
         return worth
 
     def rank(self, place: int) -> int | None:
@@ -104,14 +104,15 @@ class Candidates:
         before = np.count_nonzero(worth[:place] > own) + np.count_nonzero(worth[place:] >= own)
         return int(before) if own else None
 
-    def pages(self, tokens: int) -> Iterator[list[int]]:
+    def pages(self, tokens: int, scarcity: float) -> Iterator[list[int]]:
         """Best first, by their chance for their length. The first page is about enough.
 
         The others, ever longer, are for when much of it is withheld or said twice.
         """
         if not self._eligible.any():
             return
-        costs, worth = self._history.passages["tokens"] + _LINE_TOKENS, self._worth.copy()
+        costs = self._history.passages["tokens"] + _LINE_TOKENS
+        worth = self._worth * (self._worth >= self._price * scarcity)
         for number in range(_PAGES):
             wanted = int(tokens * _SURPLUS) * 3**number
             best = best_places(worth, wanted // _LINE_TOKENS + _SPARE)

@@ -48,14 +48,15 @@ def scores(
     return total if dates.are_relative else put_first(total, has_all)
 
 
-def match_well(corpus: Corpus, query: Query) -> Flags:
-    """Which memories are worth adding to a thread that is open already."""
+def match_well(corpus: Corpus, query: Query, strictness: float) -> Flags:
+    """Which memories are worth adding to a thread that is open already. `strictness` is from 1."""
     if not (query.has_subject and query.has_keywords):
         return np.zeros(len(corpus), np.bool_)
     found, count = matches([corpus], query.words), len(query.keywords)
-    by_words, _ = coverage(found, np.ones(count), count)
+    by_words, _ = coverage(found, np.ones(count), count, strictness)
     by_meaning = likeness(corpus, query.text, np.ones(len(corpus), np.bool_))
-    return np.maximum(by_words, by_meaning) >= CLOSE
+    closeness: Scores = np.maximum(by_words, by_meaning / strictness**0.5)
+    return closeness >= CLOSE
 
 
 def _times(corpus: Corpus) -> Scores:

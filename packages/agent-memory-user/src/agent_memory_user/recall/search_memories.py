@@ -46,11 +46,11 @@ def matching_facts(
     zone: ZoneInfo,
     limit: int,
     *,
-    well: bool = False,
+    strictness: float = 0,
     languages: Languages,
 ) -> list[Fact]:
-    """The best matches that are true now, as a prompt needs them. `well` leaves out weak ones."""
-    hits = _hits(tx, index, scope, query, zone, Selection(), languages, well=well)
+    """The best matches that are true now, for a prompt. A `strictness` leaves out weak ones."""
+    hits = _hits(tx, index, scope, query, zone, Selection(), languages, strictness=strictness)
     facts: list[Fact] = []
     for scores in map(dict, chunks(hits, first=limit)):
         found = memories.facts(tx, scope, scores)
@@ -69,7 +69,7 @@ def _hits(
     wanted: Selection,
     languages: Languages,
     *,
-    well: bool = False,
+    strictness: float = 0,
 ) -> Iterator[tuple[Any, float]]:
     from agent_memory.search import best_first
 
@@ -82,7 +82,7 @@ def _hits(
     read, among = Query(query, languages, zone), None
     if wanted.category or wanted.tags or wanted.where:
         among = passing(tx, corpus, scope.user_id, wanted)
-    elif well and not (among := match_well(corpus, read)).any():
+    elif strictness and not (among := match_well(corpus, read, strictness)).any():
         return
     for place, score in best_first(scores(corpus, read, among, wanted.since, wanted.until)):
         yield corpus.ids[place], score
