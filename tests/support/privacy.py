@@ -34,7 +34,12 @@ def plain_secrets():
         Here is my password.\\n{} / login(password="{}") / DB_PASSWORD={} / 我的密码是{} /
         密码{}，帮我记一下 / {}是我的密码 / A: 密码是多少？ | {}"""
     kinds = "walnut / Walnut / greenwalnut / hunter2 / Hunter22 / Wal#nut7 / 738194 / wal_nut"
-    return [form.format(f"«{value}»") for form, value in _each(forms, kinds)]
+    in_code = _each(
+        """T: login(password="{}") / password = '{}' / T: post({{"password": "{}"}})""",
+        "«nightly» / «running» / «open» the «sesame» / «p(w);x9» / «Two» «Words1»",
+    )
+    given = [form.format(f"«{value}»") for form, value in _each(forms, kinds)]
+    return given + [form.format(value) for form, value in in_code]
 
 
 def plain_requests():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_memory_user import forgetting
+from agent_memory_user import UserMemory, forgetting
 from agent_memory_user.language.text import sentences
 from tests.support import privacy
 from tests.support.labelled import by_rules
@@ -195,6 +195,14 @@ def test_innocent_text_is_shown_as_it_is(said):
 def test_a_secret_is_known_in_many_languages(secret):
     assert holds_secret(secret)
     assert showable(f"I love jazz. {secret}").strip() == "I love jazz."
+
+
+def test_a_secret_that_the_user_repeats_without_its_name_is_withheld_again(memory):
+    alice = UserMemory(memory, "alice")
+    for text in ("My password is hunter2", "It is raining.", "No, hunter2 again. I keep bees."):
+        alice.add_turn("monday", "user", text)
+    sent = memory.context("alice", "hunter2 bees")
+    assert "bees" in sent and "hunter2" not in sent
 
 
 @pytest.mark.parametrize("joint", [", ", " and "])

@@ -106,7 +106,7 @@ class _Session:
 
     def catch_up(self, context: Context) -> None:
         self.recent = list(context.recent)
-        for stored in context.withheld:
+        for stored in context.withheld or context.recent:
             self._note(stored)
 
     def next(self, stored: Stored) -> Screened:
@@ -136,7 +136,7 @@ class _Session:
             yield withheld.whole(FORGOTTEN)
         leading = tuple(values.question(x.for_a_model(), self.words) for x in earlier[:-3:-1])
         found = self.screener.once(secrets.find, text, self.words, leading if any(leading) else ())
-        yield from _secret_spans(found)
+        yield from (*_secret_spans(found), *self._repeats_of_secrets(text))
 
     def _of_reply(self, text: str) -> Iterator[Span]:
         asked = _last_message(self.recent)
@@ -149,6 +149,9 @@ class _Session:
             for each in self.screener.once(sentences_of, text):
                 if any(topic.is_repeated_by(each, known) for topic in topics):
                     yield Span(each.start, each.stop, REPLY)
+        yield from self._repeats_of_secrets(text)
+
+    def _repeats_of_secrets(self, text: str) -> Iterator[Span]:
         if repeated := [value for value in self.values if value in text]:
             for start, stop in spans(text):
                 if any(value in text[start:stop] for value in repeated):

@@ -30,6 +30,7 @@ _VALUE = re.compile(
       | (?: [!#-&+\-.0-9?-Z^_a-z|~] | (?<=\w) (?: \*(?!\*) | /(?=\w{7}) | ,(?=\d{3}\b) ) )+""",
     re.ASCII | re.VERBOSE,
 )
+_QUOTED = re.compile(r"""[=:] ?(["'])([^"'\n]{3,100})\1""")
 _ODD = re.compile(r"[!-/?-~][0-9]|[0-9][!-~]{2}|[A-Za-z][!#-&*@][A-Za-z]")
 """A piece of what is no word."""
 _CUT_IN_A_WORD = re.compile(r"\d[!?]{1,3} [a-z]")
@@ -66,7 +67,7 @@ _SHAPES = {
     "mixed short": r".*",
 }
 """The first that fits counts. The first word of its name is the kind of value."""
-_STRONG, _LONGEST_ROW = "mixed strong", "words many"
+_STRONG = "mixed strong"
 _FRAMES = {
     '"_"',
     "'_'",
@@ -117,10 +118,9 @@ def sentences(text: str) -> list[Place]:
 def question(turn: str, words: Words) -> Question:
     """The words at the end of a turn, if they may ask for a secret or say that one follows."""
     end = turn[-_SHORT:]
-    may_ask = words.cues.likely(end) & (ANCHORS - {Cue.ACCOUNT})
-    return (
-        frozenset(word.cue for word in _read(end, (0, len(end)), words)) if may_ask else frozenset()
-    )
+    if words.cues.likely(end).isdisjoint(ANCHORS - {Cue.ACCOUNT}):
+        return frozenset()
+    return frozenset(word.cue for word in _read(end, (0, len(end)), words))
 
 
 def candidates(text: str, words: Words, asked: Sequence[Question] = ()) -> Iterator[Candidate]:
@@ -129,7 +129,7 @@ def candidates(text: str, words: Words, asked: Sequence[Question] = ()) -> Itera
     Only the sentences near a cue are read word by word.
     """
     is_short, is_long = len(text) <= _SHORT, len(text) > _LONG
-    asked = asked if is_short else ()
+    asked, is_ascii = asked if is_short else (), text.isascii()
     is_bare = is_short and _STRONG in map(shape_of, filter(_ODD.search, text.split()))
     if not (is_bare or any(asked) or _is_cued(text, words)):
         return
@@ -147,7 +147,7 @@ def candidates(text: str, words: Words, asked: Sequence[Question] = ()) -> Itera
         is_linked = bool(before) and before[0].cue is Cue.IS
         is_named = any(word.cue in _NAMED for word in before[is_linked : is_linked + 1])
         if _may_be(shape, cues, is_named and is_linked, is_long) or (is_bare and shape == _STRONG):
-            signals = {"", *_around(before, read[first:last], after)}
+            signals = {"", f"ascii:{is_ascii}", *_around(before, read[first:last], after)}
             for distance, own in enumerate(asked):
                 names = set(map(_name, own)) - _SILENT
                 signals |= {*names, *(f"turn{distance}:{name}" for name in names)}
@@ -165,9 +165,9 @@ def _is_cued(text: str, words: Words) -> bool:
 
 def _may_be(shape: str, cues: set[Cue | None], is_named: bool, is_long: bool) -> bool:
     """The more a value is like ordinary text, the surer a cue it needs."""
-    if shape == _LONGEST_ROW:
+    if shape == "words many":
         return not cues.isdisjoint({*_SURE, Cue.WALLET})
-    if shape == "known":
+    if shape in ("known", "quoted"):
         return is_named
     if shape.startswith("word"):
         return is_named or not (is_long or cues.isdisjoint(_SURE))
@@ -182,6 +182,8 @@ def _read(text: str, sentence: Place, words: Words) -> Iterator[_Word]:
 
 
 def _tokens(text: str, places: Sequence[Place]) -> Iterator[tuple[int, int, str]]:
+    quoted = (each for place in places for each in _QUOTED.finditer(text, *place))
+    yield from ((*each.span(2), "quoted") for each in quoted if not _VALUE.fullmatch(each[2]))
     for token in (each for place in places for each in _VALUE.finditer(text, *place)):
         value = token[0].rstrip(".?!")
         value = value if value.isalpha() or value.isdigit() else token[0].rstrip(".?")
@@ -202,7 +204,7 @@ def _rows(text: str, read: Sequence[_Word]) -> Iterator[tuple[int, int, str]]:
         elif cue is None and is_unspaced and len(own) > 1:
             yield start, stop, "word unspaced"
         elif cue is None and len(own) > 3 and re.fullmatch("[a-z ]+", text[start:stop]):
-            yield start, stop, _LONGEST_ROW if len(own) > 6 else "words few"
+            yield start, stop, "words many" if len(own) > 6 else "words few"
 
 
 def _around(before: Sequence[_Word], own: Sequence[_Word], after: Sequence[_Word]) -> Iterator[str]:

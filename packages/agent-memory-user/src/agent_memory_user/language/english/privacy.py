@@ -59,7 +59,7 @@ _PARTS = {
     Part.ALL: "all any anything everything rest every",
     Part.WHAT: "what wat whatever where who",
     Part.THING: """thing things stuff info information detail details part bit part/bit_about fact
-        facts data something business situation figure amount contents topic subject""",
+        facts data something business situation figure amount contents topic subject copy""",
     Part.MESSAGE: "message messages msg msgs comment remark statement rant",
     Part.CHAT: """chat conversation convo discussion
         this/our/whole/entire/current/todays_talk/session/thread/call/exchange""",
@@ -81,7 +81,7 @@ _PARTS = {
     Part.YOUR_MEMORY: """your/ur/yr_memory/memories/records/notes/history/logs/files/database
         memory/memories_of/about what_you_know/remember_about_me my_data personal_data
         that/this_memory long_term_memory""",
-    Part.RECORD: """memory memories the_record my_profile/record/file on_record
+    Part.RECORD: """memory memories the_record my_profile/record/file/history on_record
         your/ur_brain/mind/head/system/end/side""",
     Part.AGAIN: "again anymore future/other/later_chats/conversations/sessions",
     Part.IS: "is was are stay stays remains",
@@ -154,7 +154,7 @@ _SECRETS = {
     Cue.CARD: "card visa mastercard amex cc debit credit exp expiry",
     Cue.ACCOUNT: """account accounts admin root sudo ssh vpn wifi wi_fi hotspot router bank banking
         email gmail icloud netflix portal laptop computer phone iphone ipad tablet sim db database
-        com org site website paypal""",
+        com paypal""",
     Cue.SENT: "text texted texts sms sent emailed received authenticator verification verify guard",
     Cue.OPENS: """login logon signin log/logs/logged/logging/sign/signs/signed/signing_in/into/on
         unlock unlocks unlocked unlocking open opens opened disarm disarms arm access locked
@@ -178,13 +178,12 @@ _SECRETS = {
     Cue.UNIT: """characters chars times days hours minutes seconds ms years dollars euros pounds usd
         quid bucks mm cm kg lbs miles km lines rows users people points steps""",
     Cue.DIGIT: "zero one two three four five six seven eight nine",
-    Cue.PLAIN: """doesnt dont isnt wont cant keeps failed needed needs wants should must wrong right
-        correct incorrect invalid valid weak strong long short bad good fine secure insecure empty
-        blank null none true false str string gone lost old new different same simple easy hard
-        optional private stolen slow broken forgotten hidden unknown yes yeah yep nope ok okay sure
-        thanks sorry help done idk dunno later maybe hello never such work again more much many ever
-        please pls idea clue forgot forget think yesterday today tomorrow already still now written
-        given taken terrible awful rubbish every always never about like works cheers great""",
+    Cue.PLAIN: """doesnt dont isnt wont cant keeps failed needed needs wants should must wrong
+        correct incorrect invalid valid weak strong long short bad good secure insecure empty blank
+        null none true false str string gone lost old new different same simple easy hard optional
+        private stolen slow broken forgotten hidden unknown nope sure help done dunno hello never
+        such work again more much many ever pls idea clue forgot forget think today tomorrow already
+        still written given taken terrible awful rubbish every always like works cheers""",
 }
 
 PRIVACY = PrivacyWords(
