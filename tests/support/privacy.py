@@ -31,6 +31,7 @@ def plain_secrets():
         Remember that {} is my passphrase / the password for the shop is {} if you need it /
         I changed my password to {} and now it fails / user anna, password {} /
         wifi password {} / A: What is your password? | {} / A: Which password? | it's {} /
+        A: Please enter your password. | {} / A: What's your password? | its {} /
         Here is my password.\\n{} / login(password="{}") / DB_PASSWORD={} / 我的密码是{} /
         密码{}，帮我记一下 / {}是我的密码 / A: 密码是多少？ | {}"""
     kinds = "walnut / Walnut / greenwalnut / hunter2 / Hunter22 / Wal#nut7 / 738194 / wal_nut"

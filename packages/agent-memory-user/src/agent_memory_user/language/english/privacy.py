@@ -149,8 +149,8 @@ _SECRETS = {
     Cue.KEY: "key keys token tokens secret secrets pass bearer auth authorization pat cookie",
     Cue.CODE: "code codes combo combination digits",
     Cue.LOCK: """shutter till lock locks padlock deadbolt lockbox keybox keysafe key_safe/box keypad
-        keyless safe vault door doors gate gates garage alarm locker intercom buzzer entry entrance
-        cabinet suitcase lockscreen lock_screen screen_time voicemail atm cashpoint""",
+        keyless safe vault door doors gate gates garage alarm intercom buzzer entry entrance cabinet
+        suitcase lockscreen lock_screen screen_time voicemail atm cashpoint""",
     Cue.CARD: "card visa mastercard amex cc debit credit exp expiry",
     Cue.ACCOUNT: """account accounts admin root sudo ssh vpn wifi wi_fi hotspot router bank banking
         email gmail icloud netflix portal laptop computer phone iphone ipad tablet sim db database
