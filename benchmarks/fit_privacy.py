@@ -27,6 +27,8 @@ from tests.support import privacy
 FOLDS = 5
 SPARSITY, DECAY = 0.2, 0.15
 STEPS, RATE = 1500, 2e-4
+PLAIN = 2
+"""How many times each of the plainest cases counts."""
 SCALE = 10
 """Weights are stored as whole tenths."""
 
@@ -119,8 +121,10 @@ def cases_of(table: str) -> list[Case]:
     cases += (
         x for case in privacy.cases("harmless") for x in read(f"{case} | {next(sequels)}", False)
     )
-    unscored = [x for case in (*talk, *privacy.plain_look_alikes()) for x in read(case, False)]
-    unscored += (each for case in plain() for each in read(case, True))
+    unscored = [
+        x for case in (*talk, *privacy.plain_look_alikes() * PLAIN) for x in read(case, False)
+    ]
+    unscored += (each for case in plain() * PLAIN for each in read(case, True))
     return cases + [each._replace(text="") for each in unscored]
 
 

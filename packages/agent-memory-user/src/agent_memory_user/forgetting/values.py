@@ -57,7 +57,7 @@ _SHAPES = {
     "word capital": r"[A-Z][a-z]+|[A-Z]{1,9}",
     "word joined": r"[A-Za-z]+(?:[-_.][A-Za-z]+)+",
     "word camel": r"[A-Za-z]+",
-    "mixed strong": r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!@#$%^&*]).{7,}",
+    "mixed strong": r"(?=.*[A-Za-z])(?=.*\d)(?=.*(?:[@#$%^&*]|!\w)|[A-Z].*\d{3}!).{7,}",
     "mixed signed": r"(?=.*\w[!@#$%^&*]+\w).{7,}",
     "word signed": r"\D*",
     "mixed long": r".{16,}",
