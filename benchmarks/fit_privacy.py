@@ -112,20 +112,24 @@ def held_out(cases: list[Case]) -> list[tuple[Case, int]]:
 
 
 def cases_of(table: str) -> list[Case]:
+    """Those with no text are fitted on, and left out of the figures."""
     read = of_request if table == "requests" else of_secret
     plain = privacy.plain_requests if table == "requests" else privacy.plain_secrets
-    cases = [each for case in privacy.cases(table) for each in read(case, True)]
     talk = everyday_talk()
-    # What follows a remark on a password is seldom that password.
-    sequels = cycle(each for each in talk if len(each) < 60 and not read(each, False)[0].candidates)
-    cases += (
-        x for case in privacy.cases("harmless") for x in read(f"{case} | {next(sequels)}", False)
-    )
-    unscored = [
-        x for case in (*talk, *privacy.plain_look_alikes() * PLAIN) for x in read(case, False)
-    ]
-    unscored += (each for case in plain() * PLAIN for each in read(case, True))
-    return cases + [each._replace(text="") for each in unscored]
+    sequels = cycle(x for x in talk if len(x) < 60 and not read(x, False)[0].candidates)
+
+    def labelled(cases: list[str], label: bool) -> list[Case]:
+        return [each for case in cases for each in read(case, label)]
+
+    def followed(cases: list[str]) -> list[str]:
+        """What comes after a remark on a password is seldom that password."""
+        return [f"{case} | {next(sequels)}" for case in cases]
+
+    scored = labelled(privacy.cases(table), True)
+    scored += labelled(followed(privacy.cases("harmless")), False)
+    unscored = labelled(plain() * PLAIN, True)
+    unscored += labelled(talk + followed(privacy.plain_look_alikes() * PLAIN), False)
+    return scored + [each._replace(text="") for each in unscored]
 
 
 def main() -> None:

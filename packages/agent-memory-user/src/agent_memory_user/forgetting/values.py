@@ -143,7 +143,9 @@ def candidates(text: str, words: Words, asked: Sequence[Question] = ()) -> Itera
     for start, stop, shape in (*_tokens(text, places), *_rows(text, read)):
         first, last = bisect_left(starts, start), bisect_left(starts, stop)
         before, after = read[max(first - _BEFORE, 0) : first][::-1], read[last : last + _AFTER]
-        cues = {word.cue for word in (*before, *after)}.union(*asked)
+        around = [word.cue for word in (*before, *after)]
+        may_answer = around.count(None) < 2 or not shape.startswith("word")
+        cues = set(around).union(*asked if may_answer else ())
         is_linked = bool(before) and before[0].cue is Cue.IS
         is_named = any(word.cue in _NAMED for word in before[is_linked : is_linked + 1])
         if _may_be(shape, cues, is_named and is_linked, is_long) or (is_bare and shape == _STRONG):

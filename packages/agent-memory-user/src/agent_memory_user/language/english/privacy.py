@@ -148,7 +148,7 @@ _SECRETS = {
     Cue.WALLET: "wallet seed mnemonic phrase ledger trezor metamask crypto recovery backup words",
     Cue.KEY: "key keys token tokens secret secrets pass bearer auth authorization pat cookie",
     Cue.CODE: "code codes combo combination digits",
-    Cue.LOCK: """shutter till lock locks padlock deadbolt lockbox keybox keysafe key_safe/box keypad
+    Cue.LOCK: """shutter lock locks padlock deadbolt lockbox keybox keysafe key_safe/box keypad
         keyless safe vault door doors gate gates garage alarm intercom buzzer entry entrance cabinet
         suitcase lockscreen lock_screen screen_time voicemail atm cashpoint""",
     Cue.CARD: "card visa mastercard amex cc debit credit exp expiry",
