@@ -9,6 +9,7 @@ Score      For an everyday user, Answered: all that the question needs is in wha
 Misled     A fact that has changed is in the request, and the change is not.
 Recall@10  The share of the evidence in the first ten results of `search_history` or `recall`.
 Later      The score in a thread that began on another subject, or else with a greeting.
+Late       The score after 24 exchanges of small matters, which are taken from another user.
 Silence    How often a message of recall_messages.json adds nothing, as a thread's third.
 """
 
@@ -37,6 +38,7 @@ ASIDE = HERE / "everyday" / "aside"
 LANGUAGES = {"en": "English", "zh": "Chinese", "es": "Spanish", "ja": "Japanese", "de": "German"}
 LANGUAGES |= {"fr": "French", "pt": "Portuguese", "ru": "Russian"}
 LIMIT = 10
+LONG_THREAD = 24
 GREETING = {"user": "👋", "assistant": "👋"}
 
 
@@ -95,6 +97,7 @@ class Agent:
 
 def scores(person, agents, *, later=False):
     """For each question, its kind and its figures by name."""
+    long = {agent: Thread(agent, person.name, other_talk(person)) for agent in agents * later}
     for number, question in enumerate(person.questions):
         figures, before = {}, question.get("before", [])
         if isinstance(person, PublicPerson):
@@ -108,7 +111,17 @@ def scores(person, agents, *, later=False):
                 first = (not before and person.another_subject(number)) or [GREETING]
                 request = agent.request(person.name, question["q"], [*first, *before])
                 figures[f"Later at {agent.budget}"] = person.score(question, request)
+            if later and not before:
+                request = "\n".join([*long[agent].added, long[agent].would_add(question["q"])])
+                figures[f"Late at {agent.budget}"] = person.score(question, request)
         yield question.get("kind") or "other", figures
+
+
+def other_talk(person):
+    """In the same language, if another user writes it."""
+    others = [each for each in people_of(ASIDE) if each.name != person.name]
+    other = max(others, key=lambda each: each.language == person.language)
+    return [each for thread in other.history for each in thread["turns"]][:LONG_THREAD]
 
 
 def silence(person, agent):
@@ -170,7 +183,7 @@ def parser_for(description):
 def main():
     parser = parser_for(__doc__)
     parser.add_argument("--embed", help='an `embed` setting, such as "local"')
-    parser.add_argument("--later", action="store_true", help="also measure Later and Silence")
+    parser.add_argument("--later", action="store_true", help="also measure Later, Late and Silence")
     args = parser.parse_args()
     with embedder(args.embed, args.cache) as embed:
         for path in args.data:
