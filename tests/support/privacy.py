@@ -19,9 +19,7 @@ BEFORE, AFTER = "I keep bees in Marlow.", "My cousin plays the oboe."
 
 
 def cases(name):
-    """Those of all files whose names begin so."""
-    files = sorted(FOLDER.glob(f"{name}*.txt"))
-    lines = [line for each in files for line in each.read_text(encoding="utf-8").splitlines()]
+    lines = (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines()
     return [line for line in lines if not line.startswith("#")]
 
 

@@ -21,6 +21,9 @@ ByReason = NDArray[np.float32]
 """A row for each reason."""
 
 _BARE_QUESTION = 0.5
+_BY_THE_NAMED = 2.5
+"""A search that names a person is after their own words, more than a prompt is."""
+
 _IN_THOSE_DAYS = 0.5
 
 
@@ -85,6 +88,7 @@ def turn_scores(match: Match) -> Scores:
     # A long reply has the words of many queries, and seldom what people look for.
     total = np.bincount(turn, found, len(turns))
     scores[turns] = np.where(history.by_person[turns], total, best / np.bincount(turn))
+    scores[match.by_named] *= _BY_THE_NAMED
     if match.query.is_keywords:
         # What is wanted is where they were said.
         return put_first(scores, match.keywords_held == max(match.keywords_held.max(), 1))
