@@ -4,8 +4,8 @@ from ..privacy import Cue, Part, PrivacyWords, RequestWords
 
 _PARTS = {
     Part.FORGET: """forget 4get fgt unlearn unremember unsay unhear unsee unknow unsave unshare
-        unread untell mind_forgetting un_note/store/save/remember/say/hear/know/learn/see
-        amnesia""",
+        unread untell mind_forgetting would/do_you_mind_forgetting
+        un_note/store/save/remember/say/hear/know/learn/see amnesia""",
     Part.ERASE: """erase delete del wipe purge scrub discard expunge redact unsend retract nuke
         erasure deletion deleting erasing wiping blank/blot_out make_it/that/this_disappear
         make_it/that/this_go_away""",
