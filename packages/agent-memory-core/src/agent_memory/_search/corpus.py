@@ -135,11 +135,9 @@ class Corpus:
         With `alike`, a word also stands for those with the same first four letters. A document is
         then given once for each of them that it has. A term with over `most` entries is left out.
         """
-        starts, sizes = spans(self._segments, _keys(terms), alike=alike)
-        if most is not None:
-            sizes *= sizes.sum(axis=0) <= most
+        kept, starts, sizes = spans(self._segments, _keys(terms), alike=alike, most=most)
         in_segment, each = sizes.sum(axis=1), sizes.ravel()
-        which = (np.arange(len(each)) % max(len(terms), 1)).repeat(each)
+        which = kept[None].repeat(len(sizes), axis=0).repeat(each)
         entries = np.arange(len(which)) + (starts.ravel() + each - each.cumsum()).repeat(each)
         places, counts, done = [_NONE], [_NONE], 0
         for segment, size in zip(self._segments, in_segment.tolist(), strict=True):
@@ -152,7 +150,7 @@ class Corpus:
 
     def frequency(self, terms: Sequence[str] | Numbers, *, alike: bool = False) -> Numbers:
         """How many entries `counts` has for each of these terms or keys."""
-        having: Numbers = spans(self._segments, _keys(terms), alike=alike)[1].sum(axis=0)
+        having: Numbers = spans(self._segments, _keys(terms), alike=alike)[2].sum(axis=0)
         return having
 
     def keys_at(self, place: int) -> Keys:

@@ -27,7 +27,7 @@ LARGEST = 4 * 2**20
 
 _SMALLEST = 16 * 2**10
 _GROWTH = 4
-
+_FIRST_FEW = 2
 
 _ROOT = 4
 _MOST_KEYS = 100_000
@@ -54,16 +54,27 @@ def keys_of(terms: Iterable[str]) -> Keys:
     return np.fromiter(map(_key, terms), np.int64)
 
 
-def spans(segments: Sequence[Segment], keys: Numbers, *, alike: bool) -> tuple[Numbers, Numbers]:
+def spans(
+    segments: Sequence[Segment], keys: Numbers, *, alike: bool, most: float | None = None
+) -> tuple[Numbers, Numbers, Numbers]:
     """Where the documents of each key, or of its root, begin in `places`, and how many they are.
 
-    Each has a row for each segment. Many keys are found far sooner if they are in rising order.
+    Both have a row for each segment, and a column for each key that has at most `most` entries.
+    The numbers of those keys come first. Many keys are found far sooner in rising order.
     """
     ignored = _OWN_BITS * alike
-    edges = np.array([(keys & ~ignored) - 1, keys | ignored]).T.ravel()
-    found = [each.starts.take(each.keys.searchsorted(edges, "right")) for each in segments]
-    both = np.array(found, np.int64).reshape(len(segments), len(keys), 2)
-    return both[..., 0], both[..., 1] - both[..., 0]
+    which, edges = np.arange(len(keys)), np.array([(keys & ~ignored) - 1, keys | ignored]).T
+    both = np.zeros((0, len(keys), 2), np.int64)
+    while len(both) < len(segments):
+        # A few segments show that a word is common, and it is not looked for in the others.
+        some = segments[len(both) : None if most is None else _GROWTH * len(both) + _FIRST_FEW]
+        sought = edges[which].ravel()
+        found = [each.starts.take(each.keys.searchsorted(sought, "right")) for each in some]
+        both = np.concatenate([both, np.reshape(found, (len(some), len(which), 2))])
+        if most is not None:
+            (rare,) = ((both[..., 1] - both[..., 0]).sum(axis=0) <= most).nonzero()
+            which, both = which[rare], both.take(rare, axis=1)
+    return which, both[..., 0], both[..., 1] - both[..., 0]
 
 
 @dataclass(frozen=True, eq=False)
