@@ -10,7 +10,6 @@ the middleware, with weights that were fitted on the other folds. With --ablate,
 is left out, to see what that costs on users whom the fit has not seen.
 """
 
-import operator
 import pickle
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -128,11 +127,11 @@ def shares(held):
 
 
 def sampled(match, needed, rng):
-    own, matching = of_the_text(match.history, match.corpus.lengths), of_the_match(match)
-    of_passages, of_turns = map(operator.or_, own, matching)
     turn = match.history.turn
+    of_passages, of_turns = of_the_text(match.history, match.corpus.lengths)
+    of_passages |= of_the_match(match, np.arange(len(turn)))
     rough = match.passage_words + match.turn_words[turn] + of_passages.get("meaning", 0)
-    rough = rough + (of_turns["near the date"][turn] if match.dates else 0)
+    rough = rough + of_passages.get("near the date", 0)
     chance = np.full(len(turn), min(SAMPLED / len(turn), 1))
     chance[best_places(rough, SURE)] = chance[needed > 0] = 1
     kept = np.flatnonzero(rng.random(len(turn)) < chance)

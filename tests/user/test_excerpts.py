@@ -3,6 +3,7 @@
 import re
 import uuid
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -304,6 +305,44 @@ def test_many_turns_that_are_withheld_do_not_crowd_out_one_that_is_not(alice):
         )
     chat(alice, 9, "cant do noodles, coeliac")
     assert "coeliac" in added(alice, "garden", budget=200)
+
+
+@pytest.fixture
+def long_past(alice):
+    """Far more turns than are ranked for one message."""
+    plots = ["".join(letters) for letters in product("bdfgklmnprst", repeat=3)]
+    for day in range(100):
+        told = (f"Spent the afternoon on plot{x}, sowing seed{x}" for x in plots[day::100])
+        chat(alice, day + 2, *told)
+    return alice
+
+
+def test_a_long_history_sends_a_match_the_turn_after_it_and_what_tells_most(long_past):
+    need = "I love spicy food, and I never eat meat or fish, not even in a broth"
+    chat(long_past, 200, need, "Noted.", "Thanks!", "You are welcome.")
+    chat(long_past, 60, "Which pump suits the pond?", "Take the Oase 2500, for 89 euros.")
+    sent = added(long_past, "what did you say about the pond pump", budget=800)
+    assert "Oase 2500" in sent and need in sent
+
+
+def test_a_large_budget_is_filled_from_a_long_history(long_past):
+    assert added(long_past, "hello", budget=20_000).count("Spent the afternoon") > 1000
+
+
+def test_a_thousand_copies_of_a_match_do_not_crowd_out_another(alice):
+    chat(alice, 9, "The pond pump that we chose in the end is the Oase, after a very long search")
+    chat(alice, 5, *["Pond pump report: 7 fine"] * 1000)
+    sent = added(alice, "pond pump report", budget=800)
+    assert "Oase" in sent and sent.count("7 fine") == 1
+
+
+def test_another_agents_long_history_does_not_crowd_out_a_few_general_turns(memory, alice):
+    chat(alice, 9, "We repainted the shed green")
+    tastes = [f"I love dish{number}, and I always order it with 2 sides" for number in range(1500)]
+    chat(UserMemory(memory, "alice", agent="chef"), 1, *tastes)
+    for message in "hello", "what did I say yesterday?":
+        sent = added(alice, message)
+        assert "shed green" in sent and "dish" not in sent
 
 
 def test_a_remark_in_any_language_is_no_small_talk_if_it_names_a_subject(busy):

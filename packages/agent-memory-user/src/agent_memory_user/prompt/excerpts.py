@@ -92,7 +92,7 @@ def _fill(quotes: Quotes, found: Candidates, wanted: Wanted) -> None:
     best = next(pages, [])
     first, rest = best[:_FIRST], best[_FIRST:]
     guesses = max((room - _FOR_THE_BEST) // _FOR_A_GUESS, 1)
-    later = later_words(found.match, found.tells, first, wanted.facts[:_FIRST], guesses)
+    later = later_words(found, first, wanted.facts[:_FIRST], guesses)
     quotes.read([*best, *(place for own in later for place in own)])
 
     def add(place: int) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,7 +39,7 @@ class LeftOut:
     reasons: list[str]
     """Those of a `TurnRecord`, or one of `agent`, `empty`, `repeat` and `budget`."""
     rank: int | None = None
-    """With `budget`, its number in the order in which passages were offered."""
+    """With `budget`, its number in the order in which passages were offered, if it was."""
 
 
 def reasons_for(spans: Iterable[withheld.Span]) -> list[str]:
@@ -52,7 +53,7 @@ def explain(
     """What no budget would let in comes first. Turns before `since` have expired."""
     places = _best_matches(found.match, scope, since)
     some = islice(_left_out(tx, scope, places, found, quotes), _MOST)
-    return sorted(some, key=lambda each: each.rank or 0)
+    return sorted(some, key=lambda each: (each.reasons == ["budget"], each.rank or math.inf))
 
 
 def _best_matches(match: Match, scope: Scope, since: datetime | None) -> list[int]:
@@ -78,7 +79,7 @@ def _left_out(
     quotes.read(places)
     unread = {turn_of(ids[place]) for place in places if quotes.turn_at(place) is None}
     others = turns.by_id(tx, owner(scope.user_id), unread)
-    for place in places:
+    for place, tells in zip(places, found.tells(places), strict=True):
         stored = quotes.turn_at(place) or others[turn_of(ids[place])]
         turn, start = stored.turn, int(passages["start"][place])
         stop = start + int(passages["characters"][place])
@@ -96,6 +97,7 @@ def _left_out(
             yield LeftOut(turn, text, ["changed"])
         elif not quotes.is_new(place):
             yield LeftOut(turn, text, ["repeat"])
+        elif tells:
+            yield LeftOut(turn, text, ["budget"], found.rank(place))
         else:
-            rank = found.rank(place)
-            yield LeftOut(turn, text, ["budget" if rank else "empty"], rank)
+            yield LeftOut(turn, text, ["empty"])

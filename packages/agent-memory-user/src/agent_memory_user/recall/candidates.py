@@ -1,33 +1,31 @@
 """Which passages are worth a place in a prompt, best first, and what must come with each."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
 
 import numpy as np
 
 from agent_memory import Transaction
-from agent_memory.search import Corpus, Scores, scaled
+from agent_memory.search import Corpus, Scores
 
 from ..service import UserMemoryService
 from ..tables.documents import Role, turn_of
-from ..tables.history import NONE, Flags, History, beside
+from ..tables.history import NONE, Flags, History, Places, beside
 from ..tables.scope import Scope
 from .match import Match
 from .query import Query
-from .ranker import chances
+from .ranker import LINE_TOKENS
+from .shortlist import LEAST, Shortlist
 from .similarity import CLOSE, best_places
 from .tasks import Tasks
 
 _RELATED = 0.1
 """The closeness from which a turn has to do with the message."""
 
-_LINE_TOKENS = 6
 _OF_EACH_TURN = 4
 _SPARE = 10
 _SURPLUS = 1.3
 _PAGES = 5
-_REST_OF_A_LONG_TURN = 0.2
-_SHORT_ANSWER, _LONG_TURN = 50, 1_500
+_SHORT_ANSWER = 50
 """In bytes."""
 
 _PRICE = 1e-5
@@ -56,7 +54,6 @@ class _Traits:
         # With no punctuation, a fact and the question after it look like one long question.
         has_a_fact = history.has(passages["has_a_number"]) & (history.size > _SHORT_ANSWER)
         self.does_more_than_ask = history.is_split | has_a_fact
-        self.places_in_long_turns = np.flatnonzero((history.size > _LONG_TURN)[history.turn])
 
 
 class Candidates:
@@ -65,72 +62,67 @@ class Candidates:
     def __init__(self, match: Match, *, opening: bool) -> None:
         self.match, self._history = match, match.history
         self._traits = traits = match.corpus.derived(_Traits)
-        history = match.history
-        self._is_short_answer = traits.is_short_answer & beside(match.wanted, history.previous)
-        closeness = self._closeness_of_turns(opening)
-        self._tasks = tasks = Tasks(match, closeness, traits.says_more, opening=opening)
-        self._related = np.where(tasks.made_calls, tasks.chosen, closeness >= _RELATED)
-        self.tells = self._telling()
-        self._eligible: Flags | Scores = self.tells
-        if not opening:
-            matters = (closeness >= _RELATED) & (closeness.max() >= CLOSE)
-            self._eligible = self.tells * (closeness * matters)[history.turn]
-        self._price = 0 if opening else _PRICE
-
-    @cached_property
-    def _chances(self) -> Scores:
-        match, history, long = self.match, self._history, self._traits.places_in_long_turns
-        found = chances(match)
-        if len(long):
-            # A long turn is about many things, so its match is no reason to quote all of it.
-            own = match.passage_words + (0 if match.meaning is None else match.meaning)
-            best = history.best(own)[history.turn[long]]
-            share = np.divide(own[long], best, out=np.ones(len(long)), where=best > 0)
-            found[long] *= np.maximum(share, _REST_OF_A_LONG_TURN)
-        if self._tasks.made_calls.any():
-            found *= self._tasks.weights[history.request[history.turn]]
-        return scaled(found)
-
-    @cached_property
-    def _worth(self) -> Scores:
-        """For each token of a passage, its share of all the chances."""
-        costs = self._history.passages["tokens"] + _LINE_TOKENS
-        worth: Scores = self._chances / max(self._chances.sum(), 1) / costs * self._eligible
-        return worth
-
-    def rank(self, place: int) -> int | None:
-        """Its number in the order of `pages`, or `None` if it is no candidate."""
-        worth, own = self._worth, self._worth[place]
-        before = np.count_nonzero(worth[:place] > own) + np.count_nonzero(worth[place:] >= own)
-        return int(before) if own else None
+        self._opening, self._closeness = opening, self._closeness_of_turns(opening)
+        self._tasks = Tasks(match, self._closeness, traits.says_more, opening=opening)
+        self._list: Shortlist | None = None
+        self._worth: Scores = np.zeros(0)
 
     def pages(self, tokens: int, scarcity: float) -> Iterator[list[int]]:
         """Best first, by their chance for their length. The first page is about enough.
 
         The others, ever longer, are for when much of it is withheld or said twice.
         """
-        if not self._eligible.any():
+        if not (self._opening or self._closeness.max() >= CLOSE):
             return
-        costs = self._history.passages["tokens"] + _LINE_TOKENS
-        worth = self._worth * (self._worth >= self._price * scarcity)
+        price = 0 if self._opening else _PRICE * scarcity
+        offered: list[int] = []
         for number in range(_PAGES):
             wanted = int(tokens * _SURPLUS) * 3**number
-            best = best_places(worth, wanted // _LINE_TOKENS + _SPARE)
+            most = wanted // LINE_TOKENS + _SPARE
+            size = min(max(most, LEAST), len(self._history))
+            places = self._listed(size)
+            worth = self._worth * (self._worth >= price)
+            worth[places.searchsorted(offered)] = 0
+            best = places[best_places(worth, most)]
             # A long one may not fit, and must not use up the page.
-            fitting = np.minimum(costs[best], tokens / _SPARE).cumsum().searchsorted(wanted)
-            if not (page := best[: fitting + _SPARE].tolist()):
+            fitting = np.minimum(self._costs(best), tokens / _SPARE).cumsum().searchsorted(wanted)
+            if page := best[: fitting + _SPARE].tolist():
+                yield page
+            if fitting == len(best) and (size == len(self._history) or not self._opening):
                 return
-            worth[page] = 0
-            yield page
+            offered += page
+
+    def _listed(self, size: int) -> Places:
+        """A shortlist's passages. Each token of one is worth its share of all the chances."""
+        if self._list is None or self._list.size < size:
+            self._list = own = Shortlist(self.match, self._closeness, self._tasks, size)
+            self._worth = own.scores / own.total / self._costs(own.places) * self.tells(own.places)
+            if not self._opening:
+                closeness = self._closeness[own.turns]
+                self._worth *= closeness * (closeness >= _RELATED)
+        return self._list.places
+
+    def _costs(self, places: Places) -> Places:
+        costs: Places = self._history.passages["tokens"][places] + LINE_TOKENS
+        return costs
+
+    def rank(self, place: int) -> int | None:
+        """Its number in the order of `pages`, or `None` if it is not on the shortlist."""
+        if self._list is None or (at := self._list.find(place)) is None:
+            return None
+        worth, own = self._worth, self._worth[at]
+        return int(np.count_nonzero(worth[:at] > own) + np.count_nonzero(worth[at:] >= own))
 
     def score(self, place: int) -> float:
-        return float(self._chances[place])
+        if self._list is None or (at := self._list.find(place)) is None:
+            return 0.0
+        return float(self._list.scores[at])
 
     def question_of(self, place: int) -> list[int]:
         """The question without which a short answer cannot be understood."""
         history = self._history
         turn = history.turn[place]
-        if not self._is_short_answer[turn]:
+        if not (self._traits.is_short_answer[turn] and self.match.wanted[history.previous[turn]]):
             return []
         return history.passages_of(history.previous[turn])[-1:]
 
@@ -138,38 +130,50 @@ class Candidates:
         """The passages that come with it because its exchange called tools."""
         history = self._history
         request = int(history.request[history.turn[place]])
-        if not (self._tasks.made_calls[request] and self._related[history.turn[place]]):
+        if not (self._tasks.made_calls[request] and self._are_related(history.turn[place])):
             return []
         places = []
         for turn in self._tasks.turns_of(request):
             own = [p for p in history.passages_of(turn) if not history.passages["says_nothing"][p]]
-            places += sorted(own, key=lambda each: -self._chances[each])[:_OF_EACH_TURN]
+            places += sorted(own, key=lambda each: -self.score(each))[:_OF_EACH_TURN]
         return places
 
     def _closeness_of_turns(self, opening: bool) -> Scores:
         match, history = self.match, self._history
         if match.query.is_small_talk or (not opening and match.is_like_small_talk()):
             return np.zeros(len(history))
-        closeness = match.closeness
-        if opening or match.query.asks:
+        closeness = match.closeness.copy()
+        if match.context_closeness is not None and (opening or match.query.asks):
             closeness = np.maximum(closeness, match.context_closeness)
         if match.dates:
             closeness = np.where(match.dates.hits(closeness >= CLOSE), 1.0, closeness)
         # An answer has to do with whatever its question has to do with.
-        lent: Scores = beside(closeness, history.previous) * self._traits.is_answer
-        return np.maximum(closeness, lent)
+        asked = np.flatnonzero(closeness > 0)
+        answers = history.following[asked]
+        lent = closeness[asked] * beside(self._traits.is_answer, answers)
+        np.maximum.at(closeness, answers, lent)
+        return closeness
 
-    def _telling(self) -> Flags:
+    def _are_related(self, turns: Places) -> Flags:
+        tasks = self._tasks
+        return np.where(
+            tasks.made_calls[turns], tasks.chosen[turns], self._closeness[turns] >= _RELATED
+        )
+
+    def tells(self, places: Places | list[int]) -> Flags:
         """Not thanks, a bare question, or a reply that says little and has no bearing."""
-        history, passages, turn = self._history, self._history.passages, self._history.turn
-        unwanted = history.is_call | (self._traits.says_little & ~self._related)
-        may_ask = self._related & (self._traits.does_more_than_ask | self._tasks.made_calls)
-        may_agree = self._related & self._is_short_answer & history.by_person
+        history, traits, passages = self._history, self._traits, self._history.passages
+        turns = history.turn[places]
+        related = self._are_related(turns)
+        unwanted = history.is_call[turns] | (traits.says_little[turns] & ~related)
+        may_ask = related & (traits.does_more_than_ask[turns] | self._tasks.made_calls[turns])
+        may_agree = related & traits.is_short_answer[turns] & history.by_person[turns]
+        may_agree &= beside(self.match.wanted, history.previous[turns])
         telling: Flags = (
-            ~unwanted[turn]
-            & (~passages["only_asks"] | may_ask[turn])
-            & (~passages["says_nothing"] | may_agree[turn])
-            & (passages["size"] > 0)
+            ~unwanted
+            & (~passages["only_asks"][places] | may_ask)
+            & (~passages["says_nothing"][places] | may_agree)
+            & (passages["size"][places] > 0)
         )
         return telling
 

@@ -9,10 +9,10 @@ import numpy as np
 from agent_memory.search import Corpus, Matches, Scores, keys_of, scaled, terms
 
 from ..language import talk
-from ..tables.history import NONE, REACH, Flags, History
+from ..tables.history import NONE, REACH, Flags, History, Places
 from .dates import Dates
 from .query import Query
-from .similarity import CLOSE, coverage, likeness, rarity
+from .similarity import CLOSE, best_places, coverage, like_each_of, likeness, rarity
 
 _MOST_KEYWORDS = 40
 _MOST_CONTEXT = 12
@@ -30,6 +30,7 @@ _LAST_WORDS = 50
 
 _MOSTLY = 0.7
 _FEW, _RARE = 6, 0.01
+_SEEDS, _RARE_IN_A_SEED, _MOST_HAVING = 5, 0.05, 200
 
 
 class Match:
@@ -37,7 +38,7 @@ class Match:
 
     Attributes:
         closeness: For each turn, from 0 to 1, how much of the message it meets by itself.
-        context_closeness: The same for the exchange before.
+        context_closeness: The same for the exchange before, if that counts.
     """
 
     def __init__(self, corpus: Corpus, history: History, query: Query, wanted: Flags) -> None:
@@ -57,7 +58,7 @@ class Match:
             {term for term in terms(name) if len(term) > 1 or len(name) == 1}
             for name in self.history.names
         ]
-        self.by_named = np.array([not name.isdisjoint(words) for name in names])[self.history.name]
+        self._is_named = np.array([not name.isdisjoint(words) for name in names])
         spoken = set[str]().union(*(terms(name) for name in self.history.names))
         return [word for word in words if word not in spoken] or list(words)
 
@@ -76,18 +77,26 @@ class Match:
         in_turns = Matches(which, history.turn[places], counts, history.length)
         self._in_turns, self._weights = in_turns, weights
 
-        is_own = in_turns.keywords < len(found)
-        self.keywords_held = np.bincount(in_turns.places[is_own], minlength=len(history))
         by_message, content = coverage(in_turns, (weights == 1) / 2, len(own))
         if not self.query.has_keywords:
             by_message, content = by_message * 0, 0
         self.closeness = self._with_calls(by_message)
         # The less a message says by itself, the more it leans on the exchange before.
         self._leans = np.clip(_SELF_CONTAINED - content, 0, 1)
-        self.context_closeness = np.zeros(len(history))
+        self.context_closeness: Scores | None = None
         if context and self._leans:
             by_context, _ = coverage(in_turns, (weights < 1) / 2, len(self.query.context), 2)
             self.context_closeness = by_context * self._leans
+
+    def by_named(self, turns: Places) -> Flags:
+        """Whether the query names the speaker of each."""
+        named: Flags = self._is_named[self.history.name[turns]]
+        return named
+
+    @cached_property
+    def keywords_held(self) -> Places:
+        is_own = self._in_turns.keywords < len(self._found)
+        return np.bincount(self._in_turns.places[is_own], minlength=len(self.history))
 
     @cached_property
     def near_the_date(self) -> Scores:
@@ -102,7 +111,7 @@ class Match:
     def turn_words(self) -> Scores:
         return self._with_calls(self._scored(self._in_turns, length_weight=1))
 
-    def words_near(self, before: int, after: int) -> Scores:
+    def words_near(self, turns: Places, before: int, after: int) -> Scores:
         """How much of the query is said from so many turns before each to so many after it.
 
         A word counts once however often it is said there, so a neighbour adds what the turn lacks.
@@ -115,16 +124,25 @@ class Match:
         is_new = np.diff(spots, prepend=-size)[:, None] > np.arange(before + after, -1, -1)
         having = np.bincount(which, minlength=len(self._weights))
         gains = (self._weights * rarity(having, len(position)))[which].repeat(is_new.sum(axis=1))
-        return scaled(
-            np.bincount(reached[is_new] % size, gains, size)[position].astype(float, copy=False)
-        )
+        near = np.bincount(reached[is_new] % size, gains, size)[position[turns]]
+        return scaled(near.astype(float, copy=False))
 
     @cached_property
-    def session_words(self) -> Scores:
+    def like_the_best(self) -> Scores:
+        """A turn that shares rare words with the best matches is about the same thing."""
+        scores, by_turn = self.passage_words, np.zeros(len(self.history))
+        most = min(max(_RARE_IN_A_SEED * len(scores), 3), _MOST_HAVING)
+        best, places, shares = like_each_of(self.corpus, best_places(scores, _SEEDS), most)
+        places, which = np.unique(places, return_inverse=True)
+        alike = np.bincount(which, shares * scores[best] ** 2).astype(float, copy=False)
+        np.maximum.at(by_turn, self.history.turn[places], scaled(alike))
+        return by_turn
+
+    def session_words(self, turns: Places) -> Scores:
         found, sessions = self._in_turns, self.history.session
         lengths = self.history.session_length
         in_sessions = Matches(found.keywords, sessions[found.places], found.counts, lengths)
-        scores: Scores = self._scored(in_sessions, length_weight=0.75)[sessions]
+        scores: Scores = self._scored(in_sessions, length_weight=0.75)[sessions[turns]]
         return scores
 
     def _scored(self, found: Matches, length_weight: float = 0.5) -> Scores:
@@ -135,7 +153,7 @@ class Match:
 
     def _with_calls(self, scores: Scores) -> Scores:
         """A request matches as well as the best of the tool calls that it led to."""
-        calls = np.flatnonzero(self.history.is_call & (scores > 0))
+        calls = np.flatnonzero(self.history.is_call)
         np.maximum.at(scores, self.history.request[calls], scores[calls])
         return scores
 
@@ -146,9 +164,8 @@ class Match:
         self.closeness = np.maximum(self.closeness, self._by_meaning)
         if self.query.before:
             before = likeness(self.corpus, self.query.before, wanted)
-            self.context_closeness = np.maximum(
-                self.context_closeness, history.best(before) * self._leans
-            )
+            by_words = 0 if self.context_closeness is None else self.context_closeness
+            self.context_closeness = np.maximum(by_words, history.best(before) * self._leans)
             own = own + _CONTEXT * before
         self.meaning = scaled(own)
         self.turn_meaning = self._with_calls(history.best(self.meaning))
@@ -187,19 +204,11 @@ class Match:
                     return False
         return True
 
-    def near_words(self) -> Flags:
-        """The turns that have a keyword, and the two on each side of them."""
-        near = np.zeros(len(self.history), np.bool_)
-        for links in (self.history.previous, self.history.following):
-            reached = np.flatnonzero(self.keywords_held > 0)
-            for _ in range(3):
-                near[reached] = True
-                reached = links[reached][links[reached] != NONE]
-        return near
-
 
 def rarest(corpus: Corpus, words: Sequence[str], most: int) -> list[str]:
     """Those that the corpus has in some form, or as many of them as keep the work bounded."""
+    if not words:
+        return []
     having = corpus.frequency(words, alike=True)
     order = [at for at in having.argsort(kind="stable").tolist() if having[at]][:most]
     affordable = int(having[order].cumsum().searchsorted(_MOST_ENTRIES, "right"))

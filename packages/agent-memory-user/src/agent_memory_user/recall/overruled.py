@@ -1,19 +1,23 @@
 """Later words win: what the user said afterwards on the same subject, and what no longer holds."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from agent_memory import Transaction
 from agent_memory.search import Scores, keys_of, keywords, terms
+from agent_memory.sql import marks
 
 from ..language import talk
 from ..tables import memories
-from ..tables.history import Flags, History, Places
+from ..tables.history import Places
 from ..tables.memories import Fact
 from ..tables.scope import Scope
+from .candidates import Candidates
 from .match import Match
 from .similarity import resemblance
 
@@ -49,12 +53,13 @@ def _said_as(match: Match, fact: Fact) -> _Statement:
 
 
 def later_words(
-    match: Match, tells: Flags, passages: Sequence[int], facts: Sequence[Fact], eager: int
+    found: Candidates, passages: Sequence[int], facts: Sequence[Fact], eager: int
 ) -> list[list[int]]:
     """For each passage and then each fact, the user's later passages on its subject, if any.
 
     A slight likeness is enough for the first `eager` passages, and as many facts.
     """
+    match = found.match
     history, size = match.history, len(match.corpus)
     said = [
         _Statement(match.corpus.keys_at(at), history.at[history.turn[at]], at) for at in passages
@@ -79,7 +84,7 @@ def later_words(
     own = np.array([len(history) if x.place is None else history.turn[x.place] for x in said])[rows]
     # The next exchange goes on with the subject, and seldom changes it.
     is_later = (history.at[turns] > times + 60) | ((history.at[turns] >= times) & (turns > own + 2))
-    kept = is_later & tells[places] & history.by_person[turns] & match.wanted[turns]
+    kept = is_later & found.tells(places) & history.by_person[turns] & match.wanted[turns]
     # Nobody overrules what another person said of themselves.
     speakers = np.append(history.name, 0)[own]
     kept &= (speakers == 0) | (speakers == history.name[turns])
@@ -90,14 +95,17 @@ def later_words(
     best = dict(
         divmod(pair, size) for pair in pairs[alike[totals[alike].argsort(kind="stable")]].tolist()
     )
-    return [_with_its_turn(history, tells, best[r]) if r in best else [] for r in range(len(said))]
+    return [_with_its_turn(found, best[r]) if r in best else [] for r in range(len(said))]
 
 
-def _with_its_turn(history: History, tells: Flags, place: int) -> list[int]:
+def _with_its_turn(found: Candidates, place: int) -> list[int]:
     """One sentence names the subject, and often the next has the news."""
+    history = found.match.history
     turn = history.turn[place]
-    others = history.passages_of(turn) if history.size[turn] <= _SHORT_TURN else []
-    return [place, *(each for each in others if each != place and tells[each])]
+    if not history.is_split[turn] or history.size[turn] > _SHORT_TURN:
+        return [place]
+    others = [each for each in history.passages_of(turn) if each != place]
+    return [place, *compress(others, found.tells(others))]
 
 
 def _by_meaning(match: Match, said: Sequence[_Statement]) -> tuple[Places, Places, Scores]:
@@ -121,11 +129,17 @@ class Ended:
 
     def __init__(self, tx: Transaction, scope: Scope) -> None:
         latest = "superseded_at IS NOT NULL ORDER BY superseded_at DESC LIMIT ?"
+        ended = list(memories.select(tx, scope, latest, _MOST_ENDED))
+        current: dict[str | None, list[str]] = defaultdict(list)
+        if keys := {old.key for old in ended if old.key}:
+            # With that order, SQLite uses the index of the keys.
+            order = "ORDER BY memory_key, created_at"
+            rest = f"memory_key IN ({marks(keys)}) AND superseded_at IS NULL {order}"
+            for entry in memories.select(tx, scope, rest, *keys):
+                current[entry.key].append(entry.content)
         self._facts = []
-        for old in memories.select(tx, scope, latest, _MOST_ENDED):
-            same_key = "memory_key = ? AND superseded_at IS NULL"
-            current = memories.select(tx, scope, same_key, old.key) if old.key else ()
-            was, now = _words([old.content]), _words(each.content for each in current)
+        for old in ended:
+            was, now = _words([old.content]), _words(current[old.key])
             if old.superseded_at and was - now:
                 self._facts.append((old.superseded_at, was - now, now - was))
 

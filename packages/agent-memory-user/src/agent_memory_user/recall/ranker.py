@@ -14,11 +14,14 @@ from agent_memory.search import Corpus, Scores, scaled
 from ..tables.history import Flags, History, Places
 from . import signals, weights
 from .match import Match
-from .signals import Named, Signals
+from .signals import Signals
 
 Table = Mapping[str, tuple[float, ...]]
 ByReason = NDArray[np.float32]
 """A row for each reason."""
+
+LINE_TOKENS = 6
+"""What a quotation costs beyond its text."""
 
 _BARE_QUESTION = 0.5
 _BY_THE_NAMED = 2.5
@@ -27,52 +30,55 @@ _BY_THE_NAMED = 2.5
 _IN_THOSE_DAYS = 0.5
 
 
-def chances(match: Match) -> Scores:
-    """For each passage, on a scale of its own. It is 0 outside the turns that are wanted."""
-    turn = match.history.turn
-    return _chances(match, signals.of_the_match(match), turn, slice(None)) * match.wanted[turn]
-
-
-def _chances(match: Match, matching: Signals, turn: Places, places: Places | slice) -> Scores:
-    table, of_the_text = weights.BY_WORDS, _by_words
-    if match.meaning is not None:
-        table, of_the_text = weights.WITH_MEANING, _with_meaning
-    by_reason = _weighed(matching, table, turn)
-    by_reason += match.corpus.derived(of_the_text)[:, places]
+def chances(match: Match, places: Places) -> Scores:
+    """For each of these passages, on a scale of its own."""
+    of_the_text = prior(match)
+    by_reason = _weighed(signals.of_the_match(match, places), of_the_text.table)
+    by_reason += of_the_text.by_reason.take(places, axis=1)
     total: Scores = np.exp(by_reason, out=by_reason).sum(axis=0).astype(np.float64)
     return total
 
 
-def _by_words(corpus: Corpus) -> ByReason:
-    return _of_the_text(corpus, weights.BY_WORDS)
+class Prior:
+    """What the text alone says, whatever the message.
+
+    Attributes:
+        by_reason: For each passage, the logarithms of its chances.
+        best_worth: For each turn, the chance for each token of its best passage.
+    """
+
+    def __init__(self, corpus: Corpus, table: Table) -> None:
+        self.table, history = table, corpus.derived(History)
+        of_passages, of_turns = signals.of_the_text(history, corpus.lengths)
+        self.by_reason = _weighed(of_turns, table).take(history.turn, axis=1)
+        self.by_reason += _weighed(of_passages, table)
+        self.best_worth = np.zeros(len(history), np.float32)
+        costs = history.passages["tokens"].astype(np.float32) + LINE_TOKENS
+        np.maximum.at(self.best_worth, history.turn, np.exp(self.by_reason).sum(axis=0) / costs)
 
 
-def _with_meaning(corpus: Corpus) -> ByReason:
-    return _of_the_text(corpus, weights.WITH_MEANING)
+def prior(match: Match) -> Prior:
+    return match.corpus.derived(_by_words if match.meaning is None else _with_meaning)
 
 
-def _of_the_text(corpus: Corpus, table: Table) -> ByReason:
-    history = corpus.derived(History)
-    return _weighed(signals.of_the_text(history, corpus.lengths), table, history.turn)
+def _by_words(corpus: Corpus) -> Prior:
+    return Prior(corpus, weights.BY_WORDS)
 
 
-def _weighed(given: Signals, table: Table, turn: Places) -> ByReason:
-    """`turn` says for each passage where its turn is in `given`."""
+def _with_meaning(corpus: Corpus) -> Prior:
+    return Prior(corpus, weights.WITH_MEANING)
 
-    def summed(some: Named) -> ByReason:
-        factors = np.array([table[name] for name in some], np.float32)
-        # Not `@`, which for a long history starts threads that keep the other cores busy.
-        total: ByReason = np.einsum("sr,sp->rp", factors, np.array([*some.values()], np.float32))
-        return total
 
-    by_passage = summed(given.of_turns).take(turn, axis=1)
-    by_passage += summed(given.of_passages)
-    return by_passage
+def _weighed(given: Signals, table: Table) -> ByReason:
+    factors = np.array([table[name] for name in given], np.float32)
+    # Not `@`, which for a long history starts threads that keep the other cores busy.
+    total: ByReason = np.einsum("sr,sp->rp", factors, np.array([*given.values()], np.float32))
+    return total
 
 
 def turn_scores(match: Match) -> Scores:
     """For a search: only turns at or beside a match have a score."""
-    hits = match.near_words()
+    hits = match.history.around(np.flatnonzero(match.keywords_held > 0), 2)
     if match.meaning is not None:
         hits |= match.turn_meaning > 0
     if hits.any() and match.query.asks and not match.dates.are_relative:
@@ -81,14 +87,14 @@ def turn_scores(match: Match) -> Scores:
     history, hits = match.history, match.dates.hits(hits) & match.wanted
     turns, places = np.flatnonzero(hits), np.flatnonzero(hits[history.turn])
     turn = turns.searchsorted(history.turn[places])
-    found = _chances(match, signals.of_the_match(match).only(places, turns), turn, places)
+    found = chances(match, places)
     found *= np.where(history.passages["only_asks"][places], _BARE_QUESTION, 1)
     best, scores = np.zeros(len(turns)), np.zeros(len(history))
     np.maximum.at(best, turn, found)
     # A long reply has the words of many queries, and seldom what people look for.
     total = np.bincount(turn, found, len(turns))
     scores[turns] = np.where(history.by_person[turns], total, best / np.bincount(turn))
-    scores[match.by_named] *= _BY_THE_NAMED
+    scores[turns[match.by_named(turns)]] *= _BY_THE_NAMED
     if match.query.is_keywords:
         # What is wanted is where they were said.
         return put_first(scores, match.keywords_held == max(match.keywords_held.max(), 1))

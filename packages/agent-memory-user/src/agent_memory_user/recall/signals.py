@@ -1,71 +1,58 @@
 """What the ranker knows of each passage. A signal is a number, and has a name in `weights`."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agent_memory.search import Scores, scaled
+from agent_memory.search import Scores
 
 from ..tables.documents import Role
 from ..tables.history import REACH, History, Places, beside
 from .match import Match
-from .similarity import best_places, like_each_of
 
-Named = dict[str, NDArray[Any]]
+Signals = dict[str, NDArray[Any]]
 
 _SHORT = 60
-_SEEDS = 5
-_RARE = 0.05
-_MOST_HAVING = 200
 
 
-class Signals(NamedTuple):
-    of_passages: Named
-    of_turns: Named
-
-    def only(self, places: Places, turns: Places) -> "Signals":
-        of_passages = {name: values[places] for name, values in self.of_passages.items()}
-        of_turns = {name: values[turns] for name, values in self.of_turns.items()}
-        return Signals(of_passages, of_turns)
-
-
-def of_the_match(match: Match) -> Signals:
-    """How well a passage suits this message."""
+def of_the_match(match: Match, places: Places) -> Signals:
+    """How well each of these passages suits the message."""
     history = match.history
-    previous, following = history.previous, history.following
-    of_passages = {"words": match.passage_words}
-    of_turns: Named = {
-        "words of its turn": match.turn_words,
-        "words with the turn before": match.words_near(1, 0),
-        "words around it": match.words_near(REACH, 2),
+    turns = history.turn[places]
+    previous, following = history.previous[turns], history.following[turns]
+    signals: Signals = {
+        "words": match.passage_words[places],
+        "words of its turn": match.turn_words[turns],
+        "words with the turn before": match.words_near(turns, 1, 0),
+        "words around it": match.words_near(turns, REACH, 2),
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
-        "words of its session": match.session_words,
-        "like the best": _like_the_best(match),
-        "closeness": match.closeness,
-        "named speaker": match.by_named,
+        "words of its session": match.session_words(turns),
+        "like the best": match.like_the_best[turns],
+        "closeness": match.closeness[turns],
+        "named speaker": match.by_named(turns),
     }
-    if match.context_closeness.any():
-        of_turns["closeness to the exchange before"] = match.context_closeness
+    if match.context_closeness is not None:
+        signals["closeness to the exchange before"] = match.context_closeness[turns]
     if match.dates:
-        of_turns["near the date"] = match.near_the_date
-        of_turns["on the date"] = match.dates.inside
+        signals["near the date"] = match.near_the_date[turns]
+        signals["on the date"] = match.dates.inside[turns]
     if match.meaning is not None:
         in_session = np.zeros(len(history))
         np.maximum.at(in_session, history.session, match.turn_meaning)
-        of_passages["meaning"] = match.meaning
-        of_turns |= {
-            "meaning of its turn": match.turn_meaning,
+        signals |= {
+            "meaning": match.meaning[places],
+            "meaning of its turn": match.turn_meaning[turns],
             "meaning before": beside(match.turn_meaning, previous),
             "meaning after": beside(match.turn_meaning, following),
-            "meaning of its session": in_session[history.session],
+            "meaning of its session": in_session[history.session[turns]],
         }
-    return Signals(of_passages, of_turns)
+    return signals
 
 
-def of_the_text(history: History, lengths: Scores) -> Signals:
-    """How much a passage tends to tell, whatever the message."""
+def of_the_text(history: History, lengths: Scores) -> tuple[Signals, Signals]:
+    """How much each passage, and each turn, tends to tell whatever the message."""
     passages, by_person = history.passages, history.by_person
     size = np.log1p(passages["size"], dtype=np.float32)
     of_passages = {
@@ -90,14 +77,4 @@ def of_the_text(history: History, lengths: Scores) -> Signals:
         "closes its session": history.closes,
         "always": np.ones(len(history), np.bool_),
     }
-    return Signals(of_passages, of_turns)
-
-
-def _like_the_best(match: Match) -> Scores:
-    """A turn that shares rare words with the best matches is about the same thing."""
-    scores = match.passage_words
-    seeds = best_places(scores, _SEEDS)
-    most = min(max(_RARE * len(scores), 3), _MOST_HAVING)
-    best, places, shares = like_each_of(match.corpus, seeds, most)
-    alike = np.bincount(places, shares * scores[best] ** 2, len(scores)).astype(float, copy=False)
-    return scaled(match.history.best(alike))
+    return of_passages, of_turns

@@ -1,8 +1,10 @@
 """How alike two texts are, on scales that mean the same for every query."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, cosine
@@ -40,7 +42,8 @@ def coverage(
     present, absent = float(counted.sum()), float(asked - shares.sum())
     possible = min(max(present + _ABSENT * absent, 1), _ENOUGH_KEYWORDS * strictness)
     covered = np.bincount(found.places, counted[found.keywords] / possible, size)
-    return np.minimum(covered, 1.0), present + absent
+    covered[found.places] = np.minimum(covered[found.places], 1)
+    return covered.astype(np.float64, copy=False), present + absent
 
 
 def likeness(corpus: Corpus, text: Text, wanted: Flags) -> Scores:
@@ -79,9 +82,12 @@ def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Pl
     return seeds[rows][other], places[other], shares[other]
 
 
-def best_places(scores: Scores, count: int) -> Places:
+def best_places(scores: NDArray[np.floating[Any]], count: int) -> Places:
     """Those of the highest scores above 0, best first. Of equals, the later comes first."""
-    places = np.flatnonzero(scores > 0)[::-1]
-    if len(places) > count:
-        places = places[scores[places] >= np.partition(scores[places], -count)[-count]]
+    is_best = scores > 0
+    if (above := np.count_nonzero(is_best)) > count:
+        # Among many zeros, partition is slow.
+        some = scores if 2 * above > len(scores) else scores[is_best]
+        is_best = scores >= np.partition(some, -count)[-count]
+    places = np.flatnonzero(is_best)[::-1]
     return places[np.argsort(-scores[places], kind="stable")[:count]]

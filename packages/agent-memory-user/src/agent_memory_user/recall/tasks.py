@@ -30,7 +30,7 @@ class Tasks:
     Attributes:
         made_calls: For each turn, whether it is the request of a task.
         chosen: Whether it is that of a task which comes with its calls.
-        weights: What its chance is multiplied by.
+        weights: What its chance is multiplied by, if there is any task.
     """
 
     def __init__(self, match: Match, closeness: Scores, says_more: Flags, *, opening: bool) -> None:
@@ -39,22 +39,23 @@ class Tasks:
         self.made_calls: Flags = np.zeros(len(history), np.bool_)
         self.made_calls[history.request[history.is_call & match.wanted]] = True
         self.chosen: Flags = np.zeros(len(history), np.bool_)
-        self.weights = np.where(self.made_calls, _NO_BEARING, 1)
+        self.weights: Scores | None = None
         if self.made_calls.any():
             self._failed = history.has(history.passages["failed"])
             self._is_remark = says_more & history.by_person & ~self.made_calls & match.wanted
             unusual = self._unusual() if opening else np.zeros(len(history))
-            self._choose(closeness * self.made_calls, unusual)
+            self.weights = self._choose(closeness * self.made_calls, unusual)[history.request]
 
-    def _choose(self, related: Scores, unusual: Scores) -> None:
-        self.weights = np.maximum(self.weights, scaled(unusual) ** 2)
+    def _choose(self, related: Scores, unusual: Scores) -> Scores:
+        weights = np.where(self.made_calls, np.maximum(scaled(unusual) ** 2, _NO_BEARING), 1)
         lessons = self._lessons(related, unusual)
         for requests, weight in (
             (best_places(related, _MOST_ROUTINE), 1),
             (best_places(unusual * lessons, _MOST_LESSONS), _WENT_WRONG),
             (best_places(related * lessons, _MOST_LESSONS), _WENT_WRONG),
         ):
-            self.chosen[requests], self.weights[requests] = True, weight
+            self.chosen[requests], weights[requests] = True, weight
+        return weights
 
     def _unusual(self) -> Scores:
         """For each of the latest requests, how few of the others have its words."""

@@ -129,6 +129,17 @@ class History:
         while (turn := int(self._next[turn])) != NONE:
             yield turn
 
+    def around(self, turns: Places, reach: int) -> Flags:
+        """These turns, and so many on each side of them in their sessions."""
+        near = np.zeros(len(self) + 1, np.bool_)  # The last stands for `NONE`.
+        near[turns] = True
+        for links in (self.previous, self.following):
+            reached = turns
+            for _ in range(reach):
+                reached = links[reached[reached != NONE]]
+                near[reached] = True
+        return near[:-1]
+
     def has(self, of_passages: Flags) -> Flags:
         """For each turn, whether any of its passages is flagged."""
         flags = np.zeros(len(self), np.bool_)
