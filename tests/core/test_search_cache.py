@@ -143,6 +143,26 @@ def test_every_view_of_a_corpus_agrees_with_its_texts(db, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize("most", [0, 1, 5, 20, 300])
+def test_a_common_term_is_left_out_wherever_its_documents_are(db, monkeypatch, most):
+    monkeypatch.setattr(segments, "LARGEST", 600)
+    holders = {
+        "tea": range(300),
+        "early": range(20),
+        "late": range(280, 300),
+        "spread": range(0, 300, 60),
+        "once": [150],
+        "absent": [],
+    }
+    for id_ in range(300):
+        put(db, "a", id_, " ".join(word for word, ids in holders.items() if id_ in ids))
+        corpus = corpus_of(db, "a")
+    which, places, _ = corpus.counts(terms(" ".join(holders)), most=most)
+    assert sorted(zip(which, places, strict=True)) == [
+        (n, id_) for n, ids in enumerate(holders.values()) if len(ids) <= most for id_ in ids
+    ]
+
+
 def test_an_added_document_is_all_that_is_read_or_sorted(db, loaded, monkeypatch):
     fill(db, "a", 3000)
     before = corpus_of(db, "a")
