@@ -46,6 +46,19 @@ def test_a_twin_looks_like_a_plain_function_of_its_module():
     assert typing.get_type_hints(Diary.write)["on"] == date | None
 
 
+@pytest.mark.parametrize(
+    ("args", "options"), [((), {}), (("hi", "ho"), {}), (("hi",), {"at": "noon"})]
+)
+def test_wrong_arguments_are_reported_under_the_name_that_was_called(args, options):
+    async def on_a_loop():
+        Diary().write(*args, **options)
+
+    with pytest.raises(TypeError, match=r"^Diary\.write\(\) "):
+        Diary().write(*args, **options)
+    with pytest.raises(TypeError, match=r"^Diary\.write\(\) "):
+        asyncio.run(on_a_loop())
+
+
 def test_fastapi_takes_a_twin_for_a_dependency_and_for_a_route(open_memory):
     memory, app = open_memory(enabled_plugins=[]), FastAPI()
     app.get("/health")(lambda report=Depends(memory.health): report)  # noqa: B008

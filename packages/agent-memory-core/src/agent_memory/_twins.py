@@ -93,9 +93,15 @@ def blocking(
             call = (id(args[0]), name)
             if call not in _overriding.get():
                 return off_loop(lambda: _run_override(call, lambda: override(*args, **kwargs)))
-        if on_loop:
-            return off_loop(lambda: _finish(method(*args, **kwargs)))
-        return _finish(method(*args, **kwargs))
+        try:
+            if on_loop:
+                return off_loop(lambda: _finish(method(*args, **kwargs)))
+            return _finish(method(*args, **kwargs))
+        except TypeError as error:
+            # For wrong arguments, Python names the method that the caller never called.
+            if str(error).startswith(f"{method.__qualname__}()"):
+                error.args = (str(error).replace(method.__qualname__, twin.__qualname__, 1),)
+            raise
 
     functools.update_wrapper(twin, method)
     twin.__name__ = name
