@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import operator
+from typing import Annotated
 
 import pytest
 from deepagents import create_deep_agent
 from deepagents.backends.utils import create_file_data
-from langchain.agents import create_agent
+from langchain.agents import AgentState, create_agent
 from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelCallLimitMiddleware,
@@ -17,7 +19,7 @@ from langchain.agents.middleware import (
     wrap_model_call,
 )
 from langchain.agents.structured_output import ToolStrategy
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -81,7 +83,12 @@ def test_a_deep_agents_subagent_reads_memory_and_records_nothing(memory):
     assert transcript(memory) == [("user", "Plan my dinner"), ("assistant", "Done.")]
 
 
-def test_messages_with_no_ids_are_recorded_once_and_stay_the_customers(open_memory):
+class WithoutIds(AgentState):
+    messages: Annotated[list[AnyMessage], operator.add]
+
+
+@pytest.mark.parametrize("kind", ["deep agent", "messages with no ids"])
+def test_a_message_is_recorded_once_and_stays_the_customers(open_memory, kind):
     class FailsOnce(ScriptedModel):
         def _generate(self, messages, *args, **kwargs):
             if not self.prompts:
@@ -90,18 +97,18 @@ def test_messages_with_no_ids_are_recorded_once_and_stay_the_customers(open_memo
             return super()._generate(messages, *args, **kwargs)
 
     memory = open_memory(checkpointer={"owner_check": False})
-    agent = create_deep_agent(
-        FailsOnce(replies=["Sure?", call("refund", order="7"), "Refunded."]),
-        tools=[refund],
-        interrupt_on={"refund": True},
-        middleware=[ModelRetryMiddleware(initial_delay=0), MemoryMiddleware(memory)],
-        checkpointer=memory.checkpointer,
-    )
+    model = FailsOnce(replies=["Sure?", call("refund", order="7"), "Refunded."])
+    middleware = [ModelRetryMiddleware(initial_delay=0), MemoryMiddleware(memory)]
+    parts = {"tools": [refund], "middleware": middleware, "checkpointer": memory.checkpointer}
+    if kind == "deep agent":
+        agent = create_deep_agent(model, interrupt_on={"refund": True}, **parts)
+    else:
+        agent = create_agent(model, state_schema=WithoutIds, interrupt_before=["tools"], **parts)
     for _ in range(2):
-        agent.invoke({"messages": DIABETES}, config())
-    state = agent.invoke(APPROVE, config(user="sam"))
+        agent.invoke({"messages": [HumanMessage(DIABETES, id=None)]}, config())
+    state = agent.invoke(APPROVE if kind == "deep agent" else None, config(user="sam"))
 
-    assert state["messages"][0].id is None
+    assert kind == "deep agent" or state["messages"][0].id is None
     assert [text for _, text in transcript(memory)] == [DIABETES, "Sure?", DIABETES, "Refunded."]
     assert transcript(memory, user="sam") == known(memory, "sam") == []
 

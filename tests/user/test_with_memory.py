@@ -1,10 +1,11 @@
 import pytest
-from langchain_core.messages import SystemMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import Command, interrupt
 
 from agent_memory import InvalidInput
 from agent_memory_user import UserMemory
@@ -43,6 +44,46 @@ async def test_a_graph_written_by_hand_remembers_learns_and_calls_the_tools(memo
     assert transcript(memory) == [("user", LYON), ("assistant", "Noted.")]
     (bees,) = UserMemory(memory, "alice").recall("bees")
     assert (bees.source.by, bees.source.session_id) == ("tool", "monday")
+
+
+WAYS_TO_PROMPT = {
+    "text": lambda model, text: model.invoke(text),
+    "pair": lambda model, text: model.invoke([("user", text)]),
+    "message": lambda model, text: model.invoke([HumanMessage(text)]),
+    "template": lambda model, text: (ChatPromptTemplate([("user", text)]) | model).invoke({}),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_PROMPT)
+def test_the_words_that_a_node_puts_around_a_message_are_not_the_users(memory, way):
+    remembering = with_memory(ScriptedModel(), memory)
+
+    def answer(state):
+        text = f"I am a lawyer. Answer briefly: {state['messages'][-1].text}"
+        return {"messages": WAYS_TO_PROMPT[way](remembering, text)}
+
+    graph = StateGraph(MessagesState).add_node(answer).add_edge(START, "answer")
+    for said in (LYON, "Hello"):
+        graph.compile(memory.checkpointer).invoke({"messages": said}, config())
+
+    assert known(memory) == ["I am allergic to peanuts", "I live in Lyon"]
+    assert [text for _, text in transcript(memory)] == [LYON, "OK.", "Hello", "OK."]
+
+
+def test_a_message_that_an_earlier_node_adds_to_the_state_is_the_users(memory):
+    remembering = with_memory(ScriptedModel(), memory)
+
+    def ask(state):
+        return {"messages": HumanMessage(f"I live in {interrupt('Where do you live?')}.")}
+
+    def answer(state):
+        return {"messages": remembering.invoke(state["messages"])}
+
+    steps = StateGraph(MessagesState).add_sequence([ask, answer]).add_edge(START, "ask")
+    for given in ({"messages": []}, Command(resume="Lyon")):
+        steps.compile(memory.checkpointer).invoke(given, config())
+
+    assert transcript(memory) == [("user", LYON), ("assistant", "OK.")]
 
 
 async def test_it_streams_in_a_chain_with_no_graph(memory):

@@ -126,7 +126,9 @@ class Adapter:
         # The config of staff need not say what is shared with the customer. The addition does.
         shared = [] if resumed else shared_with(self._shared, run.config, user_id)
         thread = TASK * run.in_a_tool + thread_mark(run.session_id, options, shared)
-        is_handed_on = run.is_nested or (state is None and not exchange.message.id)
+        is_handed_on = run.is_nested or (
+            state is None and not outer_run.is_in_state(run.config, exchange.message)
+        )
         return ModelCall(
             Scope(user_id, options.agent),
             run.session_id,

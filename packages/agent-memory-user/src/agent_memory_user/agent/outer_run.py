@@ -73,9 +73,16 @@ _watcher = _Watcher()
 register_configure_hook(ContextVar("outer_runs", default=_watcher), inheritable=True)
 
 
+def is_in_state(config: Mapping[str, Any], message: ChatMessage) -> bool:
+    """Whether the node was given this message. One that the node wrote itself has an id too."""
+    step = _step(config)
+    parts = _parts(step.state) if step and message.id else ()
+    return any(message.id == (each if isinstance(each, str) else each.id) for each in parts)
+
+
 def spoken(config: Mapping[str, Any], message: ChatMessage) -> list[ChatMessage] | None:
     """The user's words in place of this message, or `None` if the message is theirs."""
-    step = _watcher.steps.get(getattr(config.get("callbacks"), "parent_run_id", None))
+    step = _step(config)
     if step is None or step.run is None:
         return None
     run = step.run
@@ -92,6 +99,10 @@ def spoken(config: Mapping[str, Any], message: ChatMessage) -> list[ChatMessage]
         return [read(held[-1])._replace(id=held[-1].id or run.id)]
     longest = max(texts, key=len, default="")
     return [ChatMessage("user", longest, run.id)] if longest and longest in message.text else []
+
+
+def _step(config: Mapping[str, Any]) -> _Step | None:
+    return _watcher.steps.get(getattr(config.get("callbacks"), "parent_run_id", None))
 
 
 def _parts(value: Any, depth: int = _DEEPEST) -> Iterator[Any]:
