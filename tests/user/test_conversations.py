@@ -5,9 +5,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from langchain_core.messages import AIMessage, HumanMessage
 
 from agent_memory import LimitExceeded
 from agent_memory_user import UserMemory
+from agent_memory_user.demo.scripted import ScriptedModel
 from tests.support.exports import minute
 
 MOVES = ("I live in Lyon.", "I live in Oslo.", "I live in Lyon.")
@@ -31,6 +33,13 @@ def numbered(first, last):
     return chat(*(f"Message {n}" for n in range(first, last + 1)), first=first - 1)
 
 
+def as_objects(messages):
+    """LangChain makes up a new id for each."""
+    kinds = {"user": HumanMessage, "assistant": AIMessage}
+    return [kinds[each["role"]](each["content"]) for each in messages]
+
+
+@pytest.mark.parametrize("form", [list, as_objects])
 @pytest.mark.parametrize(
     "parts",
     [
@@ -42,9 +51,9 @@ def numbered(first, last):
         [(3, 6), (1, 8), (1, 2)],
     ],
 )
-def test_parts_that_overlap_are_stored_once_and_in_order(alice, parts):
+def test_parts_that_overlap_are_stored_once_and_in_order(alice, parts, form):
     for part in parts:
-        alice.add_conversation("s", numbered(*part))
+        alice.add_conversation("s", form(numbered(*part)))
     assert texts(alice) == [f"Message {n}" for n in range(1, 9)]
 
 
@@ -73,6 +82,12 @@ def test_repeats_with_ids_or_times_are_all_kept(alice, sign):
     assert texts(alice)[::2] == list(MOVES)
     assert texts(alice)[1::2] == ["ok"] * 3
     assert [entry.content for entry in alice.list_memories()] == ["I live in Lyon"]
+
+
+def test_the_id_that_a_model_gave_its_reply_tells_repeats_apart(alice):
+    for _ in range(2):
+        alice.add_conversation("s", [HumanMessage("yes"), ScriptedModel().invoke("yes")])
+    assert texts(alice) == ["yes", "OK."] * 2
 
 
 @settings(

@@ -62,7 +62,7 @@ async def add(
     learn: bool,
 ) -> list[MemoryEntry]:
     """Record the messages that are new, all or none, and return what was learned from them."""
-    given = await offload(lambda: _given(session_id, read_all(messages), at))
+    given = await offload(lambda: _given(session_id, _with_lasting_ids(messages), at))
     stored, marks = await _stored(service, scope.for_a_model(), session_id, len(given))
     new = await offload(lambda: _new(session_id, given, stored, marks, at=at))
     learned = await _store(service, scope, session_id, new, learn)
@@ -118,6 +118,11 @@ async def _store(
         return ready.store(tx, leaving_out=forgotten_meanwhile).learned
 
     return await service.db.awrite(write, scope.user_id, exclusive=len(new) > _TURNS_IN_A_WRITE)
+
+
+def _with_lasting_ids(messages: object) -> list[ChatMessage]:
+    """A caller may build the same message again, so an id that it did not choose tells nothing."""
+    return [x._replace(id=None) if quirks.is_made_up(x.id) else x for x in read_all(messages)]
 
 
 def _given(

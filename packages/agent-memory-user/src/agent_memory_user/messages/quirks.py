@@ -33,6 +33,11 @@ def is_generated(message: Mapping[str, Any], text: str) -> bool:
     return _GAVE_UP.match(text) is not None
 
 
+def is_made_up(message_id: str | None) -> bool:
+    """LangChain gives a random id to a message that is built with none, each time it is built."""
+    return bool(message_id and message_id.startswith("lc_") and _UUID.fullmatch(message_id[3:]))
+
+
 def reports_an_error(result: str) -> bool:
     """OpenAI's forms have no mark for a failed call, and many tools return their error as text."""
     return bool(_ERROR.match(result))
