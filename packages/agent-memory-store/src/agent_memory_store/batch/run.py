@@ -3,10 +3,10 @@
 import copy
 import itertools
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from langgraph.store.base import Item, Result, SearchItem
 from pydantic_core import from_json
@@ -18,8 +18,6 @@ from ..items import table as items
 from ..items.table import Put, Row
 from ..namespaces import namespace_of
 from .plan import Delete, Get, ListNamespaces, Planner, Search, Step, Update, prepare_puts
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +108,7 @@ class _Batch:
         for get, row in zip(gets, rows, strict=True):
             if row and (row.ttl or self._cap):
                 self._use([row], get.refresh)
-        return [_item(Item, row) if row else None for row in rows]
+        return [row.as_item(Item) if row else None for row in rows]
 
     def _search(self, searches: list[Search]) -> Iterable[Result]:
         for step in searches:
@@ -124,7 +122,7 @@ class _Batch:
                 hits = (hit for hit in hits if matches(from_json(hit[0].value)))
             page = list(itertools.islice(hits, step.start, step.stop))
             self._use([row for row, _ in page], step.refresh)
-            yield [_item(partial(SearchItem, score=score), row) for row, score in page]
+            yield [row.as_item(partial(SearchItem, score=score)) for row, score in page]
 
     def _list(self, listings: list[ListNamespaces]) -> Iterable[Result]:
         for step in listings:
@@ -149,15 +147,3 @@ class _Batch:
         Search: _search,
         ListNamespaces: _list,
     }
-
-
-def _item(kind: Callable[..., T], row: Row) -> T:
-    created = clock.moment(row.created_at)
-    updated = created if row.updated_at == row.created_at else clock.moment(row.updated_at)
-    return kind(
-        namespace=namespace_of(row.path),
-        key=row.key,
-        value=from_json(row.value),
-        created_at=created,
-        updated_at=updated,
-    )

@@ -9,7 +9,7 @@ from langgraph.store.base import Item
 from agent_memory import Transaction, clock
 from agent_memory.phrases import Phrase
 
-from ..namespaces import namespace_of, past
+from ..namespaces import past
 from . import table
 
 _ESCAPE = re.compile(r'\\[\\"nrt]')
@@ -19,13 +19,13 @@ def holding(tx: Transaction, dialect: str, path: str, phrase: Phrase, limit: int
     """The first items at or under `path` that hold the phrase, by namespace and key."""
     where, params = phrase.narrowing(dialect, "key", "value")
     rows = tx.execute(
-        "SELECT namespace, key, value, created_at, updated_at FROM long_term_memory"
+        f"SELECT {table.COLUMNS} FROM long_term_memory"
         f" WHERE namespace >= ? AND namespace < ? AND {table.LIVE} AND {where}"
         " ORDER BY namespace, key",
         (path, past(path), clock.now_micros(), *params),
     )
-    found = (_item(*row) for row in rows if phrase.is_in(_text(row[1], row[2])))
-    return list(islice(found, limit))
+    found = (row for row in map(table.Row._make, rows) if phrase.is_in(_text(row.key, row.value)))
+    return [row.as_item(Item) for row in islice(found, limit)]
 
 
 def _text(key: str, value: str) -> str:
@@ -34,13 +34,3 @@ def _text(key: str, value: str) -> str:
         _ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), value) if "\\" in value else ""
     )
     return f"{key}\0{value}\0{readable}"
-
-
-def _item(path: str, key: str, value: str, created_at: int, updated_at: int) -> Item:
-    return Item(
-        namespace=namespace_of(path),
-        key=key,
-        value=json.loads(value),
-        created_at=clock.moment(created_at),
-        updated_at=clock.moment(updated_at),
-    )

@@ -1,13 +1,18 @@
 """The rows of `long_term_memory`, kept in step with their documents in the search index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from agent_memory import Index, Text, Transaction
+from pydantic_core import from_json
+
+from agent_memory import Index, Text, Transaction, clock
 from agent_memory.sql import for_rows, marks
 
+from ..namespaces import namespace_of
 from .index_text import searchable
+
+T = TypeVar("T")
 
 Address = tuple[str, str]
 """An item's path and key."""
@@ -51,6 +56,17 @@ class Row(NamedTuple):
 
     def is_live(self, now: int) -> bool:
         return self.expires_at is None or self.expires_at > now
+
+    def as_item(self, kind: Callable[..., T]) -> T:
+        created = clock.moment(self.created_at)
+        updated = created if self.updated_at == self.created_at else clock.moment(self.updated_at)
+        return kind(
+            namespace=namespace_of(self.path),
+            key=self.key,
+            value=from_json(self.value),
+            created_at=created,
+            updated_at=updated,
+        )
 
 
 @dataclass(slots=True)
