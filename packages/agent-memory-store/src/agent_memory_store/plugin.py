@@ -44,7 +44,7 @@ class StorePlugin(MemoryPlugin):
 
     @hookimpl
     def memory_migrations(self) -> list[Migration]:
-        return [*schema.MIGRATIONS, cache.BY_THREAD]
+        return schema.MIGRATIONS
 
     @hookimpl
     def memory_setup(self, db: Database, settings: StoreSettings) -> Store:

@@ -52,4 +52,12 @@ MIGRATIONS = [
         """INSERT INTO store_user_namespaces (pattern, precedence) SELECT '', -1
             WHERE EXISTS (SELECT 1 FROM long_term_memory WHERE namespace LIKE '%memories %')""",
     ),
+    Migration(
+        "threads of cached results",
+        [
+            # The thread whose run made it: empty if it had none, and null if that is not known.
+            "ALTER TABLE store_cache ADD COLUMN thread_id TEXT",
+            "CREATE INDEX store_cache_by_thread ON store_cache (thread_id)",
+        ],
+    ),
 ]

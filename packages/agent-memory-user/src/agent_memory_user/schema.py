@@ -3,7 +3,6 @@
 from agent_memory import Migration
 
 from .forgetting import migrations as forgetting
-from .learning import migrations as learning
 from .recall import migrations as recall
 
 MIGRATIONS = [
@@ -180,7 +179,6 @@ MIGRATIONS = [
             "CREATE INDEX user_forgotten_by_session ON user_forgotten (session_id)",
         ],
     ),
-    *learning.MIGRATIONS,
     *forgetting.MIGRATIONS,
     *recall.MIGRATIONS,
     Migration("times of marks", "ALTER TABLE user_forgotten ADD COLUMN said_at INTEGER"),

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from agent_memory import Migration, Transaction
+from agent_memory import Transaction
 from agent_memory.sql import marks
 
 from ..items.table import LIVE
@@ -15,15 +15,6 @@ _COLUMNS = "user_id, kind, namespace, key, expires_at, encoding, data"
 IMPORTED = "imported "
 """In front of the encoding of an entry from a file. Such an entry is never loaded, since a
 serializer builds whatever class its bytes name. It is kept only to be exported again."""
-
-BY_THREAD = Migration(
-    "threads of cached results",
-    [
-        # The thread whose run made it: empty if it had none, and null if that is not known.
-        "ALTER TABLE store_cache ADD COLUMN thread_id TEXT",
-        "CREATE INDEX store_cache_by_thread ON store_cache (thread_id)",
-    ],
-)
 
 
 class Entry(NamedTuple):
