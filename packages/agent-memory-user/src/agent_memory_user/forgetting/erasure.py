@@ -69,7 +69,7 @@ def again(tx: Transaction, service: UserMemoryService, user_id: str, notes: Sequ
     if any(what == lasting.CLEARED for what, *_ in done):
         clear(tx, service, user_id)
         return
-    plan, ids = Withdrawal(tx, search_of(service, user_id)), {each[1] for each in done}
+    plan, ids = _withdrawal(tx, service, user_id), {each[1] for each in done}
     said, known = turns.by_id(tx, owner(user_id), ids), memories.by_id(tx, owner(user_id), ids)
     for what, record_id, *span in done:
         if what == lasting.DELETED_TURN and record_id in said:
