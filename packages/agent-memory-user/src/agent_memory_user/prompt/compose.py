@@ -53,9 +53,9 @@ async def compose(service: UserMemoryService, occasion: Occasion) -> list[Line]:
         kept_for_them = min(_cost(theirs), room.for_all // 2)
 
         def ours(tx: Transaction) -> Block:
-            known = Known(tx, service, occasion.reader, text)
+            known = Known(tx, service, occasion.reader, text, before)
             block = Block(known.say, room.for_all - kept_for_them)
-            _fill(block, known, occasion, room, before)
+            _fill(block, known, occasion, room)
             return block
 
         block = await service.db.aread(ours)
@@ -107,9 +107,7 @@ def whole(
     return text_of(block.lines())
 
 
-def _fill(
-    block: Block, known: Known, occasion: Occasion, room: Room, before: Text | None = None
-) -> None:
+def _fill(block: Block, known: Known, occasion: Occasion, room: Room) -> None:
     opening = not occasion.earlier
     if not opening:
         block.fill(CHANGES, changes(known, occasion))
@@ -129,7 +127,7 @@ def _fill(
     block.room += for_passages
     left = block.room_under(PAST)
     if occasion.reader.history and left >= (1 if opening else _LEAST_FOR_PASSAGES):
-        wanted = _wanted(known, occasion, room.scarcity, before, block.lines())
+        wanted = _wanted(known, occasion, room.scarcity, block.lines())
         quoted = excerpts.choose(
             known.tx, known.service, known.own, wanted, known.say, left, occasion.watch
         )
@@ -193,7 +191,7 @@ def _shared_lines(known: Known, occasion: Occasion, limit: int, strictness: floa
 
 
 def _wanted(
-    known: Known, occasion: Occasion, scarcity: float, before: Text | None, lines: Sequence[Line]
+    known: Known, occasion: Occasion, scarcity: float, lines: Sequence[Line]
 ) -> excerpts.Wanted:
     shown: dict[str, str] = defaultdict(str)
     for line in chain.from_iterable(occasion.earlier):
@@ -202,7 +200,7 @@ def _wanted(
             shown[turn_id] += line.text
     facts = [known.offered[line.record] for line in lines if line.record in known.offered]
     opening, held = not occasion.earlier, (occasion.held_turns, occasion.held_texts)
-    return excerpts.Wanted(known.query, scarcity, before, opening, *held, dict(shown), facts)
+    return excerpts.Wanted(known.query, scarcity, opening, *held, dict(shown), facts)
 
 
 def _ends(text: str) -> str:

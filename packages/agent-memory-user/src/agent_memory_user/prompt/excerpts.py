@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from agent_memory import Text, Transaction
+from agent_memory import Transaction
 
 from ..service import UserMemoryService
 from ..tables.additions import Line
@@ -17,6 +17,7 @@ from .wording import Wording
 
 if TYPE_CHECKING:
     from ..recall.candidates import Candidates
+    from ..recall.query import Query
     from .quotes import Quotes
 
 Watch = Callable[[Transaction, "Candidates", "Quotes"], None]
@@ -36,7 +37,6 @@ class Wanted:
     Attributes:
         query: The user's message.
         scarcity: From 1, how little room the thread has left.
-        before: The exchange before it.
         opening: Whether this is a thread's first call.
         held_turns: The ids of the turns that the request holds.
         held_texts: The texts that it holds.
@@ -44,9 +44,8 @@ class Wanted:
         facts: The memories that are being sent.
     """
 
-    query: Text
+    query: Query
     scarcity: float
-    before: Text | None = None
     opening: bool = True
     held_turns: Collection[str] = frozenset()
     held_texts: Collection[str] = frozenset()
@@ -66,10 +65,9 @@ def choose(
     """The lines under the heading "Past conversations", within `room`."""
     # These load NumPy, which a program that only writes does not need.
     from ..recall.candidates import candidates_for
-    from ..recall.query import Query
     from .quotes import Quotes
 
-    query = Query(wanted.query, service.languages, say.zone, wanted.before)
+    query = wanted.query
     if query.is_small_talk and not wanted.opening:
         return []
     scope = scope.for_a_model()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from agent_memory import Text, Transaction, clock
 
@@ -15,6 +16,9 @@ from ..tables.scope import Scope
 from .occasion import Reader
 from .wording import Wording
 
+if TYPE_CHECKING:
+    from ..recall.query import Query
+
 _FIRST_FACTS = 20
 _MOST_STANDING = 100
 
@@ -22,8 +26,16 @@ _MOST_STANDING = 100
 class Known:
     """Each kind is read when it is first needed."""
 
-    def __init__(self, tx: Transaction, service: UserMemoryService, reader: Reader, query: Text):
-        self.tx, self.service, self.reader, self.query = tx, service, reader, query
+    def __init__(
+        self,
+        tx: Transaction,
+        service: UserMemoryService,
+        reader: Reader,
+        message: Text,
+        before: Text | None = None,
+    ) -> None:
+        self.tx, self.service, self.reader = tx, service, reader
+        self._message, self._before = message, before
         self.own = reader.scope
         self.shared = [Scope(each, self.own.agent) for each in reader.shared]
         self._chosen = service.chosen(tx, self.own.user_id)
@@ -32,9 +44,15 @@ class Known:
         """The user's own memories that were made lines, by their records."""
 
     @cached_property
+    def query(self) -> "Query":
+        from ..recall.query import Query  # It loads NumPy, which a writer does not need.
+
+        return Query(self._message, self.service.languages, self.say.zone, self._before)
+
+    @cached_property
     def say(self) -> Wording:
         # Stored text decides before the message does, so that headings stay put.
-        own = [fact.content for fact in self._first] or [self.query.text]
+        own = [fact.content for fact in self._first] or [self._message.text]
         return Wording(self.service.languages, self._chosen, [*own, self._profile.summary])
 
     @cached_property
@@ -58,21 +76,12 @@ class Known:
         return memories.foremost(self.tx, scope, _MOST_STANDING, vital=True)
 
     def matches(self, scope: Scope, limit: int, strictness: float) -> list[Fact]:
-        if not (self.query.terms if strictness else self.query):
+        if not (self._message.terms if strictness else self._message):
             return []
         if scope is self.own and not self._first:
             return []
-        index, zone = self.service.memory_index, self.say.zone
-        return search_memories.matching_facts(
-            self.tx,
-            index,
-            scope,
-            self.query,
-            zone,
-            limit,
-            strictness=strictness,
-            languages=self.service.languages,
-        )
+        index = self.service.memory_index
+        return search_memories.matching_facts(self.tx, index, scope, self.query, limit, strictness)
 
     def lines(self, facts: Iterable[Fact], scope: Scope) -> Iterator[Line]:
         owner = None if scope is self.own else scope.user_id

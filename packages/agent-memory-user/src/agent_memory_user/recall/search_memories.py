@@ -1,20 +1,26 @@
 """Finding the memories that match a query."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from agent_memory import Index, Text, Transaction
-from agent_memory.sql import chunks
 
 from ..inputs import Selection
 from ..language import Languages
 from ..results import MemoryEntry
 from ..tables import memories
+from ..tables.hits import fetched
 from ..tables.memories import Fact
 from ..tables.scope import Scope
+
+if TYPE_CHECKING:
+    from .query import Query
 
 
 def matching(
@@ -27,62 +33,43 @@ def matching(
     languages: Languages,
 ) -> list[MemoryEntry]:
     """The best matches, with their scores."""
-    hits = _hits(tx, index, scope, query, zone, wanted, languages)
+    from .query import Query
+
+    hits = _hits(tx, index, scope, Query(query, languages, zone), wanted)
     sql, params = memories.conditions(wanted, scope)
-
-    def best_first() -> Iterator[MemoryEntry]:
-        for scores in map(dict, chunks(hits, first=wanted.most)):
-            found = memories.by_id(tx, scope, scores, sql, *params)
-            yield from (replace(found[i], score=score) for i, score in scores.items() if i in found)
-
-    return list(islice(best_first(), wanted.offset, wanted.offset + wanted.most))
+    found = fetched(hits, lambda ids: memories.by_id(tx, scope, ids, sql, *params), wanted.most)
+    page = islice(found, wanted.offset, wanted.offset + wanted.most)
+    return [replace(entry, score=score) for entry, score in page]
 
 
 def matching_facts(
-    tx: Transaction,
-    index: Index,
-    scope: Scope,
-    query: Text,
-    zone: ZoneInfo,
-    limit: int,
-    *,
-    strictness: float = 0,
-    languages: Languages,
+    tx: Transaction, index: Index, scope: Scope, query: Query, limit: int, strictness: float
 ) -> list[Fact]:
     """The best matches that are true now, for a prompt. A `strictness` leaves out weak ones."""
-    hits = _hits(tx, index, scope, query, zone, Selection(), languages, strictness=strictness)
-    facts: list[Fact] = []
-    for scores in map(dict, chunks(hits, first=limit)):
-        found = memories.facts(tx, scope, scores)
-        facts += (found[i]._replace(score=score) for i, score in scores.items() if i in found)
-        if len(facts) >= limit:
-            break
-    return facts[:limit]
+    hits = _hits(tx, index, scope, query, Selection(), strictness)
+    found = fetched(hits, partial(memories.facts, tx, scope), limit)
+    return [fact._replace(score=score) for fact, score in islice(found, limit)]
 
 
 def _hits(
     tx: Transaction,
     index: Index,
     scope: Scope,
-    query: Text,
-    zone: ZoneInfo,
+    query: Query,
     wanted: Selection,
-    languages: Languages,
-    *,
     strictness: float = 0,
 ) -> Iterator[tuple[Any, float]]:
     from agent_memory.search import best_first
 
     from .filters import passing
     from .memories import match_well, scores
-    from .query import Query
 
     if not (corpus := index.corpus(tx, scope.user_id)):
         return
-    read, among = Query(query, languages, zone), None
+    among = None
     if wanted.category or wanted.tags or wanted.where:
         among = passing(tx, corpus, scope.user_id, wanted)
-    elif strictness and not (among := match_well(corpus, read, strictness)).any():
+    elif strictness and not (among := match_well(corpus, query, strictness)).any():
         return
-    for place, score in best_first(scores(corpus, read, among, wanted.since, wanted.until)):
+    for place, score in best_first(scores(corpus, query, among, wanted.since, wanted.until)):
         yield corpus.ids[place], score

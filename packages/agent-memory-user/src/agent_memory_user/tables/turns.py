@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
@@ -14,6 +15,7 @@ from ..inputs import Selection
 from ..results import Session, Turn
 from . import additions, documents, profiles, recalls, withheld
 from .documents import TurnDocuments
+from .hits import fetched
 from .scope import GENERAL, Scope, owner
 from .withheld import Span
 
@@ -223,11 +225,8 @@ def ranked(
     tx: Transaction, scope: Scope, hits: Iterable[tuple[str, float]], first: int
 ) -> Iterator[tuple[Stored, float]]:
     """The hits that the scope may read, fetched as they are needed, `first` of them at once."""
-    for scores in map(dict, chunks(hits, first=first)):
-        found = by_id(tx, scope, scores)
-        for turn_id, score in scores.items():
-            if turn_id in found and not (scope.as_owner and found[turn_id].repeated):
-                yield found[turn_id], score
+    found = fetched(hits, partial(by_id, tx, scope), first)
+    return ((stored, score) for stored, score in found if not (scope.as_owner and stored.repeated))
 
 
 def by_id(tx: Transaction, scope: Scope, wanted: Iterable[str]) -> dict[str, Stored]:
