@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote, quote_plus, urlencode
+from urllib.parse import quote, quote_plus
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -106,12 +106,17 @@ async def download(name: str, data: object) -> Response:
 
 
 def _with_query(path: str, params: Mapping[str, object]) -> str:
-    given = {name: value for name, value in params.items() if value not in (None, "")}
-    query = urlencode(given, doseq=True, quote_via=_quoted)
+    """Not `urlencode`: a page may have a hundred links, and most of their words need no quoting."""
+    query = "&".join(
+        [
+            f"{_quoted(name)}={_quoted(str(each))}"
+            for name, value in params.items()
+            if value not in (None, "")
+            for each in (value if isinstance(value, list | tuple) else [value])
+        ]
+    )
     return f"{path}?{query}" if query else path
 
 
-def _quoted(text: str | bytes, *_: object) -> str:
-    """A page may have a hundred links, and most of their words need no quoting."""
-    word = str(text)
+def _quoted(word: str) -> str:
     return word if _PLAIN.fullmatch(word) else quote_plus(word, errors="replace")
