@@ -128,15 +128,15 @@ def shares(held):
 
 def sampled(match, needed, rng):
     turn = match.history.turn
-    of_passages, of_turns = of_the_text(match.history, match.corpus.lengths)
-    of_passages |= of_the_match(match, np.arange(len(turn)))
+    places = np.arange(len(turn))
+    of_passages = of_the_text(match.history, match.corpus.lengths, places)
+    of_passages |= of_the_match(match, places)
     rough = match.passage_words + match.turn_words[turn] + of_passages.get("meaning", 0)
     rough = rough + of_passages.get("near the date", 0)
     chance = np.full(len(turn), min(SAMPLED / len(turn), 1))
     chance[best_places(rough, SURE)] = chance[needed > 0] = 1
     kept = np.flatnonzero(rng.random(len(turn)) < chance)
     signals = {name: values[kept].astype(np.float32) for name, values in of_passages.items()}
-    signals |= {name: values[turn[kept]].astype(np.float32) for name, values in of_turns.items()}
     del signals["always"]
     return signals, needed[kept] / needed.sum(), 1 / chance[kept]
 

@@ -28,6 +28,7 @@ _SELF_CONTAINED = 2.5
 _LAST_WORDS = 50
 """In bytes."""
 
+_AFTER = 2
 _MOSTLY = 0.7
 _FEW, _RARE = 6, 0.01
 _SEEDS, _RARE_IN_A_SEED, _MOST_HAVING = 5, 0.05, 200
@@ -63,21 +64,27 @@ class Match:
         return [word for word in words if word not in spoken] or list(words)
 
     def _score_words(self, own: Sequence[str], found: list[str], context: list[str]) -> None:
-        history, sought = self.history, found + context
-        exact, alike = self.corpus.counts(sought), self.corpus.counts(sought, alike=True)
-        # Each keyword counts twice: as it is, and as any word that begins like it.
-        which = np.append(exact[0], alike[0] + len(sought))
-        places, counts = np.append(exact[1], alike[1]), np.append(exact[2], alike[2]).astype(float)
-        kept = self.wanted[history.turn[places]]
-        which, places, counts = which[kept], places[kept], counts[kept]
-        weights = np.tile([1.0] * len(found) + [_CONTEXT] * len(context), 2)
+        history, sought = self.history, keys_of(found + context)
+        alike, exact = self.corpus.counts(sought, alike=True), self.corpus.counts(sought)
+        # A keyword counts half as any word that begins like it, and half as it is. Where there is
+        # no such other word, the two are one.
+        varies = (
+            np.subtract(*(np.bincount(x[0], minlength=len(sought)) for x in (alike, exact))) > 0
+        )
+        which = np.concatenate([alike[0], exact[0] + len(sought)])
+        places, counts = np.append(alike[1], exact[1]), np.append(alike[2], exact[2])
+        shares = np.concatenate([1 - varies / 2, varies / 2])
+        turns = history.turn[places]
+        (kept,) = (self.wanted[turns] & (shares[which] > 0)).nonzero()
+        which, counts = which[kept], counts[kept].astype(float)
+        is_own = np.tile(np.arange(len(sought)) < len(found), 2)
 
-        self._found = found
-        self._in_passages = which, places, counts
-        in_turns = Matches(which, history.turn[places], counts, history.length)
-        self._in_turns, self._weights = in_turns, weights
+        self._found, self._as_typed = found, is_own & np.append(~varies, varies)
+        self._weights = shares * np.where(is_own, 1, _CONTEXT)
+        self._in_passages = which, places[kept], counts
+        self._in_turns = in_turns = Matches(which, turns[kept], counts, history.length)
 
-        by_message, content = coverage(in_turns, (weights == 1) / 2, len(own))
+        by_message, content = coverage(in_turns, shares * is_own, len(own))
         if not self.query.has_keywords:
             by_message, content = by_message * 0, 0
         self.closeness = self._with_calls(by_message)
@@ -85,7 +92,7 @@ class Match:
         self._leans = np.clip(_SELF_CONTAINED - content, 0, 1)
         self.context_closeness: Scores | None = None
         if context and self._leans:
-            by_context, _ = coverage(in_turns, (weights < 1) / 2, len(self.query.context), 2)
+            by_context, _ = coverage(in_turns, shares * ~is_own, len(self.query.context), 2)
             self.context_closeness = by_context * self._leans
 
     def by_named(self, turns: Places) -> Flags:
@@ -95,7 +102,7 @@ class Match:
 
     @cached_property
     def keywords_held(self) -> Places:
-        is_own = self._in_turns.keywords < len(self._found)
+        is_own = self._as_typed[self._in_turns.keywords]
         return np.bincount(self._in_turns.places[is_own], minlength=len(self.history))
 
     @cached_property
@@ -111,17 +118,17 @@ class Match:
     def turn_words(self) -> Scores:
         return self._with_calls(self._scored(self._in_turns, length_weight=1))
 
-    def words_near(self, turns: Places, before: int, after: int) -> Scores:
-        """How much of the query is said from so many turns before each to so many after it.
+    def words_near(self, turns: Places) -> Scores:
+        """How much of the query is said in the few turns before each, and the two after it.
 
         A word counts once however often it is said there, so a neighbour adds what the turn lacks.
         """
         found, position = self._in_turns, self.history.position
         size = int(position.max()) + 2 * REACH
         spots = np.sort(found.keywords * size + position[found.places])
-        which, reached = spots // size, spots[:, None] + np.arange(-after, before + 1)
+        which, reached = spots // size, spots[:, None] + np.arange(-_AFTER, REACH + 1)
         # What the same word's spot before it reached is not counted again.
-        is_new = np.diff(spots, prepend=-size)[:, None] > np.arange(before + after, -1, -1)
+        is_new = np.diff(spots, prepend=-size)[:, None] > np.arange(REACH + _AFTER, -1, -1)
         having = np.bincount(which, minlength=len(self._weights))
         gains = (self._weights * rarity(having, len(position)))[which].repeat(is_new.sum(axis=1))
         near = np.bincount(reached[is_new] % size, gains, size)[position[turns]]
@@ -133,8 +140,7 @@ class Match:
         scores, by_turn = self.passage_words, np.zeros(len(self.history))
         most = min(max(_RARE_IN_A_SEED * len(scores), 3), _MOST_HAVING)
         best, places, shares = like_each_of(self.corpus, best_places(scores, _SEEDS), most)
-        places, which = np.unique(places, return_inverse=True)
-        alike = np.bincount(which, shares * scores[best] ** 2).astype(float, copy=False)
+        alike = np.bincount(places, shares * scores[best] ** 2)[places].astype(float, copy=False)
         np.maximum.at(by_turn, self.history.turn[places], scaled(alike))
         return by_turn
 
@@ -191,7 +197,7 @@ class Match:
         heard, is_brief = self.wanted, self.query.may_be_thanks
         if is_brief:
             # Replies are wordy enough to hold any greeting, and so is a pasted message.
-            heard = heard & history.by_person & ~history.has(history.passages["quotes"])
+            heard = heard & history.by_person & ~history.quotes
         keys = keys_of(filter(talk.may_name_a_subject, self._found))
         for alike, key in product([False] if is_brief else [False, True], keys):
             places = self.corpus.counts(key[None], alike=alike)[1]

@@ -4,6 +4,8 @@ There are several reasons to need one: it may answer the message, or tell of the
 that the reply should honour. Each reason has a weight for each signal, and their chances are added.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
@@ -44,17 +46,27 @@ class Prior:
 
     Attributes:
         by_reason: For each passage, the logarithms of its chances.
-        best_worth: For each turn, the chance for each token of its best passage.
+        worth: For each passage, its chance for each of its tokens.
     """
 
-    def __init__(self, corpus: Corpus, table: Table) -> None:
+    def __init__(self, corpus: Corpus, table: Table, earlier: Prior | None = None) -> None:
         self.table, history = table, corpus.derived(History)
-        of_passages, of_turns = signals.of_the_text(history, corpus.lengths)
-        self.by_reason = _weighed(of_turns, table).take(history.turn, axis=1)
-        self.by_reason += _weighed(of_passages, table)
-        self.best_worth = np.zeros(len(history), np.float32)
-        costs = history.passages["tokens"].astype(np.float32) + LINE_TOKENS
-        np.maximum.at(self.best_worth, history.turn, np.exp(self.by_reason).sum(axis=0) / costs)
+        known = earlier.by_reason.shape[1] if earlier else 0
+        has_grown = np.zeros(len(history.session_numbers), np.bool_)
+        has_grown[history.session[history.turn[known:]]] = True
+        places = np.flatnonzero(has_grown.take(history.session).take(history.turn))
+        own = _weighed(signals.of_the_text(history, corpus.lengths, places), table)
+        self.by_reason: ByReason = np.empty((len(own), len(corpus)), np.float32)
+        self.worth = np.empty(len(corpus), np.float32)
+        if earlier:
+            self.by_reason[:, :known], self.worth[:known] = earlier.by_reason, earlier.worth
+        self.by_reason[:, places] = own
+        costs = history.passages["tokens"][places] + np.float32(LINE_TOKENS)
+        self.worth[places] = np.exp(own).sum(axis=0) / costs
+
+    def extended(self, corpus: Corpus, start: int) -> Prior:
+        """Only the sessions that have grown are weighed anew."""
+        return Prior(corpus, self.table, self)
 
 
 def prior(match: Match) -> Prior:

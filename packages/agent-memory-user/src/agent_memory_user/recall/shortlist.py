@@ -20,7 +20,9 @@ _REST_OF_A_LONG_TURN = 0.2
 
 
 class Shortlist:
-    """The `size` turns that match best, those around the very best, and the `size` that tell most.
+    """The `size` turns that match best, those around the very best, and some that tell much.
+
+    Those are the turns of the `size` passages that tell most for their length.
 
     Attributes:
         places: Their passages, in rising order. A longer shortlist has them too.
@@ -32,11 +34,12 @@ class Shortlist:
         self.size, self._match, history = size, match, match.history
         allowed = match.wanted if tasks.weights is None else match.wanted * tasks.weights
         chosen = self._near_the_best(closeness)
-        chosen[best_places(prior(match).best_worth * allowed, size)] = True
+        telling = best_places(prior(match).worth * allowed.take(history.turn), size)
+        chosen[history.turn[telling]] = True
         if tasks.weights is not None:
             chosen |= tasks.chosen[history.request]
         # An even sample stands for the other turns.
-        listed, step = chosen.copy(), len(history) // LEAST + 1
+        listed, step = chosen.copy(), 1 if size == len(history) else len(history) // LEAST + 1
         listed[::step] = True
         self.places = np.flatnonzero((listed & match.wanted).take(history.turn))
         self.turns = history.turn[self.places]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from agent_memory.search import Scores
 
 from ..tables.documents import Role
-from ..tables.history import REACH, History, Places, beside
+from ..tables.history import History, Places, beside
 from .match import Match
 
 Signals = dict[str, NDArray[Any]]
@@ -24,8 +24,7 @@ def of_the_match(match: Match, places: Places) -> Signals:
     signals: Signals = {
         "words": match.passage_words[places],
         "words of its turn": match.turn_words[turns],
-        "words with the turn before": match.words_near(turns, 1, 0),
-        "words around it": match.words_near(turns, REACH, 2),
+        "words around it": match.words_near(turns),
         "words before": beside(match.turn_words, previous),
         "words after": beside(match.turn_words, following),
         "words of its session": match.session_words(turns),
@@ -51,30 +50,28 @@ def of_the_match(match: Match, places: Places) -> Signals:
     return signals
 
 
-def of_the_text(history: History, lengths: Scores) -> tuple[Signals, Signals]:
-    """How much each passage, and each turn, tends to tell whatever the message."""
-    passages, by_person = history.passages, history.by_person
-    size = np.log1p(passages["size"], dtype=np.float32)
-    of_passages = {
+def of_the_text(history: History, lengths: Scores, places: Places) -> Signals:
+    """How much each of these passages tends to tell, whatever the message.
+
+    Only a turn that joins its session can change that.
+    """
+    passages, turns = history.passages, history.turn[places]
+    size = np.log1p(passages["size"][places], dtype=np.float32)
+    next_size = beside(history.size, history.following[turns])
+    return {
         "size": size,
         "short": np.maximum(np.float32(np.log(_SHORT)) - size, 0),
-        "long words": size - np.log1p(lengths, dtype=np.float32),
-        "asks": passages["asks"],
-        "has a number": passages["has_a_number"],
-        "takes a stand": passages["takes_a_stand"] & passages["about_oneself"],
-        "begins its turn": passages["start"] == 0,
+        "long words": size - np.log1p(lengths[places], dtype=np.float32),
+        "asks": passages["asks"][places],
+        "has a number": passages["has_a_number"][places],
+        "takes a stand": passages["takes_a_stand"][places] & passages["about_oneself"][places],
+        "begins its turn": passages["start"][places] == 0,
+        "by a person": history.by_person[turns],
+        "by a name": history.role[turns] == Role.NAMED,
+        "size of its turn": np.log1p(history.size[turns], dtype=np.float32),
+        "size of the next turn": np.log1p(next_size, dtype=np.float32),
+        "quotes": history.quotes[turns],
+        "depth in its session": np.log1p(history.depth[turns], dtype=np.float32),
+        "closes its session": history.closes[turns],
+        "always": np.ones(len(places), np.bool_),
     }
-    turn_size = np.log1p(history.size, dtype=np.float32)
-    usual = np.bincount(by_person, turn_size) / np.bincount(by_person).clip(1)
-    of_turns = {
-        "by a person": by_person,
-        "by a name": history.role == Role.NAMED,
-        "size of its turn": turn_size,
-        "size for its speaker": turn_size - usual.take(by_person),
-        "size of the next turn": beside(turn_size, history.following),
-        "quotes": history.has(passages["quotes"]),
-        "depth in its session": np.log1p(history.depth, dtype=np.float32),
-        "closes its session": history.closes,
-        "always": np.ones(len(history), np.bool_),
-    }
-    return of_passages, of_turns

@@ -1,6 +1,7 @@
 """How alike two texts are, on scales that mean the same for every query."""
 
 from collections.abc import Sequence
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -84,10 +85,14 @@ def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Pl
 
 def best_places(scores: NDArray[np.floating[Any]], count: int) -> Places:
     """Those of the highest scores above 0, best first. Of equals, the later comes first."""
-    is_best = scores > 0
-    if (above := np.count_nonzero(is_best)) > count:
-        # Among many zeros, partition is slow.
-        some = scores if 2 * above > len(scores) else scores[is_best]
-        is_best = scores >= np.partition(some, -count)[-count]
-    places = np.flatnonzero(is_best)[::-1]
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+    # None of the best is lower than the last of a sample's best, which rules most others out.
+    sample = scores[:: isqrt(len(scores) // (count + 1)) + 1]
+    floor = _last_of_the_best(sample[sample > 0], count)
+    places = np.flatnonzero(scores >= floor if floor else scores > 0)[::-1]
+    own = scores[places]
+    best = own >= _last_of_the_best(own, count)
+    return places[best].take(np.argsort(-own[best], kind="stable")[:count])
+
+
+def _last_of_the_best(scores: NDArray[np.floating[Any]], count: int) -> Any:
+    return np.partition(scores, -count)[-count] if len(scores) > count else 0

@@ -81,6 +81,7 @@ class History:
         self.is_call = self.role == Role.TOOL
         self.size = joined("size", np.bincount(turn, new["size"]))
         self.length = joined("length", np.bincount(turn, corpus.lengths[passages_before:]))
+        self.quotes = joined("quotes", np.bincount(turn, new["quotes"]) > 0)
         self.ends_asking = joined("ends_asking", new["asks"][last])
 
         known = self.session_numbers
