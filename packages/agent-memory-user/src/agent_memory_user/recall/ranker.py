@@ -30,6 +30,8 @@ _BY_THE_NAMED = 2.5
 """A search that names a person is after their own words, more than a prompt is."""
 
 _IN_THOSE_DAYS = 0.5
+_PAGE = 8_192
+"""The signals of so many passages are held at once."""
 
 
 def chances(match: Match, places: Places) -> Scores:
@@ -54,15 +56,16 @@ class Prior:
         known = earlier.by_reason.shape[1] if earlier else 0
         has_grown = np.zeros(len(history.session_numbers), np.bool_)
         has_grown[history.session[history.turn[known:]]] = True
-        places = np.flatnonzero(has_grown.take(history.session).take(history.turn))
-        own = _weighed(signals.of_the_text(history, corpus.lengths, places), table)
-        self.by_reason: ByReason = np.empty((len(own), len(corpus)), np.float32)
+        changed = np.flatnonzero(has_grown.take(history.session).take(history.turn))
+        self.by_reason: ByReason = np.empty((len(table["always"]), len(corpus)), np.float32)
         self.worth = np.empty(len(corpus), np.float32)
         if earlier:
             self.by_reason[:, :known], self.worth[:known] = earlier.by_reason, earlier.worth
-        self.by_reason[:, places] = own
-        costs = history.passages["tokens"][places] + np.float32(LINE_TOKENS)
-        self.worth[places] = np.exp(own).sum(axis=0) / costs
+        for start in range(0, len(changed), _PAGE):
+            places = changed[start : start + _PAGE]
+            own = _weighed(signals.of_the_text(history, corpus.lengths, places), table)
+            costs = history.passages["tokens"][places] + np.float32(LINE_TOKENS)
+            self.by_reason[:, places], self.worth[places] = own, np.exp(own).sum(axis=0) / costs
 
     def extended(self, corpus: Corpus, start: int) -> Prior:
         """Only the sessions that have grown are weighed anew."""

@@ -91,7 +91,8 @@ def best_places(scores: NDArray[np.floating[Any]], count: int) -> Places:
     places = np.flatnonzero(scores >= floor if floor else scores > 0)[::-1]
     own = scores[places]
     best = own >= _last_of_the_best(own, count)
-    return places[best].take(np.argsort(-own[best], kind="stable")[:count])
+    in_order: Places = places[best][np.argsort(-own[best], kind="stable")[:count]]
+    return in_order
 
 
 def _last_of_the_best(scores: NDArray[np.floating[Any]], count: int) -> Any:
