@@ -44,7 +44,7 @@ def change_at_random(db, rng, scopes, ids):
 
 @pytest.mark.parametrize(("ids", "largest"), [(4, 2**20), (40, 400)])
 def test_a_cached_scope_always_equals_a_fresh_one(open_memory, monkeypatch, ids, largest):
-    monkeypatch.setattr(segments, "LARGEST", largest)
+    monkeypatch.setattr(segments, "_LARGEST", largest)
     rng = random.Random(1)
     watcher, writer = (open_memory(enabled_plugins=[], embed=by_topic).db for _ in range(2))
     for _ in range(150):
@@ -116,7 +116,7 @@ def test_a_scope_larger_than_the_cache_stays_beside_the_others(
 
 
 def test_every_view_of_a_corpus_agrees_with_its_texts(db, monkeypatch):
-    monkeypatch.setattr(segments, "LARGEST", 600)
+    monkeypatch.setattr(segments, "_LARGEST", 600)
     rng, texts = random.Random(2), {}
     for _ in range(60):
         id_, body = rng.randrange(40), " ".join(rng.choices(WORDS, k=rng.randrange(6)))
@@ -145,7 +145,7 @@ def test_every_view_of_a_corpus_agrees_with_its_texts(db, monkeypatch):
 
 @pytest.mark.parametrize("most", [0, 1, 5, 20, 300])
 def test_a_common_term_is_left_out_wherever_its_documents_are(db, monkeypatch, most):
-    monkeypatch.setattr(segments, "LARGEST", 600)
+    monkeypatch.setattr(segments, "_LARGEST", 600)
     holders = {
         "tea": range(300),
         "early": range(20),
@@ -166,18 +166,37 @@ def test_a_common_term_is_left_out_wherever_its_documents_are(db, monkeypatch, m
 def test_an_added_document_is_all_that_is_read_or_sorted(db, loaded, monkeypatch):
     fill(db, "a", 3000)
     before = corpus_of(db, "a")
-    sorted_, inverted = [], segments._inverted
+    sorted_, numbered = [], segments._numbered
     monkeypatch.setattr(
         segments,
-        "_inverted",
-        lambda used, *rest: sorted_.append(len(used)) or inverted(used, *rest),
+        "_numbered",
+        lambda keys, order: sorted_.append(len(keys)) or numbered(keys, order),
     )
     loaded.clear()
     for id_ in "xyz":
         put(db, "a", id_, "rain")
         assert found(db, "a", "rain")[0] == id_
-    assert (loaded, max(sorted_)) == (["x", "y", "z"], 3)
+    assert (loaded, max(sorted_)) == (["x", "y", "z"], 2)
     assert (len(before), len(list(before.ids)), before.place("x")) == (3000, 3000, None)
+
+
+@pytest.mark.parametrize("sizes", [(1, 1, 2), (200, 100, 3), (40_000, 30_000)])
+def test_merged_segments_equal_one_that_is_made_at_once(sizes):
+    """The sizes cross those at which a place or the number of a key needs another byte."""
+    rng = random.Random(3)
+
+    def row():
+        words = [f"w{rng.randrange(3 * sum(sizes))}" for _ in range(rng.randrange(4))]
+        return documents.Row("id", 1, words * rng.randint(1, 2), None, None, None)
+
+    parts = [[row() for _ in range(size)] for size in sizes]
+    made = list(map(segments.segment_of, parts))
+    made[-1] = made[-1].only(np.arange(sizes[-1]) > 0)
+    del parts[-1][0]
+    (merged,) = segments.merged(made)
+    whole = segments.segment_of([each for part in parts for each in part])
+    for name in ("keys", "terms", "bounds", "places", "counts", "starts"):
+        assert getattr(merged, name).tolist() == getattr(whole, name).tolist()
 
 
 class Seen:

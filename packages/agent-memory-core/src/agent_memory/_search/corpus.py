@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .documents import DocumentId, Row
-from .segments import LARGEST, Keys, Numbers, Segment, keys_of, merged, run_of, spans
+from .segments import Keys, Numbers, Segment, keys_of, merged, segment_of, spans
 
 T = TypeVar("T")
 
@@ -27,6 +27,7 @@ _BYTES_PER_DOCUMENT = 500
 _VALUES_KEPT = 3
 """Of each derived value, so that a reader who is a write or two behind finds one to extend."""
 
+_PAGE_BYTES = 4 * 2**20
 _NONE = np.zeros(0, np.int64)
 
 
@@ -211,9 +212,9 @@ class Snapshot(Corpus):
     def extended(self, rows: Iterable[Row]) -> Snapshot:
         segments = self._segments
         for page in _pages(rows):
-            segments = merged([*segments, run := run_of(page)])
+            segments = merged([*segments, new := segment_of(page)])
             ids, versions, _, attributes, *_ = zip(*page, strict=True)
-            self._log.extend(ids, versions, attributes, run.lengths)
+            self._log.extend(ids, versions, attributes, new.lengths)
         return Snapshot(self._log, segments)
 
     def with_segment(
@@ -225,6 +226,10 @@ class Snapshot(Corpus):
     ) -> Snapshot:
         self._log.extend(ids, versions, attributes, segment.lengths)
         return Snapshot(self._log, (*self._segments, segment))
+
+    def compact(self) -> Snapshot:
+        """With as few segments as `extended` leaves, since each slows every search."""
+        return Snapshot(self._log, merged(self._segments))
 
     def detached(self) -> Snapshot:
         """An equal corpus, whose updates leave no trace in this one's log."""
@@ -245,12 +250,12 @@ def _keys(terms: Sequence[str] | Numbers) -> Numbers:
 
 
 def _pages(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """About a segment's worth at a time: as Python objects, rows take ten times the memory."""
+    """A few at a time: as Python objects, rows take ten times the memory."""
     page, size = [], 0
     for row in rows:
         page.append(row)
         size += 8 * (1 + len(row.terms)) + len(row.vector or b"")
-        if size >= LARGEST:
+        if size >= _PAGE_BYTES:
             yield page
             page, size = [], 0
     if page:

@@ -27,7 +27,7 @@ Texts = Callable[[Transaction, Sequence[tuple[str, str]]], Iterable[str]]
 BORROWED = "*"
 
 PACK_SIZE = 4096
-"""The documents in a pack. Each pack slows every search a little, and making one stops writers."""
+"""The documents in a pack. Making one stops writers."""
 
 _PAGE = 64
 _LATEST = 2**62

@@ -11,13 +11,16 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from ..engine import Transaction
+from ..sql import chunks
 from . import documents
 from .corpus import Snapshot
 from .documents import Origin, Row
-from .segments import Segment, run_of, sealed, vectors_of
+from .segments import Segment, segment_of, vectors_of
 
 _IN_SCOPE = "index_name = ? AND scope = ?"
 _ARRAYS = ("keys", "terms", "bounds", "places", "counts", "starts")
+_MERGED_AT_ONCE = 6
+"""While they are merged, packs take twice their memory."""
 
 
 def write(tx: Transaction, index: Origin, scope: str, first: int, last: int) -> None:
@@ -30,7 +33,7 @@ def write(tx: Transaction, index: Origin, scope: str, first: int, last: int) -> 
 
 
 def _encoded(rows: Sequence[Row]) -> bytes:
-    segment, file = sealed(run_of([row._replace(embedder=None) for row in rows])), io.BytesIO()
+    segment, file = segment_of([row._replace(embedder=None) for row in rows]), io.BytesIO()
     for name in _ARRAYS:
         np.save(file, getattr(segment, name))
     ids, versions, _, attributes, embedders, _ = zip(*rows, strict=True)
@@ -41,9 +44,11 @@ def load(tx: Transaction, index: Origin, scope: str) -> Snapshot:
     """The whole scope: from its packs, and from its rows where there is no pack."""
     ranges = documents.packed(tx, index.name, scope)
     corpus, done = Snapshot(), 0
-    for first, last in ranges:
-        corpus = corpus.extended(documents.written_since(tx, index, scope, done, first - 1))
-        corpus, done = _with_pack(tx, corpus, index.name, scope, first, last), last
+    for some in chunks(ranges, _MERGED_AT_ONCE):
+        for first, last in some:
+            corpus = corpus.extended(documents.written_since(tx, index, scope, done, first - 1))
+            corpus, done = _with_pack(tx, corpus, index.name, scope, first, last), last
+        corpus = corpus.compact()
     corpus = corpus.extended(documents.written_since(tx, index, scope, done))
     if ranges and len(corpus) != documents.size(tx, index.name, scope):
         # A packed document was replaced, so it is there twice.
@@ -63,5 +68,5 @@ def _with_pack(
         " AND version BETWEEN ? AND ? ORDER BY version, id"
     )
     rows = tx.execute(sql, (index, scope, first, last)).fetchall() if has_vectors else []
-    segment = Segment(**arrays, vectors=vectors_of(rows), is_sealed=True)
+    segment = Segment(**arrays, vectors=vectors_of(rows))
     return corpus.with_segment(segment, ids, versions, attributes)

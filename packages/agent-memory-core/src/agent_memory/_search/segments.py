@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -22,7 +22,7 @@ Keys = NDArray[np.int64]
 Vectors = dict[bytes, tuple[Numbers, NDArray[np.float32]]]
 """For each embedder's fingerprint: the places of the documents that it made, and their vectors."""
 
-LARGEST = 4 * 2**20
+_LARGEST = 8 * 2**20
 """Segments are not merged past this many bytes, which bounds the pause that a merge makes."""
 
 _SMALLEST = 16 * 2**10
@@ -78,21 +78,6 @@ def spans(
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
-    """Documents on their way into a segment."""
-
-    used: Keys
-    """Their terms in turn."""
-    lengths: Numbers
-    vectors: Vectors
-
-    @property
-    def nbytes(self) -> int:
-        arrays = itertools.chain([self.used, self.lengths], *self.vectors.values())
-        return sum(each.nbytes for each in arrays)
-
-
-@dataclass(frozen=True, eq=False)
 class Segment:
     """Places count from the segment's first document."""
 
@@ -106,15 +91,9 @@ class Segment:
     counts: Numbers
     starts: Numbers
     vectors: Vectors
-    is_sealed: bool = False
-    """Whether it is large enough as it is, and is never merged."""
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
-
-    @property
-    def used(self) -> Keys:
-        return self.keys.take(self.terms)
 
     @property
     def lengths(self) -> Numbers:
@@ -141,14 +120,26 @@ class Segment:
                 for embedder, (places, matrix) in self.vectors.items()
                 if (rows := kept[places]).any()
             },
-            self.is_sealed,
         )
 
 
-def run_of(rows: Sequence[Row]) -> Run:
+def segment_of(rows: Sequence[Row]) -> Segment:
     used = keys_of(itertools.chain.from_iterable([row.terms for row in rows]))
-    vectors = vectors_of([(row.embedder, row.vector) for row in rows])
-    return Run(used, np.array([len(row.terms) for row in rows]), vectors)
+    lengths, size, order = np.array([len(row.terms) for row in rows]), len(rows), used.argsort()
+    keys, terms, _ = _numbered(used, order)
+    pairs = terms.astype(np.int64) * size + np.arange(size).repeat(lengths)
+    pairs.sort()
+    (edges,) = _changes(pairs).nonzero()
+    pairs = pairs[edges[:-1]]
+    return Segment(
+        keys,
+        terms,
+        _bounds(lengths),
+        (pairs % size).astype(np.min_scalar_type(size)),
+        _narrow(edges[1:] - edges[:-1]),
+        pairs.searchsorted(np.arange(0, (len(keys) + 1) * size, size)).astype(np.int32),
+        vectors_of([(row.embedder, row.vector) for row in rows]),
+    )
 
 
 def vectors_of(rows: Sequence[tuple[bytes | None, bytes | None]]) -> Vectors:
@@ -161,66 +152,64 @@ def vectors_of(rows: Sequence[tuple[bytes | None, bytes | None]]) -> Vectors:
     return vectors
 
 
-def sealed(run: Run) -> Segment:
-    return replace(_joined([run]), is_sealed=True)
-
-
-def merged(parts: Iterable[Segment | Run]) -> tuple[Segment, ...]:
+def merged(parts: Iterable[Segment]) -> tuple[Segment, ...]:
     """The same documents, in segments that are each several times as large as the next."""
-    groups: list[tuple[int, list[Segment | Run]]] = []
+    groups: list[tuple[int, list[Segment]]] = []
     for part in parts:
-        is_sealed = isinstance(part, Segment) and part.is_sealed
-        size, group = LARGEST if is_sealed else part.nbytes, [part]
+        size, group = part.nbytes, [part]
         while groups and _belong_together(groups[-1][0], size):
             earlier_size, earlier = groups.pop()
             size, group = earlier_size + size, earlier + group
         groups.append((size, group))
-    return tuple(_joined(group) for _, group in groups)
+    return tuple(_joined(group) if len(group) > 1 else group[0] for _, group in groups)
 
 
 def _belong_together(earlier: int, later: int) -> bool:
-    return earlier < max(_GROWTH * later, _SMALLEST) and earlier + later <= LARGEST
+    return earlier < max(_GROWTH * later, _SMALLEST) and earlier + later <= _LARGEST
 
 
-def _joined(parts: Sequence[Segment | Run]) -> Segment:
-    if len(parts) == 1:
-        one = parts[0]
-        return one if isinstance(one, Segment) else _inverted(one.used, one.lengths, one.vectors)
-    lengths, first = [part.lengths for part in parts], 0
+def _joined(parts: Sequence[Segment]) -> Segment:
+    """Only the keys are sorted. The documents of each are moved as they are."""
+    *firsts, size = itertools.accumulate(map(len, parts), initial=0)
+    all_keys = np.concatenate([part.keys for part in parts])
+    having = np.concatenate([part.starts[1:] - part.starts[:-1] for part in parts])
+    order = all_keys.argsort(kind="stable")
+    order = order[having[order] > 0]  # A key may have lost all its documents.
+    keys, numbers, is_first = _numbered(all_keys, order)
+    starts = _bounds(having[order])
+    entries = (having.cumsum()[order] - starts[1:]).astype(np.int32).repeat(having[order])
+    entries += np.arange(len(entries), dtype=np.int32)
+
+    terms, places, narrow = [], [], np.min_scalar_type(size)
     pieces: dict[bytes, list[tuple[Numbers, NDArray[np.float32]]]] = {}
-    for part, own in zip(parts, lengths, strict=True):
-        for embedder, (places, matrix) in part.vectors.items():
-            pieces.setdefault(embedder, []).append((places + first, matrix))
-        first += len(own)
-    vectors = {
-        embedder: (np.concatenate([p for p, _ in some]), np.concatenate([m for _, m in some]))
-        for embedder, some in pieces.items()
-    }
-    return _inverted(
-        np.concatenate([part.used for part in parts]), np.concatenate(lengths), vectors
-    )
-
-
-def _inverted(used: Keys, lengths: Numbers, vectors: Vectors) -> Segment:
-    order, size = used.argsort(), len(lengths)
-    rising = used[order]
-    is_first = _changes(rising)[:-1]
-    keys, ranks = rising[is_first], is_first.cumsum() - 1
-    terms = np.empty(len(used), np.min_scalar_type(len(keys)))
-    terms[order] = ranks
-    pairs = ranks * size + np.arange(size).repeat(lengths)[order]
-    pairs.sort()
-    (edges,) = _changes(pairs).nonzero()
-    pairs = pairs[edges[:-1]]
+    for part, first in zip(parts, firsts, strict=True):
+        terms.append(numbers[part.terms])
+        numbers = numbers[len(part.keys) :]
+        places.append(part.places.astype(narrow) + first)
+        for embedder, (own, matrix) in part.vectors.items():
+            pieces.setdefault(embedder, []).append((own + first, matrix))
     return Segment(
         keys,
-        terms,
-        _bounds(lengths),
-        (pairs % size).astype(np.min_scalar_type(size)),
-        _narrow(edges[1:] - edges[:-1]),
-        pairs.searchsorted(np.arange(0, (len(keys) + 1) * size, size)).astype(np.int32),
-        vectors,
+        np.concatenate(terms),
+        _bounds(np.concatenate([part.lengths for part in parts])),
+        np.concatenate(places)[entries],
+        np.concatenate([part.counts for part in parts])[entries],
+        starts[is_first].astype(np.int32),
+        {
+            embedder: (np.concatenate([p for p, _ in some]), np.concatenate([m for _, m in some]))
+            for embedder, some in pieces.items()
+        },
     )
+
+
+def _numbered(keys: Keys, order: Numbers) -> tuple[Keys, Numbers, NDArray[np.bool_]]:
+    """The distinct keys, where each key is among them, and the `_changes` of the keys in order."""
+    rising = keys[order]
+    is_first = _changes(rising)
+    distinct = rising[is_first[:-1]]
+    numbers = np.empty(len(keys), np.min_scalar_type(len(distinct)))
+    numbers[order] = is_first[:-1].cumsum() - 1
+    return distinct, numbers, is_first
 
 
 def _changes(rising: Numbers) -> NDArray[np.bool_]:
