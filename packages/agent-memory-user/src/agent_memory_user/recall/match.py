@@ -46,9 +46,10 @@ class Match:
         self.corpus, self.history, self.query, self.wanted = corpus, history, query, wanted
         self.dates = Dates(query, history.at)
         own = self._without_speakers(query.keywords)
-        found = rarest(corpus, own, _MOST_KEYWORDS)
-        context = rarest(corpus, [t for t in query.context if t not in own], _MOST_CONTEXT)
-        self._score_words(own, found, context)
+        context = [term for term in query.context if term not in own]
+        having = corpus.frequency([*own, *context], alike=True)
+        found = _rarest(own, having[: len(own)], _MOST_KEYWORDS)
+        self._score_words(own, found, _rarest(context, having[len(own) :], _MOST_CONTEXT))
         self.meaning: Scores | None = None
         if query.text.vector and any(corpus.vectors()):
             self._score_meaning()
@@ -211,11 +212,8 @@ class Match:
         return True
 
 
-def rarest(corpus: Corpus, words: Sequence[str], most: int) -> list[str]:
+def _rarest(words: Sequence[str], having: Places, most: int) -> list[str]:
     """Those that the corpus has in some form, or as many of them as keep the work bounded."""
-    if not words:
-        return []
-    having = corpus.frequency(words, alike=True)
     order = [at for at in having.argsort(kind="stable").tolist() if having[at]][:most]
     affordable = int(having[order].cumsum().searchsorted(_MOST_ENTRIES, "right"))
     return [words[at] for at in order[: max(affordable, 1)]]

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import numpy as np
 
-from agent_memory.search import Corpus, Scores, cosine, fuse, matches, scaled
+from agent_memory.search import Corpus, Matches, Scores, cosine, fuse, matches, scaled
 
 from ..tables.history import Flags, between
 from .dates import DAY, Dates
@@ -30,14 +30,21 @@ def scores(
     among: Flags | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
+    strictness: float = 0,
 ) -> Scores:
-    """For each memory. Only those flagged in `among`, from `since` and before `until`, score."""
-    times = corpus.derived(_times)
-    dates = Dates(query, times)
-    found = matches([corpus], query.words)
+    """For each memory. Only those flagged in `among`, from `since` and before `until`, score.
+
+    With a `strictness`, from 1, only those score that are worth adding to an open thread.
+    """
+    times, found = corpus.derived(_times), matches([corpus], query.words)
     wanted = between(times, since, until)
     if among is not None:
         wanted &= among
+    if strictness:
+        wanted &= _match_well(corpus, query, found, strictness)
+    if not wanted.any():
+        return np.zeros(len(corpus))
+    dates = Dates(query, times)
     match = fuse(found.bm25(_LENGTH) * wanted, cosine(corpus, query.text) * wanted, _MEANING)
     hits = dates.hits(match > 0) & wanted
     total = match + _DATE * dates.nearness(before=_DATE_DAYS, after=_DATE_DAYS)
@@ -48,11 +55,10 @@ def scores(
     return total if dates.are_relative else put_first(total, has_all)
 
 
-def match_well(corpus: Corpus, query: Query, strictness: float) -> Flags:
-    """Which memories are worth adding to a thread that is open already. `strictness` is from 1."""
+def _match_well(corpus: Corpus, query: Query, found: Matches, strictness: float) -> Flags:
     if not (query.has_subject and query.has_keywords):
         return np.zeros(len(corpus), np.bool_)
-    found, count = matches([corpus], query.words), len(query.keywords)
+    count = len(query.keywords)
     by_words, _ = coverage(found, np.ones(count), count, strictness)
     by_meaning = likeness(corpus, query.text, np.ones(len(corpus), np.bool_))
     closeness: Scores = np.maximum(by_words, by_meaning / strictness**0.5)

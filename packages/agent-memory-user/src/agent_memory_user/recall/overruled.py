@@ -14,7 +14,8 @@ from agent_memory.sql import marks
 
 from ..language import talk
 from ..tables import memories
-from ..tables.history import Places
+from ..tables.documents import passage_id
+from ..tables.history import NONE, Places, beside
 from ..tables.memories import Fact
 from ..tables.scope import Scope
 from .candidates import Candidates
@@ -42,9 +43,7 @@ class _Statement(NamedTuple):
 
 
 def _said_as(match: Match, fact: Fact) -> _Statement:
-    history = match.history
-    sources = history.numbers_of(match.corpus, filter(None, [fact.source_turn]))
-    place = int(history.first[sources[0]]) if len(sources) else None
+    place = match.corpus.place(passage_id(fact.source_turn)) if fact.source_turn else None
     # "We found a house" overrules "I live in Oslo", though they share no word.
     subject = talk.words_about(fact.key, match.query.languages).split()
     whole_words = [terms(word)[-1] for word in subject]  # Not the single characters of a pair.
@@ -81,12 +80,13 @@ def later_words(
 
     turns = history.turn[places]
     times = np.array([each.at for each in said])[rows]
-    own = np.array([len(history) if x.place is None else history.turn[x.place] for x in said])[rows]
+    own = np.array([NONE if x.place is None else history.turn[x.place] for x in said])[rows]
     # The next exchange goes on with the subject, and seldom changes it.
-    is_later = (history.at[turns] > times + 60) | ((history.at[turns] >= times) & (turns > own + 2))
+    at = history.at[turns]
+    is_later = (at > times + 60) | ((at >= times) & (own != NONE) & (turns > own + 2))
     kept = is_later & found.tells(places) & history.by_person[turns] & match.wanted[turns]
     # Nobody overrules what another person said of themselves.
-    speakers = np.append(history.name, 0)[own]
+    speakers = beside(history.name, own)
     kept &= (speakers == 0) | (speakers == history.name[turns])
     pairs, which = np.unique(rows[kept] * size + places[kept], return_inverse=True)
     totals = np.bincount(which, shares[kept])

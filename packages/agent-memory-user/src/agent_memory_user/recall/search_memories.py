@@ -62,14 +62,13 @@ def _hits(
     from agent_memory.search import best_first
 
     from .filters import passing
-    from .memories import match_well, scores
+    from .memories import scores
 
     if not (corpus := index.corpus(tx, scope.user_id)):
         return
     among = None
     if wanted.category or wanted.tags or wanted.where:
         among = passing(tx, corpus, scope.user_id, wanted)
-    elif strictness and not (among := match_well(corpus, query, strictness)).any():
-        return
-    for place, score in best_first(scores(corpus, query, among, wanted.since, wanted.until)):
+    found = scores(corpus, query, among, wanted.since, wanted.until, strictness)
+    for place, score in best_first(found):
         yield corpus.ids[place], score

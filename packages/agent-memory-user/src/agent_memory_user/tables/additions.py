@@ -156,7 +156,8 @@ def add(tx: Transaction, user_id: str, addition: Addition) -> Addition:
 
 
 def _encoded(addition: Addition) -> str:
-    return to_json([addition.system, addition.block]).decode()
+    # A plain tuple is written several times as fast as a named one.
+    return to_json([[*map(tuple, lines)] for lines in (addition.system, addition.block)]).decode()
 
 
 def _quotes(user_id: str, addition: Addition) -> list[tuple[str, str, str, str]]:
@@ -231,10 +232,9 @@ def latest(tx: Transaction, user_id: str, session_id: str, start: str) -> Header
 
 
 def any_lost_lines(tx: Transaction, user_id: str, session_id: str) -> bool:
-    sql = (
-        "SELECT 1 FROM user_additions WHERE session_id = ? AND user_id = ? AND lines LIKE ? LIMIT 1"
-    )
-    return tx.execute(sql, (session_id, user_id, _HAS_REMOVED)).fetchone() is not None
+    # With a parameter for the pattern, SQLite would prepare the statement anew each time.
+    sql = "SELECT 1 FROM user_additions WHERE session_id = ? AND user_id = ? AND lines LIKE"
+    return bool(tx.execute(f"{sql} '{_HAS_REMOVED}' LIMIT 1", (session_id, user_id)).fetchall())
 
 
 def with_origin(tx: Transaction, user_id: str, session_id: str) -> list[Header]:
