@@ -176,6 +176,17 @@ def test_weak_matches_leave_room_for_a_question_late_in_a_thread(busy, as_memori
     assert [each for each in sent if "washer" in each] == sent[-1:]
 
 
+@pytest.mark.parametrize("when", ["", " by tomorrow"])
+def test_one_word_in_common_is_enough_early_in_a_thread_and_not_late(busy, when):
+    for days_ago, thing in ((300, "walrus"), (301, "narwhal"), (302, "stopcock")):
+        chat(busy, days_ago, "Help!", f"The {thing} is most likely behind the washer, on the wall.")
+    poem = "Write a long sad poem on winter, snow, owls and a {}" + when
+    plots = [text for n in range(2, 40, 4) for text in (f"plot{n} plot{n + 1} plot{n + 2}?", "OK")]
+    talk = ["plot40", "OK", poem.format("walrus"), "OK", *plots, poem.format("narwhal"), "OK"]
+    _, early, *_, late, asked = additions(busy, *talk, "the stopcock behind which washer?")
+    assert "walrus" in early and not late and "stopcock" in asked
+
+
 def test_an_open_thread_is_sent_a_passage_only_once(busy):
     chat(busy, 60, "found the stopcock behind the washer")
     assert not additions(busy, "wheres the stopcock", "Behind the washer.", "the stopcock, where?")[

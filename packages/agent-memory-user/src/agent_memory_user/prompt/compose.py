@@ -118,8 +118,9 @@ def _fill(block: Block, known: Known, occasion: Occasion, room: Room) -> None:
 
     # The facts take their share, passages take what they need, and the facts have the rest.
     for_passages = max(block.room - max(occasion.budget // 5, _LEAST_FOR_FACTS), 0)
-    limit = max(round(max(10, occasion.budget // _TOKENS_FOR_A_MATCH) / room.scarcity), 3)
-    strictness = 0 if opening else room.strictness
+    limit, strictness = max(10, occasion.budget // _TOKENS_FOR_A_MATCH), 0.0
+    if not opening:
+        limit, strictness = max(round(limit / 3 / room.strictness), 3), room.strictness
     matches = unsent(occasion, None, known.matches(known.own, limit, strictness))
     shared = _shared_lines(known, occasion, limit, strictness)
     block.room -= for_passages
@@ -127,7 +128,7 @@ def _fill(block: Block, known: Known, occasion: Occasion, room: Room) -> None:
     block.room += for_passages
     left = block.room_under(PAST)
     if occasion.reader.history and left >= (1 if opening else _LEAST_FOR_PASSAGES):
-        wanted = _wanted(known, occasion, room.scarcity, block.lines())
+        wanted = _wanted(known, occasion, room.strictness, block.lines())
         quoted = excerpts.choose(
             known.tx, known.service, known.own, wanted, known.say, left, occasion.watch
         )
@@ -191,7 +192,7 @@ def _shared_lines(known: Known, occasion: Occasion, limit: int, strictness: floa
 
 
 def _wanted(
-    known: Known, occasion: Occasion, scarcity: float, lines: Sequence[Line]
+    known: Known, occasion: Occasion, strictness: float, lines: Sequence[Line]
 ) -> excerpts.Wanted:
     shown: dict[str, str] = defaultdict(str)
     for line in chain.from_iterable(occasion.earlier):
@@ -200,7 +201,7 @@ def _wanted(
             shown[turn_id] += line.text
     facts = [known.offered[line.record] for line in lines if line.record in known.offered]
     opening, held = not occasion.earlier, (occasion.held_turns, occasion.held_texts)
-    return excerpts.Wanted(known.query, scarcity, opening, *held, dict(shown), facts)
+    return excerpts.Wanted(known.query, strictness, opening, *held, dict(shown), facts)
 
 
 def _ends(text: str) -> str:

@@ -36,7 +36,7 @@ class Wanted:
 
     Attributes:
         query: The user's message.
-        scarcity: From 1, how little room the thread has left.
+        strictness: From 1, how little room the thread has left.
         opening: Whether this is a thread's first call.
         held_turns: The ids of the turns that the request holds.
         held_texts: The texts that it holds.
@@ -45,7 +45,7 @@ class Wanted:
     """
 
     query: Query
-    scarcity: float
+    strictness: float
     opening: bool = True
     held_turns: Collection[str] = frozenset()
     held_texts: Collection[str] = frozenset()
@@ -86,7 +86,7 @@ def _fill(quotes: Quotes, found: Candidates, wanted: Wanted) -> None:
     """The best passages with what belongs to them, the later words on facts, and then the rest."""
     from ..recall.overruled import later_words
 
-    room, pages = quotes.room, found.pages(quotes.room, wanted.scarcity)
+    room, pages = quotes.room, found.pages(quotes.room, wanted.strictness)
     best = next(pages, [])
     first, rest = best[:_FIRST], best[_FIRST:]
     guesses = max((room - _FOR_THE_BEST) // _FOR_A_GUESS, 1)

@@ -11,8 +11,6 @@ _MOST_BUDGETS = 3
 """A request holds under this many budgets of ours, or under a fifth of itself if that is more."""
 
 _LEAST = 160
-_USUAL_SCARCITY = 3
-"""That of a thread's second message."""
 
 
 class Room(NamedTuple):
@@ -20,17 +18,13 @@ class Room(NamedTuple):
 
     Attributes:
         for_all: With the changes, which are never left unsaid.
-        scarcity: It rises from 1 as a thread uses its room up, and matches must be that much
+        strictness: It rises from 1 as a thread uses its room up, and matches must be that much
             better. Or weak ones would leave nothing for a question late in the thread.
     """
 
     for_matches: int
     for_all: int
-    scarcity: float = 1
-
-    @property
-    def strictness(self) -> float:
-        return max(self.scarcity / _USUAL_SCARCITY, 1)
+    strictness: float = 1
 
 
 def room_for(occasion: Occasion) -> Room:
@@ -40,6 +34,7 @@ def room_for(occasion: Occasion) -> Room:
     used = sum(estimate_tokens(text_of(block)) + 1 for block in occasion.earlier if block)
     left = max(_MOST_BUDGETS * budget, occasion.held_tokens // 4) - used - 1
     spare = left - budget // 4
-    for_matches = min(max(spare // 3, min(spare, _LEAST), 0), budget)
-    scarcity = max(3 * budget / max(spare, 1), 1) ** 2
-    return Room(for_matches, min(max(left, _LEAST), budget), scarcity)
+    for_matches = min(max(spare // 2, min(spare, _LEAST), 0), budget)
+    # It is about 1 after an opening that has filled its budget.
+    strictness = max(3 * (budget / max(spare, 1)) ** 2, 1)
+    return Room(for_matches, min(max(left, _LEAST), budget), strictness)

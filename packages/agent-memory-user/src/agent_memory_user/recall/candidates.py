@@ -28,8 +28,11 @@ _PAGES = 5
 _SHORT_ANSWER = 50
 """In bytes."""
 
-_PRICE = 1e-5
-"""In an open thread, a passage must be worth this much, times the scarcity of room."""
+_PRICE = 9e-5
+"""In an open thread, a passage must be worth this much, times the strictness."""
+
+_VERY_CLOSE = 0.5
+"""The closeness that is enough however little room is left."""
 
 
 class _Traits:
@@ -67,14 +70,15 @@ class Candidates:
         self._list: Shortlist | None = None
         self._worth: Scores = np.zeros(0)
 
-    def pages(self, tokens: int, scarcity: float) -> Iterator[list[int]]:
+    def pages(self, tokens: int, strictness: float) -> Iterator[list[int]]:
         """Best first, by their chance for their length. The first page is about enough.
 
         The others, ever longer, are for when much of it is withheld or said twice.
         """
-        if not (self._opening or self._closeness.max() >= CLOSE):
+        enough = min(CLOSE * strictness**0.5, _VERY_CLOSE)
+        if not (self._opening or self._closeness.max() >= enough):
             return
-        price = 0 if self._opening else _PRICE * scarcity
+        price = 0 if self._opening else _PRICE * strictness
         offered: list[int] = []
         for number in range(_PAGES):
             wanted = int(tokens * _SURPLUS) * 3**number
@@ -98,8 +102,7 @@ class Candidates:
             self._list = own = Shortlist(self.match, self._closeness, self._tasks, size)
             self._worth = own.scores / own.total / self._costs(own.places) * self.tells(own.places)
             if not self._opening:
-                closeness = self._closeness[own.turns]
-                self._worth *= closeness * (closeness >= _RELATED)
+                self._worth *= self._closeness[own.turns] >= _RELATED
         return self._list.places
 
     def _costs(self, places: Places) -> Places:
@@ -146,7 +149,7 @@ class Candidates:
         if match.context_closeness is not None and (opening or match.query.asks):
             closeness = np.maximum(closeness, match.context_closeness)
         if match.dates:
-            closeness = np.where(match.dates.hits(closeness >= CLOSE), 1.0, closeness)
+            closeness[match.dates.hits(closeness >= CLOSE) & match.dates.inside] = 1
         # An answer has to do with whatever its question has to do with.
         asked = np.flatnonzero(closeness > 0)
         answers = history.following[asked]
