@@ -49,10 +49,13 @@ class Prior:
     Attributes:
         by_reason: For each passage, the logarithms of its chances.
         worth: For each passage, its chance for each of its tokens.
+        usual: The sizes that its turns were compared with.
     """
 
     def __init__(self, corpus: Corpus, table: Table, earlier: Prior | None = None) -> None:
         self.table, history = table, corpus.derived(History)
+        self.usual: list[float] = history.usual_log_size.tolist()
+        earlier = earlier if earlier and earlier.usual == self.usual else None
         known = earlier.by_reason.shape[1] if earlier else 0
         has_grown = np.zeros(len(history.session_numbers), np.bool_)
         has_grown[history.session[history.turn[known:]]] = True

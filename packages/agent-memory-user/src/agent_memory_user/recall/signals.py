@@ -53,11 +53,11 @@ def of_the_match(match: Match, places: Places) -> Signals:
 def of_the_text(history: History, lengths: Scores, places: Places) -> Signals:
     """How much each of these passages tends to tell, whatever the message.
 
-    Only a turn that joins its session can change that.
+    That changes only when its session grows, or with the history's `usual_log_size`.
     """
     passages, turns = history.passages, history.turn[places]
     size = np.log1p(passages["size"][places], dtype=np.float32)
-    next_size = beside(history.size, history.following[turns])
+    by_person, turn_size = history.by_person[turns], history.log_size[turns]
     return {
         "size": size,
         "short": np.maximum(np.float32(np.log(_SHORT)) - size, 0),
@@ -66,10 +66,11 @@ def of_the_text(history: History, lengths: Scores, places: Places) -> Signals:
         "has a number": passages["has_a_number"][places],
         "takes a stand": passages["takes_a_stand"][places] & passages["about_oneself"][places],
         "begins its turn": passages["start"][places] == 0,
-        "by a person": history.by_person[turns],
+        "by a person": by_person,
         "by a name": history.role[turns] == Role.NAMED,
-        "size of its turn": np.log1p(history.size[turns], dtype=np.float32),
-        "size of the next turn": np.log1p(next_size, dtype=np.float32),
+        "size of its turn": turn_size,
+        "size for its speaker": turn_size - history.usual_log_size.take(by_person),
+        "size of the next turn": beside(history.log_size, history.following[turns]),
         "quotes": history.quotes[turns],
         "depth in its session": np.log1p(history.depth[turns], dtype=np.float32),
         "closes its session": history.closes[turns],

@@ -80,6 +80,7 @@ class History:
         self.by_person = (self.role == Role.USER) | (self.role == Role.NAMED)
         self.is_call = self.role == Role.TOOL
         self.size = joined("size", np.bincount(turn, new["size"]))
+        self.log_size = joined("log_size", np.log1p(self.size[turns_before:]))
         self.length = joined("length", np.bincount(turn, corpus.lengths[passages_before:]))
         self.quotes = joined("quotes", np.bincount(turn, new["quotes"]) > 0)
         self.ends_asking = joined("ends_asking", new["asks"][last])
@@ -105,6 +106,15 @@ class History:
     def session_length(self) -> Scores:
         """For each session, not turn, the number of its terms."""
         return np.bincount(self.session, self.length).astype(np.float64, copy=False)
+
+    @cached_property
+    def usual_log_size(self) -> Scores:
+        """That of other turns, and that of a person's. It is rounded, so it seldom changes."""
+        means = np.bincount(self.by_person, self.log_size, 2) / np.bincount(
+            self.by_person, None, 2
+        ).clip(1)
+        usual: Scores = means.round(1)
+        return usual
 
     @cached_property
     def position(self) -> Places:
