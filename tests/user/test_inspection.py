@@ -235,10 +235,11 @@ def test_pages_of_memories_go_from_the_exact_text_to_the_ranked_matches(memory, 
 @pytest.mark.sqlite_only
 @pytest.mark.parametrize("table, column", [("memory_users", "user_id"), ("user_profiles", "name")])
 def test_ids_and_names_that_need_folding_come_from_an_index(memory, table, column):
-    listed = f"SELECT user_id, {column} FROM {table} WHERE TRUE"
+    listed = f"SELECT user_id, {column} FROM {table} WHERE user_id >= ''"
     sql, params = Phrase("garcia").narrowed("sqlite", listed, column)
     plan = memory.db.read(lambda tx: tx.execute(f"EXPLAIN QUERY PLAN {sql}", params).fetchall())
     assert f"{table}_unusual" in str(plan)
+    assert all("COVERING INDEX" in step for *_, step in plan if table in step)
 
 
 def test_a_bad_argument_is_named(look):

@@ -205,4 +205,11 @@ MIGRATIONS = [
         "CREATE INDEX user_profiles_unusual ON user_profiles (user_id)"
         r" WHERE name ~ '[^\t-\r -~\u4e00-\u9fff]'",
     ),
+    Migration(
+        "names",
+        # A search then reads no summary, which PostgreSQL keeps apart anyway. With no condition,
+        # SQLite counts this index as larger than `user_profiles_unusual`, and still prefers that.
+        "CREATE INDEX user_profiles_names ON user_profiles (user_id, name)",
+        [],
+    ),
 ]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def users_named(tx: Transaction, dialect: str, phrase: Phrase) -> Iterator[str]:
     """Their ids, sorted."""
-    listed = "SELECT user_id, name FROM user_profiles WHERE name IS NOT NULL"
+    listed = "SELECT user_id, name FROM user_profiles WHERE TRUE"
     sql, params = phrase.narrowed(dialect, listed, "name")
     rows = tx.execute(f"{sql} ORDER BY user_id", params)
     return (user_id for user_id, name in rows if phrase.is_in(name or ""))

@@ -72,7 +72,8 @@ def of_users(tx: Transaction, user_ids: Sequence[str]) -> list[Overview]:
     (true, times), each = memories.true_at(), "GROUP BY user_id"
     named = by_user("name", "user_profiles")
     learned = by_user("COUNT(*), MAX(created_at)", "user_memories", f"AND {true} {each}", *times)
-    spoken = by_user("COUNT(*), SUM(turn_count), MAX(updated_at)", "user_sessions", each)
+    latest = "SELECT MAX(updated_at) FROM user_sessions WHERE user_id = s.user_id"  # By an index.
+    spoken = by_user(f"COUNT(*), SUM(turn_count), ({latest})", "user_sessions AS s", each)
 
     def overview(user_id: str) -> Overview:
         (name,) = named.get(user_id, [None])
