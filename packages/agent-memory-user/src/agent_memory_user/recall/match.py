@@ -69,9 +69,8 @@ class Match:
         alike, exact = self.corpus.counts(sought, alike=True), self.corpus.counts(sought)
         # A keyword counts half as any word that begins like it, and half as it is. Where there is
         # no such other word, the two are one.
-        varies = (
-            np.subtract(*(np.bincount(x[0], minlength=len(sought)) for x in (alike, exact))) > 0
-        )
+        entries = np.bincount(alike[0], minlength=len(sought))
+        varies = entries > np.bincount(exact[0], minlength=len(sought))
         which = np.concatenate([alike[0], exact[0] + len(sought)])
         places, counts = np.append(alike[1], exact[1]), np.append(alike[2], exact[2])
         shares = np.concatenate([1 - varies / 2, varies / 2])

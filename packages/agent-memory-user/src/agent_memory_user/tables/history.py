@@ -36,7 +36,7 @@ class History:
     Given an `earlier` one, only the new passages are read, and only their sessions are linked anew.
 
     Attributes:
-        passages: A column for each of `FIELDS` that differs between the passages of a turn.
+        passages: A column for each of `FIELDS` that is not kept by turn.
         turn: For each passage, the number of its turn. The other arrays are by turn.
         names: The number of each speaker's name.
         previous: The turn before it in its session, with tool calls left out. So is `following`.
@@ -64,6 +64,7 @@ class History:
         ends = counts.cumsum()
         first, last = order[ends - counts], order[ends - 1]
         own = {name: new.pop(name)[first] for name in _OF_THE_TURN}
+        quotes = new.pop("quotes")
 
         self.passages: dict[str, NDArray[Any]] = {
             name: np.concatenate([earlier.passages[name], column]) if earlier else column
@@ -82,7 +83,7 @@ class History:
         self.size = joined("size", np.bincount(turn, new["size"]))
         self.log_size = joined("log_size", np.log1p(self.size[turns_before:]))
         self.length = joined("length", np.bincount(turn, corpus.lengths[passages_before:]))
-        self.quotes = joined("quotes", np.bincount(turn, new["quotes"]) > 0)
+        self.quotes = joined("quotes", np.bincount(turn, quotes) > 0)
         self.ends_asking = joined("ends_asking", new["asks"][last])
 
         known = self.session_numbers
@@ -110,10 +111,8 @@ class History:
     @cached_property
     def usual_log_size(self) -> Scores:
         """That of other turns, and that of a person's. It is rounded, so it seldom changes."""
-        means = np.bincount(self.by_person, self.log_size, 2) / np.bincount(
-            self.by_person, None, 2
-        ).clip(1)
-        usual: Scores = means.round(1)
+        totals = np.bincount(self.by_person, self.log_size, minlength=2)
+        usual: Scores = (totals / np.bincount(self.by_person, minlength=2).clip(1)).round(1)
         return usual
 
     @cached_property
