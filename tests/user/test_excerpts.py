@@ -187,6 +187,16 @@ def test_one_word_in_common_is_enough_early_in_a_thread_and_not_late(busy, when)
     assert "walrus" in early and not late and "stopcock" in asked
 
 
+@pytest.mark.parametrize(
+    ("other_words", "shared", "is_sent"),
+    [(5, "walrus", True), (40, "walrus", False), (40, "walrus, washer", True)],
+)
+def test_a_long_message_needs_more_in_common_than_a_short_one(busy, other_words, shared, is_sent):
+    chat(busy, 300, "Help!", "The walrus is most likely behind the washer, on the wall.")
+    message = " ".join(["Alphabetize:", *(f"item{n}," for n in range(other_words)), shared])
+    assert ("walrus" in additions(busy, "plot3 plot4 plot5", "OK", message)[1]) == is_sent
+
+
 def test_an_open_thread_is_sent_a_passage_only_once(busy):
     chat(busy, 60, "found the stopcock behind the washer")
     assert not additions(busy, "wheres the stopcock", "Behind the washer.", "the stopcock, where?")[

@@ -29,10 +29,10 @@ _SHORT_ANSWER = 50
 """In bytes."""
 
 _PRICE = 9e-5
-"""In an open thread, a passage must be worth this much, times the strictness."""
+"""In an open thread, a passage must be worth this much. It rises as the room runs out."""
 
 _VERY_CLOSE = 0.5
-"""The closeness that is enough however little room is left."""
+"""The strength of a match that is enough however little room is left."""
 
 
 class _Traits:
@@ -65,7 +65,8 @@ class Candidates:
     def __init__(self, match: Match, *, opening: bool) -> None:
         self.match, self._history = match, match.history
         self._traits = traits = match.corpus.derived(_Traits)
-        self._opening, self._closeness = opening, self._closeness_of_turns(opening)
+        self._opening = opening
+        self._closeness, self._strength = self._closeness_and_strength()
         self._tasks = Tasks(match, self._closeness, traits.says_more, opening=opening)
         self._list: Shortlist | None = None
         self._worth: Scores = np.zeros(0)
@@ -75,17 +76,16 @@ class Candidates:
 
         The others, ever longer, are for when much of it is withheld or said twice.
         """
-        enough = min(CLOSE * strictness**0.5, _VERY_CLOSE)
-        if not (self._opening or self._closeness.max() >= enough):
+        bar = 0 if self._opening else strictness**0.5
+        if self._strength < min(CLOSE * bar, _VERY_CLOSE):
             return
-        price = 0 if self._opening else _PRICE * strictness
         offered: list[int] = []
         for number in range(_PAGES):
             wanted = int(tokens * _SURPLUS) * 3**number
             most = wanted // LINE_TOKENS + _SPARE
             size = min(max(most, LEAST), len(self._history))
             places = self._listed(size)
-            worth = self._worth * (self._worth >= price)
+            worth = self._worth * (self._worth >= _PRICE * bar)
             worth[places.searchsorted(offered)] = 0
             best = places[best_places(worth, most)]
             # A long one may not fit, and must not use up the page.
@@ -141,21 +141,23 @@ class Candidates:
             places += sorted(own, key=lambda each: -self.score(each))[:_OF_EACH_TURN]
         return places
 
-    def _closeness_of_turns(self, opening: bool) -> Scores:
-        match, history = self.match, self._history
-        if match.query.is_small_talk or (not opening and match.is_like_small_talk()):
-            return np.zeros(len(history))
-        closeness = match.closeness.copy()
-        if match.context_closeness is not None and (opening or match.query.asks):
+    def _closeness_and_strength(self) -> tuple[Scores, float]:
+        """Those of the match, with what the exchange before and a date add to them."""
+        match, history, dates = self.match, self._history, self.match.dates
+        if match.query.is_small_talk or (not self._opening and match.is_like_small_talk()):
+            return np.zeros(len(history)), 0
+        closeness, strength = match.closeness.copy(), match.strength
+        if match.context_closeness is not None and (self._opening or match.query.asks):
             closeness = np.maximum(closeness, match.context_closeness)
-        if match.dates:
-            closeness[match.dates.hits(closeness >= CLOSE) & match.dates.inside] = 1
+            strength = max(strength, match.context_closeness.max())
+        if dates and (dated := dates.hits(closeness >= CLOSE) & dates.inside).any():
+            closeness[dated] = strength = 1
         # An answer has to do with whatever its question has to do with.
         asked = np.flatnonzero(closeness > 0)
         answers = history.following[asked]
         lent = closeness[asked] * beside(self._traits.is_answer, answers)
         np.maximum.at(closeness, answers, lent)
-        return closeness
+        return closeness, strength
 
     def _are_related(self, turns: Places) -> Flags:
         tasks = self._tasks

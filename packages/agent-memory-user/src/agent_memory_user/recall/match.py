@@ -40,6 +40,7 @@ class Match:
     Attributes:
         closeness: For each turn, from 0 to 1, how much of the message it meets by itself.
         context_closeness: The same for the exchange before, if that counts.
+        strength: How sure it is that any turn has to do with the message, on the same scale.
     """
 
     def __init__(self, corpus: Corpus, history: History, query: Query, wanted: Flags) -> None:
@@ -84,16 +85,16 @@ class Match:
         self._in_passages = which, places[kept], counts
         self._in_turns = in_turns = Matches(which, turns[kept], counts, history.length)
 
-        by_message, content = coverage(in_turns, shares * is_own, len(own))
+        by_message, self.strength, content = coverage(in_turns, shares * is_own, len(own))
         if not self.query.has_keywords:
-            by_message, content = by_message * 0, 0
+            by_message, self.strength, content = by_message * 0, 0, 0
         self.closeness = self._with_calls(by_message)
         # The less a message says by itself, the more it leans on the exchange before.
         self._leans = np.clip(_SELF_CONTAINED - content, 0, 1)
         self.context_closeness: Scores | None = None
         if context and self._leans:
-            by_context, _ = coverage(in_turns, shares * ~is_own, len(self.query.context), 2)
-            self.context_closeness = by_context * self._leans
+            by_context = coverage(in_turns, shares * ~is_own, len(self.query.context), 2)
+            self.context_closeness = by_context.of_each * self._leans
 
     def by_named(self, turns: Places) -> Flags:
         """Whether the query names the speaker of each."""
@@ -168,6 +169,7 @@ class Match:
         own = likeness(self.corpus, self.query.text, wanted)
         self._by_meaning = self._with_calls(history.best(own))
         self.closeness = np.maximum(self.closeness, self._by_meaning)
+        self.strength = max(self.strength, self._by_meaning.max())
         if self.query.before:
             before = likeness(self.corpus, self.query.before, wanted)
             by_words = 0 if self.context_closeness is None else self.context_closeness

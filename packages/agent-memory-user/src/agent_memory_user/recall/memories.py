@@ -59,7 +59,7 @@ def _match_well(corpus: Corpus, query: Query, found: Matches, strictness: float)
     if not (query.has_subject and query.has_keywords):
         return np.zeros(len(corpus), np.bool_)
     count = len(query.keywords)
-    by_words, _ = coverage(found, np.ones(count), count, strictness)
+    by_words = coverage(found, np.ones(count), count, strictness).of_each
     by_meaning = likeness(corpus, query.text, np.ones(len(corpus), np.bool_))
     closeness: Scores = np.maximum(by_words, by_meaning / strictness**0.5)
     return closeness >= CLOSE

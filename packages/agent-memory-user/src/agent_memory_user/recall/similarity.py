@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import isqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ CLOSE = 0.2
 _ABSENT = 0.4
 """What a keyword that no document has counts for, beside 1 for the rarest."""
 
-_ENOUGH_KEYWORDS = 3
+_ENOUGH_KEYWORDS, _MANY_KEYWORDS = 3, 4
 _LEAST_SIZE = 200
 """Added to the size of a corpus, since in a very small one every word would seem common."""
 
@@ -29,22 +29,33 @@ def rarity(having: Places, size: int) -> Scores:
     return shares
 
 
-def coverage(
-    found: Matches, shares: Scores, asked: int, strictness: float = 1
-) -> tuple[Scores, float]:
-    """For each document, from 0 to 1, how much of a query it has; and how much the query says.
+class Coverage(NamedTuple):
+    """How much of a query the documents have. A word counts for up to 1, by its rarity."""
 
-    A word counts for up to 1, by its rarity. `shares` says for how much of a keyword each in
-    `found` stands, and `asked` counts the keywords, with those that no document has.
+    of_each: Scores
+    """From 0 to 1. A few rare words are enough, however long the query is."""
+    strength: float
+    """That of the best document, less for a long query: many words find something by chance."""
+    content: float
+    """How much the query says."""
+
+
+def coverage(found: Matches, shares: Scores, asked: int, strictness: float = 1) -> Coverage:
+    """`shares` says for how much of a keyword each in `found` stands.
+
+    `asked` counts the keywords, with those that no document has.
     """
     size = len(found.lengths)
     having = np.bincount(found.keywords, minlength=len(shares))
     counted = shares * rarity(having, size) ** 2
     present, absent = float(counted.sum()), float(asked - shares.sum())
-    possible = min(max(present + _ABSENT * absent, 1), _ENOUGH_KEYWORDS * strictness)
+    whole = max(present + _ABSENT * absent, 1)
+    possible = min(whole, _ENOUGH_KEYWORDS * strictness)
     covered = np.bincount(found.places, counted[found.keywords] / possible, size)
-    covered[found.places] = np.minimum(covered[found.places], 1)
-    return covered.astype(np.float64, copy=False), present + absent
+    matched = covered[found.places]
+    covered[found.places] = np.minimum(matched, 1)
+    strength = matched.max(initial=0) / max(whole / _MANY_KEYWORDS, 1) ** 0.5
+    return Coverage(covered.astype(np.float64, copy=False), strength, present + absent)
 
 
 def likeness(corpus: Corpus, text: Text, wanted: Flags) -> Scores:
