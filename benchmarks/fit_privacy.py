@@ -139,7 +139,7 @@ def main() -> None:
     tables = {table: cases_of(table) for table in ("requests", "secrets")}
     if not checks:
         fitted = {table: fit(cases) for table, cases in tables.items()}
-        weights.FILE.write_text(json.dumps(fitted, indent=0) + "\n")
+        weights.FILE.write_text(json.dumps(fitted, indent=0, ensure_ascii=False) + "\n", "utf-8")
         return
     for table, cases in tables.items():
         least = weights.LEAST[table]

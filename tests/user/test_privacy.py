@@ -227,7 +227,7 @@ def test_sentences_end_where_a_reader_would_end_them():
 
 
 PIECES = """forget don't please remember that this my password is : = off the record keep - ( " ' `
-    … . .. ? 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль"""
+    … . .. ? 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль it's ones"""
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -27,6 +27,8 @@ class Word(NamedTuple):
     part: Part
     start: int
     stop: int
+    listed: str
+    """As it was typed, if it is on a list."""
 
 
 class Clause:
@@ -82,14 +84,17 @@ class Reader:
         whole = Clause([word for word in self._words(text) if word.part is not Part.FILLER])
         # People leave commas out, so "that is" begins a clause too. The bound keeps rules quick.
         one = rule("[^JOINS] (?: (?! [THAT THIS IT] IS) [^JOINS] ){0,50}")
-        joints = ["", *(text[a:b] * (part is Part.JOINS) for part, a, b in whole.words), ""]
+        joints = ["", *(text[a:b] * (part is Part.JOINS) for part, a, b, _ in whole.words), ""]
         places = (each.span() for each in one.finditer(whole.parts))
         return [Clause(whole.words[a:b], (joints[a], joints[b + 1])) for a, b in places]
 
     def _words(self, text: str) -> Iterator[Word]:
+        plain = self.lexicon.plain(text)
         for part, start, stop in self.lexicon.read(text):
             is_name = (
                 text[start:stop].istitle() and text[max(start - 2, 0) : start].strip().isalnum()
             )
             unlisted = Part.DETAIL if is_name else Part.OTHER
-            yield Word(part or (unlisted if text[start].isalnum() else Part.JOINS), start, stop)
+            listed = plain[start:stop].replace("'", "") if part else ""
+            part = part or (unlisted if text[start].isalnum() else Part.JOINS)
+            yield Word(part, start, stop, listed)

@@ -77,8 +77,8 @@ def phrases(listed: str) -> Iterator[str]:
 def _tokens(text: str) -> Iterator[tuple[str, int, int]]:
     for token in _TOKEN.finditer(text):
         if _CONTRACTED.fullmatch(token[0]):
-            yield token[0][:-1].rstrip("'"), *token.span()
-            yield "is", token.end(), token.end()
+            start, last = token.start(), token.end() - 1
+            yield from ((token[0][:-1].rstrip("'"), start, last), ("is", last, token.end()))
         else:
             yield token[0].replace("'", ""), *token.span()
 

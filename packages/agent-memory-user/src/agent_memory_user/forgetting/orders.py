@@ -99,6 +99,9 @@ def _signals(head: Clause, verb: Clause, tail: Clause, object_first: bool) -> se
         *map("+".join, pairwise(whole)),
         *(f"size>{least}" for least in (0, 1, 2, 4, 7) if size > least),
         f"{name}:{'more' if size else 'bare'}",
+        # Words that play one part differ too: "I can't say that" and "I didn't say that".
+        f"V={verb.words[0].listed}",
+        *(f"={word.listed}" for word in (*head.words, *tail.words) if word.listed),
     }
 
 
