@@ -174,6 +174,10 @@ def test_another_fact_of_the_same_kind_replaces_nothing(memory, alice, first, la
         "My favorite mug is broken",
         "I can't eat another bite",
         "我是张家界的",
+        "我在寻找新工作",
+        "我在外地工作",
+        "我不喜欢参与讨论的人",
+        "我喜欢熬夜是因为安静",
         "I love himmm",
         "I like to read em myself",
         "love u, I love ya",
@@ -306,6 +310,28 @@ def test_an_old_conversation_does_not_replace_a_newer_name(alice):
     assert (alice.get_profile().name, alice.load_preferences().language) == ("Jo", "fr")
 
 
+def typed(fact, *forms):
+    return [(form.format(fact), fact) for form in forms]
+
+
+@pytest.mark.parametrize(
+    ("said", "fact"),
+    [
+        *typed("I'm allergic to nuts", "hi!{}!any tips?", "{}!, help", "{} xx", "{} ^^"),
+        *typed("I'm allergic to nuts", "{}, maybe badly, what can I eat?"),
+        *[(f"I{mark}m allergic to nuts", "I'm allergic to nuts") for mark in "`´‘’"],
+        *typed("我对花生过敏", "{}！有什么建议？", "有什么建议？{}", "你好!{}!", "{}.有什么建议"),
+        *typed("我对花生过敏", "{}[捂脸]", "在吗 {}", "hi {}", "1、{}", "{}谢谢"),
+    ],
+)
+def test_a_fact_is_learned_however_it_is_punctuated(said, fact):
+    assert [lesson.content for lesson in by_rules(said).lessons] == [fact]
+
+
+def test_a_plain_denial_is_no_correction():
+    assert not by_rules("no im not currently").corrections
+
+
 @pytest.mark.parametrize(
     "message",
     [
@@ -426,6 +452,12 @@ def test_a_fact_said_in_five_ways_is_one_memory(memory, alice):
         ("I don't eat meat and love tofu", ["I don't eat meat", "I love tofu"]),
         ("I have a son, allergic to nuts", ["I have a son"]),
         ("我有个儿子，喜欢踢球", ["我有个儿子"]),
+        ("I like Queen and their drummer, Roger Taylor", ["I like Queen"]),
+        ("I'm a fan of Ada Okafor and Jim Reeve", ["I'm a fan of Ada Okafor"]),
+        ("I love Bob Ross, a great teacher", ["I love Bob Ross"]),
+        ("I love Adele, a singer and a writer", ["I love Adele"]),
+        ("I love baking, but allergic to eggs", ["I love baking", "I'm allergic to eggs"]),
+        ("我喜欢爬山或者游泳", ["我喜欢爬山", "我喜欢游泳"]),
         ("I live in Paris. Sorry, I live in Lyon.", ["I live in Lyon"]),
         ("\ufeffAbout me:\r\n- I’m a nurse\r\n- I love jazz 🎷", ["I'm a nurse", "I love jazz"]),
     ],

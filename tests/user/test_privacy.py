@@ -31,6 +31,14 @@ def test_a_request_in_plain_words_is_always_followed(memory):
     assert not [x for n, x in cases if privacy.leaks(x, privacy.play(memory, str(n), x))]
 
 
+@pytest.mark.parametrize(
+    "request_",
+    ["don´t remember that", "don`t save that😅 any tips", "这个别记[捂脸]", "ok 请忘掉我刚才说的"],
+)
+def test_a_request_is_followed_however_it_is_punctuated(memory, request_):
+    assert "shingles" not in privacy.play(memory, "ann", f"I have shingles | {request_}")
+
+
 def is_missed(case):
     return privacy.leaks(case, "\n".join(each.for_a_model() for each in privacy.screened(case)))
 
@@ -61,6 +69,9 @@ def test_at_most_one_look_alike_in_fifty_loses_anything():
         "You don't remember anything about me.",
         "I may have forgotten what I said.",
         "Clear your mind.",
+        "I can't say that I have.",
+        "Any film to take my mind off things?",
+        "delete the old ones",
         "I don't have a visa, but please don't remember that.",
         "我都忘了",
     ],
@@ -224,10 +235,12 @@ def test_sentences_end_where_a_reader_would_end_them():
         "好。",
         "行",
     ]
+    assert sentences("好!行?a!b") == ["好!", "行?a!b"]
 
 
 PIECES = """forget don't please remember that this my password is : = off the record keep - ( " ' `
-    … . .. ? 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль it's ones"""
+    … . .. ? 1 1234 a A sk- :// @ -----BEGIN curl -u 忘掉 别记 这个 密码 是 ， 。 İ пароль
+    it's ones"""
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

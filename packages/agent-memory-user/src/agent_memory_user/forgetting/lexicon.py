@@ -6,13 +6,13 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import product, repeat
 from typing import Generic, TypeVar
 
-from ..language.text import narrowed
+from ..language.text import EMOJI, narrowed
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _TOKEN = re.compile(
-    rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:'[^\W_{_UNSPACED}]+)?|[,;:.!?()—–。、~\n]| - "
-    rf"|(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])"
+    rf"{EMOJI}|[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:'[^\W_{_UNSPACED}]+)?|[,;:.!?()—–。、~\n]| - "
+    rf"|(?<=[{_UNSPACED}]) {{1,9}}(?=[{_UNSPACED}])"
 )
 _CONTRACTED = re.compile(r"(?:that|it|one|he|she|here)'?s")
 _MISTYPED = 6

@@ -155,6 +155,11 @@ class Grammar:
     def finds(self, pattern: str, text: str) -> re.Match[str] | None:
         return self.compile(pattern).search(text)
 
+    def rewritten(self, sentence: str) -> str:
+        for typed, meant in self.rewrites:
+            sentence = self.compile(typed).sub(meant, sentence)
+        return sentence
+
     def stands(self, text: str) -> bool:
         """Whether a memory that nobody marked has a word for an allergy or the like."""
         return bool(self.finds(self.standing, text))

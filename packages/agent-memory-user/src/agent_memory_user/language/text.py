@@ -7,13 +7,20 @@ from itertools import pairwise
 LONGEST_MESSAGE = 10_000
 """Characters read of a message. What runs longer was pasted, not typed."""
 
+EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]+|\[[\u4e00-\u9fff]{1,3}\]|\^[_.]?\^|\bT_T\b"
+"""A pattern. People use them in place of punctuation, and Chinese apps send them as `[捂脸]`."""
+
 _END = re.compile(
-    r"""[.!?](?<![.!?].)[.!?]*+["'”’)]*+\s++|[。！？][.!?。！？]*+["'”’)」]*+\s*+|\n\s*+"""
+    r"""[.!?](?<![.!?].)[.!?]*+["'”’)]*+(?:\s++|(?=[\u3040-\u9fff]))"""
+    r"""|[。！？][.!?。！？]*+["'”’)」]*+\s*+|\n\s*+"""
 )
+"""Chinese and Japanese have no space after a mark, whether it is typed wide or narrow."""
+
 _ABBREVIATION = re.compile(
     r"(?:\b(?i:[dms][rst]|mrs|prof|e\.g|i\.e)|[A-Z](?:[a-z]+|\.) [A-HJ-Z])\. \Z"
 )
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans("’\u3000", "' ")
+_AS_AN_APOSTROPHE = re.compile(r"[`´‘](?<=[a-zA-Z].)(?=(?i:[dmst]|ll|[rv]e)\b)")
 
 
 def spans(text: str) -> list[tuple[int, int]]:
@@ -32,8 +39,8 @@ def sentences(text: str) -> list[str]:
 
 
 def narrowed(text: str) -> str:
-    """One form for wide and narrow characters, and for both apostrophes. Each keeps its place."""
-    return text if text.isascii() else text.translate(_NARROW)
+    """One form for wide and narrow characters, and for all apostrophes. Each keeps its place."""
+    return _AS_AN_APOSTROPHE.sub("'", text if text.isascii() else text.translate(_NARROW))
 
 
 def any_of(words: str) -> str:

@@ -22,6 +22,7 @@ def _words(words: str) -> str:
     return rf"(?<![\w']){any_of(words)}(?!\w)"
 
 
+_ASIDES = any_of("btw by_the_way lol haha+ tbh fyi tho though actually please pls thanks xx+")
 _REWRITES = [
     (r"\bi'?m\b", "I'm"),
     (r"\bi'?ve\b", "I've"),
@@ -31,7 +32,7 @@ _REWRITES = [
     (r"\bal+erg[iy]c\b", "allergic"),
     (r"\bfave?\b", "favorite"),
     (r"\bany more$", "anymore"),
-    (r" (?:btw|by the way|lol|haha+|tbh|fyi|tho|though|actually|please|pls|thanks)(?=[,.!]|$)", ""),
+    (f" {_ASIDES}(?=[,.!]|$)", ""),
     (r" and (?:I )?joined ", " to join "),
     (rf"\bmy (?:{PARTNER}|family) and I\b", "we"),
     # Chat leaves out the subject before these, and they cannot be read as an order.

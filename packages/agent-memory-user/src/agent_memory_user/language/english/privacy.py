@@ -105,7 +105,7 @@ _PARTS = {
         get comes over sec a_second/moment or a an to of for if as with do have had also am very
         bother did next_time alright some right away go goes going immediately forever later lmao
         bro dude mate yo nah god last_week/time/night previously for_now shh tbh imo ngl idk around
-        n obviously basically literally simply absolutely definitely either yet""",
+        n obviously basically literally simply absolutely definitely either yet xx""",
     Part.OTHER: """react keep_going/on/saying/asking/doing/telling
         over/fine/ok/okay/cool/great/well/alright/perfect_between""",
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...language import Grammar
 from .own_words import without_openers
 
-_PUNCTUATION = r"[;()—]|,(?!\d{3})| [-–]+ |\.{2,}"
+_PUNCTUATION = r"[;()—!]|,(?!\d{3})| [-–]+ |\.{2,}"
 _SIGNS = " ,.!?。¡¿"
 
 
@@ -18,10 +18,8 @@ class Clause(NamedTuple):
 
 def clauses(grammar: Grammar, sentence: str, *, at_lists: bool = True) -> Iterator[Clause]:
     """Each stretch between joints, without its openers."""
-    for typed, meant in grammar.rewrites:
-        sentence = grammar.compile(typed).sub(meant, sentence)
     words = f"{grammar.joints}|{grammar.list_joints}" if at_lists else grammar.joints
-    sentence, start, end_of_last = sentence.strip(_SIGNS), 0, 0
+    sentence, start, end_of_last = grammar.rewritten(sentence).strip(_SIGNS), 0, 0
     joints = grammar.compile(f"{_PUNCTUATION}|{words}|$").finditer(sentence)
     for joint in joints:
         part = sentence[start : joint.start()].rstrip()
@@ -36,12 +34,12 @@ def asserted(grammar: Grammar, sentence: str) -> list[Clause]:
     """The clauses of a sentence that are no question, condition or reported speech."""
     found: list[Clause] = []
     asking = has_asked = False
-    for clause in clauses(grammar, sentence):
+    for clause in (rest := clauses(grammar, sentence)):
         if grammar.finds(grammar.doubts, clause.text):
-            has_asked = has_asked or bool(grammar.finds(grammar.questions, clause.text))
+            has_asked |= any(grammar.finds(grammar.questions, x.text) for x in (clause, *rest))
             break
-        goes_on = asking and not grammar.finds(_PUNCTUATION, clause.joint)
-        if asking := goes_on or bool(grammar.finds(grammar.questions, clause.text)):
+        goes_on = asking and clause.joint.strip() and not grammar.finds(_PUNCTUATION, clause.joint)
+        if asking := bool(goes_on or grammar.finds(grammar.questions, clause.text)):
             has_asked = True
         found.append(clause._replace(text="") if asking else clause)
     # With no clause that asks, the question mark is on all of it: "I live in Lyon, right?"

@@ -30,6 +30,7 @@ def correction_in(grammar: Grammar, sentence: str) -> Correction | None:
     """The correction that the sentence consists of."""
     if len(sentence) > LONGEST_CLAUSE or FOREIGN in sentence:
         return None
+    sentence = grammar.rewritten(sentence)
     for form in grammar.corrections:
         if found := grammar.compile(form).fullmatch(sentence):
             parts = found.groupdict(default="")

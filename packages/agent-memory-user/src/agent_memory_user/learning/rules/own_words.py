@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...language import Grammar
 from ...language.markup import without_markup
-from ...language.text import LONGEST_MESSAGE, sentences
+from ...language.text import EMOJI, LONGEST_MESSAGE, narrowed, sentences
 
 FOREIGN = "\ufffc"
 """Stands where someone else's words were. No clause that has it is read."""
@@ -16,19 +16,19 @@ LONGEST_CLAUSE = 200
 
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\ufe0f\ufeff]")
 _IRONY = re.compile("[🙄🙃😒🤥]")
-_EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]+|(?<!\w)[:;]-?[()DP](?!\w)|<3|~+")
+_EMOJI = re.compile(rf"{EMOJI}|(?<!\w)[:;]-?[()DP](?!\w)|<3|~+")
 _BLOCK = re.compile(r"```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.M)
 _QUOTED = re.compile(
     r"\"[^\"]*\"?|“[^”]*”?|«[^»]*»?|「[^」]*」?|『[^』]*』?|`[^`\n]*`|\*[^*\n]+\*"
     r"|(?<!\w)'(?:[^'\n]|(?<=\w)'(?=\w)){1,300}'(?!\w)"
 )
-_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)、])\s+")
+_BULLET = re.compile(r"^\s*(?:(?:[-*•]|\d{1,2}[.)])\s+|\d{1,2}、)")
 _COLON = re.compile(r":(?!\d\d|//)")
 
 
 def own_sentences(message: str, grammars: Sequence[Grammar]) -> list[str]:
     """The sentences of a message, less quotations, pasted text, games and jokes."""
-    text = unicodedata.normalize("NFKC", message[:LONGEST_MESSAGE]).replace("’", "'")
+    text = unicodedata.normalize("NFKC", narrowed(message[:LONGEST_MESSAGE]))
     text = without_markup(_INVISIBLE.sub("", text)).replace("‘", "'").replace("**", "").strip()
     if _IRONY.search(text) or (text.startswith("*") and not _BULLET.match(text)):
         return []

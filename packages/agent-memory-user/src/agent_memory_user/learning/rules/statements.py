@@ -43,11 +43,19 @@ def _fits(grammar: Grammar, clauses: Sequence[Clause]) -> Iterator[Fit]:
         # In "write that my name is Jo and I live in Ohio", both halves hang on "write that".
         if at > 1 and not fit and grammar.compile(grammar.list_joints).fullmatch(joint):
             continue
-        subjects = grammar.subjects if fit and not fit[0].of_another else ()
+        before = fit[0] if fit else None
+        subjects = grammar.subjects if before and not before.of_another else ()
         fit, items = _with_its_list(grammar, text, subjects, clauses[at : at + _LONGEST_LIST])
         at += items
+        if before and fit and _may_describe_a_taste(before, fit[0]) and not _fit(grammar, text):
+            fit = None
         if fit:
             yield fit
+
+
+def _may_describe_a_taste(before: Rule, rule: Rule) -> bool:
+    """With no subject, a fact may be about what is liked: "I love Bob Ross, a teacher"."""
+    return before.category == "preference" and rule.category == "fact" and not rule.stands
 
 
 def _with_its_list(
