@@ -1,4 +1,4 @@
-"""The middleware's work beside the last release's: on a model call, and on a process's first.
+"""The cost of a turn beside the last release's, and that of a process's first.
 
 The last release is taken from git, and runs in processes of its own. Both have the default budget,
 which was 800 tokens and is 2,000. It also measures what a thread stores.
@@ -60,13 +60,9 @@ def replies(prose, tool_calls):
     return [*(AIMessage("", tool_calls=[call]) for call in calls), prose(60)]
 
 
-def added_time(memory, prose, message, length, tool_calls, turns):
-    """The median CPU time that the middleware adds to a turn, shared among its model calls."""
-    spent, model = ([], []), ScriptedModel()
-    agents = [
-        create_agent(model, [weather] * tool_calls, middleware=own, checkpointer=InMemorySaver())
-        for own in ([], [MemoryMiddleware(memory)])
-    ]
+def timed_turns(agents, model, prose, message, length, tool_calls, turns):
+    """For each agent, the CPU time of each of its turns."""
+    spent = [[] for _ in agents]
     for _ in range(turns // length):
         config = {"configurable": {"thread_id": uuid.uuid4().hex, "user_id": "alice"}}
         for _ in range(length):
@@ -76,16 +72,40 @@ def added_time(memory, prose, message, length, tool_calls, turns):
                 started = time.process_time()
                 agent.invoke(said, config)
                 own.append(time.process_time() - started)
+    return spent
+
+
+def whole_time(memory, prose, message, length, tool_calls, turns):
+    """The median CPU time of a turn, with the graph's work and that of our checkpointer."""
+    model, middleware = ScriptedModel(), [MemoryMiddleware(memory)]
+    tools = [weather] * tool_calls
+    agent = create_agent(model, tools, middleware=middleware, checkpointer=memory.checkpointer)
+    [spent] = timed_turns([agent], model, prose, message, length, tool_calls, turns)
+    return statistics.median(spent)
+
+
+def added_time(memory, prose, message, length, tool_calls, turns):
+    """The median CPU time that the middleware adds to a turn, shared among its model calls."""
+    model = ScriptedModel()
+    agents = [
+        create_agent(model, [weather] * tool_calls, middleware=own, checkpointer=InMemorySaver())
+        for own in ([], [MemoryMiddleware(memory)])
+    ]
+    spent = timed_turns(agents, model, prose, message, length, tool_calls, turns)
     added = statistics.median(ours - bare for bare, ours in zip(*spent, strict=True))
     return added / (1 + tool_calls)
 
 
+MEASURES = {"The middleware's work on a model call": added_time, "A whole turn": whole_time}
+
+
 def serve(path, memories, turns):
-    """Answers each line, which is a case and a number of turns, with a time."""
+    """Answers each line, which is a measure, a case and a number of turns, with a time."""
     with AgentMemory(path, enabled_plugins=PLUGINS) as memory:
         furnish(memory, prose := Prose(0), int(memories), int(turns))
         for line in sys.stdin:
-            print(added_time(memory, prose, *json.loads(line)), flush=True)
+            measure, *case = json.loads(line)
+            print(MEASURES[measure](memory, prose, *case), flush=True)
 
 
 def first_prompt(path):
@@ -128,30 +148,30 @@ def released_sources(folder):
     return os.pathsep.join(map(str, folder.glob("packages/*/src")))
 
 
-def speed(folder, released, memories, turns, calls, rounds):
-    def start(name, past, **env):
-        command = [sys.executable, __file__, "--serve", folder / name, str(memories), str(past)]
+def speed(folder, released, measure, memories, turns, calls, rounds):
+    def start(name, **env):
+        path = folder / f"{name}-{uuid.uuid4().hex}.db"
+        command = [sys.executable, __file__, "--serve", path, str(memories), str(turns)]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         return running.enter_context(subprocess.Popen(command, env=os.environ | env, **pipes))
 
     def round_of(process, case):
         def play():
-            print(json.dumps([*case, calls]), file=process.stdin, flush=True)
+            print(json.dumps([measure, *case, calls]), file=process.stdin, flush=True)
             return float(process.stdout.readline()) * 1000
 
         return play
 
     rows = []
     with ExitStack() as running:
-        peer = start("then.db", turns, PYTHONPATH=released)
-        both = {"peer": peer, "ours": start("now.db", turns)}
+        both = {"peer": start("then", PYTHONPATH=released), "ours": start("now")}
         for name, case in CASES.items():
             contenders = {who: round_of(process, case) for who, process in both.items()}
             interleave(contenders, 1)
             ms = interleave(contenders, rounds)
             medians = [f"{statistics.median(each):.1f} ms" for each in ms.values()]
             rows.append([name, *medians, ratio(ms["ours"], ms["peer"])])
-    what = f"The middleware's work on a model call, with {memories} memories and {turns:,} turns"
+    what = f"{measure}, with {memories} memories and {turns:,} turns"
     print_table([what, RELEASE, "Ours", "Times as long"], rows)
 
 
@@ -187,8 +207,8 @@ def main():
 
 def compare(folder, only, quick):
     sizes, released = (5, 40) if quick else (500, 10_000), released_sources(folder)
-    if only in (None, "speed"):
-        speed(folder, released, *sizes, *((10, 1) if quick else (30, 5)))
+    for measure in MEASURES if only in (None, "speed") else ():
+        speed(folder, released, measure, *sizes, *((10, 1) if quick else (30, 5)))
     if only in (None, "start"):
         cold_start(folder, released, *((40, 1) if quick else (100_000, 3)))
     if only in (None, "growth"):
