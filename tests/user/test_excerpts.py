@@ -112,6 +112,9 @@ def test_bare_questions_and_thanks_never_fill_the_room(alice):
     ("said", "question"),
     [
         ("Freezer meals for him? He's diabetic.", "is dad diabetic"),
+        ("im vegan what should i cook?", "vegan dinner ideas"),
+        ("我对芒果过敏还能吃什么水果", "芒果蛋糕怎么做"),
+        ("When I was a kid we lived in Ghent", "ever been to Ghent?"),
         ("楼下新开了健身房 我办了年卡 练什么好", "我办的是什么卡"),
         ("my locker at the pool is 214 and the key sticks what oil do i use?", "which locker?"),
     ],

@@ -47,8 +47,11 @@ class TalkWords:
 
 
 def asks(text: str, languages: Languages) -> bool:
-    patterns = (each.talk.question for each in languages if each.talk)
-    return bool(_QUESTION_MARK.search(text)) or _has(text[:_READ], patterns)
+    return bool(_QUESTION_MARK.search(text)) or _has_a_question_word(text, languages)
+
+
+def _has_a_question_word(text: str, languages: Languages) -> bool:
+    return _has(text[:_READ], (each.talk.question for each in languages if each.talk))
 
 
 def question_in(text: str, languages: Languages) -> str:
@@ -72,9 +75,13 @@ def words_about(key: str | None, languages: Languages) -> str:
     return " ".join(each.talk.subjects.get(subject, "") for each in languages if each.talk)
 
 
-def is_one_clause(text: str) -> bool:
-    """Whether it is short and has no pause. A question like that tells nothing by the way."""
-    return len(text.encode()) <= _LONGEST_CLAUSE and not _PAUSE.search(text)
+def is_bare(question: str, languages: Languages) -> bool:
+    """Whether it tells nothing by the way, as "im vegan what can i cook?" does with no pause."""
+    if len(question.encode()) > _LONGEST_CLAUSE or _PAUSE.search(question):
+        return False
+    return not speaks_of_oneself(question, languages) or (
+        _has_a_question_word(question, languages) and not takes_a_stand(question, languages)
+    )
 
 
 def says_nothing(text: str, languages: Languages) -> bool:

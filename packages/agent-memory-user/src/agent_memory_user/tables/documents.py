@@ -127,7 +127,7 @@ def split(speaker: str, text: str, languages: Languages) -> list[tuple[str, tupl
         traits = (
             *(start, len(part), len(own.encode()), estimate_tokens(own)),
             *(bool(_DIGIT.search(own)), bool(_QUOTATION_MARK.search(own))),
-            *(asks, asks and talk.is_one_clause(own), talk.says_nothing(own, languages)),
+            *(asks, asks and talk.is_bare(own, languages), talk.says_nothing(own, languages)),
             *(talk.may_be_thanks(own, languages), talk.speaks_of_oneself(own, languages)),
             *(talk.takes_a_stand(own, languages), failed),
         )

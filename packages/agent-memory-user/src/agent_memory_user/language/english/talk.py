@@ -5,7 +5,7 @@ from ..text import any_of
 
 _QUESTION = r"""
     (?:what|where|who|how|why)(?:'?s)?\b(?!_(?:an?|i|we|my)\b)
-    (?:when|which)_(?:\w+_)?(?:is|are|was|were|do|does|did|should|can|will)\b
+    (?:when|which)_(?:(?!(?:i|we|you|s?he|they|it)_)\w+_)?(?:is|are|was|were|do|does|did|should|can|will)\b
     (?:do|did|can|could|should|would|will|are)_(?:i|we|you|u)\b (?:is|does)_(?:it|there|my)\b
 """
 _SMALL_TALK = r"""
@@ -31,7 +31,7 @@ _STAND = r"""
 TALK = TalkWords(
     question=rf"(?:^|[,.!] )(?:(?:and|so|but|ok) )?{any_of(_QUESTION)}",
     small_talk=rf"\b{any_of(_SMALL_TALK)}\b",
-    oneself=r"\b(?:i|my|we|our)\b",
+    oneself=r"\b(?:i|^im|ive|my|we|our)\b",
     stand=rf"\b{any_of(_STAND)}\b",
     subjects={
         "home": "house flat apartment moving relocated",
