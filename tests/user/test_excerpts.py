@@ -120,8 +120,17 @@ def test_bare_questions_and_thanks_never_fill_the_room(alice):
     ],
 )
 def test_a_fact_that_is_typed_beside_a_question_is_no_bare_question(busy, said, question):
-    chat(busy, 50, said, "Try this.")
+    chat(busy, 50, said, ADVICE)
     assert said in added(busy, question)
+
+
+def test_small_talk_is_known_behind_what_an_application_puts_before_it(busy):
+    header = "[Wed 2025-06-18 09:12 CET] <@U024BE7LH> "
+    chat(busy, 0, f"{header}found the stopcock behind the washer", "OK", f"{header}thanks")
+    chat(busy, 0, f"{header}the walrus is back on the pier")
+    assert "thanks" not in added(busy, "stopcock", budget=8000)
+    opening = "plot3 plot4 plot5"
+    assert not additions(busy, opening, "OK", f"{header}thanks, that helped", budget=200)[1]
 
 
 def test_a_short_remark_comes_with_the_reply_before_it(alice):

@@ -28,6 +28,11 @@ def without_recalled(text: str) -> str:
     return _RECALLED_BLOCK.sub("\n", text) if "<" in text else text
 
 
+def without_header(text: str) -> str:
+    """The text less the mentions and the time stamp before it."""
+    return text[found.end() :].lstrip() if (found := _HEADER.match(text)) else text
+
+
 def without_markup(text: str) -> str:
-    """The text less all elements, mentions, and a time stamp before it."""
-    return _ANY_MENTION.sub(",", _HEADER.sub("", _ELEMENT.sub("\n", text).lstrip()))
+    """The text less its header, and all elements and mentions."""
+    return _ANY_MENTION.sub(",", without_header(_ELEMENT.sub("\n", text).lstrip()))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from .markup import without_header
 from .text import compiled, sentences
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def _has_a_question_word(text: str, languages: Languages) -> bool:
 
 
 def question_in(text: str, languages: Languages) -> str:
-    """A long message was mostly pasted. What the user typed is at one of its ends."""
+    """What the user typed. A long message was mostly pasted, and has that at one of its ends."""
+    text = without_header(text) or text
     if len(text) <= _LONGEST_TYPED:
         return text
     ends = [*sentences(text[:_EDGE])[:1], *sentences(text.rstrip()[-_EDGE:])[-2:]]

@@ -18,6 +18,7 @@ from agent_memory import Index, Text, Transaction, estimate_tokens
 from agent_memory.sql import chunks, count_rows
 
 from ..language import Languages, passages, talk
+from ..language.markup import without_header
 from ..messages.calls import FAILED
 from ..results import Turn
 
@@ -122,16 +123,17 @@ def split(speaker: str, text: str, languages: Languages) -> list[tuple[str, tupl
     failed = role == Role.TOOL and f"\n{FAILED}" in text
     found: list[tuple[str, tuple[int, ...]]] = []
     for start, part in zip(accumulate(map(len, parts), initial=0), parts, strict=False):
-        own = part.strip()
+        whole = part.strip()
+        own = without_header(whole)
         asks = talk.asks(own, languages)
         traits = (
-            *(start, len(part), len(own.encode()), estimate_tokens(own)),
+            *(start, len(part), len(whole.encode()), estimate_tokens(whole)),
             *(bool(_DIGIT.search(own)), bool(_QUOTATION_MARK.search(own))),
             *(asks, asks and talk.is_bare(own, languages), talk.says_nothing(own, languages)),
             *(talk.may_be_thanks(own, languages), talk.speaks_of_oneself(own, languages)),
             *(talk.takes_a_stand(own, languages), failed),
         )
-        found.append((own, traits))
+        found.append((whole, traits))
     return found
 
 
