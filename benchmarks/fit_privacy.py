@@ -27,7 +27,7 @@ from tests.support import privacy
 FOLDS = 5
 SPARSITY, DECAY = 0.2, 0.15
 STEPS, RATE = 1500, 2e-4
-PLAIN = 2
+PLAIN = 4
 """How many times each of the plainest cases counts."""
 SCALE = 10
 """Weights are stored as whole tenths."""

@@ -38,9 +38,10 @@ _LINKS = re.compile(r"[=→]|->|'s | - ")
 _SHAPES = {
     "placeholder": r"""\$[A-Z_]+ | [$%][a-z]? | [*xX.]+ | (?i:your|my)[_-]\D*
         | (?i: (?:[a-z_.]*[_.])? (?:password|token|key) | [a-z_.]+[_.]secret )""",
-    # Dates, versions, addresses, sums, phone numbers, measures and the names of standards.
+    # Dates, versions, addresses, sums, phone numbers, powers, measures and the names of standards.
     "known": r"""(?:19|20)\d\d(?:[-.]\d\d?){1,2} | [v-]?\d+\.\d+\w? | .*\d\.\d+\.\d.* | 0x\w{1,8}
         | .+@(?:.+\.[a-z]+|v\d) | [\#!&.]\D* | @\w+ | [+$][\d$.k-]+ | .*\d,\d.* | 1[3-9]\d{9}
+        | (?:.*[^A-Za-z])? [a-z]\^\d (?:\W.*)?
         | (?i: \d{1,4}-?[a-z%+]{1,3} | \d\d?-?(?:[a-z]+|-\d\d?) | [a-z]{2,3}-?(?:128|256|512)
           | (?:md|argon|oauth|base|utf|pbkdf|ed|wpa|tls|ipv|x|win|ios)-?\d{1,5}(?:id)? )""",
     "number year": r"(?:19|20)\d\d",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent_memory import Transaction
 
+from ..language import talk
 from ..language.text import sentences
 from ..recall.candidates import Candidates
 from ..recall.overruled import Ended
@@ -149,6 +150,8 @@ class Quotes:
             text = showable
         elif stored.shown is not None and text.strip() not in showable:
             text = "".join(each for each in sentences(text) if each.strip() in showable)
+        if stored.shown is not None and talk.is_small_talk(text, self._found.match.query.languages):
+            return None  # All that it told is withheld.
         bare = _bare(text)
         if not bare or bare in self._held or (text != turn.text and _bare(turn.text) in self._held):
             return None
