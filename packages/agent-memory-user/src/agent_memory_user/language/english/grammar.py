@@ -46,7 +46,8 @@ _OPENERS = _words(r"""
     tbh actually honestly personally anyway unfortunately just_so_you_know heads_up since because
     now these_days please pls for_(?:context|the_record|reference) about_me update feedback typo
     correction (?:just_a_|quick_)?(?:intro|note)(?:_that)? (?:remember|keep_in_mind)(?:_this|_that)?
-    (?:good_|great_|big_|bad_)?news turns_out (?:as|like)_I_(?:said|mentioned)""")
+    (?:good_|great_|big_|bad_)?news turns_out (?:as|like)_I_(?:said|mentioned)
+    (?:I_)?forgot_to_(?:mention|say)(?:_that)?""")
 
 _SPAN = r"(?:about |over |almost )?(?:a few|a couple of|\w+) (?:years?|months?|weeks?|days)"
 _ENDINGS = " " + any_of(rf"""
@@ -57,8 +58,8 @@ _ENDINGS = " " + any_of(rf"""
 _ENDINGS += f"| for {_SPAN}| {_SPAN} ago"
 
 _QUESTIONS = "^" + _words("""
-    what where who why how when which do does did am is are was should can could would will any
-    have_(?:I|you)""")
+    whats? wheres? who why hows? when which do does did am is are was should can could would will
+    any have_(?:I|you)""")
 
 _DOUBTS = _words(r"""
     if unless whether wish maybe perhaps someday one_day ideally in_theory in_case apparently

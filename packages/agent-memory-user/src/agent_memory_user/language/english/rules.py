@@ -218,8 +218,8 @@ HEALTH = [
     ending(f"I can (?:eat|drink) {X}", needs=" again$", ends=("allergy:{x}", "avoid:{x}")),
     ending(f"my {X} (?:is gone|went away)", only=CONDITION, ends=("health:{x}",)),
     condition(f"{DONT}have {X}"),
-    condition(f"{AM}{NOT}{X}", only=WITH_A_CONDITION),
-    condition(f"{AM}{_DEGREE}{X}", only=WITH_A_CONDITION, stands=True),
+    condition(f"{AM}{NOT}(?:an? )?{X}", only=WITH_A_CONDITION),
+    condition(f"{AM}(?:an? )?{_DEGREE}{X}", only=WITH_A_CONDITION, stands=True),
     condition(f"(?:{HAVE}|{I}suffer from |I was diagnosed with ){_DEGREE}{X}", stands=True),
     condition(f"{I}use an? {X}", only="wheelchair|screen reader|hearing aid", stands=True),
 ]
