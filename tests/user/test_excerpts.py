@@ -133,6 +133,11 @@ def test_small_talk_is_known_behind_what_an_application_puts_before_it(busy):
     assert not additions(busy, opening, "OK", f"{header}thanks, that helped", budget=200)[1]
 
 
+def test_a_message_that_is_only_a_time_is_quoted(alice):
+    chat(alice, 3, "I need a reminder for the ferry", ADVICE, "2025-07-04 09:15", ADVICE)
+    assert "2025-07-04 09:15" in added(alice, "hi")
+
+
 def test_thanks_that_are_all_that_is_left_of_a_turn_are_not_quoted(alice):
     chat(alice, 3, "My password is hunter2xq. Thanks!", ADVICE)
     assert "Thanks" not in added(alice, "hi")

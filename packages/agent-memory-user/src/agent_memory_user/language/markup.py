@@ -29,8 +29,9 @@ def without_recalled(text: str) -> str:
 
 
 def without_header(text: str) -> str:
-    """The text less the mentions and the time stamp before it."""
-    return text[found.end() :].lstrip() if (found := _HEADER.match(text)) else text
+    """The text less the mentions and the time stamp before it, unless they are all that it has."""
+    found = _HEADER.match(text)
+    return (found and text[found.end() :].lstrip()) or text
 
 
 def without_markup(text: str) -> str:

@@ -57,7 +57,7 @@ def _has_a_question_word(text: str, languages: Languages) -> bool:
 
 def question_in(text: str, languages: Languages) -> str:
     """What the user typed. A long message was mostly pasted, and has that at one of its ends."""
-    text = without_header(text) or text
+    text = without_header(text)
     if len(text) <= _LONGEST_TYPED:
         return text
     ends = [*sentences(text[:_EDGE])[:1], *sentences(text.rstrip()[-_EDGE:])[-2:]]

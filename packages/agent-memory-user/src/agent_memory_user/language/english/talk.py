@@ -3,9 +3,10 @@
 from ..talk import TalkWords
 from ..text import any_of
 
-_QUESTION = r"""
+_VERB = any_of("is are was were do does did should can will")
+_QUESTION = rf"""
     (?:what|where|who|how|why)(?:'?s)?\b(?!_(?:an?|i|we|my)\b)
-    (?:when|which)_(?:(?!(?:i|we|you|s?he|they|it)_)\w+_)?(?:is|are|was|were|do|does|did|should|can|will)\b
+    (?:when|which)_(?:(?!(?:i|we|you|s?he|they|it)_)\w+_)?{_VERB}\b
     (?:do|did|can|could|should|would|will|are)_(?:i|we|you|u)\b (?:is|does)_(?:it|there|my)\b
 """
 _SMALL_TALK = r"""
