@@ -21,7 +21,8 @@ def readable(languages: Languages, message: str) -> str:
 
 
 def read(languages: Languages, message: str, feedback: str = "") -> Learned:
-    return read_message(languages, readable(languages, message), readable(languages, feedback))
+    feedback = feedback and readable(languages, feedback)
+    return read_message(languages, readable(languages, message), feedback)
 
 
 def reread(service: UserMemoryService) -> Callable[[str], Lesson]:

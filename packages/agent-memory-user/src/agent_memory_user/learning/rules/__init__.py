@@ -14,6 +14,8 @@ def read_message(languages: Languages, message: str, feedback: str = "") -> Lear
     """What a message, and feedback on the reply to it, plainly say of the user."""
     grammars, learned = _grammars(languages), Learned()
     for text, is_feedback in ((message, False), (feedback, True)):
+        if not text:
+            continue
         if correction := starred(text):
             learned.corrections.append(correction)
         said = own_sentences(text, grammars)

@@ -34,9 +34,10 @@ def asserted(grammar: Grammar, sentence: str) -> list[Clause]:
     """The clauses of a sentence that are no question, condition or reported speech."""
     found: list[Clause] = []
     asking = has_asked = False
-    for clause in (rest := clauses(grammar, sentence)):
+    every = list(clauses(grammar, sentence))
+    for at, clause in enumerate(every):
         if grammar.finds(grammar.doubts, clause.text):
-            has_asked |= any(grammar.finds(grammar.questions, x.text) for x in (clause, *rest))
+            has_asked |= any(grammar.finds(grammar.questions, each.text) for each in every[at:])
             break
         goes_on = asking and clause.joint.strip() and not grammar.finds(_PUNCTUATION, clause.joint)
         if asking := bool(goes_on or grammar.finds(grammar.questions, clause.text)):
