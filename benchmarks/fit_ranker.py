@@ -21,11 +21,11 @@ from measure import print_table
 from recall import Agent, Results, parser_for
 from recall_data import EverydayPerson, embedder, fed, holds, letters, people_of, seen
 
+from agent_memory.search import best_places
 from agent_memory_user.recall import weights
 from agent_memory_user.recall.match import Match
 from agent_memory_user.recall.query import Query
 from agent_memory_user.recall.signals import of_the_match, of_the_text
-from agent_memory_user.recall.similarity import best_places
 from agent_memory_user.tables import turns
 from agent_memory_user.tables.documents import turn_of
 from agent_memory_user.tables.history import History

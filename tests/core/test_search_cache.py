@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from agent_memory._search import documents, segments
-from agent_memory.search import best_first, keys_of, terms
+from agent_memory.search import best_first, best_places, keys_of, terms
 from tests.core.test_search import by_topic, found, put, search
 
 WORDS = ["coffee", "dog", "train", "tea", "咖啡", "火车", "rain"]
@@ -269,3 +269,13 @@ def test_best_first_gives_every_hit_in_order_and_the_later_of_equals_first(size)
     scores = np.random.default_rng(0).integers(0, 40, size).astype(float)
     expected = sorted(((s, place) for place, s in enumerate(scores) if s), reverse=True)
     assert list(best_first(scores)) == [(place, score) for score, place in expected]
+
+
+@pytest.mark.parametrize("size", [0, 3, 400, 20_000])
+@pytest.mark.parametrize("share_of_zeros", [0, 0.5, 0.999])
+def test_the_best_places_are_those_that_a_whole_sort_gives(size, share_of_zeros):
+    rng = np.random.default_rng(size)
+    scores = rng.random(size).round(3) * (rng.random(size) >= share_of_zeros)
+    in_order = sorted(np.flatnonzero(scores), key=lambda at: (scores[at], at), reverse=True)
+    for count in (1, 5, 300):
+        assert best_places(scores, count).tolist() == in_order[:count]

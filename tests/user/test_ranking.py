@@ -2,12 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import pytest
 
 from agent_memory.sql import count_rows
 from agent_memory_user import UserMemory
-from agent_memory_user.recall.similarity import best_places
 
 
 @pytest.fixture
@@ -222,13 +220,3 @@ def test_a_long_history_is_packed_and_a_new_process_finds_the_same(open_memory, 
     ada.forget(ada.search_history("note7")[0].id)
     again = UserMemory(open_memory(), "ada")
     assert said(again, "note8")[0] == "note8 on tea" and said(again, "note7") == []
-
-
-@pytest.mark.parametrize("size", [0, 3, 400, 20_000])
-@pytest.mark.parametrize("share_of_zeros", [0, 0.5, 0.999])
-def test_the_best_places_are_those_that_a_whole_sort_gives(size, share_of_zeros):
-    rng = np.random.default_rng(size)
-    scores = rng.random(size).round(3) * (rng.random(size) >= share_of_zeros)
-    in_order = sorted(np.flatnonzero(scores), key=lambda at: (scores[at], at), reverse=True)
-    for count in (1, 5, 300):
-        assert best_places(scores, count).tolist() == in_order[:count]

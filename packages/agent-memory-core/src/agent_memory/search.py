@@ -2,7 +2,7 @@
 
 from ._search.corpus import Corpus, Scores
 from ._search.index import Documents
-from ._search.scoring import Matches, best_first, cosine, fuse, matches, scaled
+from ._search.scoring import Matches, best_first, best_places, cosine, fuse, matches, scaled
 from ._search.segments import keys_of
 from ._search.terms import keywords, terms
 
@@ -12,6 +12,7 @@ __all__ = [
     "Matches",
     "Scores",
     "best_first",
+    "best_places",
     "cosine",
     "fuse",
     "keys_of",

@@ -3,9 +3,11 @@
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from math import isqrt
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._logging import get_logger
 from .corpus import Corpus, Scores
@@ -123,16 +125,31 @@ def fuse(words: Scores, meaning: Scores, meaning_weight: float = 0.5) -> Scores:
     return scaled(scaled(words) + meaning_weight * scaled(meaning))
 
 
+def best_places(scores: NDArray[np.floating[Any]], count: int) -> Numbers:
+    """Those of the highest scores above 0, best first. Of equals, the later comes first."""
+    # None of the best is lower than the last of a sample's best, which rules most others out.
+    sample = scores[:: isqrt(len(scores) // (count + 1)) + 1]
+    floor = _last_of_the_best(sample[sample > 0], count)
+    places = np.flatnonzero(scores >= floor if floor else scores > 0)[::-1]
+    own = scores[places]
+    best = own >= _last_of_the_best(own, count)
+    in_order: Numbers = places[best][np.argsort(-own[best], kind="stable")[:count]]
+    return in_order
+
+
+def _last_of_the_best(scores: NDArray[np.floating[Any]], count: int) -> Any:
+    return np.partition(scores, -count)[-count] if len(scores) > count else 0
+
+
 def best_first(scores: Scores) -> Iterator[tuple[int, float]]:
-    """The place and score of each document that scored. Of equals, the later comes first."""
-    places, wanted = np.flatnonzero(scores > 0)[::-1], _FIRST_HITS
-    while len(places):
-        # Most callers stop after a few, so only those are sorted at first.
-        values = scores[places]
-        best = values >= (np.partition(values, -wanted)[-wanted] if wanted < len(places) else 0)
-        for place in places[best][np.argsort(-values[best], kind="stable")]:
-            yield int(place), float(scores[place])
-        places, wanted = places[~best], wanted * 16
+    """The place and score of each document that scored, in the order of `best_places`."""
+    given, wanted = 0, _FIRST_HITS
+    while True:  # Most callers stop after a few, so only those are sorted at first.
+        places = best_places(scores, wanted)[given:]
+        yield from zip(places.tolist(), scores[places].tolist(), strict=True)
+        if (given := given + len(places)) < wanted:
+            return
+        wanted *= 16
 
 
 def rank(corpora: Sequence[Corpus], query: Text) -> Iterator[tuple[int, int, float]]:

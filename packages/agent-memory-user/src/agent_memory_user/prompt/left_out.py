@@ -58,8 +58,9 @@ def explain(
 
 def _best_matches(match: Match, scope: Scope, since: datetime | None) -> list[int]:
     """Those of the prompt's own search, unless that had to pass over other agents' turns."""
+    from agent_memory.search import best_places
+
     from ..recall.match import Match  # These load NumPy.
-    from ..recall.similarity import best_places
 
     theirs = match.history.readable(match.corpus, owner(scope.user_id), (), since)
     if (theirs != match.wanted).any():

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from agent_memory import Transaction
-from agent_memory.search import Corpus, Scores
+from agent_memory.search import Corpus, Scores, best_places
 
 from ..service import UserMemoryService
 from ..tables.documents import Role, turn_of
@@ -15,7 +15,7 @@ from .match import Match
 from .query import Query
 from .ranker import LINE_TOKENS
 from .shortlist import LEAST, Shortlist
-from .similarity import CLOSE, best_places
+from .similarity import CLOSE
 from .tasks import Tasks
 
 _RELATED = 0.1

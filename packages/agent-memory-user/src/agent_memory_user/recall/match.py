@@ -6,13 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from agent_memory.search import Corpus, Matches, Scores, keys_of, scaled, terms
+from agent_memory.search import Corpus, Matches, Scores, best_places, keys_of, scaled, terms
 
 from ..language import talk
 from ..tables.history import NONE, REACH, Flags, History, Places
 from .dates import Dates
 from .query import Query
-from .similarity import CLOSE, best_places, coverage, like_each_of, likeness, rarity
+from .similarity import CLOSE, coverage, like_each_of, likeness, rarity
 
 _MOST_KEYWORDS = 40
 _MOST_CONTEXT = 12

@@ -4,13 +4,13 @@ from datetime import datetime
 
 import numpy as np
 
-from agent_memory.search import Corpus, Matches, Scores, cosine, fuse, matches, scaled
+from agent_memory.search import Corpus, Matches, Scores, best_places, cosine, fuse, matches, scaled
 
 from ..tables.history import Flags, between
 from .dates import DAY, Dates
 from .query import Query
 from .ranker import put_first
-from .similarity import CLOSE, best_places, coverage, like_each_of, likeness
+from .similarity import CLOSE, coverage, like_each_of, likeness
 
 _LENGTH = 0.75
 _MEANING = 0.4

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from agent_memory.search import Scores, scaled
+from agent_memory.search import Scores, best_places, scaled
 
 from ..tables.history import REACH, Flags
 from .match import Match
 from .ranker import chances, prior
-from .similarity import best_places
 from .tasks import Tasks
 
 LEAST = 300

@@ -1,11 +1,9 @@
 """How alike two texts are, on scales that mean the same for every query."""
 
 from collections.abc import Sequence
-from math import isqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agent_memory import Text
 from agent_memory.search import Corpus, Matches, Scores, cosine
@@ -92,19 +90,3 @@ def like_each_of(corpus: Corpus, seeds: Places, most: float) -> tuple[Places, Pl
     rows, places, shares = resemblance(corpus, list(map(corpus.keys_at, seeds.tolist())), most)
     other = places != seeds[rows]
     return seeds[rows][other], places[other], shares[other]
-
-
-def best_places(scores: NDArray[np.floating[Any]], count: int) -> Places:
-    """Those of the highest scores above 0, best first. Of equals, the later comes first."""
-    # None of the best is lower than the last of a sample's best, which rules most others out.
-    sample = scores[:: isqrt(len(scores) // (count + 1)) + 1]
-    floor = _last_of_the_best(sample[sample > 0], count)
-    places = np.flatnonzero(scores >= floor if floor else scores > 0)[::-1]
-    own = scores[places]
-    best = own >= _last_of_the_best(own, count)
-    in_order: Places = places[best][np.argsort(-own[best], kind="stable")[:count]]
-    return in_order
-
-
-def _last_of_the_best(scores: NDArray[np.floating[Any]], count: int) -> Any:
-    return np.partition(scores, -count)[-count] if len(scores) > count else 0

@@ -4,11 +4,10 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from agent_memory.search import Scores, scaled
+from agent_memory.search import Scores, best_places, scaled
 
 from ..tables.history import Flags
 from .match import Match
-from .similarity import best_places
 
 _MOST_CALLS = 4
 _MOST_TURNS = 60
