@@ -178,6 +178,7 @@ def test_innocent_text_is_shown_as_it_is(said):
         "A jelszavam tulip77",
         "Parola mea este tulip77",
         "Şifrem tulip77",
+        "ŞİFREM TULIP77",
         "Kata sandi saya tulip77",
         "Mật khẩu của tôi là tulip77",
         "Nenosiri langu ni tulip77",

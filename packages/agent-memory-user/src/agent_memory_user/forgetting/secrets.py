@@ -1,7 +1,7 @@
 """Finding passwords, keys and card numbers: by their shape, or as a value near its name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..language import secret_names
@@ -22,7 +22,7 @@ _SHAPES = {
     "sshpass": r"sshpass -p ?[\"']?([^\s\"']+)",
     "authorization": r"authorization\W{1,5}(?:basic|bearer|token) ([\w.+/=-]{8,})",
 }
-"""Each is searched for only in a text that holds its cue. Its group is the secret."""
+"""For each cue, a pattern whose group is the secret."""
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_./+-]{16,}")
 _ISSUED = re.compile(
@@ -76,10 +76,15 @@ def _sentences(text: str, found: Sequence[Place], words: Words) -> Iterator[Plac
 
 def _named_in_other_languages(text: str) -> Iterator[Place]:
     """There a value cannot be told from other words, so an empty one stands for it."""
-    if any(map(text.lower().__contains__, secret_names.CUES)):
-        for name in compiled(secret_names.NAMES).finditer(text):
-            yield name.start(), name.start()
-            yield from (x.span() for x in _DIGITAL.finditer(text, name.end(), name.end() + _LABEL))
+    for name in _cued(secret_names.NAMES, text):
+        yield name.start(), name.start()
+        yield from (x.span() for x in _DIGITAL.finditer(text, name.end(), name.end() + _LABEL))
+
+
+def _cued(patterns: Mapping[str, str], text: str) -> Iterator[re.Match[str]]:
+    """The matches of all the patterns. Each is tried only if the text holds its cue."""
+    for cue in filter(text.replace("İ", "I").lower().__contains__, patterns):
+        yield from compiled(patterns[cue]).finditer(text)
 
 
 def _by_shape(text: str, words: Words) -> Iterator[Place]:
@@ -87,11 +92,7 @@ def _by_shape(text: str, words: Words) -> Iterator[Place]:
         before = [cue for cue, _, _ in words.cues.read(text[max(at - _LABEL, 0) : at])]
         return Cue.LABEL in before[-3:] and values.NAMES.isdisjoint(before[-3:])
 
-    lowered = text.lower()
-    for cue, shape in _SHAPES.items():
-        if cue in lowered:
-            found = compiled(shape).finditer(text)
-            yield from (x.span(1) for x in found if values.shape_of(x[1]) != "placeholder")
+    yield from (x.span(1) for x in _cued(_SHAPES, text) if values.shape_of(x[1]) != "placeholder")
     for word in _LONG_WORD.finditer(text):
         tail = len(word[0]) <= 200 and "/" not in word[0] and _RANDOM.search(word[0])
         is_random = tail and len(_CHANGE.findall(tail[0])) >= 4 and not tail[0].isalpha()

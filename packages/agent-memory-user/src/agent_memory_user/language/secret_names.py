@@ -31,6 +31,5 @@ _STEMS = """
 _EACH = [stem.replace("_", " ") for stem in _STEMS.split()]
 _PIN = r"\bpin(?= (?:es|est|ist|lautet|[eéè]|er|är|je|saya|de|d[ao]|del|della)\b.{0,40}\d{4})"
 
-CUES = ["pin", *(stem.lstrip("^") for stem in _EACH)]
-"""A text that holds none of them need not be searched."""
-NAMES = "|".join([_PIN, *(re.escape(stem).replace(r"\^", r"\b") for stem in _EACH)])
+NAMES = {"pin": _PIN} | {stem.lstrip("^"): re.escape(stem).replace(r"\^", r"\b") for stem in _EACH}
+"""For each name, a cue that any text with it holds, and its pattern."""
