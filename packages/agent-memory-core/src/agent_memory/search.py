@@ -2,7 +2,8 @@
 
 from ._search.corpus import Corpus, Scores
 from ._search.index import Documents
-from ._search.scoring import Matches, best_first, best_places, cosine, fuse, matches, scaled
+from ._search.meaning import cosine, likeness
+from ._search.scoring import Matches, best_first, best_places, fuse, matches, scaled
 from ._search.segments import keys_of
 from ._search.terms import keywords, terms
 
@@ -17,6 +18,7 @@ __all__ = [
     "fuse",
     "keys_of",
     "keywords",
+    "likeness",
     "matches",
     "scaled",
     "terms",

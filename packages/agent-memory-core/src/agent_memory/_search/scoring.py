@@ -1,6 +1,5 @@
-"""Scores by words and by meaning, and their fusion."""
+"""Scores by words, and their fusion with those by meaning."""
 
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from math import isqrt
@@ -9,14 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._logging import get_logger
 from .corpus import Corpus, Scores
-from .embedder import same_model
+from .meaning import cosine
 from .segments import Numbers, keys_of
 from .terms import is_one_word, keywords
 from .text import Text
-
-log = get_logger("agent_memory")
 
 _SATURATION = 1.5
 _FIRST_HITS = 64
@@ -93,24 +89,6 @@ def _as_one_word(found: Matches, wanted: Sequence[str]) -> Matches:
     return Matches(
         found.keywords[keep], found.places[keep], found.counts[keep], found.lengths, distinct=True
     )
-
-
-def cosine(corpus: Corpus, query: Text) -> Scores:
-    """The likeness in meaning; 0 for a document with no vector, or with another model's."""
-    scores = np.zeros(len(corpus))
-    vectors = {each.embedder: each.vector for each in (query, *query.others) if each.vector}
-    for embedder, places, matrix in corpus.vectors() if vectors else ():
-        if alike := [vector for model, vector in vectors.items() if same_model(embedder, model)]:
-            # Row by row: in one product, the rounding would depend on a row's neighbours.
-            scores[places] = (matrix[:, None, :] @ np.frombuffer(alike[0], "<f4"))[:, 0]
-        else:
-            _warn_of_change(embedder, query.embedder)
-    return scores
-
-
-@functools.lru_cache(maxsize=64)
-def _warn_of_change(stored: bytes, current: bytes) -> None:
-    log.warning("embedder_changed", effect="older items match by words", fix="agent-memory reindex")
 
 
 def scaled(scores: Scores) -> Scores:

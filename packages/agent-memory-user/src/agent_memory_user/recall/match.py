@@ -6,13 +6,22 @@ from itertools import product
 
 import numpy as np
 
-from agent_memory.search import Corpus, Matches, Scores, best_places, keys_of, scaled, terms
+from agent_memory.search import (
+    Corpus,
+    Matches,
+    Scores,
+    best_places,
+    keys_of,
+    likeness,
+    scaled,
+    terms,
+)
 
 from ..language import talk
 from ..tables.history import NONE, REACH, Flags, History, Places
 from .dates import Dates
 from .query import Query
-from .similarity import CLOSE, coverage, like_each_of, likeness, rarity
+from .similarity import CLOSE, coverage, like_each_of, rarity
 
 _MOST_KEYWORDS = 40
 _MOST_CONTEXT = 12
@@ -166,12 +175,12 @@ class Match:
 
     def _score_meaning(self) -> None:
         history, wanted = self.history, self.wanted[self.history.turn]
-        own = likeness(self.corpus, self.query.text, wanted)
+        own = likeness(self.corpus, self.query.text) * wanted
         self._by_meaning = self._with_calls(history.best(own))
         self.closeness = np.maximum(self.closeness, self._by_meaning)
         self.strength = max(self.strength, self._by_meaning.max())
         if self.query.before:
-            before = likeness(self.corpus, self.query.before, wanted)
+            before = likeness(self.corpus, self.query.before) * wanted
             by_words = 0 if self.context_closeness is None else self.context_closeness
             self.context_closeness = np.maximum(by_words, history.best(before) * self._leans)
             own = own + _CONTEXT * before

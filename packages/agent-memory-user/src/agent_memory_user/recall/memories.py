@@ -4,16 +4,28 @@ from datetime import datetime
 
 import numpy as np
 
-from agent_memory.search import Corpus, Matches, Scores, best_places, cosine, fuse, matches, scaled
+from agent_memory.search import (
+    Corpus,
+    Matches,
+    Scores,
+    best_places,
+    cosine,
+    fuse,
+    likeness,
+    matches,
+    scaled,
+)
 
 from ..tables.history import Flags, between
 from .dates import DAY, Dates
 from .query import Query
 from .ranker import put_first
-from .similarity import CLOSE, coverage, like_each_of, likeness
+from .similarity import CLOSE, coverage, like_each_of
 
 _LENGTH = 0.75
-_MEANING = 0.4
+_UNLIKE = 0.05
+"""What is less alike than the usual memory still comes, by this share of its cosine."""
+
 _DATE = 0.8
 _DATE_DAYS = 3
 _RELATIVE_DATE = 0.5
@@ -40,12 +52,14 @@ def scores(
     wanted = between(times, since, until)
     if among is not None:
         wanted &= among
+    alike = likeness(corpus, query.text)
     if strictness:
-        wanted &= _match_well(corpus, query, found, strictness)
+        wanted &= _match_well(query, found, alike, strictness)
     if not wanted.any():
         return np.zeros(len(corpus))
     dates = Dates(query, times)
-    match = fuse(found.bm25(_LENGTH) * wanted, cosine(corpus, query.text) * wanted, _MEANING)
+    meaning = alike + _UNLIKE * cosine(corpus, query.text)
+    match = fuse(found.bm25(_LENGTH) * wanted, meaning * wanted, meaning_weight=1)
     hits = dates.hits(match > 0) & wanted
     total = match + _DATE * dates.nearness(before=_DATE_DAYS, after=_DATE_DAYS)
     total = scaled((total + _RELATIVE_DATE * dates.inside * dates.are_relative) * hits)
@@ -55,13 +69,12 @@ def scores(
     return total if dates.are_relative else put_first(total, has_all)
 
 
-def _match_well(corpus: Corpus, query: Query, found: Matches, strictness: float) -> Flags:
+def _match_well(query: Query, found: Matches, alike: Scores, strictness: float) -> Flags:
     if not (query.has_subject and query.has_keywords):
-        return np.zeros(len(corpus), np.bool_)
+        return np.zeros(len(alike), np.bool_)
     count = len(query.keywords)
     by_words = coverage(found, np.ones(count), count, strictness).of_each
-    by_meaning = likeness(corpus, query.text, np.ones(len(corpus), np.bool_))
-    closeness: Scores = np.maximum(by_words, by_meaning / strictness**0.5)
+    closeness: Scores = np.maximum(by_words, alike / strictness**0.5)
     return closeness >= CLOSE
 
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent_memory import Text
-from agent_memory.search import Corpus, Matches, Scores, cosine
+from agent_memory.search import Corpus, Matches, Scores
 
-from ..tables.history import Flags, Places
+from ..tables.history import Places
 
 CLOSE = 0.2
 """The closeness from which something matches well."""
@@ -54,15 +53,6 @@ def coverage(found: Matches, shares: Scores, asked: int, strictness: float = 1) 
     covered[found.places] = np.minimum(matched, 1)
     strength = matched.max(initial=0) / max(whole / _MANY_KEYWORDS, 1) ** 0.5
     return Coverage(covered.astype(np.float64, copy=False), strength, present + absent)
-
-
-def likeness(corpus: Corpus, text: Text, wanted: Flags) -> Scores:
-    """From 0, for the usual likeness of two texts, to 1. Each model has its own usual."""
-    scores = cosine(corpus, text) * wanted
-    # A lone passage is the usual, hence the one more in the divisor.
-    usual = scores.sum() / (np.count_nonzero(scores) + 1)
-    above: Scores = np.maximum(scores - usual, 0) * (scores > 0) / (1 - usual)
-    return above
 
 
 def resemblance(
