@@ -140,6 +140,14 @@ async def test_an_embedder_adds_meaning_to_words(open_memory):
     assert keys(store, "Rex") == ["pet"]
 
 
+def test_meaning_outranks_a_stray_word_though_the_model_finds_all_texts_alike(open_store):
+    store = open_store(embed=lambda texts: [[3, *each] for each in embedders.by_topic(texts)])
+    texts = ["A puppy", "Train ideas", *(f"Coffee tonight {number}" for number in range(10))]
+    for text in texts:
+        store.put(NOTES, text, {"text": text})
+    assert "A puppy" in keys(store, "dog ideas for tonight")[:2]
+
+
 def test_vectors_need_no_loadable_extension(monkeypatch, open_store):
     class Plain(sqlite3.Connection):
         enable_load_extension = load_extension = None

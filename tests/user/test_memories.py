@@ -133,18 +133,17 @@ def test_a_merged_memory_is_still_found_by_meaning(open_memory):
 
 def test_meaning_outranks_a_stray_word_though_the_model_finds_all_texts_alike(open_memory):
     def embed(texts):
-        kinds = ("peanut|dinner", "bike", "piano", "tax")
+        kinds = ("peanut|dinner", "Bike", "Piano", "tax")
         return [[3, *(float(bool(re.search(kind, text))) for kind in kinds)] for text in texts]
 
     alice = UserMemory(open_memory(embed=embed), "alice")
     for number in range(10):
-        for subject in ("bike", "piano", "tax"):
-            alice.remember(f"A note on {subject} matter {number}")
+        for note in ("Bike ride tonight", "Piano lesson", "A tax form"):
+            alice.remember(f"{note} {number}")
     alice.remember("Allergic to peanuts")
     alice.remember("Bike ideas")
-    alice.remember("Tax is due tonight")
     found = contents(alice.recall("dinner ideas for tonight", limit=50))
-    assert "Allergic to peanuts" in found[:2] and len(found) == 33
+    assert "Allergic to peanuts" in found[:2] and len(found) == 32
 
 
 def test_the_same_facts_from_several_processes_at_once_are_stored_once(db_url, alice):

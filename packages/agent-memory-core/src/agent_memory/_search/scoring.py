@@ -16,6 +16,7 @@ from .text import Text
 
 _SATURATION = 1.5
 _FIRST_HITS = 64
+_BELOW_THE_USUAL = 0.05
 
 
 class Matches:
@@ -99,8 +100,15 @@ def scaled(scores: Scores) -> Scores:
 
 
 def fuse(words: Scores, meaning: Scores, meaning_weight: float = 0.5) -> Scores:
-    """Add the two, each scaled to its best hit. Fusing ranks instead is worse than words alone."""
-    return scaled(scaled(words) + meaning_weight * scaled(meaning))
+    """Add the two, each scaled to its best hit. Fusing ranks instead is worse than words alone.
+
+    Meaning counts from its usual value on, since some models find all texts much alike.
+    """
+    meaning = scaled(meaning)
+    # It is rounded, so that the order of the documents does not matter.
+    usual = round(meaning.sum() / (np.count_nonzero(meaning) + 1), 4)
+    unusual = np.maximum(meaning - usual, 0) + _BELOW_THE_USUAL * meaning
+    return scaled(scaled(words) + meaning_weight * scaled(unusual))
 
 
 def best_places(scores: NDArray[np.floating[Any]], count: int) -> Numbers:
@@ -150,7 +158,7 @@ def rank_range(corpus: Corpus, query: Text) -> Iterator[tuple[str, Any, float]]:
 
 def _fused(corpora: Sequence[Corpus], query: Text) -> Scores:
     meaning = np.concatenate([cosine(corpus, query) for corpus in corpora])
-    return fuse(matches(corpora, query).bm25(), meaning)
+    return fuse(matches(corpora, query).bm25(), meaning, meaning_weight=1)
 
 
 def _by_scope(corpus: Corpus) -> Numbers:

@@ -23,9 +23,6 @@ from .ranker import put_first
 from .similarity import CLOSE, coverage, like_each_of
 
 _LENGTH = 0.75
-_UNLIKE = 0.05
-"""What is less alike than the usual memory still comes, by this share of its cosine."""
-
 _DATE = 0.8
 _DATE_DAYS = 3
 _RELATIVE_DATE = 0.5
@@ -58,7 +55,8 @@ def scores(
     if not wanted.any():
         return np.zeros(len(corpus))
     dates = Dates(query, times)
-    meaning = alike + _UNLIKE * cosine(corpus, query.text)
+    # With the cosine, what is less alike than the usual memory still comes, in its order.
+    meaning = alike + cosine(corpus, query.text)
     match = fuse(found.bm25(_LENGTH) * wanted, meaning * wanted, meaning_weight=1)
     hits = dates.hits(match > 0) & wanted
     total = match + _DATE * dates.nearness(before=_DATE_DAYS, after=_DATE_DAYS)
