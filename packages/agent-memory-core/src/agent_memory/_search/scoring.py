@@ -104,6 +104,8 @@ def fuse(words: Scores, meaning: Scores, meaning_weight: float = 0.5) -> Scores:
 
     Meaning counts from its usual value on, since some models find all texts much alike.
     """
+    if not meaning.any():
+        return scaled(words)
     meaning = scaled(meaning)
     # It is rounded, so that the order of the documents does not matter.
     usual = round(meaning.sum() / (np.count_nonzero(meaning) + 1), 4)
