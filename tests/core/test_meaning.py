@@ -57,6 +57,18 @@ def test_routine_does_not_make_all_else_alike(open_memory):
     assert max(found.values()) < 0.2
 
 
+def test_a_vector_from_a_rounded_form_of_the_model_is_judged_like_the_others(open_memory):
+    def rounded(texts):
+        return np.array(embedder(4)(texts)) + np.linspace(-0.03, 0.03, len(SUBJECTS) + 2)
+
+    db, other = (open_memory(enabled_plugins=[], embed=x).db for x in (embedder(4), rounded))
+    assert db.index("i").prepare("x").embedder != other.index("i").prepare("x").embedder
+    scores(other, likeness, "x", ["subject7 too ."])
+    found = scores(db, likeness, "subject7 ?", TALK)
+    assert found["subject7 too ."] == pytest.approx(found["subject7 ."], abs=0.05)
+    assert scores(db, likeness, "subject0 ?")["subject7 too ."] == 0
+
+
 def test_every_process_finds_the_same_likeness(open_memory, monkeypatch):
     def embed(texts):
         return [np.random.default_rng(list(text.encode())).random(24) for text in texts]

@@ -1,8 +1,8 @@
 """Scores by meaning."""
 
 import functools
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -78,15 +78,23 @@ class _Background(NamedTuple):
 
 
 def _backgrounds(corpus: Corpus) -> dict[bytes, _Background]:
-    """For each embedder, from an even sample that does not depend on the corpus's segments."""
-    sizes, passed, rows = Counter[bytes](), Counter[bytes](), defaultdict(list)
-    for embedder, places, _ in corpus.vectors():
-        sizes[embedder] += len(places)
-    for embedder, places, matrix in corpus.vectors():
-        step = (sizes[embedder] // _SAMPLE) | 1  # An even step might meet only one of two speakers.
-        rows[embedder].append(matrix[-passed[embedder] % step :: step])
-        passed[embedder] += len(places)
-    return {embedder: _Background.of(np.concatenate(own)) for embedder, own in rows.items()}
+    """For each fingerprint. One model may have several, which then share their background."""
+    groups = [(embedder, matrix) for embedder, _, matrix in corpus.vectors()]
+    found: dict[bytes, _Background] = {}
+    for embedder, _ in groups:
+        if embedder not in found:
+            names, matrices = zip(*(x for x in groups if same_model(x[0], embedder)), strict=True)
+            found |= dict.fromkeys(names, _Background.of(_sample(matrices)))
+    return found
+
+
+def _sample(matrices: Sequence[Vector]) -> Vector:
+    """Rows at equal distances, however they are parted among the matrices."""
+    *firsts, size = accumulate(map(len, matrices), initial=0)
+    step = (size // _SAMPLE) | 1  # An even step might meet only one of two speakers.
+    return np.concatenate(
+        [each[-first % step :: step] for first, each in zip(firsts, matrices, strict=True)]
+    )
 
 
 def _comparable(corpus: Corpus, query: Text) -> Iterator[tuple[bytes, Numbers, Vector, Vector]]:
