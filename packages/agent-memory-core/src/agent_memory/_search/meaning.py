@@ -66,7 +66,7 @@ class _Background(NamedTuple):
         spread = sample - sample.mean(axis=0)
         axis = spread[0]
         for _ in range(_STEPS):
-            axis = _products(spread.T, _products(spread, axis))
+            axis = np.einsum("rd,r->d", spread, _products(spread, axis))
             axis /= np.linalg.norm(axis) or 1
         # A lone document would be the usual one, hence the one more in the divisor.
         return cls(sample.sum(axis=0) / (len(sample) + 1), axis, len(sample) / (len(sample) + _FEW))

@@ -111,13 +111,16 @@ def _with_its_turn(found: Candidates, place: int) -> list[int]:
 def _by_meaning(match: Match, said: Sequence[_Statement]) -> tuple[Places, Places, Scores]:
     likeness = np.zeros((len(said), len(match.corpus)), np.float32)
     groups = list(match.corpus.vectors())
+    own: dict[bytes, list[tuple[int, Scores]]] = defaultdict(list)
     seeds = np.array([-1 if each.place is None else each.place for each in said])
     for model, places, matrix in groups:
         rows = np.flatnonzero(np.isin(seeds, places))
-        own = matrix[places.searchsorted(seeds[rows])]
-        for other_model, others, theirs in groups if len(rows) else ():
-            if other_model == model:
-                likeness[np.ix_(rows, others)] = own @ theirs.T
+        own[model] += zip(rows, matrix[places.searchsorted(seeds[rows])], strict=True)
+    for model, places, matrix in groups:
+        if own[model]:
+            rows, vectors = map(np.array, zip(*own[model], strict=True))
+            # Row by row: one product would start threads that keep the other cores busy.
+            likeness[np.ix_(rows, places)] = (matrix[:, None, :] @ vectors.T)[:, 0].T
     usual = likeness.sum(axis=1, keepdims=True) / (len(match.corpus) + 1)
     above = (likeness - usual) / (1 - usual) - _ALIKE_IN_MEANING
     rows, places = np.nonzero(above > 0)
