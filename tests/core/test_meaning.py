@@ -33,7 +33,7 @@ def scores(db, score, query, texts=()):
 TALK = ["subject0 .", *(f"{each} {mark}" for each in SUBJECTS[1:] for mark in "?.")]
 
 
-@pytest.mark.parametrize("shared", [0, 1, 4])
+@pytest.mark.parametrize("shared", [0.5, 1, 4])
 def test_the_subject_counts_for_more_than_the_style_with_any_model(open_memory, shared):
     db = open_memory(enabled_plugins=[], embed=embedder(shared)).db
     plain = scores(db, cosine, "subject0 ?", TALK)
@@ -55,6 +55,16 @@ def test_routine_does_not_make_all_else_alike(open_memory):
     found = scores(db, likeness, "subject1", texts)
     assert found.pop("subject1") == pytest.approx(1)
     assert max(found.values()) < 0.2
+
+
+@pytest.mark.parametrize("query", ["subject9", "no subject at all"])
+def test_a_rare_document_is_not_like_a_query_with_which_it_shares_nothing(open_memory, query):
+    def embed(texts):
+        return [each[2:] for each in embedder(0)(texts)]
+
+    db = open_memory(enabled_plugins=[], embed=embed).db
+    texts = [*(f"subject{n % 3} {n}" for n in range(60)), "subject5", "nothing"]
+    assert set(scores(db, likeness, query, texts).values()) == {0}
 
 
 def test_a_vector_from_a_rounded_form_of_the_model_is_judged_like_the_others(open_memory):

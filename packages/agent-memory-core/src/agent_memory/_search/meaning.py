@@ -45,7 +45,8 @@ def likeness(corpus: Corpus, query: Text) -> Scores:
         background = corpus.derived(_backgrounds)[embedder]
         distinct = background.taken_from(vector)
         usual, best = distinct @ background.mean, distinct @ vector
-        scores[places] = (_products(matrix, distinct) - usual) / max(best - usual, _LEAST_RANGE)
+        above = (_products(matrix, distinct) - usual) / max(best - usual, _LEAST_RANGE)
+        scores[places] = above * (_products(matrix, vector) > 0)  # Being unusual is not enough.
     return scores.clip(0, 1)
 
 
