@@ -23,6 +23,8 @@ _FEW = 20
 """What so few documents have in common may be their subject, so only half of it is discounted."""
 
 _DAMPING = 0.8
+"""A little of the main axis stays, since it may part two subjects rather than two styles."""
+
 _STEPS = 10
 _LEAST_RANGE = 0.02
 
