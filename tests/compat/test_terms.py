@@ -13,7 +13,8 @@ IVAN = "ivan@example.com"
 def test_it_is_found_by_any_form_of_its_words(db_url, open_memory, cli, reindexed):
     load_database(db_url)
     if reindexed:
-        assert "Reindexed 2 of" in cli("reindex").stdout
+        assert "Reindexed 5 of" in cli("reindex").stdout  # Two in Russian, and three in Chinese.
+        assert "Reindexed 0 of" in cli("reindex").stdout
     memory = open_memory()
     ivan = UserMemory(memory, IVAN)
     ivan.remember("Казань красива зимой")

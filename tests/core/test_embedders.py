@@ -38,6 +38,18 @@ class Counting(Embeddings):
         return self.embed_documents([self.query_prompt + text])[0]
 
 
+async def test_reindexing_old_terms_pays_for_no_vector(open_memory):
+    db = open_memory(enabled_plugins=[], embed=(model := Counting())).db
+    text, held = await db.index("i").aprepare("עברנו לחיפה"), "SELECT terms FROM search_documents"
+    await db.awrite(lambda tx: db.index("i").put(tx, "s", "a", text))
+    now = await db.aread(lambda tx: tx.execute(held).fetchall())
+    await db.awrite(lambda tx: tx.execute("UPDATE search_documents SET terms = body"))
+
+    await db.index("i").areindex("s", ["a"])
+    assert await db.aread(lambda tx: tx.execute(held).fetchall()) == now
+    assert model.texts == [text.text]
+
+
 @pytest.mark.parametrize("kind", ["function", "async", "object"])
 async def test_a_hanging_embedder_leaves_words_and_holds_up_nothing_else(open_memory, kind):
     answering = threading.Event()

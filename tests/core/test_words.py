@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_memory.search import keywords, matches, terms
+from agent_memory.search import characters, keywords, matches, terms
 
 
 def corpus_of(db, bodies):
@@ -44,6 +44,15 @@ def found(db, bodies, question):
         ("किताब", "किताबें"),
         ("Երևան", "Երևանում"),
         ("புத்தகம்", "புத்தகங்கள்"),
+        ("שָׁלוֹם", "שלום"),
+        ("ולבוטנים", "בוטנים"),
+        ("وأحمد", "احمد"),
+        ("\u06a9\u06cc\u0634", "\u0643\u064a\u0634"),  # On a Persian and an Arabic keyboard.
+        ("ज़रूरी", "जरूरी"),
+        ("पाँच", "पांच"),
+        ("۴۱۲ ४१२ ๔๑๒", "412 412 412"),
+        ("pass\u00adport", "\u200fpassport"),
+        ("1\ufe0f\u20e3", "1"),
     ],
 )
 def test_spellings_of_one_word_give_the_same_terms(one, other):
@@ -58,15 +67,24 @@ def test_other_words_share_no_term(one, other):
     assert set(terms(one)).isdisjoint(terms(other))
 
 
-def test_terms_that_were_stored_before_their_stemmer_came_are_made_again(db):
-    corpus_of(db, ["Я живу в Казани", "Красивый город"])
-    old = [("я живу в казани", "0"), ("красивыи город", "1")]
-    db.write(lambda tx: tx.executemany("UPDATE search_documents SET terms = ? WHERE id = ?", old))
+@pytest.mark.parametrize(
+    ("written", "old", "typed"),
+    [
+        ("Я живу в Казани", "я живу в казани", "Казань"),
+        ("Красивый город", "красивыи город", "красивая"),
+        ("עברנו לחיפה", "עברנו לחיפה", "חיפה"),
+        ("شماره ۱۲۳۴", " شمار ۱۲۳۴", "1234"),
+        ("pass\u00adport", "pass port", "passport"),
+        ("አዲስ", "አዲስ", "በአዲስ"),
+        ("ຂ້ອຍແພ້ຖົ່ວດິນຫຼາຍ", "ຂ ອຍແພ ຖ ວດ ນຫ າຍ", "ຖົ່ວດິນ"),
+    ],
+)
+def test_terms_that_an_earlier_release_stored_are_made_again(db, written, old, typed):
+    corpus_of(db, [written])
+    db.write(lambda tx: tx.execute("UPDATE search_documents SET terms = ?", (old,)))
     db.catalog.forget()
     index = db.index("i")
-    for question, id_ in {"Казань": 0, "Казани": 0, "красивая": 1}.items():
-        query = index.prepare(question, query=True)
-        assert db.read(lambda tx, query=query: index.search(tx, "s", query)) == [(id_, 1.0)]
+    assert db.read(lambda tx: index.search(tx, "s", index.prepare(typed))) == [(0, 1.0)]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +108,16 @@ def test_words_that_begin_alike_can_be_counted_together(db):
     corpus = corpus_of(db, ["kedimizin", "kediler", "ked", "kedi7", "kenar"])
     assert corpus.counts(["kedim"])[1].tolist() == []
     assert sorted(corpus.counts(["kedim"], alike=True)[1].tolist()) == [0, 1]
+
+
+def test_so_can_words_whose_vowels_are_marks(db):
+    corpus = corpus_of(db, ["আমি ঢাকায় থাকি", "ঢাকার রাস্তা", "আমি ঢোল বাজাই"])
+    assert sorted(corpus.counts(terms("ঢাকা"), alike=True)[1].tolist()) == [0, 1]
+
+
+def test_a_character_keeps_its_marks():
+    assert terms("ถั่วดี") == ["ถั่", "ว", "ดี", "ถั่ว", "วดี"]
+    assert [len(characters(term)) for term in ("ถั่", "ถั่ว", "咖啡", "და", "ok")] == [1, 2, 2, 0, 0]
 
 
 def test_unspaced_text_gives_characters_and_pairs_beside_words():
@@ -127,9 +155,13 @@ def test_common_words_are_keywords_only_when_there_is_no_other():
         ("过敏", "我对花生过敏", ["我用敏捷开发"]),
         ("喝茶", "我常喝绿茶", ["我常喝咖啡"]),
         ("我的猫", "猫叫咪咪", ["我的车是红的"]),
+        ("ถั่ว", "ฉันแพ้ถั่วลิสง", ["วันนี้ไปถึงบ้าน"]),
+        ("ຖົ່ວ", "ຂ້ອຍແພ້ຖົ່ວດິນ", ["ຂ້ອຍໄປວຽງຈັນ"]),
+        ("မြေပဲ", "မြေပဲနဲ့မတည့်ဘူး", ["မိုးပြာရောင်ကြိုက်တယ်"]),
+        ("ភ្នំពេញ", "ម្តាយខ្ញុំរស់នៅភ្នំពេញ", ["ខ្ញុំនៅផ្ទះ"]),
     ],
 )
-def test_a_short_chinese_word_does_not_find_words_that_share_a_character(
+def test_a_short_unspaced_word_does_not_find_words_that_share_a_character(
     db, question, wanted, others
 ):
     assert found(db, [wanted, *others], question) == [wanted]

@@ -10,7 +10,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 
-from ._search.terms import bare
+from ._search.spelling import bare
 from .limits import MAX_QUERY_LENGTH, checked_text
 
 __all__ = ["Phrase", "Texts"]

@@ -5,7 +5,7 @@ from ._search.index import Documents
 from ._search.meaning import cosine, likeness
 from ._search.scoring import Matches, best_first, best_places, fuse, matches, scaled
 from ._search.segments import keys_of
-from ._search.terms import keywords, terms
+from ._search.terms import characters, keywords, terms
 
 __all__ = [
     "Corpus",
@@ -14,6 +14,7 @@ __all__ = [
     "Scores",
     "best_first",
     "best_places",
+    "characters",
     "cosine",
     "fuse",
     "keys_of",

@@ -113,7 +113,7 @@ def put(tx: Transaction, index: str, documents: Iterable[Document]) -> None:
 def _held(text: Text | None) -> tuple[str, str, bytes | None, bytes | None]:
     if text is None:
         return BORROWED, "", None, None
-    return terms.stored(text.terms), text.text, text.embedder, text.vector
+    return terms.stored(text.terms, text.text), text.text, text.embedder, text.vector
 
 
 def assign(tx: Transaction, index: str, scope: str, id_: DocumentId, user_id: str | None) -> None:

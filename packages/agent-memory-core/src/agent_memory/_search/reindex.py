@@ -112,31 +112,26 @@ def _page(
 
 
 async def _refreshed(embedder: Embedder | None, rows: list[_Stored]) -> list[tuple[_Stored, Text]]:
-    texts = await prepare(None, [row.body for row in rows], query=False)
+    prepared = await prepare(None, [row.body for row in rows], query=False)
+    texts = dict(zip(rows, prepared, strict=True))
     try:
-        current = embedder and await embedder.fingerprint()
-        stale = {
-            row: text
-            for row, text in zip(rows, texts, strict=True)
-            if row.terms not in (BORROWED, terms.stored(text.terms))
-            or (current and text and not same_model(row.embedder, current))
-        }
-        texts = list(stale.values())
-        if embedder:
-            texts = await with_vectors(embedder, texts, query=False)
+        if embedder and (current := await embedder.fingerprint()):
+            lacking = [row for row in rows if not same_model(row.embedder, current)]
+            embedded = await with_vectors(embedder, [texts[row] for row in lacking], query=False)
+            texts |= zip(lacking, embedded, strict=True)
     except Exception as error:
         raise EmbedderFailed(error) from error
     return [
         (row, text)
-        for row, text in zip(stale, texts, strict=True)
-        if text.vector or row.terms not in (BORROWED, terms.stored(text.terms))
+        for row, text in texts.items()
+        if text.vector or row.terms not in (BORROWED, terms.stored(text.terms, text.text))
     ]
 
 
 def _rewrite(tx: Transaction, index: Origin, fresh: list[tuple[_Stored, Text]]) -> None:
     one = "index_name = ? AND scope = ? AND id = ?"
     for row, text in fresh:
-        key = (index.name, row.scope, row.id)
+        key, held = (index.name, row.scope, row.id), terms.stored(text.terms, text.text)
         now = documents.with_texts(tx, index.texts, tx.execute(_SELECT + one, key).fetchall())
         # Not a document that was replaced or erased meanwhile.
         if [_Stored(*each).body for each in now] == [row.body]:
@@ -146,7 +141,7 @@ def _rewrite(tx: Transaction, index: Origin, fresh: list[tuple[_Stored, Text]]) 
                 " vector = COALESCE(?, vector), version ="
                 " (SELECT version FROM search_scopes WHERE index_name = ? AND scope = ?)"
                 f" WHERE {one}",
-                (terms.stored(text.terms), row.body, text.embedder, text.vector, *key[:2], *key),
+                (held, row.body, text.embedder, text.vector, *key[:2], *key),
             )
 
 

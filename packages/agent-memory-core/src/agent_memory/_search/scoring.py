@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .corpus import Corpus, Scores
 from .meaning import cosine
 from .segments import Numbers, keys_of
-from .terms import is_one_word, keywords
+from .terms import characters, is_one_word, keywords
 from .text import Text
 
 _SATURATION = 1.5
@@ -82,7 +82,7 @@ def matches(corpora: Sequence[Corpus], query: Text) -> Matches:
 
 def _as_one_word(found: Matches, wanted: Sequence[str]) -> Matches:
     """咖喱 shares a character with 咖啡, but is another word. Yet 喝绿茶 may stand for 喝茶."""
-    is_pair = np.array([len(term) == 2 for term in wanted])
+    is_pair = np.array([len(characters(term)) == 2 for term in wanted])
     if len(paired := found.places[is_pair[found.keywords]]):
         keep = np.bincount(paired, minlength=len(found.lengths))[found.places] > 0
     else:

@@ -41,7 +41,9 @@ class _Keys(dict[str, int]):
         if len(self) >= _MOST_KEYS:
             self.clear()
         own = zlib.crc32(term.encode())
-        root = zlib.crc32(term[:_ROOT].encode()) if len(term) > _ROOT and term.isalpha() else own
+        # Vowels that are written as marks are not letters to `isalpha`.
+        has_a_root = len(term) > _ROOT and (term.isalpha() or not term.isascii())
+        root = zlib.crc32(term[:_ROOT].encode()) if has_a_root else own
         self[term] = key = (root >> 1) << 32 | own
         return key
 

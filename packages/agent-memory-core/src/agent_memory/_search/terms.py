@@ -5,24 +5,29 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+import regex
 import Stemmer
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-# Indic scripts write vowels as marks, which `\w` leaves out.
-_LETTER = f"(?:[^\\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+from .spelling import bare
+
+_LETTER = r"[\p{Letter}\p{Nonspacing_Mark}\p{Spacing_Mark}\p{Number}]"
+_UNSPACED = r"[\p{lb=ID}\p{lb=CJ}\p{lb=NS}\p{lb=SA}\p{lb=H2}\p{lb=H3}\p{Ethiopic}]"
+"""Where a line may break with no space. So are the syllables of Ethiopic, whose words grow long."""
+
 # C++ is not C#, and "won't" is not "won".
 _WORD = "[cf](?:\\+\\+|#)|{letter}+(?:'t(?![a-z]))?"
-_TOKEN = re.compile(f"([{_UNSPACED}]+)|({_WORD.format(letter=_LETTER)})")
+_RUN = regex.compile(f"(?V1)[{_UNSPACED}&&{_LETTER}]+")
+_TOKEN = regex.compile(f"({_RUN.pattern})|({_WORD.format(letter=f'[{_LETTER}--{_UNSPACED}]')})")
+_CHARACTER = regex.compile(r".\p{Mark}*")
 _PLAIN_WORD = re.compile(_WORD.format(letter="[a-z0-9]"))
 _SIGNS_AS_SPACES = "".join(each if each.isalnum() else " " for each in map(chr, range(128)))
-# Latin and Greek accents, and Arabic's optional vowels. The stemmer needs the mark of a Russian й.
-_ACCENT = re.compile("[\u0300-\u036f\u0640\u064b-\u0652\u0670](?<!\u0438\u0306)")
-# Latin letters with a stroke, a hook or no dot, and ligatures: Unicode does not take them apart.
-_PLAIN_LETTERS = dict(zip("ıłøđðħŧŋəǝɛɔɓɗƙƴƒɨʉ", "iloddhtneeeobdkyfiu", strict=True))
-_PLAIN_LETTERS |= {"æ": "ae", "œ": "oe", "þ": "th"}
-_SPECIAL_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
+_HEBREW_PREFIXES = re.compile("^[\u05d5\u05d4\u05d1\u05dc\u05de\u05e9\u05db]+(?=...)")
+"""The letters for "and", "the", "in" and their like. Snowball has no stemmer for Hebrew."""
+
 _LONGEST_WORD = 64
 _MOST_STEMS = 50_000
+_CURRENT = "\t"
+"""It begins stored terms that were made in today's way. Those of ASCII have never changed."""
 
 # The scripts that give a language away. Any other word is taken for English.
 _SCRIPTS = {
@@ -34,7 +39,6 @@ _SCRIPTS = {
     "tamil": "\u0b80-\u0bff",
 }
 _LANGUAGE = re.compile("|".join(f"(?P<{name}>[{letters}])" for name, letters in _SCRIPTS.items()))
-_ANY_SCRIPT = re.compile(f"[{''.join(_SCRIPTS.values())}]")
 
 # A stemmer only strips endings. Forms that are also other words (left, saw, rose) are not here.
 _FORMS = """
@@ -65,8 +69,9 @@ class _Stems(dict[str, str]):
         if len(self) >= _MOST_STEMS:
             self.clear()
         language = found.lastgroup if (found := _LANGUAGE.match(word)) else "english"
+        plain = _IRREGULAR.get(word) or _HEBREW_PREFIXES.sub("", word)
         # A stemmer keeps state, so threads cannot share one. It is cheap to make.
-        stem: str = Stemmer.Stemmer(language, 0).stemWord(_IRREGULAR.get(word, word)) or word
+        stem: str = Stemmer.Stemmer(language, 0).stemWord(plain) or word
         self[word] = stem = stem.replace("\u0439", "\u0438")
         return stem
 
@@ -80,12 +85,6 @@ def _plain_words(text: str) -> list[str]:
     return text.translate(_SIGNS_AS_SPACES).split()  # The same words, several times as fast.
 
 
-def bare(text: str) -> str:
-    """In lower case and decomposed, with no accents, strokes or wide letters."""
-    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).replace("’", "'")
-    return _SPECIAL_LETTER.sub(lambda letter: _PLAIN_LETTERS[letter[0]], text)
-
-
 def terms(text: str) -> list[str]:
     """Every term of a text, in order, whatever its letter case, accents or character width."""
     if text.isascii():
@@ -95,30 +94,28 @@ def terms(text: str) -> list[str]:
         if word:
             found.append(_stem(word))
         else:
-            found += run
-            found += map(operator.add, run, run[1:])
+            found += (own := _characters(run))
+            found += map(operator.add, own, own[1:])
     return found
 
 
-def stored(found: Sequence[str]) -> str:
-    """Terms as a table holds them. A space in front says that `_LANGUAGE`'s stemmers were used."""
-    text = " ".join(found)
-    return " " + text if _has_other_language(text) else text
+def characters(term: str) -> Sequence[str]:
+    """Those of a term that is a character or a pair, each with its marks. A word has none."""
+    return _characters(term) if _RUN.match(term) else ()
+
+
+def _characters(run: str) -> Sequence[str]:
+    return run if run.isalpha() else _CHARACTER.findall(run)
+
+
+def stored(found: Sequence[str], text: str) -> str:
+    """The terms of a text as a table holds them."""
+    return ("" if text.isascii() else _CURRENT) + " ".join(found)
 
 
 def loaded(held: str, text: str) -> list[str]:
     """The terms that `stored` made of `text`, or new ones if those are missing or out of date."""
-    if not held or (not held.isascii() and _is_out_of_date(held)):
-        return terms(text)
-    return held.split()
-
-
-def _is_out_of_date(held: str) -> bool:
-    return bool(_SPECIAL_LETTER.search(held)) or (held[0] != " " and _has_other_language(held))
-
-
-def _has_other_language(text: str) -> bool:
-    return not text.isascii() and _ANY_SCRIPT.search(text) is not None
+    return held.split() if held and (text.isascii() or held[0] == _CURRENT) else terms(text)
 
 
 _PARTICLES = frozenset("的了我你您她它们吗呢吧啊呀么这哪什")
@@ -151,9 +148,9 @@ def keywords(query_terms: Sequence[str]) -> list[str]:
 def is_one_word(query_terms: Sequence[str]) -> bool:
     """Whether a query is one short word in a script with no spaces, such as 咖啡 or 工程师."""
     size = (len(query_terms) + 1) // 2
-    characters, pairs = list(query_terms[:size]), list(query_terms[size:])
+    singles, pairs = list(query_terms[:size]), list(query_terms[size:])
     return (
         2 <= size <= 4
-        and pairs == list(map(operator.add, characters, characters[1:]))
-        and (_PARTICLES if size == 2 else _COMMON).isdisjoint(characters)
+        and pairs == list(map(operator.add, singles, singles[1:]))
+        and (_PARTICLES if size == 2 else _COMMON).isdisjoint(singles)
     )
