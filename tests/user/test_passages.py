@@ -32,10 +32,20 @@ def test_a_short_message_is_one_passage():
         "My daughter is allergic to sesame and cannot have tahini. ",
         "我女儿对芝麻过敏，所以不能吃芝麻酱。",
         "У моей дочери аллергия на кунжут. ",
+        "मेरी बेटी को तिल से एलर्जी है। ",
+        "میری بیٹی کو تل سے الرجی ہے۔",
+        "هل ابنتي لديها حساسية من السمسم؟ ",
+        "ልጄ ለሰሊጥ አለርጂ አለባት። ",
+        "Έχει η κόρη μου αλλεργία στο σουσάμι; ",
     ],
 )
 def test_a_long_message_is_cut_into_its_sentences(sentence):
     assert passages.of_message(sentence * 5) == [sentence] * 5
+
+
+@pytest.mark.parametrize("text", ["Πού μένω;", "Որտե՞ղ եմ ապրում", "የት ነው፧", "أين أسكن؟"])
+def test_a_question_is_known_by_the_mark_of_its_script(text):
+    assert talk.asks(text, LANGUAGES) and not talk.asks("x = α; y = β;", LANGUAGES)
 
 
 def test_a_reply_is_cut_every_few_sentences_and_not_inside_code():

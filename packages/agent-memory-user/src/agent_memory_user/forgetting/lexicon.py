@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from ..language.text import EMOJI, narrowed
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[{_UNSPACED}]")
 _TOKEN = re.compile(
     rf"{EMOJI}|[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:'[^\W_{_UNSPACED}]+)?|[,;:.!?()—–。、~\n]| - "

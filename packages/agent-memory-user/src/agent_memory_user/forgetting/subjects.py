@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..language.text import narrowed
 from .clauses import Clause, Reader
-from .lexicon import phrases
-from .topics import UNSPACED, Sentence, Topic, terms
+from .lexicon import is_unspaced, phrases
+from .topics import Sentence, Topic, terms
 from .words import Words
 
 _SHORTEST_ROOT = 5
@@ -50,7 +50,7 @@ def named(text: str, reader: Reader, words: Words, what: Clause) -> Named:
 
 def _other_forms(name: str, topic: Topic, reader: Reader) -> list[Subject]:
     """A word with other endings or, with no spaces, its first two characters or most of them."""
-    if name >= UNSPACED:
+    if is_unspaced(name):
         characters = frozenset("".join(topic.key))
         most = max(2, (2 * len(characters) + 2) // 3)
         return [Subject(characters, most), Subject(topic.key & {name[:2]}, 1)]

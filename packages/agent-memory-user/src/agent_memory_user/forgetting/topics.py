@@ -11,9 +11,6 @@ _INNER_WORD = re.compile(r"(?<=[\w,] )\w+|\d+")
 _LONG = 7
 """The letters of a stem that two texts seldom share by chance."""
 
-UNSPACED = "\u0e00"
-"""From this character on, scripts put no spaces between words, and terms are pairs."""
-
 _MOST_CHARACTERS = 2000
 
 
@@ -40,14 +37,12 @@ def telling(text: str, words: Words) -> frozenset[str]:
 
     # `keywords` keeps common words if there is no other, so it is given one.
     found = set(search.keywords([*search.terms(text), "-"])) - {"-"} - words.common
-    pairs = {term for term in found if len(term) == 2 and term >= UNSPACED and term[0] != term[1]}
-    halves = set("".join(pairs))
-    return frozenset(
-        term
-        for term in found
-        if (term in pairs or (len(term) == 1 and term not in halves))
-        if term >= UNSPACED
-    ) | {term for term in found if term < UNSPACED and (len(term) > 1 or term.isdigit())}
+    unspaced = {term: own for term in found if (own := search.characters(term))}
+    pairs = {term for term, own in unspaced.items() if len(set(own)) == 2}
+    halves = {half for term in pairs for half in unspaced[term]}
+    singles = {term for term, own in unspaced.items() if len(own) == 1} - halves
+    spaced = {term for term in found - unspaced.keys() if len(term) > 1 or term.isdigit()}
+    return frozenset(pairs | singles | spaced)
 
 
 def _stands_out(word: str) -> bool:

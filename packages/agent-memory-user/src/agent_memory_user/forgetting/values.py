@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..language.privacy import Cue
 from ..language.text import spans
-from .topics import UNSPACED
+from .lexicon import is_unspaced
 from .weights import weight
 from .words import Words
 
@@ -198,13 +198,13 @@ def _tokens(text: str, places: Sequence[Place]) -> Iterator[tuple[int, int, str]
 
 def _rows(text: str, read: Sequence[_Word]) -> Iterator[tuple[int, int, str]]:
     """Digits that are spelled out, and unknown words that follow one another."""
-    rows = groupby(read, lambda word: (word.cue, text[word.start] >= UNSPACED, word.sentence))
-    for (cue, is_unspaced, _), row in rows:
+    rows = groupby(read, lambda x: (x.cue, bool(is_unspaced(text, x.start)), x.sentence))
+    for (cue, has_no_spaces, _), row in rows:
         own = list(row)
         start, stop = own[0].start, own[-1].stop
         if cue is Cue.DIGIT and len(own) > 3:
             yield start, stop, "number 4"
-        elif cue is None and is_unspaced and len(own) > 1:
+        elif cue is None and has_no_spaces and len(own) > 1:
             yield start, stop, "word unspaced"
         elif cue is None and len(own) > 3 and re.fullmatch("[a-z ]+", text[start:stop]):
             yield start, stop, "words many" if len(own) > 6 else "words few"

@@ -13,7 +13,7 @@ from .text import compiled, sentences
 if TYPE_CHECKING:
     from .language import Languages
 
-_QUESTION_MARK = re.compile("[?？؟¿]")
+_QUESTION_MARK = re.compile(r"[?？؟¿\u055e\u1367]|;(?<=[ά-ώ]{2};)")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’]\w{1,2}\b")
 _UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"

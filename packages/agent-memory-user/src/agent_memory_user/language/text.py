@@ -4,17 +4,23 @@ import re
 from functools import cache
 from itertools import pairwise
 
+import regex
+
 LONGEST_MESSAGE = 10_000
 """Characters read of a message. What runs longer was pasted, not typed."""
 
 EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]+|\[[\u4e00-\u9fff]{1,3}\]|\^[_.]?\^|\bT_T\b"
 """A pattern. People use them in place of punctuation, and Chinese apps send them as `[捂脸]`."""
 
-_END = re.compile(
-    r"""[.!?](?<![.!?].)[.!?]*+["'”’)]*+(?:\s++|(?=[\u3040-\u9fff]))"""
-    r"""|[。！？][.!?。！？]*+["'”’)」]*+\s*+|\n\s*+"""
+_END = regex.compile(
+    r"""(?V1)[.!?](?<![.!?].)[.!?]*+["'”’)]*+(?:\s++|(?=[\u3040-\u9fff]))"""
+    r"""|(?:[\p{Sentence_Break=STerm}--[!?]]|;(?<=[ά-ώ]{2};))"""
+    r"""[.\p{Sentence_Break=STerm}]*+["'”’)」]*+\s*+|\n\s*+"""
 )
-"""Chinese and Japanese have no space after a mark, whether it is typed wide or narrow."""
+"""Only the marks of ASCII need a space after them, and not before Chinese or Japanese.
+
+Greek ends a question with a semicolon.
+"""
 
 _ABBREVIATION = re.compile(
     r"(?:\b(?i:[dms][rst]|mrs|prof|e\.g|i\.e)|[A-Z](?:[a-z]+|\.) [A-HJ-Z])\. \Z"
