@@ -219,6 +219,19 @@ def test_a_long_message_needs_more_in_common_than_a_short_one(busy, other_words,
     assert ("walrus" in additions(busy, "plot3 plot4 plot5", "OK", message)[1]) == is_sent
 
 
+def test_a_weak_match_brings_less_than_a_strong_one_of_the_same_turns(busy):
+    for n in range(3):
+        steps = "".join(
+            f"Then check the rope{n}x{step} and oil hinge{step}. " for step in range(30)
+        )
+        chat(busy, 300 + n, "Help!", f"The walrus left its tusk on pier{n}. {steps}")
+    weak, strong = (
+        additions(busy, "plot3 plot4 plot5", "OK", message, budget=2000)[1]
+        for message in ("Write a poem on winter, snow and a walrus", "Which walrus left a tusk?")
+    )
+    assert "walrus" in weak and estimate_tokens(weak) < estimate_tokens(strong) / 2
+
+
 def test_an_open_thread_is_sent_a_passage_only_once(busy):
     chat(busy, 60, "found the stopcock behind the washer")
     assert not additions(busy, "wheres the stopcock", "Behind the washer.", "the stopcock, where?")[

@@ -28,8 +28,11 @@ _PAGES = 5
 _SHORT_ANSWER = 50
 """In bytes."""
 
-_PRICE = 9e-5
-"""In an open thread, a passage must be worth this much. It rises as the room runs out."""
+_PRICE = 2e-5
+"""In an open thread, a passage must be worth this much, and more as the room runs out.
+
+The weaker the best match, the less likely it is that any is needed, so the price rises then too.
+"""
 
 _VERY_CLOSE = 0.5
 """The strength of a match that is enough however little room is left."""
@@ -79,13 +82,14 @@ class Candidates:
         bar = 0 if self._opening else strictness**0.5
         if self._strength < min(CLOSE * bar, _VERY_CLOSE):
             return
+        price = bar and _PRICE * bar / min(self._strength, 1) ** 2
         offered: list[int] = []
         for number in range(_PAGES):
             wanted = int(tokens * _SURPLUS) * 3**number
             most = wanted // LINE_TOKENS + _SPARE
             size = min(max(most, LEAST), len(self._history))
             places = self._listed(size)
-            worth = self._worth * (self._worth >= _PRICE * bar)
+            worth = self._worth * (self._worth >= price)
             worth[places.searchsorted(offered)] = 0
             best = places[best_places(worth, most)]
             # A long one may not fit, and must not use up the page.
