@@ -27,5 +27,5 @@ _SPECIAL = re.compile(rf"[{''.join(_PLAIN)}\d](?<![0-9])")
 
 def bare(text: str) -> str:
     """In lower case and decomposed, with no accents, strokes or wide letters, and digits as 0-9."""
-    text = _LEFT_OUT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    text = _LEFT_OUT.sub("", unicodedata.normalize("NFKD", text).casefold(), concurrent=False)
     return _SPECIAL.sub(lambda found: _PLAIN.get(found[0]) or str(int(found[0])), text)

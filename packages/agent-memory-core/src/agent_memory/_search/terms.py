@@ -1,4 +1,7 @@
-"""Text as terms: stems of words, and single characters and pairs where no spaces mark words."""
+"""Text as terms: stems of words, and single characters and pairs where no spaces mark words.
+
+Without `concurrent=False`, `regex` lets go of the GIL, and then waits milliseconds to get it back.
+"""
 
 import operator
 import re
@@ -90,7 +93,7 @@ def terms(text: str) -> list[str]:
     if text.isascii():
         return list(map(_stem, _plain_words(text.lower())))
     found: list[str] = []
-    for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare(text))):
+    for run, word in _TOKEN.findall(unicodedata.normalize("NFC", bare(text)), concurrent=False):
         if word:
             found.append(_stem(word))
         else:
@@ -101,11 +104,11 @@ def terms(text: str) -> list[str]:
 
 def characters(term: str) -> Sequence[str]:
     """Those of a term that is a character or a pair, each with its marks. A word has none."""
-    return _characters(term) if _RUN.match(term) else ()
+    return _characters(term) if _RUN.match(term, concurrent=False) else ()
 
 
 def _characters(run: str) -> Sequence[str]:
-    return run if run.isalpha() else _CHARACTER.findall(run)
+    return run if run.isalpha() else _CHARACTER.findall(run, concurrent=False)
 
 
 def stored(found: Sequence[str], text: str) -> str:

@@ -33,7 +33,7 @@ def spans(text: str) -> list[tuple[int, int]]:
     """Where each sentence starts and stops. The space after a sentence belongs to it."""
     ends = [
         end.end()
-        for end in _END.finditer(text)
+        for end in _END.finditer(text, concurrent=False)  # Else it waits for the GIL at each match.
         if not _ABBREVIATION.search(text, max(end.end() - 20, 0), end.end())
     ]
     return [(start, stop) for start, stop in pairwise([0, *ends, len(text)]) if start < stop]

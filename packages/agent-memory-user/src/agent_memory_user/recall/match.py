@@ -11,6 +11,7 @@ from agent_memory.search import (
     Matches,
     Scores,
     best_places,
+    characters,
     keys_of,
     likeness,
     scaled,
@@ -67,7 +68,7 @@ class Match:
     def _without_speakers(self, words: Sequence[str]) -> list[str]:
         """A speaker's name finds what they said, and not where they were spoken to."""
         names = [
-            {term for term in terms(name) if len(term) > 1 or len(name) == 1}
+            {term for term in terms(name) if len(characters(term) or term) > 1 or len(name) == 1}
             for name in self.history.names
         ]
         self._is_named = np.array([not name.isdisjoint(words) for name in names])

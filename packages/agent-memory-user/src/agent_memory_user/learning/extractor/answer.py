@@ -154,9 +154,10 @@ class _Origins:
 
 
 def _words(*texts: str) -> set[str]:
-    from agent_memory.search import keywords, terms
+    from agent_memory.search import characters, keywords, terms
 
-    return {word for text in texts for word in keywords(terms(text)) if len(word) > 1}
+    found = {word for text in texts for word in keywords(terms(text))}
+    return {word for word in found if len(characters(word) or word) > 1}
 
 
 def _plain(text: str | None) -> str:
