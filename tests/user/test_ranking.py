@@ -220,3 +220,11 @@ def test_a_long_history_is_packed_and_a_new_process_finds_the_same(open_memory, 
     ada.forget(ada.search_history("note7")[0].id)
     again = UserMemory(open_memory(), "ada")
     assert said(again, "note8")[0] == "note8 on tea" and said(again, "note7") == []
+
+
+def test_a_long_sentence_finds_the_turn_that_said_it_before_the_one_that_follows(memory):
+    alice = UserMemory(memory, "alice")
+    said = "Either the orders table was renamed in the warehouse move or your analyst role lost it"
+    answer = "Ah, they renamed things in the move. Orders now live in the marts, same columns."
+    alice.add_conversation("monday", [("user", "Help!"), ("assistant", said), ("user", answer)])
+    assert [turn.text for turn in alice.search_history(said, limit=2)] == [said, answer]

@@ -48,6 +48,7 @@ class Match:
     """The scores of one query. Each is a share of the best, and 0 outside the `wanted` turns.
 
     Attributes:
+        sought: The message's keywords that are looked for.
         closeness: For each turn, from 0 to 1, how much of the message it meets by itself.
         context_closeness: The same for the exchange before, if that counts.
         strength: How sure it is that any turn has to do with the message, on the same scale.
@@ -90,7 +91,7 @@ class Match:
         which, counts = which[kept], counts[kept].astype(float)
         is_own = np.tile(np.arange(len(sought)) < len(found), 2)
 
-        self._found, self._as_typed = found, is_own & np.append(~varies, varies)
+        self.sought, self._as_typed = found, is_own & np.append(~varies, varies)
         self._weights = shares * np.where(is_own, 1, _CONTEXT)
         self._in_passages = which, places[kept], counts
         self._in_turns = in_turns = Matches(which, turns[kept], counts, history.length)
@@ -210,7 +211,7 @@ class Match:
         if is_brief:
             # Replies are wordy enough to hold any greeting, and so is a pasted message.
             heard = heard & history.by_person & ~history.quotes
-        keys = keys_of(filter(talk.may_name_a_subject, self._found))
+        keys = keys_of(filter(talk.may_name_a_subject, self.sought))
         for alike, key in product([False] if is_brief else [False, True], keys):
             places = self.corpus.counts(key[None], alike=alike)[1]
             places = places[heard[history.turn[places]]]

@@ -9,7 +9,6 @@ from agent_memory.search import keywords, terms
 
 from ..language import Languages, dates, talk
 
-_FEW = 7
 _REMARK = 50
 
 
@@ -19,7 +18,7 @@ class Query:
     Attributes:
         words: The text with the terms that are searched for.
         context: Further terms that count for less: of the exchange before, or of what was pasted.
-        is_keywords: Whether it is a few words to look for, and no question.
+        is_keywords: Whether it is words to look for, and no question.
         is_remark: Whether it is short, and does not seem to ask.
         has_subject: Whether it says more than a date.
     """
@@ -42,6 +41,6 @@ class Query:
         self.keywords = keywords(self.words.terms)
         # Common words are keywords only where there is no other, as there is with one added.
         self.has_keywords = len(keywords([*self.words.terms, " "])) > 1
-        self.is_keywords = not (self.asks or self.dates.relative) and len(self.keywords) <= _FEW
+        self.is_keywords = not (self.asks or self.dates.relative)
         pasted = text.terms if own != text.text else []
         self.context: Sequence[str] = keywords([*(before.terms if before else []), *pasted])

@@ -29,6 +29,9 @@ _BARE_QUESTION = 0.5
 _BY_THE_NAMED = 2.5
 """A search that names a person is after their own words, more than a prompt is."""
 
+_FEW_KEYWORDS = 7
+"""Of more, a long turn has most by chance, so only one with all of them stands out."""
+
 _IN_THOSE_DAYS = 0.5
 _PAGE = 8_192
 """The signals of so many passages are held at once."""
@@ -115,7 +118,9 @@ def turn_scores(match: Match) -> Scores:
     scores[turns[match.by_named(turns)]] *= _BY_THE_NAMED
     if match.query.is_keywords:
         # What is wanted is where they were said.
-        return put_first(scores, match.keywords_held == max(match.keywords_held.max(), 1))
+        is_short = len(match.query.keywords) <= _FEW_KEYWORDS
+        enough = match.keywords_held.max() if is_short else len(match.sought)
+        return put_first(scores, match.keywords_held >= max(enough, 1))
     return scaled(scores)
 
 
