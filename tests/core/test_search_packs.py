@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from agent_memory._search import documents
+from agent_memory._search import packing
 from agent_memory._search.reindex import mend
 from agent_memory._twins import blocking
 from agent_memory.search import keys_of
@@ -15,7 +15,7 @@ from tests.core.test_search_cache import WORDS, loaded  # noqa: F401
 
 @pytest.fixture(autouse=True)
 def small_packs(monkeypatch):
-    monkeypatch.setattr(documents, "PACK_SIZE", 5)
+    monkeypatch.setattr(packing, "PACK_SIZE", 5)
 
 
 def add(db, texts, user="ada"):

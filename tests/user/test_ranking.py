@@ -212,7 +212,7 @@ def test_turns_rank_alike_whatever_the_order_they_were_stored_in(memory):
 
 
 def test_a_long_history_is_packed_and_a_new_process_finds_the_same(open_memory, monkeypatch):
-    monkeypatch.setattr("agent_memory._search.documents.PACK_SIZE", 100)
+    monkeypatch.setattr("agent_memory._search.packing.PACK_SIZE", 100)
     ada = UserMemory(memory := open_memory(), "ada")
     ada.add_conversation("s", [("user", f"note{n} on tea") for n in range(300)], learn=False)
     assert memory.db.read(lambda tx: count_rows(tx, "search_packs")) == 1

@@ -11,7 +11,6 @@ A document that was put with no text has `BORROWED` for its terms. Its text stay
 import json
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..engine import Transaction
@@ -26,11 +25,10 @@ Texts = Callable[[Transaction, Sequence[tuple[str, str]]], Iterable[str]]
 
 BORROWED = "*"
 
-PACK_SIZE = 4096
-"""The documents in a pack. Making one stops writers."""
+LATEST = 2**62
+"""Later than any version."""
 
 _PAGE = 64
-_LATEST = 2**62
 _ROW = "scope, id, terms, body, id_is_integer, version, attributes, embedder, vector"
 _BETWEEN = "index_name = ? AND scope >= ? AND scope < ?"
 _PUT = """INSERT INTO search_documents (index_name, version, scope, id, id_is_integer,
@@ -181,23 +179,6 @@ def packed(tx: Transaction, index: str, scope: str) -> list[tuple[int, int]]:
     ).fetchall()
 
 
-def to_pack(tx: Transaction, index: str, scope: str) -> tuple[int, int] | None:
-    """The first range of versions that is in no pack, and is full enough for one."""
-    ranges = [(0, 0), *packed(tx, index, scope), (_LATEST, _LATEST)]
-    for (_, done), (following, _) in pairwise(ranges):
-        if done + 1 < following:
-            count, last = tx.execute(
-                "SELECT COUNT(*), MAX(version) FROM (SELECT version FROM search_documents"
-                " WHERE index_name = ? AND scope = ? AND version > ? AND version < ?"
-                " ORDER BY version LIMIT ?) AS earliest",
-                (index, scope, done, following, PACK_SIZE),
-            ).fetchone()
-            # The newest documents wait until they fill a pack. A gap between packs will not grow.
-            if count >= (PACK_SIZE if following == _LATEST else 1):
-                return done + 1, last
-    return None
-
-
 def start_new_epoch(tx: Transaction) -> None:
     tx.execute("UPDATE search_scopes SET epoch = ?", (secrets.randbits(47),))
 
@@ -261,7 +242,7 @@ def between(tx: Transaction, index: Origin, low: str, high: str) -> Iterator[tup
 
 
 def written_since(
-    tx: Transaction, index: Origin, scope: str, number: int, last: int = _LATEST
+    tx: Transaction, index: Origin, scope: str, number: int, last: int = LATEST
 ) -> Iterator[Row]:
     found = tx.execute(
         f"SELECT {_ROW} FROM search_documents"

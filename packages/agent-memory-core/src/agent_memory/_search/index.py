@@ -12,6 +12,7 @@ from ..engine import Transaction
 from ..limits import checked_id
 from . import documents, queries
 from .documents import DocumentId, Origin
+from .packing import pack_next
 from .reindex import Transactions, reindex
 from .text import Text, prepare
 
@@ -99,11 +100,7 @@ class Documents:
         It is for documents that are seldom replaced. Call it now and then, as the scope grows.
         False if there was nothing to pack.
         """
-        if versions := documents.to_pack(tx, self._name, scope):
-            from . import packs  # It imports NumPy, which most writers never need.
-
-            packs.write(tx, self._origin(), scope, *versions)
-        return bool(versions)
+        return pack_next(tx, self._origin(), scope)
 
     def _origin(self) -> Origin:
         return Origin(self._name, None)

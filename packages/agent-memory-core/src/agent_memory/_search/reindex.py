@@ -12,6 +12,7 @@ from ..engine import Transaction
 from . import documents, terms
 from .documents import BORROWED, Origin
 from .embedder import Embedder, same_model
+from .packing import pack_next
 from .text import Text, advice, log_failure, prepare, with_vectors
 
 if TYPE_CHECKING:
@@ -83,15 +84,8 @@ async def mend(
 
 async def _pack_again(db: Transactions, index: Origin, scope: str) -> None:
     """One pack in each write, so that other writers get their turn."""
-    from . import packs
-
-    def pack_one(tx: Transaction) -> bool:
-        if versions := documents.to_pack(tx, index.name, scope):
-            packs.write(tx, index, scope, *versions)
-        return bool(versions)
-
     await db.awrite(partial(documents.drop_stale_packs, scopes=[(index.name, scope)]))
-    while await db.awrite(pack_one):
+    while await db.awrite(partial(pack_next, index=index, scope=scope)):
         pass
 
 
