@@ -5,7 +5,7 @@ from agent_memory import InvalidInput, Transaction
 from ..inputs import NewMemory
 from ..results import MemoryEntry, Source
 from ..service import UserMemoryService
-from ..tables import proposals
+from ..tables import memories, proposals
 from . import add, operations
 
 
@@ -23,7 +23,7 @@ async def accept(service: UserMemoryService, shared_id: str, proposal_id: str) -
         now = proposals.waiting(tx, shared_id, proposal_id)
         if not now or now[0][1].content != entry.content:
             raise InvalidInput("That proposal has just been changed or withdrawn. Look again.")
-        proposals.propose(tx, user_id, proposal_id, None)
+        memories.change(tx, user_id, proposal_id, proposed_to=None)
         return operations.store(tx, service, shared_id, new, text)
 
     added = await service.db.awrite(write, shared_id)
@@ -37,7 +37,7 @@ async def refuse(service: UserMemoryService, shared_id: str, proposal_id: str) -
     def write(tx: Transaction) -> bool:
         waiting = proposals.waiting(tx, shared_id, proposal_id)
         for user_id, _ in waiting:
-            proposals.propose(tx, user_id, proposal_id, None)
+            memories.change(tx, user_id, proposal_id, proposed_to=None)
         return bool(waiting)
 
     return await service.db.awrite(write, subject=shared_id)

@@ -10,11 +10,6 @@ from . import memories
 from .scope import owner
 
 
-def propose(tx: Transaction, user_id: str, memory_id: str, shared_id: str | None) -> None:
-    sql = "UPDATE user_memories SET proposed_to = ? WHERE user_id = ? AND id = ?"
-    tx.execute(sql, (shared_id, user_id, memory_id))
-
-
 def waiting(
     tx: Transaction, shared_id: str, memory_id: str | None = None
 ) -> list[tuple[str, MemoryEntry]]:
