@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache, reduce
 
 from ..language import Languages
-from ..language.privacy import NEVER, Cue, Part
-from ..language.text import compiled
+from ..language.privacy import Cue, Part
+from ..language.text import NEVER, compiled
 from .clauses import Reader
 from .lexicon import Lexicon
 

@@ -9,10 +9,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .text import compiled
-
-NEVER = "(?!)"
-"""The pattern that matches nothing."""
+from .text import NEVER, compiled
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ class Languages:
         self._by_code: dict[str, Language] = {}
         for language in languages:
             self._by_code.setdefault(language.code, language)
+        self.grammars = tuple(each.grammar for each in self if each.grammar)
+        self.talks = tuple(each.talk for each in self if each.talk)
         self.common_words = frozenset[str]().union(*(each.common_words for each in self))
 
     def __iter__(self) -> Iterator[Language]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-NEVER = "(?!)"
+from .text import NEVER
 
 
 class Part(Enum):

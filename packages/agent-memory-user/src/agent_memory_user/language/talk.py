@@ -52,7 +52,7 @@ def asks(text: str, languages: Languages) -> bool:
 
 
 def _has_a_question_word(text: str, languages: Languages) -> bool:
-    return _has(text[:_READ], (each.talk.question for each in languages if each.talk))
+    return _has(text[:_READ], (each.question for each in languages.talks))
 
 
 def question_in(text: str, languages: Languages) -> str:
@@ -65,16 +65,16 @@ def question_in(text: str, languages: Languages) -> str:
 
 
 def speaks_of_oneself(text: str, languages: Languages) -> bool:
-    return _has(text, (each.talk.oneself for each in languages if each.talk))
+    return _has(text, (each.oneself for each in languages.talks))
 
 
 def takes_a_stand(text: str, languages: Languages) -> bool:
-    return _has(text, (each.talk.stand for each in languages if each.talk))
+    return _has(text, (each.stand for each in languages.talks))
 
 
 def words_about(key: str | None, languages: Languages) -> str:
     subject = (key or "").partition(":")[0]
-    return " ".join(each.talk.subjects.get(subject, "") for each in languages if each.talk)
+    return " ".join(each.subjects.get(subject, "") for each in languages.talks)
 
 
 def is_bare(question: str, languages: Languages) -> bool:
@@ -120,7 +120,6 @@ def _has(text: str, patterns: Iterable[str]) -> bool:
 
 def _other_words(text: str, languages: Languages) -> list[str]:
     text = _CONTRACTION.sub("", text)
-    for language in languages:
-        if language.talk:
-            text = compiled(language.talk.small_talk).sub(" ", text)
+    for each in languages.talks:
+        text = compiled(each.small_talk).sub(" ", text)
     return _WORD.findall(text.casefold())

@@ -9,6 +9,9 @@ import regex
 LONGEST_MESSAGE = 10_000
 """Characters read of a message. What runs longer was pasted, not typed."""
 
+NEVER = "(?!)"
+"""The pattern that matches nothing."""
+
 EMOJI = r"[\u2600-\u27bf\U0001f300-\U0001faff]+|\[[\u4e00-\u9fff]{1,3}\]|\^[_.]?\^|\bT_T\b"
 """A pattern. People use them in place of punctuation, and Chinese apps send them as `[捂脸]`."""
 

@@ -25,9 +25,9 @@ _LONGEST = 500
 
 def is_in_a_game(tx: Transaction, languages: Languages, scope: Scope, source: Source) -> bool:
     """Whether the user has lately taken a role in this conversation."""
-    grammars = [language.grammar for language in languages if language.grammar]
     recent = _recent(tx, scope, source, _LENGTH_OF_A_GAME)[:-1]
-    return any(x.finds(x.games, turn.text[:_LONGEST]) for turn in recent for x in grammars)
+    texts = (turn.text[:_LONGEST] for turn in recent)
+    return any(x.finds(x.games, text) for text in texts for x in languages.grammars)
 
 
 def fixed(

@@ -58,7 +58,8 @@ def searchable(memory: NewMemory | MemoryEntry) -> str:
 
 def marked(new: NewMemory, languages: Languages) -> NewMemory:
     """With `stands` set from its words, for a memory that nothing has read yet."""
-    stands = any(x.grammar and x.grammar.stands(searchable(new)) for x in languages)
+    text = searchable(new)
+    stands = any(grammar.stands(text) for grammar in languages.grammars)
     return new.model_copy(update={"stands": True}) if stands else new
 
 

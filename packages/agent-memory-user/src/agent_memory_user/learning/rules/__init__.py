@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...language import Grammar, Languages
+from ...language import Languages
 from ...language.lessons import Learned, Lesson
 from .corrections import correction_in, starred
 from .feedback import read_feedback
@@ -12,7 +12,7 @@ from .statements import read_statements
 
 def read_message(languages: Languages, message: str, feedback: str = "") -> Learned:
     """What a message, and feedback on the reply to it, plainly say of the user."""
-    grammars, learned = _grammars(languages), Learned()
+    grammars, learned = languages.grammars, Learned()
     for text, is_feedback in ((message, False), (feedback, True)):
         if not text:
             continue
@@ -32,7 +32,7 @@ def read_message(languages: Languages, message: str, feedback: str = "") -> Lear
 
 def lesson_of(languages: Languages, content: str) -> Lesson:
     """A memory's text, with the key and the rest of the rule that it fits, if it fits just one."""
-    grammars, text, learned = _grammars(languages), content, Learned()
+    grammars, text, learned = languages.grammars, content, Learned()
     for grammar in grammars:
         text = grammar.first_person(text)
     said = own_sentences(text, grammars)
@@ -47,7 +47,3 @@ def lesson_of(languages: Languages, content: str) -> Lesson:
         return replace(lesson, content=content, stands=lesson.stands or bool(left_out))
     marked = any(lesson.stands for lesson in learned.lessons)
     return Lesson(content, stands=marked or any(grammar.stands(content) for grammar in grammars))
-
-
-def _grammars(languages: Languages) -> list[Grammar]:
-    return [language.grammar for language in languages if language.grammar]
