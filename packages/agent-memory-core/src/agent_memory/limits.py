@@ -13,6 +13,7 @@ from ._errors import InvalidInput, LimitExceeded
 
 __all__ = [
     "DEFAULT_BUDGET_TOKENS",
+    "MAX_BUDGET_TOKENS",
     "MAX_DEPTH",
     "MAX_ID_BYTES",
     "MAX_QUERY_LENGTH",
@@ -27,6 +28,9 @@ M = TypeVar("M", bound=BaseModel)
 
 DEFAULT_BUDGET_TOKENS = 2000
 """How much of a prompt memory may take, unless the caller says otherwise."""
+
+MAX_BUDGET_TOKENS = 100_000
+"""The largest budget that a client of a server may ask for."""
 
 MAX_ID_BYTES = 1024
 """The longest id, in UTF-8. Two of them fit in one entry of a PostgreSQL index."""

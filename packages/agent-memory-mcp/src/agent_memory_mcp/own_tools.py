@@ -6,11 +6,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from agent_memory import AgentMemory
-from agent_memory.limits import DEFAULT_BUDGET_TOKENS, MAX_QUERY_LENGTH
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS, MAX_BUDGET_TOKENS, MAX_QUERY_LENGTH
 from agent_memory.tools import Caller, Hints
 
 USER_MEMORY = "user_memory"
-MAX_BUDGET = 100_000
 
 
 def functions(memory: AgentMemory, enabled: Collection[str]) -> list[Callable[..., Any]]:
@@ -21,7 +20,7 @@ def functions(memory: AgentMemory, enabled: Collection[str]) -> list[Callable[..
             str, Field(max_length=MAX_QUERY_LENGTH, description="What the user has just written.")
         ],
         budget_tokens: Annotated[
-            int, Field(ge=0, le=MAX_BUDGET, description="The most tokens to return.")
+            int, Field(ge=0, le=MAX_BUDGET_TOKENS, description="The most tokens to return.")
         ] = DEFAULT_BUDGET_TOKENS,
     ) -> str:
         """Get what is known of the user that bears on their message: profile, preferences, memories

@@ -13,17 +13,16 @@ from .._logging import get_logger
 from .._memory import AgentMemory
 from .._operations.erase import ErasedThread
 from .._twins import offload
-from ..limits import DEFAULT_BUDGET_TOKENS, MAX_ID_BYTES, MAX_QUERY_LENGTH
+from ..limits import DEFAULT_BUDGET_TOKENS, MAX_BUDGET_TOKENS, MAX_ID_BYTES, MAX_QUERY_LENGTH
 from .requests import Limit, Offset, QueryText, long_text
 from .responses import Context, Export, Page
 from .routes import Routes
 
 log = get_logger("agent_memory.http")
 
-MAX_BUDGET = 100_000
 _MOST_THREADS_NAMED = 50
 
-Budget = Annotated[int, Query(ge=0, le=MAX_BUDGET)]
+Budget = Annotated[int, Query(ge=0, le=MAX_BUDGET_TOKENS)]
 Agent = Annotated[
     str | None, Query(max_length=MAX_ID_BYTES, description="Also this agent's own memory.")
 ]
@@ -36,7 +35,7 @@ _PENDING: dict[int | str, dict[str, Any]] = {
 
 class ContextRequest(BaseModel, extra="forbid"):
     query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH), long_text(MAX_QUERY_LENGTH)] = ""
-    budget_tokens: int = Field(DEFAULT_BUDGET_TOKENS, ge=0, le=MAX_BUDGET)
+    budget_tokens: int = Field(DEFAULT_BUDGET_TOKENS, ge=0, le=MAX_BUDGET_TOKENS)
     agent: str | None = Field(None, min_length=1, max_length=MAX_ID_BYTES)
 
 

@@ -6,12 +6,10 @@ from typing import Any
 from starlette.responses import Response
 
 from agent_memory import estimate_tokens
-from agent_memory.limits import DEFAULT_BUDGET_TOKENS
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS, MAX_BUDGET_TOKENS
 
 from ..visit import Visit
 from .users import inspection, is_user, user_of
-
-_MAX_BUDGET = 100_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class _Line:
 
 async def show(visit: Visit) -> Response:
     user, message = await user_of(visit), visit.param("message")
-    budget = visit.whole_number("budget", DEFAULT_BUDGET_TOKENS, 0, _MAX_BUDGET)
+    budget = visit.whole_number("budget", DEFAULT_BUDGET_TOKENS, 0, MAX_BUDGET_TOKENS)
     agent = visit.param("agent").strip() or None
     shared = list(dict.fromkeys(filter(None, visit.params("shared"))))
     values: dict[str, Any] = {"lines": None, "left_out": [], "agents": [], "shared_ids": []}
@@ -45,7 +43,7 @@ async def show(visit: Visit) -> Response:
         "preview",
         user=user,
         budget=budget,
-        most=_MAX_BUDGET,
+        most=MAX_BUDGET_TOKENS,
         agent=agent,
         shared=shared,
         unknown=[id_ for id_ in shared if not await is_user(visit, id_)],

@@ -8,12 +8,10 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent_memory.http import long_text
-from agent_memory.limits import DEFAULT_BUDGET_TOKENS
+from agent_memory.limits import DEFAULT_BUDGET_TOKENS, MAX_BUDGET_TOKENS
 
 from ..limits import MAX_CONTENT, MAX_LABEL, MAX_QUERY, MAX_TAGS
 from ..turn.options import MOST_SHARED
-
-_MOST_TOKENS = 100_000
 
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 Content = Annotated[str, Field(max_length=MAX_CONTENT), long_text(MAX_CONTENT, least=1)]
@@ -69,7 +67,7 @@ class PrepareBody(Body):
     """The conversation so far, whole or its last part, without what was added to it."""
 
     messages: Messages
-    budget_tokens: int = Field(DEFAULT_BUDGET_TOKENS, ge=0, le=_MOST_TOKENS)
+    budget_tokens: int = Field(DEFAULT_BUDGET_TOKENS, ge=0, le=MAX_BUDGET_TOKENS)
     learn: bool = True
     record: bool = True
     history: bool = True
